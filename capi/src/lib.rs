@@ -1,0 +1,3 @@
+//! Part of misfit.
+
+#![cfg_attr(not(test), no_std)]

@@ -1,0 +1,1 @@
+//! Fitting float autoencoders.

@@ -1,0 +1,3 @@
+//! The `misfit` command.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! Project chores.
+
+pub mod bench;
