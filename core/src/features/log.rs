@@ -1,0 +1,32 @@
+//! The logarithm in fixed point.
+
+use super::LOG_ONE;
+
+/// log₂ `value` in units of [`LOG_ONE`], within 0.00025. Zero counts as one.
+#[inline(never)]
+pub fn log2(value: u64) -> i32 {
+    let (high, low) = ((value >> 32) as u32, value as u32);
+    let (whole, top, rest) = if high == 0 { (31, low.max(1), 0) } else { (63, high, low) };
+    let zeros = top.leading_zeros();
+    // The 15 bits after the leading one.
+    let x = ((top << zeros | rest >> 1 >> (31 - zeros)) << 1 >> 17) as i32;
+    // log₂(1 + x) ≈ x + x(1 − x)(a + bx + cx²), which is exact at both ends.
+    let bend = 28_752 + ((x * (-15_667 + ((x * 5_383) >> 15))) >> 15);
+    let fraction = 2 * x + ((((x * (0x8000 - x)) >> 13) * bend + 0x10000) >> 17);
+    (whole - zeros as i32) * LOG_ONE + fraction
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn follows_the_real_logarithm() {
+        let values = (1..1 << 17).flat_map(|x: u64| [x, x * 0x7fff, x * 0x7fff_ffff_ffff]);
+        for value in values.chain([u64::MAX]) {
+            let error = f64::from(log2(value)) / f64::from(LOG_ONE) - (value as f64).log2();
+            assert!(error.abs() < 0.00025, "{value}: {error}");
+        }
+        assert_eq!([0, 1, 2, 1 << 40].map(log2), [0, 0, LOG_ONE, 40 * LOG_ONE]);
+    }
+}

@@ -1,0 +1,107 @@
+//! How a window is cut into frames, and a frame's spectrum into bands.
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, require};
+
+/// The shortest frame, in samples.
+pub const MIN_FRAME: u16 = 16;
+/// The longest frame, in samples.
+pub const MAX_FRAME: u16 = 4096;
+
+/// How a window is cut into frames, and a frame's spectrum into bands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Spectrum<'a> {
+    /// Samples in a frame. Zeros pad it to a power of two.
+    pub frame: u16,
+    /// Samples from one frame to the next. The last frame ends with the window.
+    pub stride: u16,
+    /// What becomes of several frames.
+    pub frames: Frames,
+    /// How a band weighs its bins.
+    pub shape: Shape,
+    /// Rising bin numbers, each a little-endian `u16`.
+    pub edges: &'a [u8],
+}
+
+/// What becomes of several frames.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Frames {
+    /// Each band's power is averaged over them (Welch's method).
+    Averaged,
+    /// Each gives features of its own.
+    Stacked,
+}
+
+/// How a band weighs its bins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Shape {
+    /// Equally, from one edge up to but without the next.
+    Rectangular,
+    /// From nothing at one edge to fully at the next, and back to nothing at the third.
+    Triangular,
+}
+
+impl Shape {
+    /// How many edges on from its first a band ends.
+    pub(super) fn span(self) -> usize {
+        match self {
+            Self::Rectangular => 1,
+            Self::Triangular => 2,
+        }
+    }
+
+    /// The lowest edge that leaves out bin 0, which holds only what is left of the mean.
+    pub(super) fn lowest_edge(self) -> usize {
+        match self {
+            Self::Rectangular => 1,
+            Self::Triangular => 0,
+        }
+    }
+}
+
+impl Spectrum<'_> {
+    pub(super) fn check(&self, window: u16) -> Result<(), Error> {
+        require((MIN_FRAME..=MAX_FRAME.min(window)).contains(&self.frame) && self.stride > 0)?;
+        require(self.edges.len().is_multiple_of(2) && self.band_count() > 0)?;
+        let mut lowest = self.shape.lowest_edge();
+        for edge in self.edges() {
+            require((lowest..=self.fft_len() / 2 + 1).contains(&edge))?;
+            lowest = edge + 1;
+        }
+        Ok(())
+    }
+
+    pub(super) fn fft_len(&self) -> usize {
+        usize::from(self.frame).next_power_of_two()
+    }
+
+    pub(super) fn edges(&self) -> impl Iterator<Item = usize> {
+        self.edges.as_chunks().0.iter().map(|&edge| u16::from_le_bytes(edge).into())
+    }
+
+    pub(super) fn edge(&self, index: usize) -> usize {
+        self.edges.as_chunks().0.get(index).map_or(0, |&edge| u16::from_le_bytes(edge).into())
+    }
+
+    pub(super) fn band_count(&self) -> usize {
+        (self.edges.len() / 2).saturating_sub(self.shape.span())
+    }
+
+    pub(super) fn frame_count(&self, window: u16) -> usize {
+        usize::from(window.saturating_sub(self.frame) / self.stride.max(1)) + 1
+    }
+
+    pub(super) fn feature_count(&self, window: u16) -> usize {
+        match self.frames {
+            Frames::Averaged => self.band_count(),
+            Frames::Stacked => self.band_count() * self.frame_count(window),
+        }
+    }
+
+    /// The complex bins from 0 to half the rate and, to add frames up, a 64-bit total a band.
+    pub(super) fn scratch_words(&self, window: u16) -> usize {
+        let adds_up = self.frames == Frames::Averaged && self.frame_count(window) > 1;
+        self.fft_len() + 2 + if adds_up { 2 * self.band_count() } else { 0 }
+    }
+}
