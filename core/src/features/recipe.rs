@@ -132,22 +132,24 @@ impl Recipe<'_> {
     ///
     /// The recipe must have passed [`check`](Self::check) for this length of window. No feature
     /// is beyond ±2²³.
-    #[cfg_attr(not(feature = "spectrum"), expect(unused_variables))]
+    #[cfg_attr(not(all(feature = "stats", feature = "spectrum")), expect(unused_variables))]
     pub fn extract(&self, samples: &[i16], out: &mut [i32], scratch: &mut [i32]) {
         match self {
             Self::Raw => out.iter_mut().zip(samples).for_each(|(out, &x)| *out = x.into()),
             #[cfg(any(feature = "stats", feature = "spectrum"))]
             Self::Summary { statistics, spectrum } => {
                 let moments = super::moments::Moments::of(samples);
-                let mut out = out.iter_mut();
+                let Some((first, rest)) = out.split_at_mut_checked(statistics.len()) else {
+                    return;
+                };
                 #[cfg(feature = "stats")]
                 if *statistics != Statistics::NONE {
                     let all = super::statistics::measure(samples, &moments);
-                    statistics.select(all).zip(&mut out).for_each(|(value, out)| *out = value);
+                    statistics.select(all).zip(first).for_each(|(value, out)| *out = value);
                 }
                 #[cfg(feature = "spectrum")]
                 if let Some(spectrum) = spectrum {
-                    super::bands::measure(spectrum, samples, &moments, out.into_slice(), scratch);
+                    super::bands::measure(spectrum, samples, &moments, rest, scratch);
                 }
             }
             #[cfg(not(any(feature = "stats", feature = "spectrum")))]

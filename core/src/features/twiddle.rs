@@ -22,12 +22,16 @@ static TABLE: [Twiddle; 193] = {
     let (step_cos, step_sin) = (0.999_698_818_696_204_2, 0.024_541_228_522_912_288);
     let (mut cos, mut sin, mut index) = (16384.0_f64, 0.0_f64, 0);
     while index < table.len() {
-        table[index] = Twiddle::new(cos.round() as i32, -sin.round() as i32);
+        table[index] = Twiddle::new(nearest(cos), nearest(-sin));
         (cos, sin) = (cos * step_cos - sin * step_sin, sin * step_cos + cos * step_sin);
         index += 1;
     }
     table
 };
+
+const fn nearest(value: f64) -> i32 {
+    (value + 0.5_f64.copysign(value)) as i32
+}
 
 impl Twiddle {
     const fn new(re: i32, im: i32) -> Self {
