@@ -1,5 +1,7 @@
 //! The float autoencoder that every kind of model lowers to, before it is quantized.
 
+use std::f32::consts::{LN_2, LOG2_E};
+
 use ndarray::{Array1, Array2, ArrayView2};
 
 /// The function that ends a layer.
@@ -17,14 +19,28 @@ pub enum Activation {
 
 impl Activation {
     /// The function's value at `x`.
+    #[inline]
     pub fn apply(self, x: f32) -> f32 {
         match self {
             Self::Linear => x,
             Self::Relu => x.max(0.0),
-            Self::Sigmoid => 1.0 / (1.0 + (-x).exp()),
-            Self::Tanh => x.tanh(),
+            Self::Sigmoid => 1.0 / (1.0 + exp(-x)),
+            Self::Tanh => 2.0 / (1.0 + exp(-2.0 * x)) - 1.0,
         }
     }
+}
+
+/// `e^x` for `x` held within ±40, to 3 parts in a million. Unlike `f32::exp` it vectorises.
+#[inline]
+fn exp(x: f32) -> f32 {
+    /// Adding this rounds to an integer, which it leaves in the low bits.
+    const ROUNDER: f32 = (3 << 22) as f32;
+    let x = x.clamp(-40.0, 40.0);
+    let octaves = x * LOG2_E + ROUNDER;
+    let r = x - (octaves - ROUNDER) * LN_2;
+    let tail = 1.0 / 6.0 + r * (1.0 / 24.0 + r * (1.0 / 120.0 + r * (1.0 / 720.0)));
+    let power_of_two = f32::from_bits(octaves.to_bits().wrapping_add(127) << 23);
+    (1.0 + r * (1.0 + r * (0.5 + r * tail))) * power_of_two
 }
 
 /// `activation(weights · input + bias)`.
@@ -41,7 +57,14 @@ pub struct Layer {
 impl Layer {
     /// The outputs for `rows`, which hold one example each.
     pub fn apply(&self, rows: ArrayView2<f32>) -> Array2<f32> {
-        (rows.dot(&self.weights.t()) + &self.bias).mapv_into(|x| self.activation.apply(x))
+        let sums = rows.dot(&self.weights.t()) + &self.bias;
+        // A loop for each activation, so that each is vectorised.
+        match self.activation {
+            Activation::Linear => sums,
+            Activation::Relu => sums.mapv_into(|x| Activation::Relu.apply(x)),
+            Activation::Sigmoid => sums.mapv_into(|x| Activation::Sigmoid.apply(x)),
+            Activation::Tanh => sums.mapv_into(|x| Activation::Tanh.apply(x)),
+        }
     }
 }
 
@@ -96,4 +119,25 @@ impl Autoencoder {
 
 fn run(layers: &[Layer], rows: ArrayView2<f32>) -> Array2<f32> {
     layers.iter().fold(rows.to_owned(), |rows, layer| layer.apply(rows.view()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn exp_keeps_its_stated_error() {
+        for x in (-40_000..=40_000).map(|step| step as f32 / 1000.0) {
+            let error = f64::from(exp(x)) / f64::from(x).exp() - 1.0;
+            assert!(error.abs() < 3e-6, "{error} at {x}");
+        }
+    }
+
+    #[test]
+    fn sigmoid_and_tanh_match_the_standard_library() {
+        for x in (-1000..=1000).map(|step| step as f32 / 10.0) {
+            assert!((Activation::Sigmoid.apply(x) - 1.0 / (1.0 + (-x).exp())).abs() < 3e-7);
+            assert!((Activation::Tanh.apply(x) - x.tanh()).abs() < 3e-7);
+        }
+    }
 }

@@ -1,0 +1,187 @@
+//! The training loop: mini-batch Adam with a falling rate and early stopping.
+
+use std::f32::consts::PI;
+
+use anyhow::{Result, ensure};
+use ndarray::{Array2, ArrayView2, Axis, s};
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use rand_chacha::ChaCha8Rng;
+use rayon::prelude::*;
+
+use super::adam::Adam;
+use super::calculus::Gradient;
+use super::objective::{Objective, Sums};
+use super::{Examples, Fitted, Options, posterior};
+use crate::network::{Autoencoder, Layer, Variational};
+
+/// The number of updates that the default number of epochs aims at.
+const UPDATES: usize = 6000;
+/// The products in a batch below which a second thread costs more than it gives.
+const THREAD_PRODUCTS: usize = 1 << 21;
+/// The most examples on which a loss is measured after each epoch.
+const MEASURED: usize = 2048;
+
+/// One point of the learning curve. Losses are those of the mean example.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Epoch {
+    /// Counted from 1.
+    pub number: usize,
+    /// The number of the last epoch, unless training stops early.
+    pub limit: usize,
+    /// The loss on examples that the weights are fitted to.
+    pub training_loss: f32,
+    /// The loss on examples that they are not fitted to.
+    pub validation_loss: f32,
+}
+
+/// Trains `layers`, and keeps them as they were when the validation loss was least.
+pub(super) fn descend(
+    options: &Options,
+    layers: Vec<Layer>,
+    examples: Examples,
+    progress: &mut dyn FnMut(Epoch),
+) -> Result<Fitted> {
+    let Examples { training, validation, is_image } = examples;
+    let validation = if validation.is_empty() { training } else { validation };
+    let mut descent = Descent::new(options, layers, training, is_image);
+    let mut curve = Vec::new();
+    let (mut best_loss, mut best_epoch, mut best_layers) = (f32::INFINITY, 0, Vec::new());
+    let limit = descent.epochs;
+    for number in 1..=limit {
+        descent.run_epoch(number - 1);
+        let [training_loss, validation_loss] = [training, validation]
+            .map(|rows| descent.objective.total(descent.measure(rows)) as f32);
+        ensure!(
+            (training_loss + validation_loss).is_finite() && descent.adam.is_finite(),
+            "training diverged in epoch {number}; lower --noise or --contraction, \
+             or remove extreme values from the data"
+        );
+        let epoch = Epoch { number, limit, training_loss, validation_loss };
+        progress(epoch);
+        curve.push(epoch);
+        if validation_loss < best_loss {
+            (best_loss, best_epoch, best_layers) =
+                (validation_loss, number, descent.layers.clone());
+        } else if number - best_epoch > (limit / 4).max(5) {
+            break;
+        }
+    }
+
+    descent.layers = best_layers;
+    let sums = descent.measure(validation);
+    let Descent { objective, layers: mut encoder, .. } = descent;
+    let decoder = encoder.split_off(encoder.len() / 2);
+    let stopped = if curve.len() < limit { format!(" of {limit}") } else { String::new() };
+    let epochs = format!("{}{stopped}; the best was {best_epoch}", curve.len());
+    let mut findings = vec![("epochs", epochs)];
+    let variational = objective.likelihood(sums).map(|likelihood| {
+        findings.push(("negative ELBO", format!("{:.1} nats", objective.unpenalised(sums))));
+        let head = encoder.len() - 1;
+        let [mean, log_variance] = posterior::split(&encoder[head]);
+        encoder[head] = mean;
+        Variational { log_variance, likelihood }
+    });
+    let autoencoder = Autoencoder { encoder, decoder, variational };
+    let warnings = Vec::from_iter(learned_nothing(&autoencoder, spread_out(training)));
+    Ok(Fitted { autoencoder, curve, findings, warnings })
+}
+
+/// Training in progress.
+struct Descent<'a> {
+    objective: Objective,
+    layers: Vec<Layer>,
+    adam: Adam,
+    rows: ArrayView2<'a, f32>,
+    batch: usize,
+    epochs: usize,
+    rng: ChaCha8Rng,
+}
+
+impl<'a> Descent<'a> {
+    fn new(
+        options: &Options,
+        layers: Vec<Layer>,
+        rows: ArrayView2<'a, f32>,
+        is_image: bool,
+    ) -> Self {
+        let batch = (rows.nrows() / 100).next_power_of_two().clamp(32, 256);
+        let epochs = (UPDATES / rows.nrows().div_ceil(batch)).clamp(10, 1000);
+        Self {
+            objective: Objective::new(options, is_image),
+            adam: Adam::new(&layers),
+            layers,
+            rows,
+            batch,
+            epochs: options.epochs.unwrap_or(epochs),
+            // The initial weights were drawn from the seed itself.
+            rng: ChaCha8Rng::seed_from_u64(!options.seed),
+        }
+    }
+
+    fn run_epoch(&mut self, done: usize) {
+        let mut order: Vec<usize> = (0..self.rows.nrows()).collect();
+        order.shuffle(&mut self.rng);
+        // Batches differ in size by one at most: a last batch of a few rows would be a noisy one.
+        let batches = order.len().div_ceil(self.batch);
+        let weights: usize = self.layers.iter().map(|layer| layer.weights.len()).sum();
+        let parts = if weights * self.batch < THREAD_PRODUCTS { 1 } else { 2 };
+        let mut halves = [(); 2].map(|()| self.layers.iter().map(Gradient::zero).collect());
+
+        for index in 0..batches {
+            let batch = &order[index * order.len() / batches..(index + 1) * order.len() / batches];
+            // The split depends on sizes alone, so no thread count can change the order of a sum.
+            let rngs: Vec<_> = (0..parts).map(|_| ChaCha8Rng::from_rng(&mut self.rng)).collect();
+            let work = (batch.par_chunks(batch.len().div_ceil(parts)), rngs, &mut halves[..]);
+            work.into_par_iter().for_each(|(part, mut rng, half): (_, _, &mut Vec<_>)| {
+                let clean = gather(self.rows, part);
+                self.objective.backpropagate(&self.layers, clean.view(), &mut rng, half);
+            });
+            let progress =
+                (done as f32 + (index as f32 + 0.5) / batches as f32) / self.epochs as f32;
+            self.adam.step(&mut self.layers, &mut halves, rate(progress));
+        }
+    }
+
+    /// The loss on `rows`, with the same noise every time so that epochs can be compared.
+    fn measure(&self, rows: ArrayView2<f32>) -> Sums {
+        let rows = spread_out(rows);
+        let blocks: Vec<_> = rows.axis_chunks_iter(Axis(0), 256).zip(0..).collect();
+        let measure = |(block, seed)| {
+            self.objective.measure(&self.layers, block, &mut ChaCha8Rng::seed_from_u64(seed))
+        };
+        let sums: Vec<_> = blocks.into_par_iter().map(measure).collect();
+        sums.into_iter().fold(Sums::default(), |total, block| total + block)
+    }
+}
+
+/// The learning rate at `progress` from 0 to 1: a short rise, then half a cosine down to zero.
+fn rate(progress: f32) -> f32 {
+    const PEAK: f32 = 0.005;
+    PEAK * (progress / 0.02).min(1.0) * 0.5 * (1.0 + (PI * progress).cos())
+}
+
+fn gather(rows: ArrayView2<f32>, indices: &[usize]) -> Array2<f32> {
+    let mut gathered = Array2::zeros((indices.len(), rows.ncols()));
+    for (mut row, &index) in gathered.rows_mut().into_iter().zip(indices) {
+        row.assign(&rows.row(index));
+    }
+    gathered
+}
+
+/// At most [`MEASURED`] of `rows`, evenly spaced.
+fn spread_out(rows: ArrayView2<f32>) -> ArrayView2<f32> {
+    let step = rows.nrows().div_ceil(MEASURED);
+    rows.slice_move(s![..;step, ..])
+}
+
+/// A warning if answering with the mean example would do about as well.
+fn learned_nothing(autoencoder: &Autoencoder, rows: ArrayView2<f32>) -> Option<String> {
+    let variance = rows.var_axis(Axis(0), 0.0).sum();
+    let error = (autoencoder.reconstruct(rows) - rows).pow2().sum() / rows.nrows() as f32;
+    (error > 0.98 * variance).then(|| {
+        "the network reconstructs no better than the mean example does; \
+         try more data or --epochs, less --noise or --contraction, or --kind pca"
+            .to_owned()
+    })
+}

@@ -1,0 +1,160 @@
+//! PCA and truncated SVD: linear autoencoders that have a closed form.
+
+use anyhow::{Result, ensure};
+use ndarray::{Array1, ArrayView2, Axis, s};
+
+use super::linalg::{Covariance, Eigen, eigen, spectral_norm};
+use super::{Fitted, Options, shape};
+use crate::network::{Activation, Autoencoder, Layer};
+
+/// The share of the variance that is kept when no rank is given.
+const DEFAULT_SHARE: f64 = 0.9;
+
+/// Projects on the directions in which `rows` vary most round their mean.
+pub(super) fn pca(
+    options: &Options,
+    rows: ArrayView2<f32>,
+    budget_bytes: Option<usize>,
+) -> Result<Fitted> {
+    let (covariance, estimation_error) = covariance_with_error(rows);
+    let spectrum = eigen(covariance.matrix().view());
+    let variances = spectrum.values.mapv(|value| value.max(0.0));
+    // Centring uses up one example.
+    let rank = rank(options, &variances, rows.nrows() - 1, budget_bytes)?;
+
+    let kept = 100.0 * kept_share(&variances, rank);
+    let listed = format!("{}; together {kept:.1} % of the total", list(&variances, rank));
+    let mut findings = vec![("variances", listed)];
+    if let Some(next) = variances.get(rank) {
+        findings
+            .push(("subspace", davis_kahan(estimation_error, variances[rank - 1] - next, rank)));
+    }
+    let autoencoder = projection(&spectrum, rank, covariance.mean());
+    Ok(Fitted { autoencoder, curve: Vec::new(), findings, warnings: Vec::new() })
+}
+
+/// The best approximation of `rows` of a given rank (Eckart–Young).
+///
+/// The right singular vectors of X are the eigenvectors of XᵀX. Squaring loses half of `f64`'s
+/// digits, which leaves far more than 8-bit weights can use.
+pub(super) fn svd(
+    options: &Options,
+    rows: ArrayView2<f32>,
+    budget_bytes: Option<usize>,
+) -> Result<Fitted> {
+    let (count, features) = rows.dim();
+    let spectrum = eigen(Covariance::of(rows).second_moment().view());
+    let squares = spectrum.values.mapv(|value| value.max(0.0) * count as f64);
+    let rank = rank(options, &squares, count, budget_bytes)?;
+
+    let error = 100.0 * (1.0 - kept_share(&squares, rank)).max(0.0).sqrt();
+    let (whole, factors) = (count * features, rank * (count + features));
+    let ratio = whole as f64 / factors as f64;
+    let findings = vec![
+        ("approximation", format!("rank {rank}, with an error of {error:.2} % of the data's norm")),
+        ("compression", format!("ratio {ratio:.1}: {factors} numbers stand for {whole}")),
+    ];
+    let autoencoder = projection(&spectrum, rank, &Array1::zeros(features));
+    Ok(Fitted { autoencoder, curve: Vec::new(), findings, warnings: Vec::new() })
+}
+
+/// The covariance, and how far it may be from the truth in the spectral norm.
+///
+/// Two halves of the data each have √2 times the whole's error, so they differ by twice it. The
+/// halves take alternate stretches of rows, because neighbouring rows are seldom independent.
+fn covariance_with_error(rows: ArrayView2<f32>) -> (Covariance, f64) {
+    let mut halves = [Covariance::new(rows.ncols()), Covariance::new(rows.ncols())];
+    for (index, stretch) in rows.axis_chunks_iter(Axis(0), rows.nrows().div_ceil(32)).enumerate() {
+        halves[index % 2].add(stretch);
+    }
+    let [mut whole, other] = halves;
+    let error = spectral_norm((whole.matrix() - other.matrix()).view()) / 2.0;
+    whole.merge(&other);
+    (whole, error)
+}
+
+/// The sine of the angle to the true subspace is at most twice the error over the gap (Davis and
+/// Kahan's theorem, in the form of Yu, Wang and Samworth).
+fn davis_kahan(error: f64, gap: f64, rank: usize) -> String {
+    let figures = format!(
+        "the covariance's error is about {} and the gap between eigenvalues {rank} and {} is {}",
+        rounded(error),
+        rank + 1,
+        rounded(gap)
+    );
+    let sine = 2.0 * error / gap;
+    if sine < 1.0 {
+        let degrees = sine.asin().to_degrees().ceil();
+        format!("enough data to trust it to {degrees}° (Davis–Kahan): {figures}")
+    } else {
+        format!(
+            "too little data to trust its last directions (Davis–Kahan): {figures}; \
+             more data, or a rank at a wider gap, would settle them"
+        )
+    }
+}
+
+/// The rank asked for, or the least that keeps the share of `powers` asked for.
+fn rank(
+    options: &Options,
+    powers: &Array1<f64>,
+    spanned: usize,
+    budget_bytes: Option<usize>,
+) -> Result<usize> {
+    let features = powers.len();
+    if let [rank] = options.layers[..] {
+        ensure!(
+            rank <= features,
+            "rank {rank} is more than the {features} features; give --layers {features} or less"
+        );
+        ensure!(
+            rank <= spanned,
+            "the examples span only {spanned} directions, too few for rank {rank}; \
+             record more data, or give --layers {spanned} or less"
+        );
+        return Ok(rank);
+    }
+    let share = options.variance.unwrap_or(DEFAULT_SHARE);
+    let most = features.min(spanned);
+    let rank = (1..most).find(|&rank| kept_share(powers, rank) >= share).unwrap_or(most);
+    if options.variance.is_some() {
+        return Ok(rank);
+    }
+    // At full rank everything is reconstructed, anomalies included.
+    let rank = rank.min(features - 1).max(1);
+    Ok(shape::within_budget(vec![rank], features, budget_bytes)[0])
+}
+
+fn kept_share(powers: &Array1<f64>, rank: usize) -> f64 {
+    let total = powers.sum();
+    if total > 0.0 { powers.slice(s![..rank]).sum() / total } else { 1.0 }
+}
+
+fn projection(spectrum: &Eigen, rank: usize, centre: &Array1<f64>) -> Autoencoder {
+    let basis = spectrum.vectors.slice(s![..rank, ..]);
+    let layer = |weights: ArrayView2<f64>, bias: &Array1<f64>| Layer {
+        weights: weights.as_standard_layout().mapv(|x| x as f32),
+        bias: bias.mapv(|x| x as f32),
+        activation: Activation::Linear,
+    };
+    Autoencoder {
+        encoder: vec![layer(basis, &-basis.dot(centre))],
+        decoder: vec![layer(basis.t(), centre)],
+        variational: None,
+    }
+}
+
+/// The first `count` values, with the middle of a long list left out.
+fn list(values: &Array1<f64>, count: usize) -> String {
+    let mut shown: Vec<String> = values.iter().take(count).map(|&value| rounded(value)).collect();
+    if count > 8 {
+        shown.splice(6..count - 1, ["…".to_owned()]);
+    }
+    shown.join(", ")
+}
+
+/// Three significant digits, and at most six decimals.
+fn rounded(value: f64) -> String {
+    let decimals = (2.0 - value.log10().floor()).clamp(0.0, 6.0) as usize;
+    format!("{value:.decimals$}")
+}
