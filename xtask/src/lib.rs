@@ -1,3 +1,7 @@
-//! Project chores.
+//! Project chores. The end-to-end tests use [`setup`] and [`cross`] too.
 
 pub mod bench;
+pub mod checks;
+pub mod cross;
+pub mod setup;
+pub mod workspace;

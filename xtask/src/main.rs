@@ -1,3 +1,23 @@
 //! `cargo xtask`.
 
-fn main() {}
+use anyhow::Result;
+use clap::Parser;
+use xtask::checks::{self, Check};
+
+/// Project chores. Each installs what it needs, and at a terminal asks before it uses the
+/// system's package manager.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Chore {
+    /// Runs every check, QEMU included.
+    Test {
+        /// Only these checks.
+        checks: Vec<Check>,
+    },
+}
+
+fn main() -> Result<()> {
+    match Chore::parse() {
+        Chore::Test { checks } => checks::run(&checks),
+    }
+}

@@ -1,0 +1,153 @@
+//! Programs from the system's package manager.
+
+use std::io::{self, IsTerminal};
+
+use anyhow::{Context, Result, ensure};
+use xshell::{Shell, cmd};
+
+use crate::workspace;
+
+/// A program, and the packages that hold it.
+#[derive(Clone, Copy)]
+pub struct Program {
+    /// A command that succeeds once it is installed.
+    probe: &'static str,
+    /// In the order of [`MANAGERS`].
+    packages: [&'static str; 4],
+}
+
+impl Program {
+    /// `qemu-system-arm`
+    pub const QEMU: Self = Self {
+        probe: "qemu-system-arm --version",
+        packages: ["qemu-system-arm", "qemu-system-arm", "qemu-system-arm", "qemu"],
+    };
+    /// `arm-none-eabi-objdump` and its kin.
+    pub const ARM_BINUTILS: Self = Self {
+        probe: "arm-none-eabi-objdump --version",
+        packages: [
+            "binutils-arm-none-eabi",
+            "arm-none-eabi-binutils-cs",
+            "arm-none-eabi-binutils",
+            "arm-none-eabi-binutils",
+        ],
+    };
+    /// `arm-none-eabi-gcc`
+    pub const ARM_GCC: Self = Self {
+        probe: "arm-none-eabi-gcc --version",
+        packages: [
+            "gcc-arm-none-eabi libnewlib-arm-none-eabi",
+            "arm-none-eabi-gcc-cs arm-none-eabi-newlib",
+            "arm-none-eabi-gcc arm-none-eabi-newlib",
+            "gcc-arm-embedded",
+        ],
+    };
+    /// `cmake`
+    pub const CMAKE: Self = Self { probe: "cmake --version", packages: ["cmake make"; 4] };
+    /// `chromium`
+    pub const CHROMIUM: Self = Self { probe: "chromium --version", packages: ["chromium"; 4] };
+    /// `cppcheck`
+    pub const CPPCHECK: Self = Self { probe: "cppcheck --version", packages: ["cppcheck"; 4] };
+    /// `python3`, able to make virtual environments.
+    pub const PYTHON: Self = Self {
+        probe: "python3 -m ensurepip --version",
+        packages: ["python3-venv", "python3", "python", "python"],
+    };
+    /// `shellcheck`
+    pub const SHELLCHECK: Self = Self {
+        probe: "shellcheck --version",
+        packages: ["shellcheck", "ShellCheck", "shellcheck", "shellcheck"],
+    };
+}
+
+struct Manager {
+    name: &'static str,
+    needs_root: bool,
+    /// The arguments of each command to run. The last takes the packages.
+    commands: &'static [&'static str],
+}
+
+const MANAGERS: [Manager; 4] = [
+    Manager {
+        name: "apt-get",
+        needs_root: true,
+        commands: &["update -qq", "install -qq -y --no-install-recommends"],
+    },
+    Manager { name: "dnf", needs_root: true, commands: &["install -y"] },
+    Manager { name: "pacman", needs_root: true, commands: &["-S --needed --noconfirm"] },
+    Manager { name: "brew", needs_root: false, commands: &["install"] },
+];
+
+/// Installs those of the programs that are missing. At a terminal it asks first.
+pub fn programs(needed: &[Program]) -> Result<()> {
+    let sh = workspace::shell()?;
+    let _turn = super::take_turn()?;
+    let missing: Vec<_> = needed.iter().filter(|program| !succeeds(&sh, program.probe)).collect();
+    if missing.is_empty() {
+        return Ok(());
+    }
+    let packages = |manager: usize| -> Vec<_> {
+        missing.iter().map(|program| program.packages[manager]).collect()
+    };
+    let manager = (MANAGERS.iter())
+        .position(|manager| succeeds(&sh, &format!("{} --version", manager.name)))
+        .with_context(|| {
+            let packages = packages(0).join(" ");
+            format!("no known package manager is here; install what Debian calls {packages}")
+        })?;
+
+    let is_root = cmd!(sh, "id -u").read()? == "0";
+    let commands = install_commands(&MANAGERS[manager], &packages(manager), is_root);
+    let script = commands.join(" && ");
+    let advice = || format!("some programs are missing; install them with\n\n    {script}");
+    ensure!(agrees_to(&script)?, advice());
+    // A source that cannot be refreshed need not stop the install, so only the result is judged.
+    for command in &commands {
+        let _ = cmd!(sh, "sh -c {command}").env("DEBIAN_FRONTEND", "noninteractive").quiet().run();
+    }
+    ensure!(missing.iter().all(|program| succeeds(&sh, program.probe)), advice());
+    Ok(())
+}
+
+fn install_commands(manager: &Manager, packages: &[&str], is_root: bool) -> Vec<String> {
+    let sudo = if manager.needs_root && !is_root { "sudo " } else { "" };
+    let mut commands: Vec<_> =
+        manager.commands.iter().map(|args| format!("{sudo}{} {args}", manager.name)).collect();
+    if let Some(install) = commands.last_mut() {
+        *install += &format!(" {}", packages.join(" "));
+    }
+    commands
+}
+
+fn agrees_to(script: &str) -> Result<bool> {
+    eprintln!("Some programs are missing. This installs them:\n\n    {script}\n");
+    if !io::stdin().is_terminal() {
+        return Ok(true);
+    }
+    eprint!("Run it? [Y/n] ");
+    let answer = io::stdin().lines().next().transpose()?;
+    Ok(answer.is_some_and(|answer| ["", "y", "yes"].contains(&&*answer.trim().to_lowercase())))
+}
+
+fn succeeds(sh: &Shell, command: &str) -> bool {
+    cmd!(sh, "sh -c {command}").quiet().ignore_stdout().ignore_stderr().run().is_ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sudo_is_used_only_where_it_is_needed() {
+        let [apt, .., brew] = &MANAGERS;
+        assert_eq!(
+            install_commands(apt, &["a", "b c"], false),
+            [
+                "sudo apt-get update -qq",
+                "sudo apt-get install -qq -y --no-install-recommends a b c"
+            ]
+        );
+        assert_eq!(install_commands(apt, &["a"], true)[0], "apt-get update -qq");
+        assert_eq!(install_commands(brew, &["a"], false), ["brew install a"]);
+    }
+}
