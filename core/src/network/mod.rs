@@ -1,1 +1,30 @@
-//! The quantized autoencoder.
+//! The integer network: dense layers of int8 weights, read in place from the model file.
+//!
+//! Values travel between layers as `i16`. A layer sums its products in 32 bits, which is the work
+//! of a [`kernel`], then scales each sum to its output's units and applies the activation.
+//!
+//! Every operation borrows `scratch_words()` words of working memory. Given less, or a slice
+//! shorter than its shape, it does nothing. Sums wrap, identically on every CPU; the trainer
+//! proves that those of its own models never do.
+
+mod activation;
+mod aligned;
+mod autoencoder;
+mod kernel;
+mod layer;
+mod layout;
+mod matrix;
+mod variational;
+
+pub use activation::Activation;
+#[cfg(feature = "internals")]
+pub use aligned::PADDING_MARK;
+pub use autoencoder::Network;
+pub use layer::{Layer, Layers};
+#[cfg(feature = "internals")]
+pub use layout::{Layout, padded};
+pub use matrix::Matrix;
+pub use variational::{Likelihood, Random, Variational};
+
+/// The scaled feature that stands for 1.0.
+pub const ONE: i16 = 1024;

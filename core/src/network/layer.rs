@@ -1,0 +1,225 @@
+//! Dense layers, alone and in a row.
+
+use serde::{Deserialize, Serialize};
+
+use super::activation::Activation;
+use super::aligned::Aligned;
+use super::kernel::{self, Weights};
+use super::layout::padded;
+use crate::error::{Error, require};
+
+/// The parts of a layer's bytes.
+#[derive(Clone, Copy)]
+struct Parts<'a> {
+    weights: Weights<'a>,
+    biases: &'a [[u8; 4]],
+    multipliers: &'a [[u8; 2]],
+    activation: Activation,
+    boost: u8,
+    shift: u8,
+}
+
+impl<'a> Parts<'a> {
+    /// Splits off one layer; also gives what follows.
+    #[inline(always)]
+    fn split(bytes: &'a [u8]) -> Option<(Self, &'a [u8])> {
+        let (weights, [activation, boost, shift], rest) = Weights::split(bytes)?;
+        let (biases, rest) = rest.split_at_checked(4 * padded(weights.rows()))?;
+        let (multipliers, rest) = rest.split_at_checked(2 * padded(weights.rows()))?;
+        let (biases, multipliers) = (biases.as_chunks().0, multipliers.as_chunks().0);
+        let activation = Activation::from_tag(activation)?;
+        let parts = Self { weights, biases, multipliers, activation, boost, shift };
+        ((boost | shift) < 32).then_some((parts, rest))
+    }
+
+    /// Words that hold this layer's input and then its output, where those are hidden values.
+    fn hidden_words(&self, first: bool, last: bool) -> usize {
+        let inputs = if first { 0 } else { self.weights.columns() };
+        let outputs = if last { 0 } else { self.weights.rows() };
+        inputs.max(outputs).div_ceil(2)
+    }
+}
+
+/// Runs the layers in `bytes`, with `head`, if there is one, in place of the last.
+fn run<'a>(
+    mut bytes: &'a [u8],
+    mut head: Option<&'a [u8]>,
+    input: &[i16],
+    output: &mut [i16],
+    scratch: &mut [i32],
+) -> Option<()> {
+    let mut first = true;
+    loop {
+        let (layer, rest) = Parts::split(bytes)?;
+        let last = rest.is_empty();
+        if last && let Some(head) = head.take() {
+            bytes = head;
+            continue;
+        }
+        let (hidden, work) = scratch.split_at_mut_checked(layer.hidden_words(first, last))?;
+        let hidden: &mut [i16] = bytemuck::try_cast_slice_mut(hidden).ok()?;
+
+        let source = if first { input } else { &*hidden };
+        let sums = kernel::accumulate(&layer.weights, Some(layer.biases), source, work)?;
+        if layer.boost != 0 {
+            boost(sums, layer.boost);
+        }
+        let target = if last { &mut *output } else { hidden }.get_mut(..layer.weights.rows())?;
+        let byte = layer.activation == Activation::Byte;
+        kernel::rescale(sums, layer.multipliers, layer.shift.into(), byte, target);
+        layer.activation.finish(target);
+        if last {
+            return Some(());
+        }
+        (bytes, first) = (rest, false);
+    }
+}
+
+/// Serves the rare layer whose sums are coarser than its outputs.
+#[cold]
+fn boost(sums: &mut [i32], doublings: u8) {
+    for sum in sums {
+        for _ in 0..doublings {
+            *sum = sum.saturating_add(*sum);
+        }
+    }
+}
+
+/// One dense layer: `activation(((bias + weights · input) << boost) · multiplier >> (16 + shift))`.
+///
+/// | bytes | holds |
+/// | --- | --- |
+/// | as a [`Matrix`](super::Matrix) | the weights; the spare bytes are activation, boost and shift |
+/// | 4 a padded row | biases, with every offset and the rounding folded in |
+/// | 2 a padded row | multipliers |
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Layer<'a>(#[serde(borrow)] Layers<'a>);
+
+impl<'a> Layer<'a> {
+    /// Borrows packed bytes, unchecked.
+    pub fn new(bytes: &'a [u8]) -> Self {
+        Self(Layers::new(bytes))
+    }
+
+    fn parts(&self) -> Option<Parts<'a>> {
+        Parts::split(self.0.0.0).and_then(|(parts, rest)| rest.is_empty().then_some(parts))
+    }
+
+    /// Proves that the bytes are one whole layer.
+    pub fn check(&self) -> Result<(), Error> {
+        require(self.0.survey().is_some_and(|survey| survey.layers == 1))
+    }
+
+    /// The number of outputs.
+    pub fn rows(&self) -> usize {
+        self.0.outputs()
+    }
+
+    /// The number of inputs.
+    pub fn columns(&self) -> usize {
+        self.0.inputs()
+    }
+
+    /// The function that ends the layer.
+    pub fn activation(&self) -> Activation {
+        self.parts().map_or(Activation::Linear, |parts| parts.activation)
+    }
+
+    /// The working memory that [`apply`](Self::apply) needs.
+    pub fn scratch_words(&self) -> usize {
+        self.0.scratch_words()
+    }
+
+    /// Computes the outputs, which saturate.
+    pub fn apply(&self, input: &[i16], output: &mut [i16], scratch: &mut [i32]) {
+        self.0.apply(input, output, scratch);
+    }
+}
+
+/// One layer or more, back to back, each feeding the next. They are found anew on every run, which
+/// costs a few instructions and no RAM.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Layers<'a>(#[serde(borrow)] Aligned<'a>);
+
+/// What one walk through well-formed layers finds.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Survey {
+    pub layers: usize,
+    pub inputs: usize,
+    pub outputs: usize,
+    pub last_inputs: usize,
+    pub scratch_words: usize,
+}
+
+impl<'a> Layers<'a> {
+    /// Borrows packed bytes, unchecked.
+    pub fn new(bytes: &'a [u8]) -> Self {
+        Self(Aligned(bytes))
+    }
+
+    /// Gives `None` unless the bytes are whole layers whose shapes chain.
+    #[inline(never)]
+    pub(super) fn survey(&self) -> Option<Survey> {
+        let (mut survey, mut bytes) = (Survey::default(), self.0.0);
+        loop {
+            let (layer, rest) = Parts::split(bytes)?;
+            let (first, last) = (survey.layers == 0, rest.is_empty());
+            survey.last_inputs = layer.weights.columns();
+            if first {
+                survey.inputs = survey.last_inputs;
+            } else if survey.outputs != survey.last_inputs {
+                return None;
+            }
+            let words = layer.hidden_words(first, last) + layer.weights.scratch_words();
+            survey.scratch_words = survey.scratch_words.max(words);
+            survey.outputs = layer.weights.rows();
+            survey.layers += 1;
+            if last {
+                return Some(survey);
+            }
+            bytes = rest;
+        }
+    }
+
+    /// The number of inputs to the first layer.
+    pub fn inputs(&self) -> usize {
+        self.survey().map_or(0, |survey| survey.inputs)
+    }
+
+    /// The number of outputs of the last layer.
+    pub fn outputs(&self) -> usize {
+        self.survey().map_or(0, |survey| survey.outputs)
+    }
+
+    /// The working memory that [`apply`](Self::apply) needs.
+    pub fn scratch_words(&self) -> usize {
+        self.survey().map_or(0, |survey| survey.scratch_words)
+    }
+
+    /// Each layer in turn.
+    pub fn iter(&self) -> impl Iterator<Item = Layer<'a>> + use<'a> {
+        let mut bytes = self.0.0;
+        core::iter::from_fn(move || {
+            let (_, rest) = Parts::split(bytes)?;
+            let layer = bytes.get(..bytes.len() - rest.len())?;
+            bytes = rest;
+            Some(Layer::new(layer))
+        })
+    }
+
+    /// Computes the last layer's outputs.
+    pub fn apply(&self, input: &[i16], output: &mut [i16], scratch: &mut [i32]) {
+        run(self.0.0, None, input, output, scratch);
+    }
+
+    /// As [`apply`](Self::apply), with `head` in place of the last layer.
+    pub(super) fn apply_with_head(
+        &self,
+        head: Layer,
+        input: &[i16],
+        output: &mut [i16],
+        scratch: &mut [i32],
+    ) {
+        run(self.0.0, Some(head.0.0.0), input, output, scratch);
+    }
+}

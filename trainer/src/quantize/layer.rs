@@ -1,0 +1,129 @@
+//! Rounding one float layer to int8 weights with a scale for each row.
+
+use anyhow::{Result, ensure};
+use misfit_core::internals::network::Activation;
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
+
+use super::pack::{Cpu, IntegerLayer, OwnedLayer};
+
+/// The largest shift that every layout can hold.
+const MAX_SHIFT: u8 = 39;
+
+/// A float layer restated in counts: `output = weights · (input − centre) + level`.
+///
+/// Rounding the weights adds no error at the centre. With the mean input there, errors average out.
+pub(super) struct Counts {
+    pub weights: Array2<f64>,
+    pub centre: Array1<f64>,
+    pub level: Array1<f64>,
+    pub byte_inputs: bool,
+    pub activation: Activation,
+}
+
+impl Counts {
+    /// The finest rounding whose sums cannot overflow.
+    pub fn round(&self) -> Result<IntegerLayer> {
+        ensure!(
+            self.weights.iter().chain(&self.level).all(|value| value.is_finite()),
+            "the network holds a value that is not a finite number; train it again"
+        );
+        let mut gains = self.finest_gains();
+        loop {
+            let layer = self.round_with(&gains)?;
+            if layer.fits(32) {
+                return Ok(layer);
+            }
+            gains *= 1.25;
+        }
+    }
+
+    /// For each row, the least output that one count of its sum can stand for.
+    fn finest_gains(&self) -> Array1<f64> {
+        // Leaves the products most of the accumulator.
+        let bias_room = f64::from(if self.byte_inputs { 1 << 22 } else { 1 << 29 });
+        let offsets = &self.level - self.weights.dot(&self.centre);
+        let largest = self.weights.fold_axis(Axis(1), 0.0, |most: &f64, w| most.max(w.abs()));
+        let gains = largest.iter().zip(offsets);
+        gains
+            .map(|(weight, offset)| (weight / 127.0).max((offset.abs() + 1.0) / bias_room))
+            .collect()
+    }
+
+    /// Rounds the gains up first and the weights to suit, so that a short multiplier is exact.
+    fn round_with(&self, gains: &Array1<f64>) -> Result<IntegerLayer> {
+        let largest = gains.fold(0.0, |most: f64, &gain| most.max(gain));
+        let shift = (f64::from(i16::MAX) / largest).log2().floor().min(MAX_SHIFT.into());
+        ensure!(shift >= 0.0, "the network's weights are too large for integers; train it again");
+        let multipliers = gains.mapv(|gain| (gain * shift.exp2()).ceil() as i16);
+        let gains = multipliers.mapv(|multiplier| f64::from(multiplier) / shift.exp2());
+
+        let weights = (&self.weights / &gains.view().insert_axis(Axis(1))).mapv(f64::round);
+        // The half makes the device's rounding down a rounding to nearest.
+        let biases = (&self.level + 0.5) / &gains - weights.dot(&self.centre);
+        Ok(IntegerLayer {
+            weights: weights.mapv(|weight| weight as i8),
+            biases: biases.iter().map(|bias| bias.round() as i64).collect(),
+            multipliers: multipliers.to_vec(),
+            shift: shift as u8,
+            byte_inputs: self.byte_inputs,
+            activation: self.activation,
+        })
+    }
+}
+
+impl OwnedLayer {
+    /// `weights · input + bias` with 16 bits in and out, most exact for inputs near zero.
+    /// The steps are the real values of one count.
+    pub fn linear(
+        weights: ArrayView2<f32>,
+        bias: ArrayView1<f32>,
+        input_step: f32,
+        output_step: f32,
+        cpu: Cpu,
+    ) -> Result<Self> {
+        let (input_step, output_step) = (f64::from(input_step), f64::from(output_step));
+        let counts = Counts {
+            weights: weights.mapv(|weight| f64::from(weight) * input_step / output_step),
+            centre: Array1::zeros(weights.ncols()),
+            level: bias.mapv(|bias| f64::from(bias) / output_step),
+            byte_inputs: false,
+            activation: Activation::Linear,
+        };
+        counts.round()?.pack(cpu)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::array;
+
+    use super::*;
+
+    fn apply(weights: Array2<f32>, bias: Array1<f32>, input: &[i16]) -> Vec<i16> {
+        let owned = OwnedLayer::linear(weights.view(), bias.view(), 1.0, 1.0, Cpu::M4).unwrap();
+        let mut output = vec![0; bias.len()];
+        owned.layer().apply(input, &mut output, &mut vec![0; owned.layer().scratch_words()]);
+        output
+    }
+
+    #[test]
+    fn small_large_and_zero_gains_are_all_kept() {
+        assert_eq!(apply(array![[0.001], [0.0]], array![0.0, -7.0], &[30_000]), [30, -7]);
+        assert_eq!(apply(array![[1000.0], [-1000.0]], array![0.0, 0.0], &[3]), [3000, -3000]);
+    }
+
+    #[test]
+    fn the_worst_input_saturates_a_wide_layer() {
+        let output = |input| apply(Array2::ones((1, 3000)), array![0.0], &[input; 3000])[0];
+        assert_eq!([output(i16::MIN), output(i16::MAX)], [i16::MIN, i16::MAX]);
+        assert!((output(1) - 3000).abs() < 75);
+    }
+
+    #[test]
+    fn weights_that_are_no_numbers_or_huge_are_refused() {
+        for weight in [f32::NAN, f32::INFINITY, 1e30] {
+            let (weights, bias) = (array![[weight]], array![0.0]);
+            assert!(OwnedLayer::linear(weights.view(), bias.view(), 1.0, 1.0, Cpu::M4).is_err());
+        }
+    }
+}
