@@ -1,0 +1,236 @@
+//! Chooses a file's channels, clock and label, and puts the channels in the model's order.
+
+use std::collections::{HashMap, VecDeque};
+use std::fmt;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::options::ReadOptions;
+use super::roles::{Role, plain, rises, role, ticking};
+use super::table::{Header, Preview};
+use super::tally::Tally;
+
+/// Steps that an unnamed column must tick for before that is more than chance.
+const CONVINCING_STEPS: usize = 30;
+
+/// What a model, or the first training file, expects of a recording.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Wanted {
+    /// The channels' names, or none if they are unnamed.
+    pub names: Vec<String>,
+    /// How many channels there are.
+    pub count: usize,
+    /// The sample rate, if the data is a signal.
+    pub rate_hz: Option<f32>,
+    /// Rows in a window. An unnamed line of `window × count` values is taken for one window.
+    pub window: Option<usize>,
+}
+
+/// A column that is not a channel. It displays as its name and the reason.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LeftOut {
+    name: String,
+    role: Role,
+}
+
+impl fmt::Display for LeftOut {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let reason = match self.role {
+            Role::Sensor => "not asked for",
+            Role::Time => "time",
+            Role::Index => "an index",
+            Role::Label => "a label",
+            Role::Derived => "derived from other columns",
+            Role::Text => "text",
+            Role::Empty => "empty",
+        };
+        write!(f, "{} ({reason})", self.name)
+    }
+}
+
+/// The columns to read, by position in a record.
+pub struct Columns {
+    /// The sensor values. A record that is a whole window has `axes` of them to a row.
+    pub values: Vec<usize>,
+    pub axes: Option<usize>,
+    pub clock: Option<usize>,
+    pub label: Option<usize>,
+    pub left_out: Vec<LeftOut>,
+}
+
+impl Columns {
+    pub fn choose(
+        header: &Header,
+        preview: &Preview,
+        options: &ReadOptions,
+        wanted: Option<&Wanted>,
+        tally: &mut Tally,
+    ) -> Result<Self> {
+        let all = 0..header.width;
+        let mut roles: Vec<Role> = all.clone().map(|c| role(header, preview, c)).collect();
+        let label = options.label.as_deref().map(|name| find(header, name)).transpose()?;
+        let time = options.time.as_deref().filter(|&name| name != "none");
+        let time = time.map(|name| find(header, name)).transpose()?;
+        label.into_iter().for_each(|column| roles[column] = Role::Label);
+        time.into_iter().for_each(|column| roles[column] = Role::Time);
+
+        let chosen = options.columns.iter().map(|name| find(header, name));
+        let mut values = chosen.collect::<Result<Vec<_>>>()?;
+        if let Some(twice) = values.iter().enumerate().find(|(i, c)| values[..*i].contains(c)) {
+            bail!("--columns names {} twice; name each once", header.title(*twice.1));
+        }
+        if options.axes.is_none() && !values.contains(&0) {
+            judge_first_column(header, preview, wanted, &mut roles, tally);
+        }
+        if values.is_empty() {
+            values = all.clone().filter(|&column| roles[column] == Role::Sensor).collect();
+        }
+
+        let axes = axes(header, values.len(), options, wanted)?;
+        if let Some(wanted) = wanted {
+            values = arrange(header, values, axes, !options.columns.is_empty(), wanted)?;
+        }
+        ensure!(
+            !values.is_empty(),
+            "none of its columns ({}) holds sensor readings; name them with --columns",
+            list(header, all.clone())
+        );
+        if let Some(shared) = label.or(time).filter(|column| values.contains(column)) {
+            let name = header.title(shared);
+            bail!("{name} is a sensor channel, so it cannot be the label or the time as well");
+        }
+
+        let mut is_value = vec![false; header.width];
+        values.iter().for_each(|&column| is_value[column] = true);
+        let others = all.filter(|&column| !is_value[column]);
+        let times = others.clone().filter(|&column| roles[column] == Role::Time);
+        let clock = if options.time.is_some() { time } else { finest(preview, times) };
+        let left_out = others.map(|c| LeftOut { name: header.title(c), role: roles[c] }).collect();
+        Ok(Self { values, axes, clock: clock.filter(|_| axes.is_none()), label, left_out })
+    }
+}
+
+/// A log without a header often starts each line with `millis()` or a counter.
+fn judge_first_column(
+    header: &Header,
+    preview: &Preview,
+    wanted: Option<&Wanted>,
+    roles: &mut [Role],
+    tally: &mut Tally,
+) {
+    let sensors = roles.iter().filter(|&&role| role == Role::Sensor).count();
+    let in_doubt = header.is_text && header.names.is_empty() && !roles.contains(&Role::Time);
+    let steps = preview.steps(0);
+    let is_spare = match wanted {
+        Some(wanted) => sensors > wanted.count,
+        None => sensors > 1 && steps.len() >= CONVINCING_STEPS,
+    };
+    if let Some(role) = ticking(&steps).filter(|_| in_doubt && is_spare) {
+        roles[0] = role;
+        if wanted.is_none() {
+            let remark = "column 1 has no name and rises evenly, so it is not used as a sensor; \
+                          if it is one, list it in --columns";
+            tally.remarks.push(remark.into());
+        }
+    }
+}
+
+/// How many interleaved axes a record of `values` values has, if it is a whole window.
+fn axes(
+    header: &Header,
+    values: usize,
+    options: &ReadOptions,
+    wanted: Option<&Wanted>,
+) -> Result<Option<usize>> {
+    if let Some(axes) = options.axes.map(usize::from) {
+        ensure!(
+            values.is_multiple_of(axes),
+            "a line has {values} values, which {axes} axes cannot share equally; check --axes"
+        );
+        return Ok(Some(axes));
+    }
+    let fills = |w: &&Wanted| w.window.is_some_and(|rows| rows > 1 && rows * w.count == values);
+    Ok(wanted.filter(|_| header.names.is_empty()).filter(fills).map(|wanted| wanted.count))
+}
+
+/// Matches by name where both sides have names, and by position otherwise.
+fn arrange(
+    header: &Header,
+    values: Vec<usize>,
+    axes: Option<usize>,
+    by_hand: bool,
+    wanted: &Wanted,
+) -> Result<Vec<usize>> {
+    if axes.is_none() && !header.names.is_empty() && !wanted.names.is_empty() {
+        let candidates = if by_hand { values.clone() } else { (0..header.width).collect() };
+        match by_name(header, &candidates, &wanted.names) {
+            Ok(matched) => return Ok(matched),
+            // Columns chosen by hand may stand in for channels of other names.
+            Err(_) if by_hand => {}
+            Err(name) => bail!(
+                "it has no column named {name:?}, only {}; if the names differ, list the {} \
+                 to use with --columns, in the order {}",
+                list(header, 0..header.width),
+                if wanted.count == 1 { "column" } else { "columns" },
+                shortened(wanted.names.iter().cloned())
+            ),
+        }
+    }
+    let found = axes.unwrap_or(values.len());
+    ensure!(
+        found == wanted.count,
+        "it has {found} sensor channel{} where {} {} expected; choose them with --columns, or \
+         give --axes if each line is a whole window",
+        if found == 1 { "" } else { "s" },
+        wanted.count,
+        if wanted.count == 1 { "is" } else { "are" }
+    );
+    Ok(values)
+}
+
+/// The column of each name, or the first name that has none.
+fn by_name<'a>(
+    header: &Header,
+    candidates: &[usize],
+    names: &'a [String],
+) -> Result<Vec<usize>, &'a str> {
+    let mut alike: HashMap<String, VecDeque<usize>> = HashMap::new();
+    for &column in candidates {
+        alike.entry(plain(header.name(column))).or_default().push_back(column);
+    }
+    let mut take = |name: &str| {
+        let columns = alike.get_mut(&plain(name))?;
+        // `V+` and `V-`, or `t` and `T`, are told apart by their exact spelling.
+        columns.remove(columns.iter().position(|&c| header.name(c) == name).unwrap_or(0))
+    };
+    names.iter().map(|name| take(name).ok_or(name.as_str())).collect()
+}
+
+/// The column that a flag refers to, by name or by number.
+fn find(header: &Header, name: &str) -> Result<usize> {
+    let named: Vec<usize> = (0..header.names.len()).collect();
+    let matched = by_name(header, &named, &[name.to_owned()]).ok().map(|columns| columns[0]);
+    let numbered = name.trim().parse().ok().filter(|n| (1..=header.width).contains(n));
+    matched.or(numbered.map(|n: usize| n - 1)).with_context(|| match named.len() {
+        0 => format!("it has no column {name:?}; its columns go by number, 1 to {}", header.width),
+        n => format!("it has no column {name:?}; choose from {}", list(header, 0..n)),
+    })
+}
+
+/// Of several time columns, such as a date and a time of day, the first that moves most often.
+fn finest(preview: &Preview, times: impl DoubleEndedIterator<Item = usize>) -> Option<usize> {
+    times.rev().max_by_key(|&column| {
+        let steps = preview.steps(column);
+        (rises(&steps), steps.iter().filter(|&&step| step != 0.0).count())
+    })
+}
+
+fn list(header: &Header, columns: impl ExactSizeIterator<Item = usize>) -> String {
+    shortened(columns.map(|column| header.title(column)))
+}
+
+fn shortened(names: impl ExactSizeIterator<Item = String>) -> String {
+    const SHOWN: usize = 12;
+    let more = if names.len() > SHOWN { ", …" } else { "" };
+    names.take(SHOWN).collect::<Vec<_>>().join(", ") + more
+}

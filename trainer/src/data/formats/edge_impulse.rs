@@ -1,0 +1,108 @@
+//! Edge Impulse's data acquisition format, in JSON.
+
+use std::fmt;
+use std::io::{BufReader, Read};
+
+use anyhow::{Result, ensure};
+use serde::Deserialize;
+use serde::de::{Deserializer, Error, SeqAccess, Visitor};
+
+use super::{Input, Opened, check_width};
+use crate::data::limits;
+use crate::data::table::{Cell, Header, Table};
+use crate::data::tally::Tally;
+
+#[derive(Deserialize)]
+struct Document {
+    payload: Payload,
+}
+
+#[derive(Deserialize)]
+struct Payload {
+    interval_ms: f64,
+    sensors: Vec<Sensor>,
+    values: Samples,
+}
+
+#[derive(Deserialize)]
+struct Sensor {
+    name: String,
+}
+
+/// With one sensor, a sample may be a bare number.
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "a sample must be a number or a list of numbers")]
+enum Sample {
+    One(Option<f64>),
+    Several(Vec<Option<f64>>),
+}
+
+/// All samples in one list, which takes a tenth of the memory of a list of lists.
+#[derive(Default)]
+struct Samples {
+    values: Vec<f32>,
+    width: usize,
+    rows_read: usize,
+}
+
+pub fn open(input: Input) -> Result<Opened> {
+    let mut input = input.take(limits::HELD_BYTES);
+    let document = serde_json::from_reader(BufReader::new(&mut input));
+    ensure!(input.limit() > 0, "it is over {} MiB; export it as CSV", limits::HELD_BYTES >> 20);
+    let Document { payload: Payload { interval_ms, sensors, values } } = document?;
+
+    let width = check_width(sensors.len() as u64)?;
+    ensure!(
+        values.values.is_empty() || values.width == width,
+        "it names {width} sensors but its samples have {} values",
+        values.width
+    );
+    let names = sensors.iter().map(|sensor| sensor.name.replace(char::is_control, " ")).collect();
+    // Data that is no time series has an interval of 0.
+    let rate_hz = (interval_ms > 0.0).then(|| 1e3 / interval_ms);
+    Ok((Header { width, names, rate_hz, ..Header::default() }, Box::new(values)))
+}
+
+impl<'de> Deserialize<'de> for Samples {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_seq(Self::default())
+    }
+}
+
+impl<'de> Visitor<'de> for Samples {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a list of samples")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut samples: A) -> Result<Self, A::Error> {
+        while let Some(sample) = samples.next_element()? {
+            let row = match &sample {
+                Sample::One(value) => std::slice::from_ref(value),
+                Sample::Several(values) => values,
+            };
+            if row.is_empty() || (self.width != 0 && self.width != row.len()) {
+                return Err(A::Error::custom("its samples differ in length"));
+            }
+            self.width = row.len();
+            self.values.extend(row.iter().map(|value| value.unwrap_or(f64::NAN) as f32));
+        }
+        Ok(self)
+    }
+}
+
+impl Table for Samples {
+    fn read(&mut self, cells: &mut [Cell], _: &mut Tally) -> Result<Option<u64>> {
+        let Some(row) = self.values.chunks_exact(cells.len()).nth(self.rows_read) else {
+            return Ok(None);
+        };
+        cells.iter_mut().zip(row).for_each(|(cell, &value)| *cell = Cell::number(value.into()));
+        self.rows_read += 1;
+        Ok(Some(self.rows_read as u64))
+    }
+
+    fn is_ready(&self) -> bool {
+        true
+    }
+}

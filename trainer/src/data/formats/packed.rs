@@ -1,0 +1,117 @@
+//! Rows of binary numbers: the body of a WAV, NumPy or IDX file.
+
+use std::io::{ErrorKind, Read};
+
+use anyhow::{Context, Result, bail, ensure};
+use npyz::half::f16;
+
+use super::{Input, Opened, check_width};
+use crate::data::table::{Cell, Header, Table};
+use crate::data::tally::Tally;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Unsigned,
+    Signed,
+    Float,
+    /// An integer sound sample, read as -1..1. Those of one byte are centred on 128.
+    Pcm,
+}
+
+/// How one number is stored.
+#[derive(Clone, Copy)]
+pub struct Encoding {
+    kind: Kind,
+    pub size: usize,
+    big_endian: bool,
+}
+
+impl Encoding {
+    pub fn new(kind: Kind, size: usize, big_endian: bool) -> Result<Self> {
+        let known =
+            if kind == Kind::Float { matches!(size, 2 | 4 | 8) } else { matches!(size, 1..=8) };
+        ensure!(known, "its numbers of {size} bytes are not supported; save them as 32-bit floats");
+        Ok(Self { kind, size, big_endian })
+    }
+
+    fn decode(self, bytes: &[u8]) -> f64 {
+        let append = |bits: u64, &byte: &u8| bits << 8 | u64::from(byte);
+        let bits = match self.big_endian {
+            true => bytes.iter().fold(0, append),
+            false => bytes.iter().rev().fold(0, append),
+        };
+        let spare = 64 - 8 * self.size;
+        let at_top = (bits << spare).cast_signed();
+        match (self.kind, self.size) {
+            (Kind::Unsigned, _) => bits as f64,
+            (Kind::Signed, _) => (at_top >> spare) as f64,
+            (Kind::Pcm, 1) => bits as f64 / 128.0 - 1.0,
+            (Kind::Pcm, _) => at_top as f64 / -(i64::MIN as f64),
+            (Kind::Float, 2) => f16::from_bits(bits as u16).to_f64(),
+            (Kind::Float, 4) => f64::from(f32::from_bits(bits as u32)),
+            (Kind::Float, _) => f64::from_bits(bits),
+        }
+    }
+}
+
+/// How many rows to expect.
+#[derive(Clone, Copy)]
+pub enum Length {
+    Exactly(u64),
+    /// A recorder that loses power leaves fewer, and those are still worth having.
+    AtMost(u64),
+    Unknown,
+}
+
+struct Packed {
+    input: Input,
+    encoding: Encoding,
+    length: Length,
+    bytes: Vec<u8>,
+    rows: u64,
+}
+
+/// A table of `header.width` numbers a row. Nothing is allocated on the word of `length`.
+pub fn open(input: Input, header: Header, encoding: Encoding, length: Length) -> Opened {
+    let bytes = vec![0; header.width * encoding.size];
+    (header, Box::new(Packed { input, encoding, length, bytes, rows: 0 }))
+}
+
+/// The row count and header of an array: one channel, a table, or a stack of images.
+pub fn describe(shape: &[u64]) -> Result<(u64, Header)> {
+    let (&rows, row) = shape.split_first().context("it is a single number")?;
+    let width = check_width(row.iter().fold(1, |width: u64, &n| width.saturating_mul(n)))?;
+    let sides: Vec<usize> = row.iter().filter(|&&n| n > 1).map(|&n| n as usize).collect();
+    let image = if let [height, width] = sides[..] { Some((height, width)) } else { None };
+    Ok((rows, Header { width, image, ..Header::default() }))
+}
+
+impl Table for Packed {
+    fn read(&mut self, cells: &mut [Cell], tally: &mut Tally) -> Result<Option<u64>> {
+        if matches!(self.length, Length::Exactly(n) | Length::AtMost(n) if n == self.rows) {
+            return Ok(None);
+        }
+        match self.input.read_exact(&mut self.bytes) {
+            Err(error) if error.kind() == ErrorKind::UnexpectedEof => {
+                let cut = |n| format!("it ends after {} of the {n} rows it announces", self.rows);
+                match self.length {
+                    Length::Exactly(n) => bail!("{}; save or copy it again", cut(n)),
+                    Length::AtMost(n) => tally.remarks.push(cut(n)),
+                    Length::Unknown => {}
+                }
+                self.length = Length::Exactly(self.rows);
+                return Ok(None);
+            }
+            other => other?,
+        }
+        for (cell, bytes) in cells.iter_mut().zip(self.bytes.chunks_exact(self.encoding.size)) {
+            *cell = Cell::number(self.encoding.decode(bytes));
+        }
+        self.rows += 1;
+        Ok(Some(self.rows))
+    }
+
+    fn is_ready(&self) -> bool {
+        self.input.buffer().len() >= self.bytes.len()
+    }
+}

@@ -1,0 +1,93 @@
+//! Finds how a file is written: every dialect is tried on its first lines, and the one that reads
+//! the most of them as values wins.
+
+use std::collections::BTreeMap;
+
+use super::calendar::Calendar;
+use super::cells;
+use super::fields::{Fields, Syntax};
+use super::lines::comment;
+use crate::data::options::ReadOptions;
+use crate::data::table::Cell;
+
+/// In order of preference, where two read a file equally well.
+const SYNTAXES: [Syntax; 6] = [
+    Syntax::Delimited(b','),
+    Syntax::Delimited(b'\t'),
+    Syntax::Delimited(b';'),
+    Syntax::Delimited(b'|'),
+    Syntax::Delimited(b' '),
+    Syntax::Keyed,
+];
+
+/// One way to read the first lines.
+pub struct Reading {
+    pub syntax: Syntax,
+    pub decimal: u8,
+    /// The usual number of fields in a row, and its keys if it has any.
+    pub width: usize,
+    pub keys: Vec<u8>,
+    /// The lines of that shape, by position, with their cells.
+    pub rows: Vec<(usize, Vec<Cell>)>,
+    /// How many bytes of those lines are values.
+    merit: usize,
+}
+
+/// The best reading of `lines`, unless none finds a row in them.
+pub fn best(lines: &[Vec<u8>], options: &ReadOptions) -> Option<Reading> {
+    let occurs = |byte: u8| lines.iter().any(|line| line.contains(&byte));
+    let plausible = |syntax: &Syntax| match *syntax {
+        // Semicolons also stand for a lone column, with either decimal mark.
+        Syntax::Delimited(delimiter) => delimiter == b';' || occurs(delimiter),
+        Syntax::Keyed => occurs(b':') || occurs(b'='),
+    };
+    let syntaxes = match options.delimiter {
+        Some(delimiter) => vec![Syntax::Delimited(delimiter)],
+        None => SYNTAXES.into_iter().filter(plausible).collect(),
+    };
+    let mut readings = Vec::new();
+    for syntax in syntaxes {
+        let mut fields = Fields::new(syntax);
+        for decimal in [b'.', b','] {
+            if options.decimal.map_or(decimal == b'.' || occurs(b','), |mark| mark == decimal) {
+                readings.extend(read(lines, &mut fields, decimal));
+            }
+        }
+    }
+    // Told that commas are decimal marks, do not split at them unless that reads more.
+    let splits_numbers =
+        |r: &Reading| options.decimal.is_some_and(|m| r.syntax == Syntax::Delimited(m));
+    readings.into_iter().rev().max_by_key(|reading| (reading.merit, !splits_numbers(reading)))
+}
+
+/// Whether the cells of a line make a row, rather than a message or a header.
+pub fn is_row(fields: &Fields, cells: &[Cell]) -> bool {
+    let count = |test: fn(&Cell) -> bool| cells.iter().filter(|cell| test(cell)).count();
+    let text = count(|cell| matches!(cell, Cell::Text | Cell::Flag(_)));
+    if text == 0 {
+        return fields.iter().any(|field| !field.is_empty());
+    }
+    // Any sentence splits at spaces, so there a number or two prove nothing.
+    let needed = if fields.syntax == Syntax::Delimited(b' ') { text } else { 1 };
+    count(|cell| cell.quantity().is_some()) >= needed
+}
+
+fn read(lines: &[Vec<u8>], fields: &mut Fields, decimal: u8) -> Option<Reading> {
+    let mut shapes: BTreeMap<(usize, Vec<u8>), Reading> = BTreeMap::new();
+    for (at, line) in lines.iter().enumerate().filter(|(_, line)| comment(line).is_none()) {
+        fields.split(line);
+        let parse = |field| cells::parse(field, decimal, &mut Calendar::default());
+        let cells: Vec<Cell> = fields.iter().map(parse).collect();
+        if !is_row(fields, &cells) {
+            continue;
+        }
+        let (syntax, width, keys) = (fields.syntax, cells.len(), fields.keys.clone());
+        let fresh = || Reading { syntax, decimal, width, keys, rows: Vec::new(), merit: 0 };
+        let reading = shapes.entry((width, fields.keys.clone())).or_insert_with(fresh);
+        let values = fields.iter().zip(&cells).filter(|(_, cell)| **cell != Cell::Text);
+        reading.merit +=
+            values.map(|(field, _)| field.len() + 1).sum::<usize>() + fields.keys.len();
+        reading.rows.push((at, cells));
+    }
+    shapes.into_values().max_by_key(|reading| (reading.rows.len(), reading.merit))
+}

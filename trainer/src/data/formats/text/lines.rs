@@ -1,0 +1,78 @@
+//! Lines of text with any line end, in bounded memory.
+
+use std::io::{BufRead, ErrorKind};
+
+use anyhow::{Result, ensure};
+use memchr::memchr2;
+
+use crate::data::formats::Input;
+use crate::data::limits;
+
+pub struct Lines {
+    input: Input,
+    /// The number of the line last read, from 1.
+    pub number: u64,
+    /// A line feed that comes next belongs to the line before. Waiting to see would stall a stream.
+    after_return: bool,
+}
+
+impl Lines {
+    pub fn new(input: Input) -> Self {
+        Self { input, number: 0, after_return: false }
+    }
+
+    /// Replaces `line` with the next line, without its end. Returns whether there was one.
+    pub fn read(&mut self, line: &mut Vec<u8>) -> Result<bool> {
+        line.clear();
+        self.number += 1;
+        loop {
+            let buffer = match self.input.fill_buf() {
+                Ok([]) => return Ok(!line.is_empty()),
+                Err(error) if error.kind() == ErrorKind::Interrupted => continue,
+                other => other?,
+            };
+            let start = usize::from(self.after_return && buffer[0] == b'\n');
+            let end = memchr2(b'\n', b'\r', &buffer[start..]).map(|length| start + length);
+            line.extend_from_slice(&buffer[start..end.unwrap_or(buffer.len())]);
+            self.after_return = end.is_some_and(|end| buffer[end] == b'\r');
+            let used = end.map_or(buffer.len(), |end| end + 1);
+            self.input.consume(used);
+            ensure!(
+                line.len() <= limits::LINE_BYTES,
+                "line {} is longer than {} MiB; write one sample or one window a line",
+                self.number,
+                limits::LINE_BYTES >> 20
+            );
+            if end.is_some() {
+                return Ok(true);
+            }
+        }
+    }
+
+    /// The next line that is not blank, if the whole of it has arrived.
+    pub fn arrived(&self) -> Option<&[u8]> {
+        let buffer = self.input.buffer().trim_ascii_start();
+        memchr2(b'\n', b'\r', buffer).map(|end| &buffer[..end])
+    }
+}
+
+/// A line without the `23:24:46.397 -> ` that the Arduino serial monitor puts before it. That is
+/// when the PC saw the line, in bursts, and says nothing of when the sample was taken.
+pub fn without_arrival_time(line: &[u8]) -> &[u8] {
+    match line {
+        [_, _, b':', _, _, b':', _, _, b'.' | b':', _, _, _, b' ', b'-', b'>', rest @ ..] => {
+            rest.strip_prefix(b" ").unwrap_or(rest)
+        }
+        _ => line,
+    }
+}
+
+/// The text of a comment line.
+pub fn comment(line: &[u8]) -> Option<&[u8]> {
+    match line {
+        // A spreadsheet's `#N/A` or `#DIV/0!` is a cell.
+        [b'#', b'N', b'/', b'A', ..] | [b'#', b'D', b'I', b'V', b'/', ..] => None,
+        [b'#' | b'%', text @ ..] | [b'/', b'/', text @ ..] => Some(text),
+        _ => None,
+    }
+}

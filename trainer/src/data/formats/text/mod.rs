@@ -1,0 +1,171 @@
+//! Text: CSV in its many dialects, serial logs, and one window a line.
+//!
+//! The dialect and the header are worked out from the first lines. Every later line must then
+//! have the same shape, or it is skipped and counted.
+
+mod calendar;
+mod cells;
+mod dialect;
+mod fields;
+mod head;
+mod lines;
+
+use std::collections::VecDeque;
+
+use anyhow::{Result, bail, ensure};
+
+use self::calendar::Calendar;
+use self::dialect::{Reading, is_row};
+use self::fields::Fields;
+use self::head::{Head, full_scale};
+use self::lines::{Lines, comment, without_arrival_time};
+use super::{Input, Opened, Request, check_width};
+use crate::data::limits;
+use crate::data::table::{Cell, Header, Table};
+use crate::data::tally::{Tally, excerpt};
+
+/// Rows of one shape that settle the dialect of a file, and of a live stream without a header.
+const SETTLING_ROWS: usize = 24;
+const SETTLING_LIVE_ROWS: usize = 3;
+
+struct Text {
+    lines: Lines,
+    /// Rows that were read while finding the dialect, with their line numbers.
+    pending: VecDeque<(u64, Vec<u8>)>,
+    line: Vec<u8>,
+    fields: Fields,
+    keys: Vec<u8>,
+    decimal: u8,
+    calendars: Vec<Calendar>,
+}
+
+pub fn open(input: Input, request: Request<'_>, tally: &mut Tally) -> Result<Opened> {
+    let mut lines = Lines::new(input);
+    let (top, reading) = survey(&mut lines, request)?;
+    let Some(reading) = reading else {
+        let first = top.iter().find(|line| !line.trim_ascii().is_empty());
+        let Some(first) = first else { bail!("it is empty") };
+        ensure!(!first.contains(&0), "it is not CSV, JSON, WAV, NumPy or IDX; export it as CSV");
+        bail!(
+            "it has no rows of numbers after {}; if there are some, give --delimiter or --decimal",
+            excerpt(first)
+        );
+    };
+    check_width(reading.width as u64)?;
+    let head = Head::find(&top, &reading);
+    if request.options.decimal.is_none() {
+        head.check_commas(&top, &reading)?;
+    }
+
+    let above = &top[..head.first_row];
+    for (at, line) in above.iter().enumerate() {
+        let is_remark = comment(line).is_some() || line.starts_with(b"sep=");
+        if !(is_remark || is_blank(line) || head.header_lines.contains(&at)) {
+            tally.preamble.add(at as u64 + 1, || excerpt(line));
+        }
+    }
+    let header = Header {
+        width: check_width(head.width as u64)?,
+        names: head.names,
+        full_scale: above.iter().find_map(|line| full_scale(line)),
+        is_text: true,
+        ..Header::default()
+    };
+    let text = Text {
+        lines,
+        pending: (1..).zip(top).skip(head.first_row).collect(),
+        line: Vec::new(),
+        fields: Fields::new(reading.syntax),
+        keys: reading.keys,
+        decimal: reading.decimal,
+        calendars: vec![Calendar::default(); header.width],
+    };
+    Ok((header, Box::new(text)))
+}
+
+/// Reads lines until one dialect clearly fits them.
+fn survey(lines: &mut Lines, request: Request<'_>) -> Result<(Vec<Vec<u8>>, Option<Reading>)> {
+    let (mut top, mut line, mut bytes) = (Vec::new(), Vec::new(), 0);
+    while top.len() < limits::HEAD_LINES && bytes < limits::LINE_BYTES && lines.read(&mut line)? {
+        top.push(without_arrival_time(&line).to_vec());
+        bytes += line.len();
+        let would_wait = request.live && request.width.is_some() && lines.arrived().is_none();
+        if (would_wait || (top.len() > SETTLING_ROWS && top.len().is_power_of_two()))
+            && let Some(reading) = dialect::best(&top, request.options)
+            && (reading.rows.len() >= SETTLING_ROWS
+                || would_wait && is_plain(&top, &reading, request))
+        {
+            return Ok((top, Some(reading)));
+        }
+    }
+    let reading = dialect::best(&top, request.options);
+    Ok((top, reading))
+}
+
+/// Whether the few rows so far leave too little doubt to keep a live stream waiting.
+fn is_plain(top: &[Vec<u8>], reading: &Reading, request: Request<'_>) -> bool {
+    let head = Head::find(top, reading);
+    let is_expected = request.width == Some(head.width);
+    let has_names = !head.header_lines.is_empty() && request.width <= Some(head.width);
+    let is_clean = reading.rows.iter().any(|(_, cells)| !cells.contains(&Cell::Text));
+    // Whole numbers so far do not show the decimal mark that goes with semicolons or tabs.
+    let has_mark = reading.syntax == fields::Syntax::Delimited(b',')
+        || reading.rows.iter().any(|(at, _)| top[*at].contains(&reading.decimal));
+    (reading.rows.len() >= SETTLING_LIVE_ROWS && request.width <= Some(head.width))
+        || (has_mark && (has_names || (is_expected && is_clean)))
+}
+
+/// Whether a line is empty, or an empty row of a spreadsheet.
+fn is_blank(line: &[u8]) -> bool {
+    line.iter().all(|byte| b" \t,;\"".contains(byte))
+}
+
+impl Table for Text {
+    fn read(&mut self, cells: &mut [Cell], tally: &mut Tally) -> Result<Option<u64>> {
+        // Blank lines count only once a row follows: those at the end lose nothing.
+        let mut blank = 0..0;
+        loop {
+            let number = if let Some((number, line)) = self.pending.pop_front() {
+                self.line = line;
+                number
+            } else if self.lines.read(&mut self.line)? {
+                self.lines.number
+            } else {
+                return Ok(None);
+            };
+            let line = without_arrival_time(&self.line);
+            if is_blank(line) {
+                blank =
+                    if blank.is_empty() { number..number + 1 } else { blank.start..blank.end + 1 };
+                continue;
+            }
+            if comment(line).is_some() {
+                continue;
+            }
+            self.fields.split(line);
+            let fits = self.fields.iter().len() >= cells.len()
+                && self.fields.iter().skip(cells.len()).all(<[u8]>::is_empty)
+                && self.fields.keys == self.keys;
+            if fits {
+                let fields = self.fields.iter().zip(&mut self.calendars);
+                for (cell, (field, calendar)) in cells.iter_mut().zip(fields) {
+                    *cell = cells::parse(field, self.decimal, calendar);
+                }
+                if is_row(&self.fields, cells) {
+                    blank.for_each(|number| tally.blank.add(number, String::new));
+                    return Ok(Some(number));
+                }
+            }
+            tally.skipped.add(number, || excerpt(line));
+        }
+    }
+
+    fn is_ready(&self) -> bool {
+        // Only a line that starts like a row is sure not to be skipped in favour of a later one.
+        let next = self.pending.back().map(|(_, line)| &line[..]).or_else(|| self.lines.arrived());
+        next.is_some_and(|line| {
+            let line = without_arrival_time(line);
+            !is_blank(line) && comment(line).is_none()
+        })
+    }
+}

@@ -1,0 +1,12 @@
+//! How much a file may ask of the reader. Within these bounds, cost is linear in its size.
+
+/// Values in one line, array row or image.
+pub const COLUMNS: usize = 65_536;
+/// Bytes in one line of text.
+pub const LINE_BYTES: usize = 4 << 20;
+/// Lines searched for the start of the data.
+pub const HEAD_LINES: usize = 1_000;
+/// Bytes that a gzip file may expand to.
+pub const DECOMPRESSED_BYTES: u64 = 2 << 30;
+/// Bytes of a file that cannot be streamed: JSON, or an array stored column by column.
+pub const HELD_BYTES: u64 = 256 << 20;

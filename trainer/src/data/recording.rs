@@ -1,0 +1,373 @@
+//! One file as a stream of rows.
+
+use std::fs::File;
+use std::io::{self, Read};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::clock::{Clock, agrees, rounded};
+use super::columns::{Columns, LeftOut, Wanted};
+use super::formats;
+use super::options::ReadOptions;
+use super::roles::may_be_clock;
+use super::source::Source;
+use super::table::{Cell, Header, Preview, Table};
+use super::tally::Tally;
+
+/// The most records, and cells, that are read ahead to judge the columns and the clock.
+const PREVIEW_RECORDS: usize = 1_024;
+const PREVIEW_CELLS: usize = 1 << 17;
+/// Records worth waiting for on a live stream that may have a clock.
+const CLOCK_RECORDS: usize = 5;
+
+/// What a recording holds.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Layout {
+    /// The channels' names, or none if the file has no names.
+    pub names: Vec<String>,
+    /// Values in a row.
+    pub count: usize,
+    /// The sample rate, from `--rate`, the file's header or its time column.
+    pub rate_hz: Option<f32>,
+    /// The columns that are not channels.
+    pub left_out: Vec<LeftOut>,
+    /// Height and width, if each row is an image.
+    pub image: Option<(usize, usize)>,
+    /// Rows in each example, if the file holds one window a line.
+    pub example_len: Option<usize>,
+    /// The sensor's range, from a comment such as `# full scale: 4 g`.
+    pub full_scale: Option<f32>,
+}
+
+impl Layout {
+    /// What further files must hold to go with this one.
+    pub fn wanted(&self) -> Wanted {
+        let Self { count, rate_hz, example_len: window, .. } = *self;
+        Wanted { names: self.names.clone(), count, rate_hz, window }
+    }
+}
+
+/// How a row relates to the one before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Follows {
+    /// It is the next sample.
+    Directly,
+    /// Samples were lost, or the clock went back.
+    Gap,
+    /// It starts a file or a separate example.
+    Start,
+}
+
+/// One sample of every channel.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Row<'a> {
+    /// The number of data rows before this one.
+    pub index: u64,
+    /// One value a channel, NaN where the file has none.
+    pub values: &'a [f32],
+    /// Seconds since the first row, if the file has a clock.
+    pub time: Option<f64>,
+    /// Whether the `--label` column marks the row as anomalous.
+    pub label: Option<bool>,
+    /// Whether a window may span this row and the one before.
+    pub follows: Follows,
+}
+
+/// An open file of any format, read in constant memory.
+///
+/// ```
+/// use misfit_trainer::data::{ReadOptions, Recording};
+///
+/// let text = "Time (ms);x;y\n0;0,5;1\n20;0,25;2\n";
+/// let mut recording = Recording::from_reader("log", text.as_bytes(), &ReadOptions::default(), None)?;
+/// assert_eq!(recording.layout().rate_hz, Some(50.0));
+/// assert_eq!(recording.next_row()?.unwrap().values, [0.5, 1.0]);
+/// # anyhow::Ok(())
+/// ```
+pub struct Recording {
+    name: String,
+    /// Whether the input is a pipe or a terminal, where reading may wait.
+    live: bool,
+    header: Header,
+    table: Box<dyn Table>,
+    preview: Preview,
+    columns: Columns,
+    clock: Option<Clock>,
+    layout: Layout,
+    tally: Tally,
+    /// The current record, and how many of its values have been handed out.
+    cells: Vec<Cell>,
+    values: Vec<f32>,
+    taken: usize,
+    label: Option<bool>,
+    records: u64,
+    rows: u64,
+}
+
+impl Recording {
+    /// Opens a source and matches its columns and rate to what is `wanted`.
+    pub fn open(source: &Source, options: &ReadOptions, wanted: Option<&Wanted>) -> Result<Self> {
+        let name = &source.name;
+        let Some(path) = &source.path else {
+            let name = "standard input";
+            return Self::start(name, Box::new(io::stdin()), true, options, wanted).context(name);
+        };
+        let file = File::open(path).with_context(|| format!("cannot read {name}"))?;
+        Self::start(name, Box::new(file), !path.is_file(), options, wanted).context(name.clone())
+    }
+
+    /// Like [`open`](Self::open), for bytes from anywhere.
+    pub fn from_reader(
+        name: &str,
+        input: impl Read + 'static,
+        options: &ReadOptions,
+        wanted: Option<&Wanted>,
+    ) -> Result<Self> {
+        Self::start(name, Box::new(input), false, options, wanted).context(name.to_owned())
+    }
+
+    fn start(
+        name: &str,
+        input: Box<dyn Read>,
+        live: bool,
+        options: &ReadOptions,
+        wanted: Option<&Wanted>,
+    ) -> Result<Self> {
+        let mut tally = Tally::default();
+        let request = formats::Request { options, live, width: wanted.map(|wanted| wanted.count) };
+        let (header, mut table) = formats::open(input, request, &mut tally)?;
+        let preview = read_ahead(&header, table.as_mut(), request, &mut tally)?;
+        check_readable(&tally, preview.places.len() as u64, "line")?;
+        ensure!(!preview.places.is_empty(), "it holds no rows of data");
+        let columns = Columns::choose(&header, &preview, options, wanted, &mut tally)?;
+
+        let flag_hz = options.rate.map(f64::from);
+        let wanted_hz = wanted.and_then(|wanted| wanted.rate_hz).map(f64::from);
+        let expected_hz = flag_hz.or(wanted_hz);
+        let matters = wanted.is_none() || expected_hz.is_some();
+        let clock = columns.clock.map(|column| {
+            let name = header.title(column);
+            Clock::start(column, &name, &preview, options, expected_hz, matters, &mut tally)
+        });
+        let clock = clock.transpose()?.flatten();
+        let own_hz = header.rate_hz.or(clock.as_ref().and_then(Clock::rate_hz));
+
+        let named = !header.names.is_empty() && columns.axes.is_none();
+        let names = columns.values.iter().filter(|_| named).map(|&column| header.title(column));
+        let layout = Layout {
+            names: names.collect(),
+            count: columns.axes.unwrap_or(columns.values.len()),
+            rate_hz: settle_rate(own_hz, flag_hz, wanted_hz)?,
+            left_out: columns.left_out.clone(),
+            image: header.image.filter(|_| columns.axes.is_none() && columns.left_out.is_empty()),
+            example_len: columns.axes.map(|axes| columns.values.len() / axes),
+            full_scale: header.full_scale,
+        };
+        Ok(Self {
+            name: name.to_owned(),
+            live,
+            cells: vec![Cell::Missing; header.width],
+            values: vec![f32::NAN; columns.values.len()],
+            taken: columns.values.len(),
+            label: None,
+            records: 0,
+            rows: 0,
+            header,
+            table,
+            preview,
+            columns,
+            clock,
+            layout,
+            tally,
+        })
+    }
+
+    /// The channels and the rate.
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    /// The next row, or `None` at the end.
+    pub fn next_row(&mut self) -> Result<Option<Row<'_>>> {
+        let mut follows = Follows::Directly;
+        if self.taken == self.values.len() {
+            let Some(next) = self.next_record().with_context(|| self.name.clone())? else {
+                return Ok(None);
+            };
+            (follows, self.taken) = (next, 0);
+        }
+        let values = &self.values[self.taken..][..self.layout.count];
+        let time = self.clock.as_ref().and_then(Clock::seconds);
+        let row = Row { index: self.rows, values, time, label: self.label, follows };
+        self.taken += self.layout.count;
+        self.rows += 1;
+        Ok(Some(row))
+    }
+
+    /// Whether the next row may not have arrived yet, which is the moment to flush results.
+    pub fn would_wait(&self) -> bool {
+        let in_hand = self.taken < self.values.len() || self.previewed().is_some();
+        self.live && !in_hand && !self.table.is_ready()
+    }
+
+    /// What was skipped, missing or assumed so far, each a sentence that names the file.
+    pub fn warnings(&self) -> Vec<String> {
+        let drift = self.clock.as_ref().and_then(Clock::drift);
+        let sentences = self.tally.sentences(self.place()).into_iter().chain(drift);
+        sentences.map(|sentence| format!("{}: {sentence}", self.name)).collect()
+    }
+
+    fn place(&self) -> &'static str {
+        if self.header.is_text { "line" } else { "row" }
+    }
+
+    /// The position of the next record in the preview, while that lasts.
+    fn previewed(&self) -> Option<usize> {
+        usize::try_from(self.records).ok().filter(|&next| next < self.preview.places.len())
+    }
+
+    fn next_record(&mut self) -> Result<Option<Follows>> {
+        loop {
+            let place = if let Some(next) = self.previewed() {
+                self.cells.copy_from_slice(self.preview.record(next));
+                self.preview.places[next]
+            } else if let Some(place) = self.table.read(&mut self.cells, &mut self.tally)? {
+                place
+            } else {
+                check_readable(&self.tally, self.rows.min(self.records), self.place())?;
+                return Ok(None);
+            };
+            self.records += 1;
+            // A spreadsheet's totals, or a line torn within its time.
+            if self.clock.as_ref().is_some_and(|clock| self.cells[clock.column] == Cell::Text) {
+                self.tally.skipped.add(place, || "text in place of a time".into());
+                continue;
+            }
+            self.take_values(place);
+            self.take_label(place)?;
+            return Ok(Some(self.take_time(place)));
+        }
+    }
+
+    fn take_values(&mut self, place: u64) {
+        let mut fault = None;
+        for (value, &column) in self.values.iter_mut().zip(&self.columns.values) {
+            *value = match self.cells[column] {
+                Cell::Number(number) => number as f32,
+                Cell::Flag(flag) => f32::from(flag),
+                _ => f32::NAN,
+            };
+            if !value.is_finite() {
+                *value = f32::NAN;
+                fault = fault.or(Some(column));
+            }
+        }
+        if let Some(column) = fault {
+            let count = match self.cells[column] {
+                Cell::Text | Cell::Instant(_) => &mut self.tally.unreadable,
+                _ => &mut self.tally.missing,
+            };
+            count.add(place, || self.header.title(column));
+        }
+    }
+
+    fn take_label(&mut self, place: u64) -> Result<()> {
+        let Some(column) = self.columns.label else { return Ok(()) };
+        self.label = match self.cells[column] {
+            Cell::Number(class) if class >= 0.0 && class.fract() == 0.0 => Some(class > 0.0),
+            Cell::Flag(anomalous) => Some(anomalous),
+            Cell::Missing => {
+                self.tally.unlabelled.add(place, || self.header.title(column));
+                None
+            }
+            _ => bail!(
+                "{} {place}: {} holds no label there; write 0 for normal and 1 for anomalous",
+                self.place(),
+                self.header.title(column)
+            ),
+        };
+        Ok(())
+    }
+
+    fn take_time(&mut self, place: u64) -> Follows {
+        if let Some(clock) = &mut self.clock {
+            let time = self.cells[clock.column].quantity();
+            if time.is_none() {
+                self.tally.untimed.add(place, || self.header.title(clock.column));
+            }
+            if let Some(step) = clock.advance(time) {
+                self.tally.gaps.add(place, || format!("a step of {} s", rounded(step)));
+                return Follows::Gap;
+            }
+        }
+        if self.rows == 0 || self.columns.axes.is_some() {
+            Follows::Start
+        } else {
+            Follows::Directly
+        }
+    }
+}
+
+/// Reads the preview. On a live stream that is what has arrived, or the little that is needed.
+fn read_ahead(
+    header: &Header,
+    table: &mut dyn Table,
+    request: formats::Request<'_>,
+    tally: &mut Tally,
+) -> Result<Preview> {
+    let most = (PREVIEW_CELLS / header.width).clamp(CLOCK_RECORDS, PREVIEW_RECORDS);
+    // Training has no verdicts to deliver, so it can wait for a full preview.
+    let in_a_hurry = request.live && request.width.is_some();
+    let mut needed = 1;
+    let mut preview = Preview { width: header.width, cells: Vec::new(), places: Vec::new() };
+    let mut cells = vec![Cell::Missing; header.width];
+    for count in 0..most {
+        if in_a_hurry && count >= needed && !table.is_ready() {
+            break;
+        }
+        let Some(place) = table.read(&mut cells, tally)? else { break };
+        if count == 0 && request.width != Some(header.width) && may_be_clock(header, &cells) {
+            needed = CLOCK_RECORDS;
+        }
+        preview.cells.extend(&cells);
+        preview.places.push(place);
+    }
+    Ok(preview)
+}
+
+fn check_readable(tally: &Tally, records: u64, place: &str) -> Result<()> {
+    let (skipped, unreadable) = (&tally.skipped, &tally.unreadable);
+    let (bad, all) = (skipped.times + unreadable.times, skipped.times + records);
+    ensure!(
+        bad < 3 || bad * 2 <= all,
+        "{bad} of {all} {place}s cannot be read, such as {}; if the file is intact, settle its \
+         layout with --delimiter, --decimal or --columns",
+        if skipped.times > unreadable.times { skipped } else { unreadable }.first(place)
+    );
+    Ok(())
+}
+
+/// The recording's rate, once the file, the flag and the model are seen to agree.
+fn settle_rate(own: Option<f64>, flag: Option<f64>, wanted: Option<f64>) -> Result<Option<f32>> {
+    if let (Some(own), Some(flag)) = (own, flag) {
+        ensure!(
+            agrees(own, flag),
+            "it was sampled at {} Hz but --rate says {} Hz; drop --rate, or give --time none if \
+             its time column is wrong",
+            rounded(own),
+            rounded(flag)
+        );
+    }
+    let Some(rate) = flag.or(own) else { return Ok(None) };
+    ensure!((rate as f32).is_normal(), "its sample rate of {rate:e} Hz is impossible");
+    if let Some(wanted) = wanted {
+        ensure!(
+            agrees(rate, wanted),
+            "it was sampled at {} Hz where {} Hz is expected; record at the rate of the \
+             training data",
+            rounded(rate),
+            rounded(wanted)
+        );
+    }
+    Ok(Some(rate as f32))
+}

@@ -1,0 +1,98 @@
+//! What every format yields: a header, then records of cells.
+
+use anyhow::Result;
+
+use super::tally::Tally;
+
+/// One value as the file states it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cell {
+    /// A finite number.
+    Number(f64),
+    /// A date or a time of day, in seconds. Only differences have a meaning.
+    Instant(f64),
+    /// A word for yes or no, such as `true` or `normal`.
+    Flag(bool),
+    /// Nothing, or a stand-in for nothing such as `NaN`.
+    Missing,
+    /// Anything else.
+    Text,
+}
+
+impl Cell {
+    pub fn number(value: f64) -> Self {
+        if value.is_finite() { Self::Number(value) } else { Self::Missing }
+    }
+
+    /// The number or instant, if the cell is one.
+    pub fn quantity(self) -> Option<f64> {
+        match self {
+            Self::Number(value) | Self::Instant(value) => Some(value),
+            _ => None,
+        }
+    }
+}
+
+/// What a file says about itself.
+#[derive(Clone, Debug, Default)]
+pub struct Header {
+    /// Cells in a record.
+    pub width: usize,
+    /// One name a column, or none at all.
+    pub names: Vec<String>,
+    pub rate_hz: Option<f64>,
+    pub image: Option<(usize, usize)>,
+    pub full_scale: Option<f32>,
+    /// Whether records are lines of text, rather than rows of an array.
+    pub is_text: bool,
+}
+
+impl Header {
+    pub fn name(&self, column: usize) -> &str {
+        self.names.get(column).map_or("", String::as_str)
+    }
+
+    /// What to call a column in a message.
+    pub fn title(&self, column: usize) -> String {
+        match self.name(column) {
+            "" => format!("column {}", column + 1),
+            name => name.to_owned(),
+        }
+    }
+}
+
+/// The records of an open file.
+pub trait Table {
+    /// Fills `cells` with the next record and returns its line or row number, counted from 1.
+    /// Whatever is passed over on the way goes into `tally`.
+    fn read(&mut self, cells: &mut [Cell], tally: &mut Tally) -> Result<Option<u64>>;
+
+    /// Whether the next record is known to have arrived, so that `read` will not wait for it.
+    fn is_ready(&self) -> bool {
+        false
+    }
+}
+
+/// The first records of a file, from which its columns and clock are judged.
+pub struct Preview {
+    pub width: usize,
+    pub cells: Vec<Cell>,
+    /// The line or row number of each record.
+    pub places: Vec<u64>,
+}
+
+impl Preview {
+    pub fn record(&self, index: usize) -> &[Cell] {
+        &self.cells[index * self.width..][..self.width]
+    }
+
+    pub fn column(&self, column: usize) -> impl Iterator<Item = Cell> {
+        self.cells.iter().skip(column).step_by(self.width).copied()
+    }
+
+    /// The differences between a column's consecutive quantities.
+    pub fn steps(&self, column: usize) -> Vec<f64> {
+        let values: Vec<f64> = self.column(column).filter_map(Cell::quantity).collect();
+        values.windows(2).map(|pair| pair[1] - pair[0]).collect()
+    }
+}
