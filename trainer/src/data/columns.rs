@@ -26,6 +26,12 @@ pub struct Wanted {
     pub window: Option<usize>,
 }
 
+impl Wanted {
+    fn is_one_window(&self, values: usize) -> bool {
+        self.window.is_some_and(|rows| rows > 1 && rows * self.count == values)
+    }
+}
+
 /// A column that is not a channel. It displays as its name and the reason.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LeftOut {
@@ -122,8 +128,9 @@ fn judge_first_column(
     let in_doubt = header.is_text && header.names.is_empty() && !roles.contains(&Role::Time);
     let steps = preview.steps(0);
     let is_spare = match wanted {
-        Some(wanted) => sensors > wanted.count,
-        None => sensors > 1 && steps.len() >= CONVINCING_STEPS,
+        Some(wanted) if sensors <= wanted.count || wanted.is_one_window(sensors) => false,
+        Some(wanted) if sensors == wanted.count + 1 => true,
+        _ => sensors > 1 && steps.len() >= CONVINCING_STEPS,
     };
     if let Some(role) = ticking(&steps).filter(|_| in_doubt && is_spare) {
         roles[0] = role;
@@ -149,8 +156,8 @@ fn axes(
         );
         return Ok(Some(axes));
     }
-    let fills = |w: &&Wanted| w.window.is_some_and(|rows| rows > 1 && rows * w.count == values);
-    Ok(wanted.filter(|_| header.names.is_empty()).filter(fills).map(|wanted| wanted.count))
+    let fits = |wanted: &&Wanted| header.names.is_empty() && wanted.is_one_window(values);
+    Ok(wanted.filter(fits).map(|wanted| wanted.count))
 }
 
 /// Matches by name where both sides have names, and by position otherwise.

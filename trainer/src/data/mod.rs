@@ -17,6 +17,8 @@ mod roles;
 mod source;
 mod table;
 mod tally;
+#[cfg(test)]
+mod tests;
 mod time_unit;
 
 pub use columns::{LeftOut, Wanted};

@@ -126,7 +126,7 @@ impl Recording {
         Self::start(name, Box::new(input), false, options, wanted).context(name.to_owned())
     }
 
-    fn start(
+    pub(super) fn start(
         name: &str,
         input: Box<dyn Read>,
         live: bool,

@@ -66,7 +66,7 @@ pub fn role(header: &Header, preview: &Preview, column: usize) -> Role {
         Role::Time
     } else if LABELS.contains(&name) {
         Role::Label
-    } else if count(|cell| matches!(cell, Cell::Text | Cell::Flag(_))) > 9 * numbers {
+    } else if numbers == 0 && count(|cell| matches!(cell, Cell::Text | Cell::Flag(_))) > 0 {
         Role::Text
     } else if header.names.is_empty() {
         Role::Sensor

@@ -1,6 +1,6 @@
 //! Rows of binary numbers: the body of a WAV, NumPy or IDX file.
 
-use std::io::{ErrorKind, Read};
+use std::io::{self, ErrorKind, Read};
 
 use anyhow::{Context, Result, bail, ensure};
 use npyz::half::f16;
@@ -89,6 +89,8 @@ pub fn describe(shape: &[u64]) -> Result<(u64, Header)> {
 impl Table for Packed {
     fn read(&mut self, cells: &mut [Cell], tally: &mut Tally) -> Result<Option<u64>> {
         if matches!(self.length, Length::Exactly(n) | Length::AtMost(n) if n == self.rows) {
+            // Only a read past the end makes gzip verify its checksum.
+            io::copy(&mut self.input, &mut io::sink())?;
             return Ok(None);
         }
         match self.input.read_exact(&mut self.bytes) {

@@ -57,7 +57,13 @@ pub fn best(lines: &[Vec<u8>], options: &ReadOptions) -> Option<Reading> {
     // Told that commas are decimal marks, do not split at them unless that reads more.
     let splits_numbers =
         |r: &Reading| options.decimal.is_some_and(|m| r.syntax == Syntax::Delimited(m));
-    readings.into_iter().rev().max_by_key(|reading| (reading.merit, !splits_numbers(reading)))
+    let merit = |reading: &Reading| (reading.merit, !splits_numbers(reading));
+    let mut best = readings.into_iter().rev().max_by_key(merit)?;
+    let shows_mark = best.rows.iter().any(|(at, _)| lines[*at].contains(&best.decimal));
+    if !shows_mark && options.decimal.is_none() && best.syntax != Syntax::Delimited(b',') {
+        best.decimal = cells::EITHER_MARK;
+    }
+    Some(best)
 }
 
 /// Whether the cells of a line make a row, rather than a message or a header.
@@ -65,7 +71,8 @@ pub fn is_row(fields: &Fields, cells: &[Cell]) -> bool {
     let count = |test: fn(&Cell) -> bool| cells.iter().filter(|cell| test(cell)).count();
     let text = count(|cell| matches!(cell, Cell::Text | Cell::Flag(_)));
     if text == 0 {
-        return fields.iter().any(|field| !field.is_empty());
+        // Dashes alone rule a table or stand for its units.
+        return fields.iter().any(|field| !matches!(field, b"" | b"-"));
     }
     // Any sentence splits at spaces, so there a number or two prove nothing.
     let needed = if fields.syntax == Syntax::Delimited(b' ') { text } else { 1 };

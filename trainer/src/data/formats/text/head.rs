@@ -1,7 +1,5 @@
 //! The top of a text file: its title, comments and column names, and where its rows begin.
 
-use anyhow::{Result, ensure};
-
 use super::calendar::Calendar;
 use super::cells;
 use super::dialect::Reading;
@@ -92,32 +90,6 @@ impl Head {
             _ => names,
         };
     }
-
-    /// Refuses `0,5,1,25` if its commas may as well be decimal marks, as under the header `x,y`.
-    pub fn check_commas(&self, lines: &[Vec<u8>], reading: &Reading) -> Result<()> {
-        if reading.syntax != Syntax::Delimited(b',') || !self.names.is_empty() {
-            return Ok(());
-        }
-        let mut fields = Fields::new(reading.syntax);
-        let mut split = |at: usize| texts(&mut fields, &lines[at]);
-        let rows: Vec<Vec<String>> = reading.rows.iter().map(|(at, _)| split(*at)).collect();
-        let is_digits = |text: &String| text.bytes().all(|byte| byte.is_ascii_digit());
-        let is_pair =
-            |pair: &[String]| pair.len() == 2 && !pair[0].contains('.') && is_digits(&pair[1]);
-        let pairs = || rows.iter().flat_map(|row| row.chunks(2));
-        let is_fraction = |p: &[String]| p[0] == "-0" || (p[1].len() > 1 && p[1].starts_with('0'));
-        let above = self.first_row.checked_sub(1).filter(|&at| comment(&lines[at]).is_none());
-        let names = above.map(split).unwrap_or_default();
-        let named_in_pairs = 2 * names.len() == self.width && !names.concat().contains(' ');
-        ensure!(
-            !(pairs().all(is_pair) && (named_in_pairs || pairs().any(is_fraction))),
-            "the commas on line {} may separate values or mark decimals; give --decimal comma \
-             for one column of fractions or --decimal point for whole numbers, or save it with \
-             semicolons",
-            self.first_row + 1
-        );
-        Ok(())
-    }
 }
 
 /// The sensor's range in a comment such as `# full scale: 4 g`.
@@ -128,7 +100,7 @@ pub fn full_scale(line: &[u8]) -> Option<f32> {
 }
 
 /// A line's fields as text, up to the last that is not empty.
-fn texts(fields: &mut Fields, line: &[u8]) -> Vec<String> {
+pub fn texts(fields: &mut Fields, line: &[u8]) -> Vec<String> {
     fields.split(line);
     let mut texts: Vec<_> =
         fields.iter().map(|field| tidy(&String::from_utf8_lossy(field))).collect();

@@ -12,22 +12,31 @@ pub struct Lines {
     input: Input,
     /// The number of the line last read, from 1.
     pub number: u64,
+    /// Once the input has ended, the number of the line that it stopped in.
+    pub unfinished: Option<u64>,
     /// A line feed that comes next belongs to the line before. Waiting to see would stall a stream.
     after_return: bool,
 }
 
 impl Lines {
     pub fn new(input: Input) -> Self {
-        Self { input, number: 0, after_return: false }
+        Self { input, number: 0, unfinished: None, after_return: false }
     }
 
     /// Replaces `line` with the next line, without its end. Returns whether there was one.
     pub fn read(&mut self, line: &mut Vec<u8>) -> Result<bool> {
         line.clear();
+        // A terminal signals its end only once.
+        if self.unfinished.is_some() {
+            return Ok(false);
+        }
         self.number += 1;
         loop {
             let buffer = match self.input.fill_buf() {
-                Ok([]) => return Ok(!line.is_empty()),
+                Ok([]) => {
+                    self.unfinished = Some(self.number);
+                    return Ok(!line.is_empty());
+                }
                 Err(error) if error.kind() == ErrorKind::Interrupted => continue,
                 other => other?,
             };

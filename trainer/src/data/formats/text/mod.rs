@@ -5,6 +5,7 @@
 
 mod calendar;
 mod cells;
+mod commas;
 mod dialect;
 mod fields;
 mod head;
@@ -54,7 +55,7 @@ pub fn open(input: Input, request: Request<'_>, tally: &mut Tally) -> Result<Ope
     check_width(reading.width as u64)?;
     let head = Head::find(&top, &reading);
     if request.options.decimal.is_none() {
-        head.check_commas(&top, &reading)?;
+        commas::check(&top, &reading, &head)?;
     }
 
     let above = &top[..head.first_row];
@@ -106,18 +107,21 @@ fn survey(lines: &mut Lines, request: Request<'_>) -> Result<(Vec<Vec<u8>>, Opti
 fn is_plain(top: &[Vec<u8>], reading: &Reading, request: Request<'_>) -> bool {
     let head = Head::find(top, reading);
     let is_expected = request.width == Some(head.width);
-    let has_names = !head.header_lines.is_empty() && request.width <= Some(head.width);
+    let has_names = !head.header_lines.is_empty();
     let is_clean = reading.rows.iter().any(|(_, cells)| !cells.contains(&Cell::Text));
-    // Whole numbers so far do not show the decimal mark that goes with semicolons or tabs.
-    let has_mark = reading.syntax == fields::Syntax::Delimited(b',')
-        || reading.rows.iter().any(|(at, _)| top[*at].contains(&reading.decimal));
-    (reading.rows.len() >= SETTLING_LIVE_ROWS && request.width <= Some(head.width))
-        || (has_mark && (has_names || (is_expected && is_clean)))
+    let has_rows = reading.rows.len() >= SETTLING_LIVE_ROWS;
+    request.width <= Some(head.width) && (has_rows || has_names || (is_expected && is_clean))
 }
 
 /// Whether a line is empty, or an empty row of a spreadsheet.
 fn is_blank(line: &[u8]) -> bool {
     line.iter().all(|byte| b" \t,;\"".contains(byte))
+}
+
+/// Whether a last line stops before its last value, as `0.5,0.2,` and `0.5,0.2,-` do.
+fn ends_early(line: &[u8], cells: &[Cell]) -> bool {
+    cells.last().is_some_and(|cell| cell.quantity().is_none())
+        && line.last().is_some_and(|byte| b",;\t:-.".contains(byte))
 }
 
 impl Table for Text {
@@ -151,7 +155,8 @@ impl Table for Text {
                 for (cell, (field, calendar)) in cells.iter_mut().zip(fields) {
                     *cell = cells::parse(field, self.decimal, calendar);
                 }
-                if is_row(&self.fields, cells) {
+                let is_cut = self.lines.unfinished == Some(number) && ends_early(line, cells);
+                if is_row(&self.fields, cells) && !is_cut {
                     blank.for_each(|number| tally.blank.add(number, String::new));
                     return Ok(Some(number));
                 }

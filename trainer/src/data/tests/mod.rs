@@ -1,0 +1,67 @@
+//! The reader as a whole, from bytes to rows. Each layout also goes through the real command in
+//! `tests/tests/files.rs`.
+
+mod binary;
+mod garbage;
+mod live;
+mod matching;
+mod text;
+
+use std::io::Cursor;
+
+use anyhow::Result;
+use clap::Parser;
+
+use super::{Follows, Layout, ReadOptions, Recording, Wanted};
+
+#[derive(Parser)]
+struct Flags {
+    #[command(flatten)]
+    options: ReadOptions,
+}
+
+/// Everything that a file yields.
+#[derive(Debug, Default)]
+struct Contents {
+    layout: Layout,
+    rows: Vec<Vec<f32>>,
+    labels: Vec<Option<bool>>,
+    /// The rows that do not follow directly.
+    breaks: Vec<(u64, Follows)>,
+    warnings: String,
+}
+
+fn try_read(bytes: impl AsRef<[u8]>, flags: &str, wanted: Option<&Wanted>) -> Result<Contents> {
+    let Flags { options } =
+        Flags::parse_from(["misfit"].into_iter().chain(flags.split_whitespace()));
+    let input = Cursor::new(bytes.as_ref().to_vec());
+    let mut recording = Recording::from_reader("log", input, &options, wanted)?;
+    let mut contents = Contents { layout: recording.layout().clone(), ..Contents::default() };
+    while let Some(row) = recording.next_row()? {
+        assert_eq!(row.index, contents.rows.len() as u64);
+        contents.rows.push(row.values.to_vec());
+        contents.labels.push(row.label);
+        if row.follows != Follows::Directly {
+            contents.breaks.push((row.index, row.follows));
+        }
+    }
+    contents.warnings = recording.warnings().join("\n");
+    Ok(contents)
+}
+
+#[track_caller]
+fn read(bytes: impl AsRef<[u8]>, flags: &str) -> Contents {
+    try_read(bytes, flags, None).unwrap()
+}
+
+#[track_caller]
+fn assert_refused(result: Result<Contents>, parts: &[&str]) {
+    let message = format!("{:#}", result.unwrap_err());
+    assert!(message.starts_with("log: "), "{message}");
+    assert!(parts.iter().all(|part| message.contains(part)), "{message}");
+}
+
+fn named(names: &str) -> Wanted {
+    let names: Vec<String> = names.split(',').map(String::from).collect();
+    Wanted { count: names.len(), names, ..Wanted::default() }
+}
