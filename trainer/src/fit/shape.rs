@@ -7,9 +7,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::{Examples, Kind, Options};
 use crate::network::{Activation, Layer};
-
-/// About what a quantized row takes beside its weights: its bias and its scale.
-const ROW_BYTES: usize = 8;
+use crate::quantize::layer_bytes;
 
 /// The encoder's layers and then as many of the decoder's, with random weights.
 ///
@@ -81,7 +79,7 @@ pub(super) fn within_budget(
 ) -> Vec<usize> {
     let bytes = |widths: &[usize]| -> usize {
         let inputs = [&features].into_iter().chain(widths);
-        inputs.zip(widths).map(|(a, b)| 2 * a * b + ROW_BYTES * (a + b)).sum()
+        inputs.zip(widths).map(|(&a, &b)| layer_bytes(a, b) + layer_bytes(b, a)).sum()
     };
     while budget_bytes.is_some_and(|budget| bytes(&widths) > budget) && widths != [1] {
         widths[0] -= 1;
@@ -127,7 +125,7 @@ mod tests {
         let widths = |budget| within_budget(vec![64, 16], 100, budget);
         assert_eq!(widths(None), [64, 16]);
         assert_eq!(widths(Some(8000)), [28, 16]);
-        assert_eq!(widths(Some(2000)), [5]);
+        assert_eq!(widths(Some(2000)), [4]);
         assert_eq!(widths(Some(0)), [1]);
     }
 }
