@@ -1,19 +1,63 @@
-//! Anomaly detection for microcontrollers.
+//! Anomaly detection for microcontrollers: no allocator, no panics, and the same bits on every CPU.
+//!
+//! `misfit train` makes a model file from recordings of normal operation. This crate runs it:
+//!
+//! ```text
+//! readings → window → features → scale → network → score → alarm → verdict
+//! ```
+//!
+//! Each stage is a module of that name, which uses only the stages before it. `model` holds their
+//! parameters, in flash, and `detector` their state, in memory that the caller lends.
+//!
+//! | Cargo feature | adds |
+//! | --- | --- |
+//! | `stats`, `spectrum`, `mel` | The front ends; all on by default. A model that needs a missing one is refused by name. |
+//! | `dsp` | The DSP kernel on a Cortex-M33. Other Cortex-M chips get their kernel unasked. |
+//! | `link` | The messages between a board and the `misfit` command. |
+//! | `defmt` | `defmt::Format` for verdicts and errors. |
 
 #![cfg_attr(not(test), no_std)]
 
+mod alarm;
+mod detector;
 mod error;
 mod features;
 #[cfg(feature = "link")]
 pub mod link;
+mod memory;
+mod model;
 mod network;
+mod records;
+mod scale;
+mod score;
+mod verdict;
+mod window;
 
+pub use detector::{Detector, Draw};
 pub use error::Error;
+pub use model::Model;
+pub use verdict::{Cause, Score, Status, Verdict};
 
-/// The pipeline's stages one by one, for the trainer of exactly this version.
+/// The pipeline's stages one by one, for the trainer and firmware of exactly this version.
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals {
+    pub use crate::alarm::AlarmRule;
+    pub use crate::detector::{
+        Stage, baseline_in_use, known_answer, push_profiled, scaled_features,
+    };
+    pub use crate::memory::Arena;
+    pub use crate::model::{CRC_LEN, Contents, HEADER_LEN, MAX_FEATURES, VERSION, seal};
+    pub use crate::records::{Record, Records};
+    pub use crate::scale::Scale;
+    pub use crate::score::{Codebook, Scoring, Term, energy};
+    pub use crate::window::{Channel, Fault, MAX_CHANNELS, MAX_SAMPLES, Sampling, Window};
+
+    /// What a checked model holds.
+    pub fn contents<'m, 'a>(model: &'m crate::Model<'a>) -> &'m Contents<'a> {
+        &model.contents
+    }
+
     pub mod features {
         pub use crate::features::*;
     }

@@ -1,0 +1,111 @@
+//! Runs the stages on one window, in the working memory that they share.
+
+use crate::memory::{Arena, words};
+use crate::model::Contents;
+use crate::scale::Scale;
+use crate::score::{self, Misfit};
+use crate::verdict::Cause;
+
+/// The latest window's features and code, and scratch space for whichever stage is running.
+pub struct Pipeline<'a> {
+    contents: &'a Contents<'a>,
+    pub scaled: &'a mut [i16],
+    pub code: &'a mut [i16],
+    scratch: &'a mut [i32],
+    per_channel: usize,
+}
+
+/// The scratch space as the network and the score divide it.
+pub struct Workspace<'s> {
+    pub output: &'s mut [i16],
+    pub spare_code: &'s mut [i16],
+    pub network: &'s mut [i32],
+}
+
+impl<'a> Pipeline<'a> {
+    pub fn words(contents: &Contents) -> usize {
+        vector_words(contents) + scratch_words(contents)
+    }
+
+    pub fn new(contents: &'a Contents<'a>, memory: &mut Arena<'a>) -> Self {
+        Self {
+            contents,
+            scaled: memory.take(contents.network.features()),
+            code: memory.take(contents.network.code_len()),
+            scratch: memory.take(scratch_words(contents)),
+            per_channel: contents.features_per_channel(),
+        }
+    }
+
+    /// Computes a window's features and scales each round its centre, which `observe` may first
+    /// move. Returns whether all of them stayed within 16 bits.
+    pub fn extract<'w>(
+        &mut self,
+        channels: impl Iterator<Item = &'w [i16]>,
+        centres: &mut [i32],
+        mut observe: impl FnMut(i32, &mut i32),
+    ) -> bool {
+        let mut scratch = Arena(self.scratch);
+        let features = scratch.take::<i32>(self.per_channel);
+        let mut slots = self.scaled.iter_mut().zip(centres).zip(self.contents.scales.iter());
+        let mut in_range = true;
+        for samples in channels {
+            self.contents.recipe.extract(samples, features, scratch.0);
+            for (&feature, ((scaled, centre), scale)) in features.iter().zip(&mut slots) {
+                observe(feature, centre);
+                *scaled = Scale { centre: *centre, ..scale }.apply(feature);
+                in_range &= *scaled != i16::MIN && *scaled != i16::MAX;
+            }
+        }
+        in_range
+    }
+
+    /// Encodes the scaled features and decodes them again.
+    pub fn reconstruct(&mut self) {
+        let (network, (scaled, code, space)) = (&self.contents.network, self.split());
+        network.encode(scaled, code, space.network);
+        network.decode(code, space.output, space.network);
+    }
+
+    /// Scores what [`Self::reconstruct`] has just computed.
+    pub fn measure(&mut self) -> Misfit<'a> {
+        let (scoring, (scaled, code, space)) = (&self.contents.scoring, self.split());
+        scoring.measure(scaled, code, space.output)
+    }
+
+    /// Replaces the reconstruction with the features of the nearest normal state, if any.
+    pub fn decode_nearest(&mut self, misfit: &Misfit) {
+        let (network, (_, _, space)) = (&self.contents.network, self.split());
+        if let Some(nearest) = misfit.nearest {
+            nearest.write_code(space.spare_code);
+            network.decode(space.spare_code, space.output, space.network);
+        }
+    }
+
+    /// The features behind the larger of the terms.
+    pub fn explain(&mut self, misfit: &Misfit) -> Cause {
+        if misfit.nearest.is_some_and(|nearest| nearest.distance > misfit.residual) {
+            self.decode_nearest(misfit);
+        }
+        let (scaled, _, space) = self.split();
+        score::furthest(scaled, space.output)
+    }
+
+    /// The scaled features, the code and the scratch space.
+    pub fn split(&mut self) -> (&[i16], &mut [i16], Workspace<'_>) {
+        let mut scratch = Arena(self.scratch);
+        let (output, spare_code) = (scratch.take(self.scaled.len()), scratch.take(self.code.len()));
+        (self.scaled, self.code, Workspace { output, spare_code, network: scratch.0 })
+    }
+}
+
+/// The memory for one vector of features and one code.
+fn vector_words(contents: &Contents) -> usize {
+    words::<i16>(contents.network.features()) + words::<i16>(contents.network.code_len())
+}
+
+fn scratch_words(contents: &Contents) -> usize {
+    let front_end = contents.recipe.scratch_words(contents.sampling.window);
+    let network = contents.network.scratch_words();
+    (contents.features_per_channel() + front_end).max(vector_words(contents) + network)
+}

@@ -1,0 +1,93 @@
+//! Features as people want them: by name, and in the sensor's units.
+
+use core::fmt::{self, Display, Formatter};
+
+use super::contents::Contents;
+use crate::features::{Feature, LEVEL_ONE, LOG_ONE};
+use crate::window::Channel;
+
+/// Prints a feature's name, or a channel's for the indices that follow the features'.
+pub struct Name<'a> {
+    pub contents: &'a Contents<'a>,
+    pub index: usize,
+}
+
+impl Display for Name<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Contents { sampling, recipe, network, .. } = self.contents;
+        let per_channel = self.contents.features_per_channel().max(1);
+        let (channel, feature) = match self.index.checked_sub(network.features()) {
+            Some(channel) => (channel, None),
+            None => (self.index / per_channel, Some(recipe.describe(self.index % per_channel))),
+        };
+        match sampling.names().nth(channel) {
+            Some(name) => f.write_str(name)?,
+            None => write!(f, "column {}", channel + 1)?,
+        }
+        match feature {
+            None => Ok(()),
+            Some(Feature::Sample(_)) if sampling.window == 1 => Ok(()),
+            Some(Feature::Sample(index)) => write!(f, "[{index}]"),
+            Some(Feature::Level) => f.write_str(" level"),
+            Some(Feature::Rms) => f.write_str(" RMS"),
+            Some(Feature::Peak) => f.write_str(" peak"),
+            Some(Feature::Kurtosis) => f.write_str(" kurtosis"),
+            Some(Feature::Band { frame, low, high, fft_len }) => {
+                let bin = sampling.rate_hz.unwrap_or(1.0) / f32::from(fft_len);
+                let width = f32::from(high.saturating_sub(low)) * bin;
+                let edge = |bins: u16| Rounded { value: f32::from(bins) * bin, tolerance: width };
+                let unit = if sampling.rate_hz.is_some() { "Hz" } else { "per sample" };
+                write!(f, " {}–{} {unit}", edge(low), edge(high))?;
+                frame.map_or(Ok(()), |frame| write!(f, " frame {frame}"))
+            }
+        }
+    }
+}
+
+/// A number with just enough decimals to resolve `tolerance`. Printing an `f32` itself would link
+/// more code than the whole detector has.
+struct Rounded {
+    value: f32,
+    tolerance: f32,
+}
+
+impl Display for Rounded {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (mut decimals, mut unit) = (0, 1);
+        while decimals < 9 && self.tolerance * (unit as f32) < 3.0 {
+            (decimals, unit) = (decimals + 1, unit * 10);
+        }
+        let digits = (self.value * unit as f32 + 0.5) as u32;
+        write!(f, "{}", digits.checked_div(unit).unwrap_or(0))?;
+        match digits.checked_rem(unit) {
+            Some(fraction) if decimals > 0 => write!(f, ".{fraction:0decimals$}"),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// An unscaled feature in the channel's units; logarithms in decibels relative to one unit.
+pub fn in_units(feature: Feature, channel: Channel, value: f32) -> f32 {
+    const DECIBELS_PER_DOUBLING: f32 = 6.0206;
+    let doublings = value / LOG_ONE as f32;
+    match feature {
+        Feature::Sample(_) => channel.reading(value),
+        Feature::Level => channel.reading(value / LEVEL_ONE as f32),
+        Feature::Kurtosis => doublings * DECIBELS_PER_DOUBLING / 2.0,
+        Feature::Rms | Feature::Peak | Feature::Band { .. } => {
+            (doublings + f32::from(channel.exponent)) * DECIBELS_PER_DOUBLING
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn narrow_bands_get_more_decimals() {
+        let shown = [(12.3, 4.0), (12.34, 0.4), (0.0504, 0.003)]
+            .map(|(value, tolerance)| Rounded { value, tolerance }.to_string());
+        assert_eq!(shown, ["12", "12.3", "0.050"]);
+    }
+}

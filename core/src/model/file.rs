@@ -1,0 +1,87 @@
+//! The envelope round a model's contents: magic, version, length, body, CRC.
+
+use crc::{CRC_32_ISO_HDLC, Crc, NoTable};
+
+use crate::error::{Error, require};
+
+const MAGIC: [u8; 4] = *b"MFIT";
+/// The format version that this build reads and writes.
+pub const VERSION: u16 = 1;
+/// The bytes before the body.
+pub const HEADER_LEN: usize = 10;
+/// The bytes after the body.
+pub const CRC_LEN: usize = 4;
+const CRC: Crc<u32, NoTable> = Crc::<u32, NoTable>::new(&CRC_32_ISO_HDLC);
+
+/// The length of the whole file that `bytes` begin.
+pub fn stated_len(bytes: &[u8]) -> Result<usize, Error> {
+    if bytes.is_empty() || bytes.iter().zip(MAGIC).any(|(&found, magic)| found != magic) {
+        return Err(Error::NotAModel);
+    }
+    let Some(&[_, _, _, _, low, high, a, b, c, d]) = bytes.first_chunk::<HEADER_LEN>() else {
+        return Err(Error::Truncated { needed: HEADER_LEN + CRC_LEN });
+    };
+    match u16::from_le_bytes([low, high]) {
+        VERSION => Ok(u32::from_le_bytes([a, b, c, d]) as usize),
+        found => Err(Error::UnknownVersion { found }),
+    }
+}
+
+/// The body and the CRC of an intact file.
+pub fn open(bytes: &[u8]) -> Result<(&[u8], u32), Error> {
+    let needed = stated_len(bytes)?;
+    if bytes.len() < needed {
+        return Err(Error::Truncated { needed });
+    }
+    let (covered, &crc) = bytes.split_last_chunk::<CRC_LEN>().ok_or(Error::Damaged)?;
+    let crc = u32::from_le_bytes(crc);
+    if CRC.checksum(covered) != crc {
+        return Err(Error::Damaged);
+    }
+    require(bytes.len() == needed)?;
+    Ok((covered.get(HEADER_LEN..).ok_or(Error::Malformed)?, crc))
+}
+
+/// Fills in the header and the CRC of `file`, a body with room for both round it.
+#[cfg(feature = "internals")]
+pub fn seal(file: &mut [u8]) {
+    let length = (file.len() as u32).to_le_bytes();
+    let header = MAGIC.into_iter().chain(VERSION.to_le_bytes()).chain(length);
+    file.iter_mut().zip(header).for_each(|(slot, byte)| *slot = byte);
+    if let Some((covered, crc)) = file.split_last_chunk_mut() {
+        *crc = CRC.checksum(covered).to_le_bytes();
+    }
+}
+
+#[cfg(all(test, feature = "internals"))]
+mod tests {
+    use super::*;
+
+    fn sealed() -> Vec<u8> {
+        let mut file = b"0123456789hi0123".to_vec();
+        seal(&mut file);
+        file
+    }
+
+    #[test]
+    fn the_envelope_has_these_exact_bytes() {
+        let file = sealed();
+        assert_eq!(file[..12], *b"MFIT\x01\x00\x10\x00\x00\x00hi");
+        assert_eq!(open(&file), Ok((&b"hi"[..], CRC.checksum(&file[..12]))));
+    }
+
+    #[test]
+    fn each_kind_of_harm_has_its_own_error() {
+        let file = sealed();
+        let flipped = |at: usize| {
+            let mut file = file.clone();
+            file[at] ^= 2;
+            open(&file).unwrap_err()
+        };
+        assert_eq!(flipped(0), Error::NotAModel);
+        assert_eq!(flipped(4), Error::UnknownVersion { found: 3 });
+        assert_eq!(flipped(11), Error::Damaged);
+        assert_eq!(open(&file[..15]), Err(Error::Truncated { needed: 16 }));
+        assert_eq!(open(&[&file[..], &[0]].concat()), Err(Error::Damaged));
+    }
+}

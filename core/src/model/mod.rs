@@ -1,0 +1,130 @@
+//! A checked model, and what it can tell about itself.
+
+mod contents;
+mod feature;
+mod file;
+
+use core::fmt::Display;
+
+pub use contents::Contents;
+#[cfg(feature = "internals")]
+pub use {
+    contents::MAX_FEATURES,
+    file::{CRC_LEN, HEADER_LEN, VERSION, seal},
+};
+
+use crate::error::Error;
+
+/// A model file that has been checked. It borrows the bytes, so the weights stay in flash.
+///
+/// Parsing proves every length, shape and shift, and nothing that a
+/// [`Detector`](crate::Detector) does with the model can fail or panic afterwards.
+#[derive(Clone, Debug)]
+pub struct Model<'a> {
+    pub(crate) contents: Contents<'a>,
+    id: u32,
+}
+
+impl<'a> Model<'a> {
+    /// Checks a whole model file, which may lie at any address. It runs fastest from a multiple of
+    /// four, where [`include_model!`](crate::include_model) puts it.
+    ///
+    /// ```
+    /// use misfit_core::{Error, Model};
+    ///
+    /// assert_eq!(Model::parse(b"time,x,y,z").unwrap_err(), Error::NotAModel);
+    /// ```
+    pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
+        let (body, id) = file::open(bytes)?;
+        Ok(Self { contents: Contents::parse(body)?, id })
+    }
+
+    /// The length of the model file that `bytes` begin, to cut it out of a larger flash region.
+    /// The first ten bytes are enough.
+    pub fn stated_len(bytes: &[u8]) -> Result<usize, Error> {
+        file::stated_len(bytes)
+    }
+
+    /// The file's CRC-32, which tells models apart.
+    pub fn id(&self) -> u32 {
+        self.id
+    }
+
+    /// The readings in one sample.
+    pub fn channel_count(&self) -> usize {
+        self.contents.sampling.channel_count.into()
+    }
+
+    /// The channels in the order that a sample has them. Empty if the training data had no names.
+    pub fn channel_names(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.contents.sampling.names()
+    }
+
+    /// The sample rate of the training data. Samples at another rate will not fit.
+    pub fn rate_hz(&self) -> Option<f32> {
+        self.contents.sampling.rate_hz
+    }
+
+    /// The sensor's range when the training data was recorded, if the recording stated it.
+    pub fn full_scale(&self) -> Option<f32> {
+        self.contents.sampling.full_scale
+    }
+
+    /// The samples in a window.
+    pub fn window(&self) -> usize {
+        self.contents.sampling.window.into()
+    }
+
+    /// The samples from one verdict to the next.
+    pub fn hop(&self) -> usize {
+        self.contents.sampling.hop as usize
+    }
+
+    /// The features of a window: the network's inputs.
+    pub fn feature_count(&self) -> usize {
+        self.contents.network.features()
+    }
+
+    /// Names an index of a [`Cause`](crate::Cause): `z 12–16 Hz`, or plain `z` for a sensor fault.
+    pub fn feature_name(&self, index: u16) -> impl Display + '_ {
+        feature::Name { contents: &self.contents, index: index.into() }
+    }
+
+    /// The values in a window's code.
+    pub fn code_len(&self) -> usize {
+        self.contents.network.code_len()
+    }
+
+    /// The real number that one count of a code stands for.
+    pub fn code_step(&self) -> f32 {
+        self.contents.network.code_step
+    }
+
+    /// Converts scaled features to the sensor's units, given where each is centred.
+    pub(crate) fn write_in_units(&self, scaled: &[i16], centres: &[i32], out: &mut [f32]) {
+        let Contents { sampling, recipe, scales, .. } = &self.contents;
+        let per_channel = self.contents.features_per_channel();
+        let features = (sampling.channels.iter().take(self.channel_count()))
+            .flat_map(|channel| (0..per_channel).map(move |i| (recipe.describe(i), channel)));
+        let values = scales.iter().zip(centres).zip(scaled);
+        for ((slot, (feature, channel)), ((mut scale, &centre), &scaled)) in
+            out.iter_mut().zip(features).zip(values)
+        {
+            scale.centre = centre;
+            *slot = feature::in_units(feature, channel, scale.undo(scaled));
+        }
+    }
+}
+
+/// Includes a model file as a `&'static [u8]`, aligned so that the kernels run at full speed.
+///
+/// The path is relative to the current file, as with [`include_bytes!`].
+#[macro_export]
+macro_rules! include_model {
+    ($path:expr) => {{
+        #[repr(C, align(4))]
+        struct Aligned<Bytes: ?Sized>(Bytes);
+        static FILE: &Aligned<[u8]> = &Aligned(*include_bytes!($path));
+        &FILE.0
+    }};
+}

@@ -1,0 +1,43 @@
+//! Tables of fixed-size records that are read where they lie in the model file.
+
+use core::marker::PhantomData;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, require};
+
+/// A value with a little-endian encoding of `N` bytes.
+pub trait Record<const N: usize>: Sized {
+    /// Decodes a record. Every byte pattern is one.
+    fn parse(bytes: &[u8; N]) -> Self;
+
+    /// The bytes that [`Self::parse`] reads.
+    #[cfg(feature = "internals")]
+    fn emit(&self) -> [u8; N];
+}
+
+/// One record an item, or a single record for all of them, as for the pixels of an image.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Records<'a, T, const N: usize> {
+    bytes: &'a [u8],
+    record: PhantomData<T>,
+}
+
+impl<'a, T: Record<N>, const N: usize> Records<'a, T, N> {
+    /// Borrows emitted records.
+    #[cfg(feature = "internals")]
+    pub fn new(bytes: &'a [u8]) -> Self {
+        Self { bytes, record: PhantomData }
+    }
+
+    /// Checks that each of `items` has a record and that every record is `valid`.
+    pub fn check(&self, items: usize, valid: impl Fn(T) -> bool) -> Result<(), Error> {
+        require(self.bytes.len() == N || self.bytes.len() == items.saturating_mul(N))?;
+        require(self.bytes.as_chunks().0.iter().all(|bytes| valid(T::parse(bytes))))
+    }
+
+    /// The record of item 0, 1 and so on, without end: zip it with the items.
+    pub fn iter(&self) -> impl Iterator<Item = T> + use<'a, T, N> {
+        self.bytes.as_chunks().0.iter().cycle().map(T::parse)
+    }
+}

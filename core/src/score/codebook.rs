@@ -1,0 +1,104 @@
+//! The codes of normal operation, as a handful of centres.
+
+use serde::{Deserialize, Serialize};
+
+use super::square;
+use crate::error::{Error, require};
+
+/// Centres in code space: an autoencoder with a one-hot code, on top of the network's.
+///
+/// A window far along the directions that the network has learned reconstructs perfectly, so the
+/// residual cannot see it. Its code, though, is far from every centre.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Codebook<'a> {
+    /// For each position in the code, the value of one count of a centre.
+    pub steps: &'a [u8],
+    /// For each centre a weight, larger where normal data lies closer, then its `i8` counts.
+    pub centres: &'a [u8],
+}
+
+/// The centre that explains a window best.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Nearest<'a> {
+    /// The squared distance from the code.
+    pub distance: u64,
+    /// `(earlier terms + distance) · weight`.
+    pub weighted: u64,
+    steps: &'a [u8],
+    counts: &'a [u8],
+}
+
+impl<'a> Codebook<'a> {
+    /// The weight that leaves a total as it is.
+    pub const UNIT_WEIGHT: u8 = 32;
+
+    pub(super) fn check(&self, code_len: usize) -> Result<(), Error> {
+        require(self.steps.len() == code_len && !self.centres.is_empty())?;
+        require(self.centres.len().is_multiple_of(code_len + 1))
+    }
+
+    /// Finds the centre with the least weighted total, given `earlier` terms below 2^55.
+    ///
+    /// A code has under 2^16 values, so a distance is below 2^48 and no product overflows.
+    pub(super) fn nearest(&self, code: &[i16], earlier: u64) -> Nearest<'a> {
+        let mut best = Nearest { distance: 0, weighted: u64::MAX, steps: self.steps, counts: &[] };
+        let mut centres = self.centres;
+        'centres: while let [weight, rest @ ..] = centres
+            && let Some((counts, rest)) = rest.split_at_checked(code.len())
+        {
+            centres = rest;
+            let (weight, mut distance) = (u64::from(*weight), 0);
+            for ((&value, &step), &count) in code.iter().zip(self.steps).zip(counts) {
+                distance += square(value, position(step, count));
+                // Most centres are ruled out by their first few values.
+                if (earlier + distance) * weight >= best.weighted {
+                    continue 'centres;
+                }
+            }
+            best = Nearest { distance, weighted: (earlier + distance) * weight, counts, ..best };
+        }
+        Nearest { weighted: best.weighted / u64::from(Self::UNIT_WEIGHT), ..best }
+    }
+}
+
+impl Nearest<'_> {
+    /// Writes the centre's own code.
+    pub fn write_code(&self, code: &mut [i16]) {
+        for ((value, &step), &count) in code.iter_mut().zip(self.steps).zip(self.counts) {
+            *value = position(step, count);
+        }
+    }
+}
+
+fn position(step: u8, count: u8) -> i16 {
+    i16::from(step) * i16::from(count as i8)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A tight centre at (0, 0) and a loose one at (100, −10).
+    const CODEBOOK: Codebook = Codebook { steps: &[10, 1], centres: &[64, 0, 0, 16, 10, 246] };
+
+    #[test]
+    fn a_loose_centre_wins_from_further_away() {
+        let mut centre = [1; 2];
+        for (code, expected, weighted) in [([3, 4], [0, 0], 50), ([40, -10], [100, -10], 1800)] {
+            let nearest = CODEBOOK.nearest(&code, 0);
+            nearest.write_code(&mut centre);
+            assert_eq!((centre, nearest.weighted), (expected, weighted));
+        }
+    }
+
+    #[test]
+    fn the_weight_covers_the_earlier_terms_too() {
+        assert_eq!(CODEBOOK.nearest(&[100, -10], 1000).weighted, 500);
+    }
+
+    #[test]
+    fn centres_must_be_whole() {
+        assert_eq!(CODEBOOK.check(2), Ok(()));
+        assert_eq!(Codebook { centres: &[64, 0], ..CODEBOOK }.check(2), Err(Error::Malformed));
+    }
+}
