@@ -1,6 +1,7 @@
 //! The logarithm in fixed point.
 
 use super::LOG_ONE;
+use super::multiply::add_times_low;
 
 /// log₂ `value` in units of [`LOG_ONE`], within 0.00025. Zero counts as one.
 #[inline(never)]
@@ -10,10 +11,11 @@ pub fn log2(value: u64) -> i32 {
     let zeros = top.leading_zeros();
     // The 15 bits after the leading one.
     let x = ((top << zeros | rest >> 1 >> (31 - zeros)) << 1 >> 17) as i32;
-    // log₂(1 + x) ≈ x + x(1 − x)(a + bx + cx²), which is exact at both ends.
-    let bend = 28_752 + ((x * (-15_667 + ((x * 5_383) >> 15))) >> 15);
-    let fraction = 2 * x + ((((x * (0x8000 - x)) >> 13) * bend + 0x10000) >> 17);
-    (whole - zeros as i32) * LOG_ONE + fraction
+    // log₂(1 + x) by Horner's rule, as a quartic that is exact at both ends. A product loses a bit.
+    let sum = add_times_low(21_050 << 3, -5_383 << 4, x);
+    let sum = add_times_low(-44_419 << 2, sum, x);
+    let sum = add_times_low(94_289 << 1, sum, x);
+    add_times_low((whole - zeros as i32) * LOG_ONE, sum, x)
 }
 
 #[cfg(test)]

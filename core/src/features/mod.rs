@@ -17,7 +17,7 @@ mod fft;
 mod log;
 #[cfg(any(feature = "stats", feature = "spectrum"))]
 mod moments;
-#[cfg(feature = "spectrum")]
+#[cfg(any(feature = "stats", feature = "spectrum"))]
 mod multiply;
 mod recipe;
 #[cfg(feature = "internals")]
@@ -25,12 +25,8 @@ mod spacing;
 mod spectrum;
 #[cfg(feature = "stats")]
 mod statistics;
-#[cfg(feature = "spectrum")]
-mod taper;
 #[cfg(all(test, feature = "stats", feature = "mel"))]
 mod tests;
-#[cfg(feature = "spectrum")]
-mod twiddle;
 
 #[cfg(all(feature = "internals", feature = "spectrum"))]
 pub use fft::real_fft;

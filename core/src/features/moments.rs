@@ -1,5 +1,7 @@
 //! The mean of some samples, and how far they spread around it.
 
+use super::multiply::{add_dot, add_long_dot};
+
 /// The fraction bits of a mean. With them a sample's distance from it just fits an `i32`.
 pub const FRACTION: u32 = 15;
 
@@ -16,10 +18,16 @@ impl Moments {
     #[inline(never)]
     pub fn of(samples: &[i16]) -> Self {
         let (mut sum, mut squares) = (0, 0);
-        for_each(samples, |x| {
-            sum += x;
-            squares += i64::from(x) * i64::from(x);
-        });
+        for_each_word(
+            samples,
+            #[inline(always)]
+            |pair, _| {
+                sum = add_dot(sum, pair, 0x0001_0001);
+                if cfg!(feature = "stats") {
+                    squares = add_long_dot(squares, pair, pair);
+                }
+            },
+        );
         // Counted from the lowest sample there can be, the divisions are unsigned.
         let count = (samples.len() as u32).max(1);
         let raised = (sum as u32).wrapping_add(count << 15);
@@ -37,15 +45,16 @@ impl Moments {
     }
 }
 
-/// Visits the samples, four to a turn of the loop, which otherwise costs as much as the visit.
+/// Visits the samples in no set order, as the two halves of a word and `true`, or as the low half
+/// and `false`. Most come four to a turn of the loop, which otherwise costs as much as the visit.
 #[inline(always)]
-pub fn for_each(samples: &[i16], mut visit: impl FnMut(i32)) {
-    let (fours, rest) = samples.as_chunks();
-    for &[a, b, c, d] in fours {
-        visit(a.into());
-        visit(b.into());
-        visit(c.into());
-        visit(d.into());
+pub fn for_each_word(samples: &[i16], mut visit: impl FnMut(i32, bool)) {
+    let (head, fours, tail) = bytemuck::pod_align_to(samples);
+    for &[a, b] in fours as &[[i32; 2]] {
+        visit(a, true);
+        visit(b, true);
     }
-    rest.iter().for_each(|&x| visit(x.into()));
+    for &sample in head.iter().chain(tail) {
+        visit((sample as u16).into(), false);
+    }
 }

@@ -1,27 +1,116 @@
-//! A word times half a word, keeping the top 32 of the 48 bits: one cycle with Arm's DSP extension.
+//! Multiplications that take one cycle with Arm's DSP extension, and their portable twins.
+//!
+//! The halves of a word are signed.
 
-/// `sum` + ⌊`value` × the low half of `halves` / 2¹⁶⌋
-#[inline(always)]
-pub fn add_times_low(sum: i32, value: i32, halves: i32) -> i32 {
-    sum + times_low(value, halves)
+#![cfg_attr(not(all(feature = "stats", feature = "mel")), allow(dead_code))]
+#![cfg_attr(has_dsp, allow(unsafe_code))]
+
+#[cfg(not(has_dsp))]
+macro_rules! instruction {
+    (#[$doc:meta] $name:ident($sum:ident: i64, $($x:ident),+) = $assembly:literal or $twin:expr) => {
+        #[$doc]
+        #[inline(always)]
+        pub fn $name($sum: i64, $($x: i32),+) -> i64 { $twin }
+    };
+    (#[$doc:meta] $name:ident($($x:ident),+) = $assembly:literal or $twin:expr) => {
+        #[$doc]
+        #[inline(always)]
+        pub fn $name($($x: i32),+) -> i32 { $twin }
+    };
 }
 
-/// `sum` + ⌊`value` × the high half of `halves` / 2¹⁶⌋
-#[inline(always)]
-pub fn add_times_high(sum: i32, value: i32, halves: i32) -> i32 {
-    sum + times_high(value, halves)
+#[cfg(has_dsp)]
+macro_rules! instruction {
+    (#[$doc:meta] $name:ident($sum:ident: i64, $($x:ident),+) = $assembly:literal or $twin:expr) => {
+        #[$doc]
+        #[inline(always)]
+        pub fn $name($sum: i64, $($x: i32),+) -> i64 {
+            let (mut low, mut high) = ($sum as u32, ($sum >> 32) as i32);
+            // SAFETY: the instruction reads and writes only the registers that it names.
+            unsafe {
+                core::arch::asm!(
+                    $assembly, inout(reg) low, inout(reg) high, $($x = in(reg) $x,)+
+                    options(pure, nomem, nostack, preserves_flags),
+                );
+            }
+            i64::from(high) << 32 | i64::from(low)
+        }
+    };
+    (#[$doc:meta] $name:ident($($x:ident),+) = $assembly:literal or $twin:expr) => {
+        #[$doc]
+        #[inline(always)]
+        pub fn $name($($x: i32),+) -> i32 {
+            let result;
+            // SAFETY: as above. Only a sum that overflows, and none does, sets a flag.
+            unsafe {
+                core::arch::asm!(
+                    $assembly, lateout(reg) result, $($x = in(reg) $x,)+
+                    options(pure, nomem, nostack, preserves_flags),
+                );
+            }
+            result
+        }
+    };
 }
 
-/// ⌊`value` × the low half of `halves` / 2¹⁶⌋
-#[inline(always)]
-pub fn times_low(value: i32, halves: i32) -> i32 {
-    times_high(value, halves << 16)
+instruction! {
+    /// ⌊`value` × the high half of `halves` / 2¹⁶⌋
+    times_high(value, halves) = "smulwt {}, {value}, {halves}" or {
+        // In two parts, since a Cortex-M0 has no 64-bit product.
+        high(value) * high(halves) + (((value & 0xffff) * high(halves)) >> 16)
+    }
 }
 
-/// ⌊`value` × the high half of `halves` / 2¹⁶⌋
+instruction! {
+    /// ⌊`value` × the low half of `halves` / 2¹⁶⌋
+    times_low(value, halves) = "smulwb {}, {value}, {halves}" or times_high(value, halves << 16)
+}
+
+instruction! {
+    /// `sum` + [`times_high`]
+    add_times_high(sum, value, halves) = "smlawt {}, {value}, {halves}, {sum}"
+        or sum + times_high(value, halves)
+}
+
+instruction! {
+    /// `sum` + [`times_low`]
+    add_times_low(sum, value, halves) = "smlawb {}, {value}, {halves}, {sum}"
+        or sum + times_low(value, halves)
+}
+
+instruction! {
+    /// `sum` + the product of the low halves + the product of the high halves
+    add_dot(sum, a, b) = "smlad {}, {a}, {b}, {sum}" or sum + low(a) * low(b) + high(a) * high(b)
+}
+
+instruction! {
+    /// [`add_dot`] with a 64-bit sum.
+    add_long_dot(sum: i64, a, b) = "smlald {}, {}, {a}, {b}"
+        or sum + i64::from(low(a) * low(b)) + i64::from(high(a) * high(b))
+}
+
+instruction! {
+    /// `sum` + `a`²
+    add_square(sum: i64, a) = "smlal {}, {}, {a}, {a}" or {
+        let (high, low) = (high(a), a & 0xffff);
+        let ends = i64::from(high * high) << 32 | i64::from(low as u32 * low as u32);
+        sum + ends + (i64::from(high * low) << 17)
+    }
+}
+
+instruction! {
+    /// `sum` + `a` × `b`
+    add_product(sum: i64, a, b) = "smlal {}, {}, {a}, {b}" or sum + i64::from(a) * i64::from(b)
+}
+
+#[cfg(not(has_dsp))]
 #[inline(always)]
-pub fn times_high(value: i32, halves: i32) -> i32 {
-    // In two parts, since a Cortex-M0 has no 64-bit product.
-    let factor = halves >> 16;
-    (value >> 16) * factor + (((value & 0xffff) * factor) >> 16)
+fn low(halves: i32) -> i32 {
+    (halves as i16).into()
+}
+
+#[cfg(not(has_dsp))]
+#[inline(always)]
+fn high(halves: i32) -> i32 {
+    halves >> 16
 }

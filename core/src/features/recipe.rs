@@ -72,13 +72,12 @@ impl Statistics {
     }
 
     fn len(self) -> usize {
-        self.select([(); 4]).count()
+        self.0.count_ones() as usize
     }
 
-    /// Keeps the chosen ones of level, RMS, peak and kurtosis.
-    fn select<T>(self, all: [T; 4]) -> impl Iterator<Item = T> {
-        let chosen = move |(bit, value): (usize, T)| self.contains(Self(1 << bit)).then_some(value);
-        all.into_iter().enumerate().filter_map(chosen)
+    /// The places of the chosen ones among level, RMS, peak and kurtosis.
+    pub(super) fn members(self) -> impl Iterator<Item = usize> {
+        (0..4).filter(move |index| self.0 >> index & 1 == 1)
     }
 }
 
@@ -143,13 +142,10 @@ impl Recipe<'_> {
                     return;
                 };
                 #[cfg(feature = "stats")]
-                if *statistics != Statistics::NONE {
-                    let all = super::statistics::measure(samples, &moments);
-                    statistics.select(all).zip(first).for_each(|(value, out)| *out = value);
-                }
+                super::statistics::measure(*statistics, samples, &moments, first);
                 #[cfg(feature = "spectrum")]
                 if let Some(spectrum) = spectrum {
-                    super::bands::measure(spectrum, samples, &moments, rest, scratch);
+                    super::bands::measure(spectrum, samples, moments.mean, rest, scratch);
                 }
             }
             #[cfg(not(any(feature = "stats", feature = "spectrum")))]
@@ -159,24 +155,29 @@ impl Recipe<'_> {
 
     /// What the feature at this place among a channel's features measures.
     pub fn describe(&self, index: usize) -> Feature {
-        let sample = Feature::Sample(index as u16);
-        let Self::Summary { statistics, spectrum } = self else { return sample };
-        let all = [Feature::Level, Feature::Rms, Feature::Peak, Feature::Kurtosis];
-        let band = || describe_band(spectrum.as_ref()?, index - statistics.len());
-        statistics.select(all).nth(index).or_else(band).unwrap_or(sample)
+        let Self::Summary { statistics, spectrum } = self else {
+            return Feature::Sample(index as u16);
+        };
+        match (statistics.members().nth(index), spectrum) {
+            (Some(0), _) => Feature::Level,
+            (Some(1), _) => Feature::Rms,
+            (Some(2), _) => Feature::Peak,
+            (Some(_), _) | (None, None) => Feature::Kurtosis,
+            (None, Some(spectrum)) => describe_band(spectrum, index - statistics.len()),
+        }
     }
 }
 
-fn describe_band(spectrum: &Spectrum, index: usize) -> Option<Feature> {
-    let frame = index.checked_div(spectrum.band_count())?;
-    let band = index.checked_rem(spectrum.band_count())?;
+fn describe_band(spectrum: &Spectrum, index: usize) -> Feature {
+    let (frame, band) =
+        (index / spectrum.band_count().max(1), index % spectrum.band_count().max(1));
     let fft_len = spectrum.fft_len() as u16;
-    Some(Feature::Band {
+    Feature::Band {
         frame: (spectrum.frames == Frames::Stacked).then_some(frame as u16),
         low: spectrum.edge(band) as u16,
         high: (spectrum.edge(band + spectrum.shape.span()) as u16).min(fft_len / 2),
         fft_len,
-    })
+    }
 }
 
 fn require_feature(name: &'static str, built: bool) -> Result<(), Error> {

@@ -1,53 +1,59 @@
 //! Level, RMS, peak and kurtosis.
 
 use super::log::log2;
-use super::moments::{FRACTION, Moments, for_each};
+use super::moments::{FRACTION, Moments, for_each_word};
+use super::multiply::{add_square, add_times_high, add_times_low};
+use super::recipe::Statistics;
 use super::{LEVEL_ONE, LOG_ONE};
 
-/// Level, RMS, peak and kurtosis, in that order.
+/// Writes those that are chosen, in that order.
 #[inline(never)]
-pub fn measure(samples: &[i16], moments: &Moments) -> [i32; 4] {
+pub fn measure(chosen: Statistics, samples: &[i16], moments: &Moments, out: &mut [i32]) {
     let count = samples.len() as u32;
     // The added noise has a variance of 1/4.
     let noise_energy = u64::from(count << (FRACTION - 2));
     let energy = moments.energy + noise_energy;
+    let (log_energy, log_count) = (log2(energy) - FRACTION as i32 * LOG_ONE, log2(count.into()));
+    let log_variance = log_energy - log_count;
+    let mut all = [moments.mean >> (FRACTION - LEVEL_ONE.ilog2()), log_variance >> 1, 0, 0];
 
-    // Distances are scaled so that their squares add up to between 2²⁸ and 2³⁰. Then the fourth
-    // powers add up within 64 bits, and a faint window is as precise as a loud one.
-    let shift = ((energy | 1).ilog2().saturating_sub(FRACTION - 2) / 2).min(24);
-    let (greatest_square, fourth_powers) = powers(samples, moments.mean, shift);
-    let times_noise_variance = |value: u64| (value << (2 * FRACTION - 2)) >> (2 * shift);
+    if chosen.contains(Statistics::PEAK) || chosen.contains(Statistics::KURTOSIS) {
+        // Distances are scaled so that their squares add up to between 2²⁸ and 2³⁰. Then the
+        // fourth powers add up within 64 bits, and a faint window is as precise as a loud one.
+        let shift = (log_energy / (2 * LOG_ONE) + 1).clamp(1, 24) as u32;
+        let log_scale = (FRACTION as i32 - shift as i32) * LOG_ONE;
+        let (greatest_square, fourth_powers) = powers(samples, moments.mean, shift);
 
-    // Noise of variance v adds 3v(v + 2·variance) to the mean fourth power. Its peak is taken
-    // to be three deviations.
-    let both = 2 * energy - noise_energy;
-    let both =
-        if shift < 8 { both << FRACTION >> (2 * shift) } else { both >> (2 * shift - FRACTION) };
-    let fourth_powers = fourth_powers + times_noise_variance(3 * both);
-    let peak_square = u64::from(greatest_square) + times_noise_variance(9);
-
-    let log_scale = (FRACTION as i32 - shift as i32) * LOG_ONE;
-    let log_count = log2(count.into());
-    let log_variance = log2(energy) - FRACTION as i32 * LOG_ONE - log_count;
-    [
-        moments.mean >> (FRACTION - LEVEL_ONE.ilog2()),
-        log_variance >> 1,
-        (log2(peak_square) >> 1) - log_scale,
-        log2(fourth_powers) - 4 * log_scale - log_count - 2 * log_variance,
-    ]
+        // Noise of variance v adds 3v(v + 2·variance) to the mean fourth power. Its peak is taken
+        // to be three deviations. Beside a window so loud that v rounds to 0, neither matters.
+        let v = 1 << (2 * FRACTION - 2) >> shift >> shift;
+        let both = ((2 * energy - noise_energy) << FRACTION.saturating_sub(shift) >> shift) as u32;
+        let fourth_powers = fourth_powers + u64::from(3 * v) * u64::from(both);
+        all[2] = (log2((greatest_square + 9 * v).into()) >> 1) - log_scale;
+        all[3] = log2(fourth_powers) - 4 * log_scale - log_count - 2 * log_variance;
+    }
+    chosen.members().zip(out).for_each(|(index, out)| *out = all[index % 4]);
 }
 
 /// The greatest square and the sum of the fourth powers of the scaled distances from the mean.
 #[inline(never)]
 fn powers(samples: &[i16], mean: i32, shift: u32) -> (u32, u64) {
-    // No overflow: the more energy, and so shift, the further the mean is from the ends of the range.
-    let rounded_mean = mean - (1 << shift >> 1);
+    let (scale, start) = (1 << (16 + FRACTION - shift), -(mean >> shift));
     let (mut greatest_square, mut fourth_powers) = (0, 0);
-    for_each(samples, |x| {
-        let distance = ((x << FRACTION) - rounded_mean) >> shift;
-        let square = (distance * distance) as u32;
-        greatest_square = square.max(greatest_square);
-        fourth_powers += u64::from(square) * u64::from(square);
-    });
-    (greatest_square, fourth_powers)
+    for_each_word(
+        samples,
+        #[inline(always)]
+        |pair, both| {
+            let mut add = |distance: i32| {
+                let square = distance * distance;
+                greatest_square = square.max(greatest_square);
+                fourth_powers = add_square(fourth_powers, square);
+            };
+            add(add_times_low(start, scale, pair));
+            if both {
+                add(add_times_high(start, scale, pair));
+            }
+        },
+    );
+    (greatest_square as u32, fourth_powers as u64)
 }

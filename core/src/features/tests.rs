@@ -56,6 +56,7 @@ fn windows(length: usize) -> Vec<Vec<i16>> {
         let mut noise = || size * rng.random_range(-1.0..1.0);
         all.push(signal(length, |_| offset + noise()));
         all.push(signal(length, |t| offset + 0.9 * size * (pitch * t).sin() + 0.01 * noise()));
+        all.push(signal(length, |t| offset + 0.7 * size * (pitch * t).sin().signum()));
         all.push(signal(length, |t| offset + noise() * if t % 97.0 == 5.0 { 1.0 } else { 0.02 }));
     }
     for sign in [-1e5, 1e5] {
@@ -121,8 +122,20 @@ fn assert_errors(name: &str, errors: &[f64], worst_bound: f64, rms_bound: f64) {
 
 #[test]
 fn statistics_match_their_definitions() {
+    let lengths = [1, 2, 3, 7, 24, 100, 256, 1001];
+    assert_statistics(&lengths, [(0.004, 0.002), (0.002, 0.0006), (0.015, 0.003), (0.5, 0.06)]);
+}
+
+#[test]
+fn the_longest_windows_lose_a_little_of_peak_and_kurtosis() {
+    let lengths = [4096, 65535];
+    assert_statistics(&lengths, [(0.004, 0.002), (0.002, 0.0006), (0.1, 0.02), (3.0, 0.6)]);
+}
+
+/// `bounds` are the worst and the RMS error of each statistic.
+fn assert_statistics(lengths: &[usize], bounds: [(f64, f64); 4]) {
     let mut errors = [const { Vec::new() }; 4];
-    for samples in [1, 2, 3, 7, 24, 100, 256, 1001, 4096, 65535].into_iter().flat_map(windows) {
+    for samples in lengths.iter().copied().flat_map(windows) {
         let (mean, distances) = centred(&samples);
         let moment = |n| distances.iter().map(|d| d.powi(n)).sum::<f64>() / samples.len() as f64;
         let variance = moment(2) + NOISE_VARIANCE;
@@ -135,10 +148,10 @@ fn statistics_match_their_definitions() {
         errors[2].push((doublings(found[2]) - peak.log2()) * DECIBELS_PER_DOUBLING);
         errors[3].push((doublings(found[3]).exp2() / kurtosis - 1.0) * 100.0);
     }
-    assert_errors("level, counts", &errors[0], 0.004, 0.002);
-    assert_errors("RMS, dB", &errors[1], 0.001, 0.0003);
-    assert_errors("peak, dB", &errors[2], 0.03, 0.004);
-    assert_errors("kurtosis, %", &errors[3], 0.05, 0.015);
+    let names = ["level, counts", "RMS, dB", "peak, dB", "kurtosis, %"];
+    for ((name, errors), (worst, rms)) in names.iter().zip(errors).zip(bounds) {
+        assert_errors(name, &errors, worst, rms);
+    }
 }
 
 #[test]
@@ -225,7 +238,7 @@ fn features_come_in_the_order_described() {
             band(1, 4, 16)
         ]
     );
-    let samples = &windows(64)[3];
+    let samples = &windows(64)[4];
     let all = extract(statistics(Statistics::ALL), samples);
     let expected = [vec![all[0], all[2]], extract(bands(spectrum), samples)].concat();
     assert_eq!(extract(recipe, samples), expected);

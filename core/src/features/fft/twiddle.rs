@@ -1,0 +1,128 @@
+//! The rotations that the FFT applies.
+
+use super::super::multiply::add_dot;
+
+/// A clockwise rotation: cos in the low half and −sin in the high half, with 14 fraction bits.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Twiddle(pub i32);
+
+/// Half the sine, and the cosine, of an eighth of a turn, with 16 fraction bits.
+pub const ROOT_EIGHTH: i32 = 23_170;
+
+/// The rotations by once, twice and three times an angle.
+pub type Multiples = [Twiddle; 3];
+
+/// Steps in a quarter turn. An FFT of up to 256 samples needs no angle in between.
+const STEPS: usize = 64;
+/// The fraction bits of an angle of less than three steps, in radians.
+const FINE: u32 = 18;
+
+static TABLE: [Multiples; STEPS] = {
+    const fn nearest(value: f64) -> i32 {
+        (value + 0.5_f64.copysign(value)) as i32
+    }
+    let (step_cos, step_sin) = (0.999_698_818_696_204_2, 0.024_541_228_522_912_288);
+    let mut table = [[Twiddle(0); 3]; STEPS];
+    let (mut cos, mut sin, mut angle) = (16384.0, 0.0, 0);
+    while angle < 3 * STEPS {
+        let mut multiple = 1;
+        while multiple <= 3 {
+            if angle % multiple == 0 && angle / multiple < STEPS {
+                table[angle / multiple][multiple - 1] = Twiddle(pack(nearest(cos), nearest(-sin)));
+            }
+            multiple += 1;
+        }
+        (cos, sin) = (cos * step_cos - sin * step_sin, sin * step_cos + cos * step_sin);
+        angle += 1;
+    }
+    table
+};
+
+impl Twiddle {
+    /// Turned further by a small angle, given by its sine and by one less its cosine.
+    #[inline(always)]
+    fn nudged(self, sin: i32, sag: i32) -> Self {
+        let change = |low, high| add_dot(1 << (FINE - 1), self.0, pack(low, high)) >> FINE;
+        Self(pack(self.0 - change(sag, -sin), (self.0 >> 16) - change(sin, sag)))
+    }
+}
+
+const fn pack(low: i32, high: i32) -> i32 {
+    (high << 16) | (low & 0xffff)
+}
+
+/// The rotations for some neighbouring bins.
+pub struct Run<'a> {
+    /// The first of the bins.
+    pub first: usize,
+    /// How many there are.
+    pub count: usize,
+    /// Each bin's rotations lie 2^`spread` on from the last's.
+    pub multiples: &'a [Multiples],
+    pub spread: u32,
+}
+
+/// Divides a quarter turn among 4 to 1,024 bins, a power of two, and hands out their rotations.
+///
+/// Only the first `needed` multiples are set. Each part is within 1.5 × 2⁻¹⁴.
+#[inline(always)]
+pub fn for_each_run(bins: usize, needed: usize, visit: &mut dyn FnMut(&Run)) {
+    match STEPS.ilog2().checked_sub(bins.trailing_zeros()) {
+        Some(spread) => visit(&Run { first: 0, count: bins, multiples: &TABLE, spread }),
+        None => for_each_finer_run(bins, needed, visit),
+    }
+}
+
+/// Works out the angles between the table's, a few at a time to spare the stack.
+#[inline(never)]
+fn for_each_finer_run(bins: usize, needed: usize, visit: &mut dyn FnMut(&Run)) {
+    const COUNT: usize = 32;
+    /// One step in radians, with `FINE` + 4 fraction bits.
+    const STEP: usize = 102_944;
+    let finer = (bins / STEPS).trailing_zeros() & 7;
+
+    let mut multiples = [[Twiddle(0); 3]; COUNT];
+    for first in (0..bins / COUNT).map(|run| run * COUNT) {
+        let Some(entries) = TABLE.get(first >> finer..(first + COUNT) >> finer) else { return };
+        for offset in 0..1 << finer {
+            for multiple in 0..needed.min(3) {
+                let x = ((STEP * offset * (multiple + 1)) >> (finer + 4)) as i32;
+                // 1 − cos x ≈ x²/2 and sin x ≈ x − x³/6.
+                let sag = (x * x) >> (FINE + 1);
+                let sin = x - ((x * sag * 85) >> (FINE + 8));
+                let mut at = offset;
+                for entry in entries {
+                    multiples[at % COUNT][multiple] = entry[multiple].nudged(sin, sag);
+                    at += 1 << finer;
+                }
+            }
+        }
+        visit(&Run { first, count: COUNT, multiples: &multiples, spread: 0 });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn follows_the_circle() {
+        for bins in (2..=10).map(|bits| 1 << bits) {
+            let mut bin = 0;
+            for_each_run(bins, 3, &mut |run| {
+                assert_eq!(run.first, bin);
+                for multiples in run.multiples.iter().step_by(1 << run.spread).take(run.count) {
+                    for (Twiddle(halves), multiple) in multiples.iter().zip(1..) {
+                        let share = (multiple * bin) as f64 / bins as f64;
+                        let (sin, cos) = (share * std::f64::consts::FRAC_PI_2).sin_cos();
+                        assert!((f64::from(*halves as i16) - 16384.0 * cos).abs() < 1.5);
+                        assert!((f64::from(halves >> 16) + 16384.0 * sin).abs() < 1.5);
+                    }
+                    bin += 1;
+                }
+            });
+            assert_eq!(bin, bins);
+        }
+    }
+}
