@@ -2,7 +2,7 @@
 //!
 //! The halves of a word are signed.
 
-#![cfg_attr(not(all(feature = "stats", feature = "mel")), allow(dead_code))]
+#![allow(dead_code, reason = "which are used depends on the CPU and the Cargo features")]
 #![cfg_attr(has_dsp, allow(unsafe_code))]
 
 #[cfg(not(has_dsp))]

@@ -123,13 +123,13 @@ fn assert_errors(name: &str, errors: &[f64], worst_bound: f64, rms_bound: f64) {
 #[test]
 fn statistics_match_their_definitions() {
     let lengths = [1, 2, 3, 7, 24, 100, 256, 1001];
-    assert_statistics(&lengths, [(0.004, 0.002), (0.002, 0.0006), (0.015, 0.003), (0.5, 0.06)]);
+    assert_statistics(&lengths, [(0.004, 0.002), (0.001, 0.0003), (0.01, 0.002), (0.2, 0.04)]);
 }
 
 #[test]
 fn the_longest_windows_lose_a_little_of_peak_and_kurtosis() {
     let lengths = [4096, 65535];
-    assert_statistics(&lengths, [(0.004, 0.002), (0.002, 0.0006), (0.1, 0.02), (3.0, 0.6)]);
+    assert_statistics(&lengths, [(0.004, 0.002), (0.001, 0.0003), (0.07, 0.02), (1.6, 0.5)]);
 }
 
 /// `bounds` are the worst and the RMS error of each statistic.
