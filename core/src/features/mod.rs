@@ -39,8 +39,6 @@ pub use {
 };
 
 /// One count of [`Feature::Level`].
-#[cfg(any(feature = "stats", feature = "internals"))]
 pub const LEVEL_ONE: i32 = 1 << 8;
 /// A doubling of a logarithmic feature: 6.02 dB of RMS, peak or band.
-#[cfg(any(feature = "stats", feature = "spectrum", feature = "internals"))]
 pub const LOG_ONE: i32 = 1 << 16;
