@@ -205,7 +205,7 @@ impl Recording {
     }
 
     /// Whether the next row may not have arrived yet, which is the moment to flush results.
-    pub fn would_wait(&self) -> bool {
+    pub fn would_wait(&mut self) -> bool {
         let in_hand = self.taken < self.values.len() || self.previewed().is_some();
         self.live && !in_hand && !self.table.is_ready()
     }

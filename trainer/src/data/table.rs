@@ -68,9 +68,7 @@ pub trait Table {
     fn read(&mut self, cells: &mut [Cell], tally: &mut Tally) -> Result<Option<u64>>;
 
     /// Whether the next record is known to have arrived, so that `read` will not wait for it.
-    fn is_ready(&self) -> bool {
-        false
-    }
+    fn is_ready(&mut self) -> bool;
 }
 
 /// The first records of a file, from which its columns and clock are judged.

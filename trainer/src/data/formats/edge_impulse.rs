@@ -102,7 +102,7 @@ impl Table for Samples {
         Ok(Some(self.rows_read as u64))
     }
 
-    fn is_ready(&self) -> bool {
+    fn is_ready(&mut self) -> bool {
         true
     }
 }

@@ -113,7 +113,7 @@ impl Table for Packed {
         Ok(Some(self.rows))
     }
 
-    fn is_ready(&self) -> bool {
+    fn is_ready(&mut self) -> bool {
         self.input.buffer().len() >= self.bytes.len()
     }
 }

@@ -1,8 +1,10 @@
 //! Splits a line into fields.
 
+use std::mem;
 use std::ops::Range;
 
 use csv_core::{ReadRecordResult, Reader, ReaderBuilder, Terminator};
+use memchr::{memchr, memchr_iter};
 
 /// How a line is divided.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,12 +39,23 @@ impl Fields {
         self.spans.clear();
         match self.syntax {
             Syntax::Keyed => self.split_keyed(line),
-            Syntax::Delimited(b' ') => {
-                let spaced = line.iter().map(|&byte| if byte == b'\t' { b' ' } else { byte });
-                self.split_delimited(&spaced.collect::<Vec<u8>>());
-                self.spans.retain(|span| !span.is_empty());
+            Syntax::Delimited(delimiter) => {
+                self.text.clear();
+                self.text.extend_from_slice(line);
+                if delimiter == b' ' {
+                    self.text
+                        .iter_mut()
+                        .for_each(|byte| *byte = if *byte == b'\t' { b' ' } else { *byte });
+                }
+                if memchr(b'"', line).is_some() {
+                    self.split_quoted()
+                } else {
+                    self.split_bare(delimiter)
+                }
+                if delimiter == b' ' {
+                    self.spans.retain(|span| !span.is_empty());
+                }
             }
-            Syntax::Delimited(_) => self.split_delimited(line),
         }
     }
 
@@ -51,13 +64,21 @@ impl Fields {
         self.spans.iter().map(|span| self.text[span.clone()].trim_ascii())
     }
 
-    /// Each line is a record of its own, so that a stray quote cannot swallow the rest of the file.
-    fn split_delimited(&mut self, line: &[u8]) {
-        if self.ends.len() <= line.len() + 1 {
-            self.text.resize(line.len() + 2, 0);
-            self.ends.resize(line.len() + 2, 0);
+    /// Most lines have no quotes, and then the CSV parser would only cost time.
+    fn split_bare(&mut self, delimiter: u8) {
+        let mut start = 0;
+        for end in memchr_iter(delimiter, &self.text).chain([self.text.len()]) {
+            self.spans.push(start..end);
+            start = end + 1;
         }
-        let (_, _, written, ended) = self.csv.read_record(line, &mut self.text, &mut self.ends);
+    }
+
+    /// Each line is a record of its own, so that a stray quote cannot swallow the rest of the file.
+    fn split_quoted(&mut self) {
+        let line = mem::take(&mut self.text);
+        self.text.resize(line.len() + 2, 0);
+        self.ends.resize(line.len() + 2, 0);
+        let (_, _, written, ended) = self.csv.read_record(&line, &mut self.text, &mut self.ends);
         let (result, _, _, last) =
             self.csv.read_record(b"\n", &mut self.text[written..], &mut self.ends[ended..]);
         if result != ReadRecordResult::Record {

@@ -34,10 +34,16 @@ struct Text {
     /// Rows that were read while finding the dialect, with their line numbers.
     pending: VecDeque<(u64, Vec<u8>)>,
     line: Vec<u8>,
+    shape: Shape,
+    /// One a column.
+    calendars: Vec<Calendar>,
+}
+
+/// What a line must look like to be a row.
+struct Shape {
     fields: Fields,
     keys: Vec<u8>,
     decimal: u8,
-    calendars: Vec<Calendar>,
 }
 
 pub fn open(input: Input, request: Request<'_>, tally: &mut Tally) -> Result<Opened> {
@@ -76,9 +82,11 @@ pub fn open(input: Input, request: Request<'_>, tally: &mut Tally) -> Result<Ope
         lines,
         pending: (1..).zip(top).skip(head.first_row).collect(),
         line: Vec::new(),
-        fields: Fields::new(reading.syntax),
-        keys: reading.keys,
-        decimal: reading.decimal,
+        shape: Shape {
+            fields: Fields::new(reading.syntax),
+            keys: reading.keys,
+            decimal: reading.decimal,
+        },
         calendars: vec![Calendar::default(); header.width],
     };
     Ok((header, Box::new(text)))
@@ -146,31 +154,42 @@ impl Table for Text {
             if comment(line).is_some() {
                 continue;
             }
-            self.fields.split(line);
-            let fits = self.fields.iter().len() >= cells.len()
-                && self.fields.iter().skip(cells.len()).all(<[u8]>::is_empty)
-                && self.fields.keys == self.keys;
-            if fits {
-                let fields = self.fields.iter().zip(&mut self.calendars);
-                for (cell, (field, calendar)) in cells.iter_mut().zip(fields) {
-                    *cell = cells::parse(field, self.decimal, calendar);
-                }
-                let is_cut = self.lines.unfinished == Some(number) && ends_early(line, cells);
-                if is_row(&self.fields, cells) && !is_cut {
-                    blank.for_each(|number| tally.blank.add(number, String::new));
-                    return Ok(Some(number));
-                }
+            if self.shape.parse(line, cells, &mut self.calendars)
+                && !(self.lines.unfinished == Some(number) && ends_early(line, cells))
+            {
+                blank.for_each(|number| tally.blank.add(number, String::new));
+                return Ok(Some(number));
             }
             tally.skipped.add(number, || excerpt(line));
         }
     }
 
-    fn is_ready(&self) -> bool {
-        // Only a line that starts like a row is sure not to be skipped in favour of a later one.
-        let next = self.pending.back().map(|(_, line)| &line[..]).or_else(|| self.lines.arrived());
-        next.is_some_and(|line| {
-            let line = without_arrival_time(line);
-            !is_blank(line) && comment(line).is_none()
+    fn is_ready(&mut self) -> bool {
+        let next = self.pending.front().map(|(_, line)| &line[..]).or_else(|| self.lines.arrived());
+        // After a line that is no row, `read` would go on to wait for another.
+        next.map(without_arrival_time).is_some_and(|line| {
+            let mut cells = vec![Cell::Missing; self.calendars.len()];
+            comment(line).is_none()
+                && self.shape.parse(line, &mut cells, &mut self.calendars.clone())
         })
+    }
+}
+
+impl Shape {
+    /// Fills `cells` from a line, and tells whether it is a row.
+    #[inline]
+    fn parse(&mut self, line: &[u8], cells: &mut [Cell], calendars: &mut [Calendar]) -> bool {
+        self.fields.split(line);
+        let fits = self.fields.iter().len() >= cells.len()
+            && self.fields.iter().skip(cells.len()).all(<[u8]>::is_empty)
+            // Comparing two empty vectors through `memcmp` doubles the time on some CPUs.
+            && (self.keys.is_empty() || self.fields.keys == self.keys);
+        if !fits {
+            return false;
+        }
+        for (cell, (field, calendar)) in cells.iter_mut().zip(self.fields.iter().zip(calendars)) {
+            *cell = cells::parse(field, self.decimal, calendar);
+        }
+        is_row(&self.fields, cells)
     }
 }
