@@ -4,7 +4,7 @@ use std::env;
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    println!("cargo::rustc-check-cfg=cfg(has_dsp)");
+    println!("cargo::rustc-check-cfg=cfg(has_dsp, tuned)");
     println!(r#"cargo::rustc-check-cfg=cfg(kernel, values("thumb1", "dsp", "helium"))"#);
 
     let target = env::var("TARGET").unwrap_or_default();
@@ -18,11 +18,9 @@ fn main() {
     if dsp {
         println!("cargo::rustc-cfg=has_dsp");
     }
-    if helium {
-        println!(r#"cargo::rustc-cfg=kernel="helium""#);
-    } else if dsp {
-        println!(r#"cargo::rustc-cfg=kernel="dsp""#);
-    } else if target.starts_with("thumbv6m") {
-        println!(r#"cargo::rustc-cfg=kernel="thumb1""#);
+    let kernels = [("helium", helium), ("dsp", dsp), ("thumb1", target.starts_with("thumbv6m"))];
+    if let Some((kernel, _)) = kernels.into_iter().find(|&(_, runs)| runs) {
+        println!("cargo::rustc-cfg=tuned");
+        println!(r#"cargo::rustc-cfg=kernel="{kernel}""#);
     }
 }

@@ -4,40 +4,14 @@ use serde::{Deserialize, Serialize};
 
 use super::activation::Activation;
 use super::aligned::Aligned;
-use super::kernel::{self, Weights};
-use super::layout::padded;
+use super::kernel::{self, Dense};
 use crate::error::{Error, require};
 
-/// The parts of a layer's bytes.
-#[derive(Clone, Copy)]
-struct Parts<'a> {
-    weights: Weights<'a>,
-    biases: &'a [[u8; 4]],
-    multipliers: &'a [[u8; 2]],
-    activation: Activation,
-    boost: u8,
-    shift: u8,
-}
-
-impl<'a> Parts<'a> {
-    /// Splits off one layer; also gives what follows.
-    #[inline(always)]
-    fn split(bytes: &'a [u8]) -> Option<(Self, &'a [u8])> {
-        let (weights, [activation, boost, shift], rest) = Weights::split(bytes)?;
-        let (biases, rest) = rest.split_at_checked(4 * padded(weights.rows()))?;
-        let (multipliers, rest) = rest.split_at_checked(2 * padded(weights.rows()))?;
-        let (biases, multipliers) = (biases.as_chunks().0, multipliers.as_chunks().0);
-        let activation = Activation::from_tag(activation)?;
-        let parts = Self { weights, biases, multipliers, activation, boost, shift };
-        ((boost | shift) < 32).then_some((parts, rest))
-    }
-
-    /// Words that hold this layer's input and then its output, where those are hidden values.
-    fn hidden_words(&self, first: bool, last: bool) -> usize {
-        let inputs = if first { 0 } else { self.weights.columns() };
-        let outputs = if last { 0 } else { self.weights.rows() };
-        inputs.max(outputs).div_ceil(2)
-    }
+/// Words that hold a layer's input and then its output, where those are hidden values.
+fn hidden_words(layer: &Dense, first: bool, last: bool) -> usize {
+    let inputs = if first { 0 } else { layer.columns() };
+    let outputs = if last { 0 } else { layer.rows() };
+    inputs.max(outputs).div_ceil(2)
 }
 
 /// Runs the layers in `bytes`, with `head`, if there is one, in place of the last.
@@ -50,23 +24,23 @@ fn run<'a>(
 ) -> Option<()> {
     let mut first = true;
     loop {
-        let (layer, rest) = Parts::split(bytes)?;
+        let (layer, rest) = Dense::split(bytes)?;
         let last = rest.is_empty();
         if last && let Some(head) = head.take() {
             bytes = head;
             continue;
         }
-        let (hidden, work) = scratch.split_at_mut_checked(layer.hidden_words(first, last))?;
+        let (hidden, work) = scratch.split_at_mut_checked(hidden_words(&layer, first, last))?;
         let hidden: &mut [i16] = bytemuck::try_cast_slice_mut(hidden).ok()?;
 
         let source = if first { input } else { &*hidden };
-        let sums = kernel::accumulate(&layer.weights, Some(layer.biases), source, work)?;
+        let sums = kernel::accumulate(layer, source, work)?;
         if layer.boost != 0 {
             boost(sums, layer.boost);
         }
-        let target = if last { &mut *output } else { hidden }.get_mut(..layer.weights.rows())?;
+        let target = if last { &mut *output } else { hidden }.get_mut(..layer.rows())?;
         let byte = layer.activation == Activation::Byte;
-        kernel::rescale(sums, layer.multipliers, layer.shift.into(), byte, target);
+        kernel::rescale(sums, layer.multipliers(), layer.shift.into(), byte, target);
         layer.activation.finish(target);
         if last {
             return Some(());
@@ -89,7 +63,9 @@ fn boost(sums: &mut [i32], doublings: u8) {
 ///
 /// | bytes | holds |
 /// | --- | --- |
-/// | as a [`Matrix`](super::Matrix) | the weights; the spare bytes are activation, boost and shift |
+/// | 2, 2 | rows and columns, from 1 to 32,768; all numbers are little-endian |
+/// | 1, 1, 1, 1 | layout, activation, boost and shift |
+/// | rows × columns, each padded to a multiple of four | weights |
 /// | 4 a padded row | biases, with every offset and the rounding folded in |
 /// | 2 a padded row | multipliers |
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -101,8 +77,8 @@ impl<'a> Layer<'a> {
         Self(Layers::new(bytes))
     }
 
-    fn parts(&self) -> Option<Parts<'a>> {
-        Parts::split(self.0.0.0).and_then(|(parts, rest)| rest.is_empty().then_some(parts))
+    fn parts(&self) -> Option<Dense<'a>> {
+        Dense::split(self.0.0.0).and_then(|(parts, rest)| rest.is_empty().then_some(parts))
     }
 
     /// Proves that the bytes are one whole layer.
@@ -162,17 +138,18 @@ impl<'a> Layers<'a> {
     pub(super) fn survey(&self) -> Option<Survey> {
         let (mut survey, mut bytes) = (Survey::default(), self.0.0);
         loop {
-            let (layer, rest) = Parts::split(bytes)?;
+            let (layer, rest) = Dense::split(bytes)?;
             let (first, last) = (survey.layers == 0, rest.is_empty());
-            survey.last_inputs = layer.weights.columns();
+            survey.last_inputs = layer.columns();
             if first {
                 survey.inputs = survey.last_inputs;
             } else if survey.outputs != survey.last_inputs {
                 return None;
             }
-            let words = layer.hidden_words(first, last) + layer.weights.scratch_words();
+            let words =
+                hidden_words(&layer, first, last) + layer.biases().len() + layer.prepared_words();
             survey.scratch_words = survey.scratch_words.max(words);
-            survey.outputs = layer.weights.rows();
+            survey.outputs = layer.rows();
             survey.layers += 1;
             if last {
                 return Some(survey);
@@ -200,7 +177,7 @@ impl<'a> Layers<'a> {
     pub fn iter(&self) -> impl Iterator<Item = Layer<'a>> + use<'a> {
         let mut bytes = self.0.0;
         core::iter::from_fn(move || {
-            let (_, rest) = Parts::split(bytes)?;
+            let (_, rest) = Dense::split(bytes)?;
             let layer = bytes.get(..bytes.len() - rest.len())?;
             bytes = rest;
             Some(Layer::new(layer))

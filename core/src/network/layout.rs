@@ -1,8 +1,5 @@
 //! The orders in which weights are stored. Each kernel's file draws its own.
 
-/// Columns in a panel of the Helium layouts.
-pub const PANEL: usize = 64;
-
 /// A count of rows or columns as it is stored: rounded up to four, with weights of zero.
 pub const fn padded(count: usize) -> usize {
     (count + 3) & !3
@@ -19,9 +16,9 @@ pub enum Layout {
     Dsp = 1,
     /// As `Dsp`, but odd inputs count from 127 and every product is 256 times as large.
     DspBytes = 2,
-    /// Panels of 64 columns, row by row; the last panel is as narrow as it can be.
+    /// Panels of 32 columns, then of 8, then of 4, each row by row.
     Helium = 3,
-    /// As `Helium`.
+    /// As `Helium`, in panels of 64, 16 and 4 columns.
     HeliumBytes = 4,
 }
 
@@ -37,6 +34,15 @@ impl Layout {
         }
     }
 
+    /// The width of the panel that holds `column`, in a Helium layout of `columns` columns.
+    pub(super) fn panel(self, columns: usize, column: usize) -> usize {
+        let mut width = if self == Self::HeliumBytes { 64 } else { 32 };
+        while width > 4 && column | (width - 1) >= padded(columns) {
+            width = (width / 4).max(4);
+        }
+        width
+    }
+
     /// The index of a weight among those of a matrix of `rows` × `columns`.
     pub fn position(self, (rows, columns): (usize, usize), row: usize, column: usize) -> usize {
         let band = (row & !3) * padded(columns);
@@ -44,9 +50,9 @@ impl Layout {
             Self::Thumb1 => band + 4 * column + row % 4,
             Self::Dsp | Self::DspBytes => band + 4 * (column & !3) + 4 * (row % 4) + column % 4,
             Self::Helium | Self::HeliumBytes => {
-                let first = column - column % PANEL;
-                let width = PANEL.min(padded(columns) - first);
-                first * padded(rows) + row * width + column % PANEL
+                let width = self.panel(columns, column);
+                let first = column & !(width - 1);
+                first * padded(rows) + row * width + (column - first)
             }
         }
     }
@@ -68,10 +74,5 @@ impl Layout {
             Self::HeliumBytes => byte,
             _ => input.into(),
         }
-    }
-
-    /// Room for the inputs as this layout's kernel rearranges them.
-    pub(super) fn prepared_words(self, columns: usize) -> usize {
-        if self == Self::Thumb1 { 2 * padded(columns) } else { padded(columns) / 2 }
     }
 }

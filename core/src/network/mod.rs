@@ -13,7 +13,6 @@ mod autoencoder;
 mod kernel;
 mod layer;
 mod layout;
-mod matrix;
 mod variational;
 
 pub use activation::Activation;
@@ -23,7 +22,6 @@ pub use autoencoder::Network;
 pub use layer::{Layer, Layers};
 #[cfg(feature = "internals")]
 pub use layout::{Layout, padded};
-pub use matrix::Matrix;
 pub use variational::{Likelihood, Random, Variational};
 
 /// The scaled feature that stands for 1.0.

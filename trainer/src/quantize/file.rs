@@ -32,7 +32,7 @@ impl Flavor for Marking {
     }
 }
 
-/// Appends `body` to `header` as postcard, with every matrix and layer in it aligned.
+/// Appends `body` to `header` as postcard, with all the weights in it aligned.
 pub fn serialize(body: &impl Serialize, header: Vec<u8>) -> Result<Vec<u8>> {
     let flavor = Marking { bytes: header, marks: Vec::new() };
     let Marking { mut bytes, marks } = postcard::serialize_with_flavor(body, flavor)?;
@@ -51,14 +51,14 @@ pub fn serialize(body: &impl Serialize, header: Vec<u8>) -> Result<Vec<u8>> {
 
 #[cfg(test)]
 mod tests {
-    use misfit_core::internals::network::Matrix;
+    use misfit_core::internals::network::Layer;
 
     use super::*;
 
     #[test]
     fn weights_are_aligned_after_any_header_and_read_back() {
         let (short, long) = ([7; 24], [9; 200]);
-        let body = (Matrix::new(&short), "name", Matrix::new(&long));
+        let body = (Layer::new(&short), "name", Layer::new(&long));
         for header in 0..4 {
             let file = serialize(&body, vec![1; header]).unwrap();
             assert_eq!(postcard::from_bytes(&file[header..]), Ok(body));

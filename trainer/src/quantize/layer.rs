@@ -2,9 +2,9 @@
 
 use anyhow::{Result, ensure};
 use misfit_core::internals::network::Activation;
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
+use ndarray::{Array1, Array2, Axis};
 
-use super::pack::{Cpu, IntegerLayer, OwnedLayer};
+use super::pack::IntegerLayer;
 
 /// The largest shift that every layout can hold.
 const MAX_SHIFT: u8 = 39;
@@ -71,36 +71,21 @@ impl Counts {
     }
 }
 
-impl OwnedLayer {
-    /// `weights · input + bias` with 16 bits in and out, most exact for inputs near zero.
-    /// The steps are the real values of one count.
-    pub fn linear(
-        weights: ArrayView2<f32>,
-        bias: ArrayView1<f32>,
-        input_step: f32,
-        output_step: f32,
-        cpu: Cpu,
-    ) -> Result<Self> {
-        let (input_step, output_step) = (f64::from(input_step), f64::from(output_step));
-        let counts = Counts {
-            weights: weights.mapv(|weight| f64::from(weight) * input_step / output_step),
-            centre: Array1::zeros(weights.ncols()),
-            level: bias.mapv(|bias| f64::from(bias) / output_step),
-            byte_inputs: false,
-            activation: Activation::Linear,
-        };
-        counts.round()?.pack(cpu)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use ndarray::array;
 
     use super::*;
+    use crate::quantize::Cpu;
 
-    fn apply(weights: Array2<f32>, bias: Array1<f32>, input: &[i16]) -> Vec<i16> {
-        let owned = OwnedLayer::linear(weights.view(), bias.view(), 1.0, 1.0, Cpu::M4).unwrap();
+    fn round(weights: Array2<f64>, level: Array1<f64>) -> Result<IntegerLayer> {
+        let centre = Array1::zeros(weights.ncols());
+        Counts { weights, centre, level, byte_inputs: false, activation: Activation::Linear }
+            .round()
+    }
+
+    fn apply(weights: Array2<f64>, bias: Array1<f64>, input: &[i16]) -> Vec<i16> {
+        let owned = round(weights, bias.clone()).unwrap().pack(Cpu::M4).unwrap();
         let mut output = vec![0; bias.len()];
         owned.layer().apply(input, &mut output, &mut vec![0; owned.layer().scratch_words()]);
         output
@@ -122,9 +107,8 @@ mod tests {
 
     #[test]
     fn weights_that_are_no_numbers_or_huge_are_refused() {
-        for weight in [f32::NAN, f32::INFINITY, 1e30] {
-            let (weights, bias) = (array![[weight]], array![0.0]);
-            assert!(OwnedLayer::linear(weights.view(), bias.view(), 1.0, 1.0, Cpu::M4).is_err());
+        for weight in [f64::NAN, f64::INFINITY, 1e30] {
+            assert!(round(array![[weight]], array![0.0]).is_err());
         }
     }
 }

@@ -10,4 +10,4 @@ mod pack;
 
 pub use autoencoder::{OwnedNetwork, quantize};
 pub use file::serialize;
-pub use pack::{Cpu, IntegerLayer, OwnedLayer, OwnedMatrix, layer_bytes, matrix_bytes};
+pub use pack::{Cpu, IntegerLayer, OwnedLayer, layer_bytes};

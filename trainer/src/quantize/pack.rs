@@ -1,7 +1,7 @@
 //! Integer weights to the bytes that kernels read, with the proof that no sum overflows.
 
 use anyhow::{Result, ensure};
-use misfit_core::internals::network::{Activation, Layer, Layout, Matrix, padded};
+use misfit_core::internals::network::{Activation, Layer, Layout, padded};
 use ndarray::{Array2, ArrayView1, ArrayView2};
 
 const HEADER_BYTES: usize = 8;
@@ -28,14 +28,9 @@ impl Cpu {
     }
 }
 
-/// The size of a packed matrix, for any CPU.
-pub fn matrix_bytes(rows: usize, columns: usize) -> usize {
-    HEADER_BYTES + padded(rows) * padded(columns)
-}
-
 /// The size of a packed layer, for any CPU.
 pub fn layer_bytes(rows: usize, columns: usize) -> usize {
-    matrix_bytes(rows, columns) + 6 * padded(rows)
+    HEADER_BYTES + padded(rows) * (padded(columns) + 6)
 }
 
 /// Whether `bias + row · input` fits `bits` signed bits for all inputs of `input_bits` bits.
@@ -45,9 +40,9 @@ fn fits(row: ArrayView1<i8>, bias: i64, input_bits: u32, bits: u32) -> bool {
     (magnitude << (input_bits - 1)).saturating_add(bias.saturating_abs()) < 1 << (bits - 1)
 }
 
-fn pack_weights(weights: ArrayView2<i8>, layout: Layout, spare: [u8; 3]) -> Result<Vec<u8>> {
+fn pack_weights(weights: ArrayView2<i8>, layout: Layout, settings: [u8; 3]) -> Result<Vec<u8>> {
     let (rows, columns) = weights.dim();
-    let mut bytes = vec![0; matrix_bytes(rows, columns)];
+    let mut bytes = vec![0; HEADER_BYTES + padded(rows) * padded(columns)];
     let (header, packed) = bytes.split_at_mut(HEADER_BYTES);
     for (field, side) in header.chunks_mut(2).zip([rows, columns]) {
         ensure!(
@@ -57,7 +52,7 @@ fn pack_weights(weights: ArrayView2<i8>, layout: Layout, spare: [u8; 3]) -> Resu
         field.copy_from_slice(&(side as u16).to_le_bytes());
     }
     header[4] = layout as u8;
-    header[5..].copy_from_slice(&spare);
+    header[5..].copy_from_slice(&settings);
     for row in 0..padded(rows) {
         for column in 0..padded(columns) {
             let weight = weights.get((row, column)).copied().unwrap_or(0);
@@ -66,27 +61,6 @@ fn pack_weights(weights: ArrayView2<i8>, layout: Layout, spare: [u8; 3]) -> Resu
         }
     }
     Ok(bytes)
-}
-
-/// The bytes of a [`Matrix`].
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct OwnedMatrix(Vec<u8>);
-
-impl OwnedMatrix {
-    /// Packs one row an output. Rows of fewer than 512 weights can never be refused as too large.
-    pub fn new(weights: ArrayView2<i8>, cpu: Cpu) -> Result<Self> {
-        ensure!(
-            weights.rows().into_iter().all(|row| fits(row, 0, 16, 32)),
-            "a sum over {} features could overflow; use fewer features",
-            weights.ncols()
-        );
-        pack_weights(weights, cpu.layout(), [0; 3]).map(Self)
-    }
-
-    /// Lends the matrix.
-    pub fn matrix(&self) -> Matrix<'_> {
-        Matrix::new(&self.0)
-    }
 }
 
 /// The bytes of a [`Layer`].
@@ -138,8 +112,9 @@ impl IntegerLayer {
             Cpu::M55 if self.byte_inputs => (Layout::HeliumBytes, self.shift),
             _ => (cpu.layout(), self.shift),
         };
-        let spare = [self.activation as u8, 16u8.saturating_sub(shift), shift.saturating_sub(16)];
-        let mut bytes = pack_weights(self.weights.view(), layout, spare)?;
+        let settings =
+            [self.activation as u8, 16u8.saturating_sub(shift), shift.saturating_sub(16)];
+        let mut bytes = pack_weights(self.weights.view(), layout, settings)?;
 
         let padding = padded(self.biases.len()) - self.biases.len();
         for (row, &bias) in self.weights.rows().into_iter().zip(&self.biases) {
@@ -170,32 +145,32 @@ mod tests {
     }
 
     #[test]
-    fn matrices_multiply_exactly_and_give_their_rows_back() {
-        let mut rng = ChaCha8Rng::seed_from_u64(1);
-        for _ in 0..100 {
-            let (rows, columns) = (rng.random_range(1..20), rng.random_range(1..200));
-            let weights = Array2::from_shape_simple_fn((rows, columns), || rng.random());
-            let input: Vec<i16> = (0..columns).map(|_| rng.random()).collect();
-            for cpu in CPUS {
-                let owned = OwnedMatrix::new(weights.view(), cpu).unwrap();
-                let matrix = owned.matrix();
-                assert_eq!(matrix.check(), Ok(()));
-                let mut output = vec![0; rows];
-                matrix.multiply(&input, &mut output, &mut vec![-1; matrix.scratch_words()]);
-                for (index, row) in weights.rows().into_iter().enumerate() {
-                    assert_eq!(i64::from(output[index]), dot(row, &input));
-                    assert!(matrix.row(index).eq(row.iter().copied()));
-                }
-            }
-        }
+    fn a_layer_that_could_overflow_is_refused() {
+        let layer = |columns| IntegerLayer {
+            weights: Array2::from_elem((1, columns), -128),
+            biases: vec![0],
+            multipliers: vec![1],
+            shift: 16,
+            byte_inputs: false,
+            activation: Activation::Linear,
+        };
+        assert!(layer(511).pack(Cpu::M4).is_ok());
+        assert!(layer(512).pack(Cpu::M4).is_err());
     }
 
     #[test]
-    fn a_matrix_that_could_overflow_is_refused() {
-        let pack =
-            |columns| OwnedMatrix::new(Array2::from_elem((1, columns), -128).view(), Cpu::M4);
-        assert!(pack(511).is_ok());
-        assert!(pack(512).is_err());
+    fn bytes_whose_sums_need_more_than_24_bits_stay_exact() {
+        let layer = IntegerLayer {
+            weights: Array2::from_elem((1, 1024), -128),
+            biases: vec![0],
+            multipliers: vec![1],
+            shift: 16,
+            byte_inputs: true,
+            activation: Activation::Linear,
+        };
+        let (owned, mut output) = (layer.pack(Cpu::M4).unwrap(), [0]);
+        owned.layer().apply(&[-128; 1024], &mut output, &mut [0; 1024]);
+        assert_eq!(output, [256]);
     }
 
     #[test]

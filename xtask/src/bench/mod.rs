@@ -1,1 +1,5 @@
-//! Cycles, instructions and sizes.
+//! `cargo xtask bench`: what the detector costs on each CPU.
+
+mod image;
+
+pub use image::Image;

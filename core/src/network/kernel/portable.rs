@@ -1,23 +1,26 @@
 //! The kernel in plain Rust, for every layout, address and CPU.
 
-use super::Weights;
-use crate::network::layout::{Layout, PANEL, padded};
+use crate::network::layout::Layout;
 
 #[inline(never)]
-pub fn accumulate(weights: &Weights, biases: Option<&[[u8; 4]]>, input: &[i16], sums: &mut [i32]) {
-    let mut biases = biases.unwrap_or_default().iter();
-    for sum in &mut *sums {
-        *sum = biases.next().map_or(0, |bias| i32::from_le_bytes(*bias));
+pub fn accumulate(
+    layout: Layout,
+    weights: &[u8],
+    biases: &[[u8; 4]],
+    input: &[i16],
+    sums: &mut [i32],
+) {
+    for (sum, bias) in sums.iter_mut().zip(biases) {
+        *sum = i32::from_le_bytes(*bias);
     }
-    match weights.layout() {
-        Layout::Thumb1 | Layout::Dsp | Layout::DspBytes => add_bands(weights, input, sums),
-        Layout::Helium | Layout::HeliumBytes => add_panels(weights, input, sums),
+    match layout {
+        Layout::Thumb1 | Layout::Dsp | Layout::DspBytes => add_bands(layout, weights, input, sums),
+        Layout::Helium | Layout::HeliumBytes => add_panels(layout, weights, input, sums),
     }
 }
 
-fn add_bands(weights: &Weights, input: &[i16], sums: &mut [i32]) {
-    let layout = weights.layout();
-    let tiles = weights.bytes().as_chunks::<16>().0;
+fn add_bands(layout: Layout, weights: &[u8], input: &[i16], sums: &mut [i32]) {
+    let tiles = weights.as_chunks::<16>().0;
     let tiles_in_band = input.len().div_ceil(4);
     for group in 0..tiles_in_band {
         let (mut factors, mut flips) = ([0; 4], [0; 4]);
@@ -39,12 +42,14 @@ fn add_bands(weights: &Weights, input: &[i16], sums: &mut [i32]) {
     }
 }
 
-fn add_panels(weights: &Weights, input: &[i16], sums: &mut [i32]) {
-    let layout = weights.layout();
-    let mut rest = weights.bytes();
-    for panel in input.chunks(PANEL) {
+fn add_panels(layout: Layout, weights: &[u8], input: &[i16], sums: &mut [i32]) {
+    let mut rest = weights;
+    let mut first = 0;
+    while let Some(panel @ [_, ..]) = input.get(first..) {
+        let width = layout.panel(input.len(), first);
+        first += width;
         for sum in &mut *sums {
-            let Some((row, later)) = rest.split_at_checked(padded(panel.len())) else { return };
+            let Some((row, later)) = rest.split_at_checked(width) else { return };
             for (&weight, &input) in row.iter().zip(panel) {
                 *sum =
                     sum.wrapping_add(i32::from(weight as i8).wrapping_mul(layout.factor(0, input)));

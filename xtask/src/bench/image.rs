@@ -1,0 +1,91 @@
+//! The binaries of `tests/device`, with their inputs put in, and QEMU to run them.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+use object::{Object, ObjectSection, ObjectSymbol};
+
+use crate::cross::{self, Cpu};
+use crate::setup::{self, Program};
+use crate::workspace;
+
+const TIME_LIMIT: Duration = Duration::from_secs(120);
+
+/// An ELF file that needs nothing else to run.
+pub struct Image {
+    /// Where it is.
+    pub elf: PathBuf,
+    /// What it is built for.
+    pub cpu: Cpu,
+}
+
+impl Image {
+    /// Builds `binary`, and saves it under `name` with `inputs`, of which none may be empty.
+    pub fn build(
+        name: &str,
+        binary: &str,
+        features: &[&str],
+        cpu: Cpu,
+        inputs: &[Vec<u8>],
+    ) -> Result<Self> {
+        let features = [features, &["qemu"]].concat();
+        let mut bytes = fs::read(cross::build("misfit-device-tests", binary, &features, cpu)?)?;
+
+        let mut packed = Vec::new();
+        for input in inputs {
+            packed.extend(u32::try_from(input.len())?.to_le_bytes());
+            packed.extend(input);
+            packed.resize(packed.len().next_multiple_of(4), 0);
+        }
+        let file = object::File::parse(&*bytes)?;
+        let room = file.symbol_by_name("INPUTS").context("the binary takes no inputs")?;
+        ensure!(packed.len() as u64 <= room.size(), "{name}'s inputs do not fit its image");
+        let section =
+            file.section_by_index(room.section_index().context("INPUTS is undefined")?)?;
+        let (section_start, _) = section.file_range().context("INPUTS is not in the file")?;
+        let start = usize::try_from(section_start + room.address() - section.address())?;
+        bytes[start..][..packed.len()].copy_from_slice(&packed);
+
+        let elf = workspace::output_dir("images")?.join(format!("{name}-{}.elf", cpu.name()));
+        fs::write(&elf, bytes)?;
+        Ok(Self { elf, cpu })
+    }
+
+    /// QEMU's name for a board that runs it.
+    pub fn machine(&self) -> &'static str {
+        match self.cpu {
+            Cpu::M0 => "mps2-an385",
+            Cpu::M4 => "mps2-an386",
+            Cpu::M55 => "mps3-an547",
+        }
+    }
+
+    /// Runs it to a successful end, and gives what it printed.
+    pub fn run(&self) -> Result<String> {
+        setup::programs(&[Program::QEMU])?;
+        let log = tempfile::NamedTempFile::new()?;
+        let mut qemu = Command::new("qemu-system-arm")
+            .args(["-machine", self.machine(), "-kernel"])
+            .arg(&self.elf)
+            .args(["-display", "none", "-serial", "none", "-monitor", "none", "-nic", "none"])
+            .args(["-semihosting-config", "enable=on,target=native"])
+            .stdin(Stdio::null())
+            .stdout(log.reopen()?)
+            .spawn()?;
+        let started = Instant::now();
+        while qemu.try_wait()?.is_none() {
+            if started.elapsed() > TIME_LIMIT {
+                qemu.kill()?;
+                qemu.wait()?;
+                bail!("{} did not end within {TIME_LIMIT:?}", self.elf.display());
+            }
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        let printed = fs::read_to_string(log)?;
+        ensure!(qemu.wait()?.success(), "{} failed: {printed}", self.elf.display());
+        Ok(printed)
+    }
+}
