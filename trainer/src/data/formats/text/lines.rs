@@ -3,7 +3,7 @@
 use std::io::{BufRead, ErrorKind};
 
 use anyhow::{Result, ensure};
-use memchr::memchr2;
+use memchr::{memchr2, memchr2_iter, memrchr2};
 
 use crate::data::formats::Input;
 use crate::data::limits;
@@ -12,6 +12,8 @@ pub struct Lines {
     input: Input,
     /// The number of the line last read, from 1.
     pub number: u64,
+    /// The bytes read so far.
+    pub offset: u64,
     /// Once the input has ended, the number of the line that it stopped in.
     pub unfinished: Option<u64>,
     /// A line feed that comes next belongs to the line before. Waiting to see would stall a stream.
@@ -20,7 +22,7 @@ pub struct Lines {
 
 impl Lines {
     pub fn new(input: Input) -> Self {
-        Self { input, number: 0, unfinished: None, after_return: false }
+        Self { input, number: 0, offset: 0, unfinished: None, after_return: false }
     }
 
     /// Replaces `line` with the next line, without its end. Returns whether there was one.
@@ -46,6 +48,7 @@ impl Lines {
             self.after_return = end.is_some_and(|end| buffer[end] == b'\r');
             let used = end.map_or(buffer.len(), |end| end + 1);
             self.input.consume(used);
+            self.offset += used as u64;
             ensure!(
                 line.len() <= limits::LINE_BYTES,
                 "line {} is longer than {} MiB; write one sample or one window a line",
@@ -58,10 +61,13 @@ impl Lines {
         }
     }
 
-    /// The next line that is not blank, if the whole of it has arrived.
-    pub fn arrived(&self) -> Option<&[u8]> {
-        let buffer = self.input.buffer().trim_ascii_start();
-        memchr2(b'\n', b'\r', buffer).map(|end| &buffer[..end])
+    /// The unread lines that have wholly arrived, latest first, each with the `offset` of its end.
+    pub fn arrived(&self) -> impl Iterator<Item = (u64, &[u8])> {
+        let buffer = self.input.buffer();
+        memchr2_iter(b'\n', b'\r', buffer).rev().filter_map(move |end| {
+            let start = memrchr2(b'\n', b'\r', &buffer[..end]).map_or(0, |before| before + 1);
+            (start < end).then(|| (self.offset + end as u64, &buffer[start..end]))
+        })
     }
 }
 

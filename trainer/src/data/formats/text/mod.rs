@@ -37,6 +37,8 @@ struct Text {
     shape: Shape,
     /// One a column.
     calendars: Vec<Calendar>,
+    /// The end of the latest row that is known to have arrived, as an offset.
+    ready_until: u64,
 }
 
 /// What a line must look like to be a row.
@@ -88,6 +90,7 @@ pub fn open(input: Input, request: Request<'_>, tally: &mut Tally) -> Result<Ope
             decimal: reading.decimal,
         },
         calendars: vec![Calendar::default(); header.width],
+        ready_until: 0,
     };
     Ok((header, Box::new(text)))
 }
@@ -98,7 +101,8 @@ fn survey(lines: &mut Lines, request: Request<'_>) -> Result<(Vec<Vec<u8>>, Opti
     while top.len() < limits::HEAD_LINES && bytes < limits::LINE_BYTES && lines.read(&mut line)? {
         top.push(without_arrival_time(&line).to_vec());
         bytes += line.len();
-        let would_wait = request.live && request.width.is_some() && lines.arrived().is_none();
+        let would_wait =
+            request.live && request.width.is_some() && lines.arrived().next().is_none();
         if (would_wait || (top.len() > SETTLING_ROWS && top.len().is_power_of_two()))
             && let Some(reading) = dialect::best(&top, request.options)
             && (reading.rows.len() >= SETTLING_ROWS
@@ -165,13 +169,21 @@ impl Table for Text {
     }
 
     fn is_ready(&mut self) -> bool {
-        let next = self.pending.front().map(|(_, line)| &line[..]).or_else(|| self.lines.arrived());
-        // After a line that is no row, `read` would go on to wait for another.
-        next.map(without_arrival_time).is_some_and(|line| {
-            let mut cells = vec![Cell::Missing; self.calendars.len()];
+        if self.lines.offset < self.ready_until {
+            return true;
+        }
+        // A line that is no row does not count, for `read` would go on to wait for another.
+        let mut cells = vec![Cell::Missing; self.calendars.len()];
+        let mut is_row = |line| {
+            let line = without_arrival_time(line);
             comment(line).is_none()
                 && self.shape.parse(line, &mut cells, &mut self.calendars.clone())
-        })
+        };
+        if let Some((end, _)) = self.lines.arrived().find(|(_, line)| is_row(line)) {
+            self.ready_until = end;
+            return true;
+        }
+        self.pending.iter().any(|(_, line)| is_row(line))
     }
 }
 
