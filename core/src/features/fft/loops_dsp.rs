@@ -8,6 +8,7 @@
 //!       31                        16 15                                0
 //! ```
 
+// Each loop states an architecture, since a naked function does not inherit `-Ctarget-cpu`.
 #![allow(unsafe_code)]
 
 use core::arch::naked_asm;
@@ -109,6 +110,7 @@ unsafe extern "C" fn scatter_loop(
     taper: &mut Taper,
 ) {
     naked_asm!(
+        ".arch armv7e-m",
         "push {{r4-r11, lr}}",
         "ldr r4, [sp, #36]; ldm r4, {{r4-r7}}",
         // The index r8 is counted by r9 in the top bits of a word, so that reversing it is enough.
@@ -132,6 +134,7 @@ unsafe extern "C" fn scatter_loop(
 #[unsafe(naked)]
 unsafe extern "C" fn eights_loop(eights: *mut [Complex; 8], count: usize) {
     naked_asm!(
+        ".arch armv7e-m",
         "push {{r4-r11, lr}}",
         "2:",
         // The points are a to h. Of the later four, e and g wait in memory, f and h in registers.
@@ -171,6 +174,7 @@ unsafe extern "C" fn merge_four_loop(
     control: usize,
 ) {
     naked_asm!(
+        ".arch armv7e-m",
         "push {{r4-r11, lr}}",
         // r0, r1, r12 and lr point at a, b, c and d.
         "add r12, r0, r1, lsl #4",
@@ -208,6 +212,7 @@ unsafe extern "C" fn separate_loop(
     control: usize,
 ) {
     naked_asm!(
+        ".arch armv7e-m",
         "push {{r4-r7, lr}}",
         "2:",
         "ldr r4, [r0]; ldr r5, [r0, #4]; ldr r6, [r1]; ldr r7, [r1, #4]; ldr r12, [r2]",
