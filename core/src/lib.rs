@@ -17,6 +17,8 @@
 //! | `defmt` | `defmt::Format` for verdicts and errors. |
 
 #![cfg_attr(not(test), no_std)]
+// Parts of the stages serve only the trainer. The build with `internals` still finds dead code.
+#![cfg_attr(not(feature = "internals"), allow(dead_code, unused_imports))]
 
 mod alarm;
 mod detector;

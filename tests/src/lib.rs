@@ -1,1 +1,6 @@
-//! What the end-to-end tests share.
+//! What the end-to-end tests share: the real `misfit` binary, and data to give it.
+
+mod scratch;
+pub mod signals;
+
+pub use scratch::{Line, Outcome, Scratch, example, misfit};

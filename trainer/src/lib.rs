@@ -1,9 +1,19 @@
 //! Trains anomaly detectors for microcontrollers.
 
+pub mod calibrate;
 pub mod commands;
 pub mod data;
 pub mod device;
 pub mod fit;
 pub mod import;
+pub mod model;
 pub mod network;
+pub mod output;
 pub mod quantize;
+pub mod stream;
+pub mod train;
+pub mod words;
+
+fn knob(name: &str, default: f64) -> f64 {
+    std::env::var(name).map_or(default, |value| value.parse().unwrap())
+}

@@ -1,3 +1,5 @@
 //! The `misfit` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    misfit_trainer::commands::main()
+}

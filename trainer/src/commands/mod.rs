@@ -1,3 +1,116 @@
-//! The command line.
+//! The command line: one module a command, each with its `Args` and `run`.
 
-pub mod board;
+mod adapt;
+mod board;
+mod inspect;
+mod score;
+mod train;
+mod tune;
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser};
+
+use crate::data::{self, ReadOptions, Source};
+
+/// Anomaly detection for microcontrollers: learn what is normal, and raise an alarm when new data
+/// no longer fits.
+#[derive(Parser)]
+#[command(name = "misfit", version, max_term_width = 100)]
+enum Command {
+    Train(train::Args),
+    Score(score::Args),
+    Inspect(inspect::Args),
+    Tune(tune::Args),
+    Adapt(adapt::Args),
+    /// Print a script that completes commands and flags in a shell
+    #[command(after_help = "Example:\n  source <(misfit completions bash)")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+impl Command {
+    fn run(self) -> Result<()> {
+        match self {
+            Self::Train(args) => train::run(args),
+            Self::Score(args) => score::run(args),
+            Self::Inspect(args) => inspect::run(args),
+            Self::Tune(args) => tune::run(args),
+            Self::Adapt(args) => adapt::run(args),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "misfit", &mut script);
+                Ok(io::stdout().write_all(&script)?)
+            }
+        }
+    }
+}
+
+/// Runs the `misfit` command on the process's arguments.
+pub fn main() -> ExitCode {
+    let Err(error) = Command::parse().run() else { return ExitCode::SUCCESS };
+    // Whoever reads the output has all that they want, as with `| head`.
+    if error.downcast_ref::<io::Error>().is_some_and(|io| io.kind() == io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    eprintln!("error: {error:#}");
+    ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+}
+
+/// Flags that cannot go together, which is exit status 2 as for any other wrong usage.
+#[derive(Debug)]
+struct Usage(String);
+
+impl Display for Usage {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+fn usage(message: impl Display) -> anyhow::Error {
+    anyhow::Error::msg(Usage(message.to_string()))
+}
+
+fn warn(warnings: impl IntoIterator<Item = impl Display>) {
+    warnings.into_iter().for_each(|warning| eprintln!("warning: {warning}"));
+}
+
+/// The data that a command reads, and how to read it.
+#[derive(Debug, clap::Args)]
+struct Data {
+    /// Files or folders; `-` is standard input
+    #[arg(required = true, value_name = "DATA")]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    read: ReadOptions,
+}
+
+impl Data {
+    fn sources(&self) -> Result<Vec<Source>> {
+        data::sources(&self.paths)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_command_has_an_example_that_parses() {
+        Command::command().debug_assert();
+        for command in Command::command().get_subcommands() {
+            let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+            let call = format!("misfit {}", command.get_name());
+            let example = help.lines().find_map(|line| line.find(&call).map(|at| &line[at..]));
+            let example = example.unwrap_or_else(|| panic!("`{call}` has no example"));
+            let words = example.split(['>', '|', ')']).next().unwrap().split_whitespace();
+            assert!(Command::try_parse_from(words).is_ok(), "{example}");
+        }
+    }
+}

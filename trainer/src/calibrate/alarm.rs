@@ -1,0 +1,91 @@
+//! How often an alarm rule goes off on normal data.
+//!
+//! High scores come in bursts: windows overlap, and a passing lorry lasts several. So whether a
+//! window is over the threshold is modelled as a two-state Markov chain, not as a coin toss.
+
+use misfit_core::internals::AlarmRule;
+
+use super::tail;
+
+/// Persistence is measured at a threshold that about this many windows exceed.
+const BURST_SAMPLE: f64 = 40.0;
+
+/// The chance, beyond luck, that a window over the threshold is followed by another.
+pub(super) fn persistence(scores: &[f64], sorted: &[f64]) -> f64 {
+    let share = (BURST_SAMPLE / scores.len() as f64).clamp(0.01, 0.25);
+    let threshold = tail::level(sorted, share);
+    let over = scores.windows(2).filter(|pair| pair[0] > threshold);
+    let again = over.clone().filter(|pair| pair[1] > threshold).count() as f64;
+    ((again / over.count().max(1) as f64 - share) / (1.0 - share)).clamp(0.0, 0.99)
+}
+
+/// The chance that the alarm comes on at a given normal window, when `share` of them are anomalous.
+///
+/// It comes on when a normal window leaves the span, an anomalous one enters, and `needed − 1` of
+/// those in between are anomalous.
+pub fn onsets_per_window(rule: AlarmRule, share: f64, persistence: f64) -> f64 {
+    let after_normal = (1.0 - persistence) * share;
+    let to_anomalous = [after_normal, persistence + after_normal];
+    // By the number of anomalous windows so far, and by whether the last was one.
+    let mut chances = vec![[0.0; 2]; usize::from(rule.span) + 1];
+    chances[0][0] = 1.0 - share;
+    for _ in 0..rule.span {
+        let mut next = vec![[0.0; 2]; chances.len()];
+        for (count, by_last) in chances.iter().enumerate().take(rule.span.into()) {
+            for (chance, rise) in by_last.iter().zip(to_anomalous) {
+                next[count][0] += chance * (1.0 - rise);
+                next[count + 1][1] += chance * rise;
+            }
+        }
+        chances = next;
+    }
+    chances[usize::from(rule.needed)][1]
+}
+
+/// The quickest rule that comes on at most `allowed` times a window, or else the strictest that
+/// needs no more than `most_needed` windows. A fifth of its span may look normal, since real faults
+/// flicker too.
+pub(super) fn choose_rule(
+    share: f64,
+    persistence: f64,
+    allowed: f64,
+    most_needed: u8,
+) -> AlarmRule {
+    let rule = |needed: u8| AlarmRule { needed, span: needed + needed.div_ceil(4) };
+    let most_needed = most_needed.min(AlarmRule::MAX_SPAN / 5 * 4);
+    let rare = |rule: &AlarmRule| onsets_per_window(*rule, share, persistence) <= allowed;
+    (3..most_needed).map(rule).find(rare).unwrap_or(rule(most_needed))
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+    use rand_chacha::ChaCha8Rng;
+
+    use super::*;
+
+    #[test]
+    fn the_prediction_matches_a_simulation() {
+        let mut random = ChaCha8Rng::seed_from_u64(5);
+        let mut score = 0.0;
+        let scores = Vec::from_iter((0..400_000).map(|_| {
+            score = if random.random_bool(0.4) { score } else { random.random::<f64>() };
+            score
+        }));
+        let measured = persistence(&scores, &tail::sorted(&scores));
+        assert!((measured - 0.4).abs() < 0.03, "{measured}");
+        for (needed, span) in [(1, 1), (2, 5), (4, 5)] {
+            let over = |recent: &[f64]| recent.iter().filter(|&&score| score > 0.95).count();
+            let on = Vec::from_iter(scores.windows(span.into()).map(|w| over(w) >= needed.into()));
+            let onsets = on.windows(2).filter(|pair| pair == &[false, true]).count() as f64;
+            let predicted = onsets_per_window(AlarmRule { needed, span }, 0.05, 0.4) * 4e5;
+            assert!((onsets / predicted - 1.0).abs() < 0.08, "{needed}/{span}");
+        }
+    }
+
+    #[test]
+    fn bursty_scores_get_a_longer_rule() {
+        let needed = |persistence| choose_rule(0.01, persistence, 1e-5, 20).needed;
+        assert_eq!([0.0, 0.3, 0.9].map(needed), [3, 7, 20]);
+    }
+}

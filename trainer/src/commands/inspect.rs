@@ -1,0 +1,58 @@
+//! `misfit inspect`.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use misfit_core::internals::VERSION;
+use serde_json::json;
+
+use crate::calibrate::Cadence;
+use crate::model::{ModelFile, describe, layer_widths, print_lines};
+
+/// Show what is inside a model
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  misfit inspect pump.misfit --json")]
+pub struct Args {
+    /// The model file
+    model: PathBuf,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let file = ModelFile::load(&args.model)?;
+    let (model, contents, notes) = (file.model(), file.contents(), file.notes());
+    let id = format!("{:08x}", model.id());
+    if !args.json {
+        let mut lines = describe(&file);
+        lines.push(("id", format!("{id}, in format version {VERSION}")));
+        return Ok(print_lines(&lines)?);
+    }
+    let features =
+        (0..model.feature_count() as u16).map(|index| model.feature_name(index).to_string());
+    let a_day =
+        Cadence::of(&model).alarms_a_day(contents.alarm, notes.false_alarms, &notes.calibration);
+    let summary = json!({
+        "format_version": VERSION,
+        "id": id,
+        "kind": notes.kind,
+        "channels": Vec::from_iter(model.channel_names()),
+        "channel_count": model.channel_count(),
+        "image": notes.image,
+        "rate_hz": model.rate_hz(),
+        "full_scale": model.full_scale(),
+        "window": model.window(),
+        "hop": model.hop(),
+        "features": Vec::from_iter(features),
+        "layers": layer_widths(&contents),
+        "code_len": model.code_len(),
+        "false_alarms": notes.false_alarms,
+        "alarm": { "needed": contents.alarm.needed, "span": contents.alarm.span },
+        "false_alarms_per_day": a_day,
+        "flash_bytes": file.bytes().len(),
+        "ram_bytes": model.ram_bytes(),
+    });
+    Ok(writeln!(io::stdout(), "{summary:#}")?)
+}

@@ -1,0 +1,108 @@
+//! Output files, written whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+
+/// A place to write to, checked before the work whose result it will hold.
+#[derive(Clone, Debug)]
+pub struct Output {
+    path: PathBuf,
+}
+
+impl Output {
+    /// Refuses a `path` that cannot be a file, or that is one of the command's `inputs`.
+    pub fn new<P: AsRef<Path>>(path: &Path, inputs: impl IntoIterator<Item = P>) -> Result<Self> {
+        let name = path.display();
+        ensure!(!path.is_dir(), "{name} is a folder; name a file to write");
+        let folder = folder_of(path);
+        ensure!(folder.is_dir(), "there is no folder {}; create it first", folder.display());
+        if inputs.into_iter().any(|input| same_file::is_same_file(input, path).unwrap_or(false)) {
+            bail!("{name} is also an input and would be lost; write to another file");
+        }
+        // Writing through a link must replace its target, not the link.
+        Ok(Self { path: fs::canonicalize(path).unwrap_or_else(|_| path.to_owned()) })
+    }
+
+    /// Replaces the file with `bytes`.
+    pub fn write(&self, bytes: &[u8]) -> Result<()> {
+        self.write_with(|file| Ok(file.write_all(bytes)?))
+    }
+
+    /// Replaces the file with what `fill` writes, if it succeeds.
+    pub fn write_with(&self, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+        let failure = || format!("cannot write {}", self.path.display());
+        let finish = |file: &File| {
+            let mut buffered = BufWriter::new(file);
+            fill(&mut buffered)?;
+            buffered.flush().with_context(failure)
+        };
+        // A device or a pipe, such as /dev/null, has no contents to protect and must stay what it is.
+        if self.path.exists() && !self.path.is_file() {
+            return finish(&File::create(&self.path).with_context(failure)?);
+        }
+        // Created like any other file, since a temporary one would be private.
+        let draft = tempfile::Builder::new()
+            .make_in(folder_of(&self.path), |path| File::create_new(path))
+            .with_context(failure)?;
+        finish(draft.as_file())?;
+        draft.as_file().sync_all().with_context(failure)?;
+        draft.persist(&self.path).with_context(failure)?;
+        Ok(())
+    }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// A user's text as a CSV cell that a spreadsheet shows as text rather than runs as a formula.
+pub fn csv_text(text: &str) -> String {
+    let formula = text.len() > 1 && text.starts_with(['=', '+', '-', '@', '\t', '\r']);
+    let text = if formula { format!("'{text}") } else { text.to_owned() };
+    // Quoted for a semicolon or tab too: some spreadsheets split there, and start a new cell.
+    if text.contains([',', ';', '\t', '"', '\n', '\r']) {
+        format!("\"{}\"", text.replace('"', "\"\""))
+    } else {
+        text
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const NO_INPUTS: [&Path; 0] = [];
+
+    #[test]
+    fn a_failure_leaves_the_old_file_and_nothing_else() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("model");
+        let output = Output::new(&path, NO_INPUTS).unwrap();
+        output.write(b"old").unwrap();
+        let failed = output.write_with(|file| {
+            file.write_all(&[0; 100_000])?;
+            bail!("out of data")
+        });
+        assert_eq!(failed.unwrap_err().to_string(), "out of data");
+        assert_eq!(fs::read(&path).unwrap(), b"old");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn an_input_is_recognised_under_another_name() {
+        let folder = tempfile::tempdir().unwrap();
+        let input = folder.path().join("data.csv");
+        fs::write(&input, "1").unwrap();
+        let error = Output::new(&folder.path().join("./data.csv"), [&input]).unwrap_err();
+        assert!(error.to_string().contains("also an input"));
+    }
+
+    #[test]
+    fn text_never_becomes_a_formula_or_a_second_cell() {
+        let cells = ["-", "x 1–2 Hz", "=1+1", "a;=b", "say \"hi\""].map(csv_text);
+        assert_eq!(cells, ["-", "x 1–2 Hz", "'=1+1", "\"a;=b\"", "\"say \"\"hi\"\"\""]);
+    }
+}

@@ -1,0 +1,79 @@
+//! Runs a model over users' files, as a device would see them.
+
+mod verdicts;
+
+use anyhow::Result;
+use misfit_core::{Detector, Model, Verdict};
+pub use verdicts::VerdictWriter;
+
+use crate::data::{Follows, ReadOptions, Recording, Row, Source, Wanted};
+
+/// What [`feed`] reports.
+pub enum Event<'a> {
+    /// A row of the source with this index, in the model's channel order.
+    Row(usize, Row<'a>),
+    /// Standard input has no row ready, so this is the moment to flush output.
+    Waiting,
+}
+
+/// Reads every row of `sources` for `model`, and prints the readers' warnings.
+pub fn feed(
+    model: &Model,
+    sources: &[Source],
+    options: &ReadOptions,
+    mut each: impl FnMut(Event) -> Result<()>,
+) -> Result<()> {
+    let wanted = Wanted {
+        names: model.channel_names().map(String::from).collect(),
+        count: model.channel_count(),
+        rate_hz: model.rate_hz(),
+        window: Some(model.window()),
+    };
+    for (index, source) in sources.iter().enumerate() {
+        let mut recording = Recording::open(source, options, Some(&wanted))?;
+        let mut rows = 0;
+        loop {
+            if recording.would_wait() {
+                each(Event::Waiting)?;
+            }
+            let Some(row) = recording.next_row()? else { break };
+            each(Event::Row(index, row))?;
+            rows += 1;
+        }
+        for warning in recording.warnings() {
+            eprintln!("warning: {warning}");
+        }
+        if rows < model.window() {
+            let (name, window) = (&source.name, model.window());
+            eprintln!("warning: {name}: {rows} rows make no window of {window}; record for longer");
+        }
+    }
+    Ok(())
+}
+
+/// Tells `detector` how `row` follows the one before, and pushes it.
+pub fn push(detector: &mut Detector, row: &Row) -> Option<Verdict> {
+    match row.follows {
+        _ if row.index == 0 => detector.reset(),
+        Follows::Start => detector.restart(),
+        Follows::Gap => detector.gap(),
+        Follows::Directly => {}
+    }
+    detector.push(row.values)
+}
+
+/// Pushes every row of `sources` into a new detector. `each` gets the source's index, the row, the
+/// verdict if the row made one, and the detector, which holds that window's features and code.
+pub fn detect(
+    model: &Model,
+    sources: &[Source],
+    options: &ReadOptions,
+    mut each: impl FnMut(usize, &Row, Option<Verdict>, &mut Detector) -> Result<()>,
+) -> Result<()> {
+    let mut memory = vec![0; model.ram_bytes()];
+    let mut detector = Detector::new(model, &mut memory)?;
+    feed(model, sources, options, |event| match event {
+        Event::Row(source, row) => each(source, &row, push(&mut detector, &row), &mut detector),
+        Event::Waiting => Ok(()),
+    })
+}

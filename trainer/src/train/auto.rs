@@ -1,0 +1,113 @@
+//! `--kind auto`: a linear autoencoder whose code is measured in units of normal scatter.
+//!
+//! Normal data lies in a few clumps, one for each speed or load. The encoder keeps the directions
+//! in which the data varies most, and stretches them so that the scatter *within* a clump is about
+//! round. The distance from a code to the nearest centre then means the same in every direction,
+//! and the residual, weighted likewise, covers the directions that the code leaves out.
+
+use ndarray::{Array1, Array2, ArrayView2, Axis, s};
+use rayon::prelude::*;
+
+use super::kmeans;
+use crate::fit::{Covariance, eigen};
+use crate::network::{Activation, Autoencoder, Layer};
+
+/// The numbers of centres to choose among.
+const CENTRE_COUNTS: [usize; 9] = [1, 2, 4, 8, 16, 32, 48, 64, 96];
+/// A centre needs this many windows.
+const WINDOWS_PER_CENTRE: usize = 5;
+/// What doubling the centres must gain in log-likelihood, in units of `ln 2`. Above 1, so that one
+/// smooth cloud is not cut up, which would lose the sense of how far out a window is.
+const CENTRE_COST: f64 = 1.5;
+/// Added to each direction's variance, in units of the mean one. Directions of very little scatter
+/// are mostly noise, and would otherwise rule the score.
+const SHRINKAGE: f64 = 2.0;
+/// The least mean variance, in standardised units: tighter clumps than this are below the
+/// resolution of 8-bit weights.
+const LEAST_SCATTER: f64 = 1e-3;
+
+/// The size of a model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shape {
+    pub rank: usize,
+    pub centres: usize,
+}
+
+/// The longest code worth having. The remaining directions lose nothing as part of the residual.
+pub fn full_rank(features: usize) -> usize {
+    (features / 2).next_multiple_of(4).max(8).min(features)
+}
+
+/// The number of centres that describes `held` rows best, and the rank that `affordable` allows it.
+pub fn choose_shape(
+    fit: ArrayView2<f32>,
+    held: ArrayView2<f32>,
+    affordable: impl Fn(usize) -> Option<Shape>,
+    seed: u64,
+) -> Option<Shape> {
+    let supported = |&count: &usize| count == 1 || count * WINDOWS_PER_CENTRE <= fit.nrows();
+    let shapes = Vec::from_iter(CENTRE_COUNTS.into_iter().filter(supported).filter_map(affordable));
+    let space = Space::of(fit);
+    let cost = |&shape: &Shape| {
+        let basis = space.basis(shape.rank);
+        let centres =
+            kmeans::centres(space.project(fit, basis).view(), shape.centres, seed).dot(&basis);
+        let deviations = kmeans::deviations((&held - &space.mean).view(), centres.view());
+        let scatter = f64::from(deviations.pow2().mean().unwrap_or(0.0)).max(LEAST_SCATTER);
+        (0.5 * fit.ncols() as f64 * scatter.ln() + CENTRE_COST * (shape.centres as f64).ln(), shape)
+    };
+    let costs: Vec<_> = shapes.par_iter().map(cost).collect();
+    costs.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, shape)| shape)
+}
+
+/// The autoencoder, and the weight that puts its squared residual on the code's scale.
+pub fn fit(rows: ArrayView2<f32>, shape: Shape, seed: u64) -> (Autoencoder, f64) {
+    let space = Space::of(rows);
+    let basis = space.basis(shape.rank);
+    let codes = space.project(rows, basis);
+    let centres = kmeans::centres(codes.view(), shape.centres, seed);
+    let within = kmeans::deviations(codes.view(), centres.view());
+    let scatter = eigen(Covariance::of(within.view()).matrix().view());
+
+    let left_out = space.variances.slice(s![shape.rank..]);
+    let mean = ((scatter.values.sum() + left_out.sum()) / rows.ncols() as f64).max(LEAST_SCATTER);
+    let shrunk = |variance: f64| variance.max(0.0) + crate::knob("LAM", SHRINKAGE) * mean;
+    let sizes = scatter.values.mapv(|variance| shrunk(variance).sqrt() as f32).insert_axis(Axis(1));
+    let directions = scatter.vectors.mapv(|x| x as f32).dot(&basis);
+
+    let (encoder, decoder) = (&directions / &sizes, (&directions * &sizes).t().to_owned());
+    let activation = Activation::Linear;
+    let autoencoder = Autoencoder {
+        encoder: vec![Layer { bias: -encoder.dot(&space.mean), weights: encoder, activation }],
+        decoder: vec![Layer { weights: decoder, bias: space.mean, activation }],
+        variational: None,
+    };
+    (autoencoder, 1.0 / shrunk(left_out.mean().unwrap_or(0.0)))
+}
+
+/// The principal components of some rows.
+struct Space {
+    mean: Array1<f32>,
+    variances: Array1<f64>,
+    directions: Array2<f32>,
+}
+
+impl Space {
+    fn of(rows: ArrayView2<f32>) -> Self {
+        let covariance = Covariance::of(rows);
+        let components = eigen(covariance.matrix().view());
+        Self {
+            mean: covariance.mean().mapv(|x| x as f32),
+            variances: components.values,
+            directions: components.vectors.mapv(|x| x as f32),
+        }
+    }
+
+    fn basis(&self, rank: usize) -> ArrayView2<'_, f32> {
+        self.directions.slice(s![..rank, ..])
+    }
+
+    fn project(&self, rows: ArrayView2<f32>, basis: ArrayView2<f32>) -> Array2<f32> {
+        (&rows - &self.mean).dot(&basis.t())
+    }
+}

@@ -1,0 +1,102 @@
+//! What in the training data will hurt, and what to do about it.
+
+use ndarray::{Array1, Array2, ArrayView2, Axis};
+
+use super::corpus::Corpus;
+use super::survey::Survey;
+use super::windows::Origin;
+use crate::words;
+
+/// A recording is odd if it lies this many times further from its nearest fellow than is usual.
+const ODD_DISTANCE: f32 = 4.0;
+/// Comparing recordings is quadratic, so each is compared with at most this many.
+const MAX_FELLOWS: usize = 500;
+
+/// Constant and clipped channels, and a signal that was taken for a table.
+pub fn channels(corpus: &Corpus, surveys: &[Survey], is_signal: bool) -> Vec<String> {
+    let named = |pick: fn(&Survey) -> bool| {
+        let picked = surveys.iter().enumerate().filter(|(_, survey)| pick(survey));
+        let names = Vec::from_iter(picked.map(|(channel, _)| corpus.channel_name(channel)));
+        (!names.is_empty() && corpus.layout.image.is_none()).then(|| words::list(&names))
+    };
+    let constant = named(Survey::is_constant).map(|names| {
+        format!(
+            "constant in the training data: {names}; any real change there will be anomalous, so \
+             check the sensor or leave it out with --columns"
+        )
+    });
+    let clipped = named(|survey| survey.is_clipped).filter(|_| is_signal).map(|names| {
+        format!(
+            "clipped at the end of the sensor's range: {names}; record again with a wider range"
+        )
+    });
+    let signal = (!is_signal && looks_like_a_signal(corpus)).then(|| {
+        "the rows look like a signal, but with no rate each is taken as a separate example; if they \
+         are samples in time, give --rate HZ"
+            .to_owned()
+    });
+    [constant, clipped, signal].into_iter().flatten().collect()
+}
+
+/// Whether most channels resemble themselves a few rows earlier, as drift and vibration both do.
+fn looks_like_a_signal(corpus: &Corpus) -> bool {
+    let (width, length) = (corpus.layout.count, corpus.len().min(4000));
+    if length < 100 || width > 32 {
+        return false;
+    }
+    let values = corpus.rows(0..length).flatten().map(|&value| f64::from(value)).collect();
+    let rows = Array2::from_shape_vec((length, width), values).expect("rows are whole");
+    let rows = &rows - rows.mean_axis(Axis(0)).expect("there are rows");
+    let is_correlated = |channel: &ndarray::ArrayView1<f64>| {
+        let at_lag = |lag: usize| {
+            channel.iter().zip(channel.iter().skip(lag)).map(|(a, b)| a * b).sum::<f64>()
+        };
+        (1..=8).any(|lag| at_lag(lag).abs() > 0.4 * at_lag(0))
+    };
+    2 * rows.columns().into_iter().filter(is_correlated).count() >= width
+}
+
+/// Windows that were left out for a reading far beyond all others.
+pub fn glitches(corpus: &Corpus, glitches: &[(Origin, usize)]) -> Option<String> {
+    let &(first, channel) = glitches.first()?;
+    Some(format!(
+        "{}: {} has a wild reading, so {} left out; if such readings are normal, record more of them",
+        corpus.sources[first.source],
+        corpus.channel_name(channel),
+        words::count(glitches.len(), "window") + if glitches.len() == 1 { " was" } else { " were" },
+    ))
+}
+
+/// The one recording, if any, that is far from all the others.
+pub fn odd_recording(corpus: &Corpus, rows: ArrayView2<f32>, origins: &[Origin]) -> Option<String> {
+    let mut start = 0;
+    let (mut means, mut scatter) = (Vec::<(usize, Array1<f32>)>::new(), Vec::new());
+    for group in origins.chunk_by(|a, b| a.source == b.source) {
+        let rows = rows.slice_axis(Axis(0), (start..start + group.len()).into());
+        means.push((group[0].source, rows.mean_axis(Axis(0))?));
+        scatter.push(rows.var_axis(Axis(0), 0.0).sum().sqrt());
+        start += group.len();
+    }
+    if means.len() < 3 {
+        return None;
+    }
+    let fellows = means.iter().step_by(means.len().div_ceil(MAX_FELLOWS));
+    let isolation = Vec::from_iter(means.iter().map(|(source, mean)| {
+        let others = fellows.clone().filter(|(other, _)| other != source);
+        others.map(|(_, other)| (other - mean).pow2().sum().sqrt()).fold(f32::MAX, f32::min)
+    }));
+    let median = |mut values: Vec<f32>| {
+        values.sort_by(f32::total_cmp);
+        values[values.len() / 2]
+    };
+    let limit = (ODD_DISTANCE * median(isolation.clone())).max(2.0 * median(scatter));
+    let (&(source, _), &distance) =
+        means.iter().zip(&isolation).max_by(|a, b| a.1.total_cmp(b.1))?;
+    (distance > limit).then(|| {
+        format!(
+            "{}: unlike every other recording, and now learned as normal; if it holds a fault or a \
+             loose sensor, leave it out",
+            corpus.sources[source]
+        )
+    })
+}

@@ -1,0 +1,76 @@
+//! Chooses each channel's offset and step, which put its readings into 16 bits.
+
+use misfit_core::internals::Channel;
+
+use super::survey::Survey;
+
+/// Training readings span at most this many steps each way, which leaves eight times the room.
+const REACH_STEPS: f64 = 4096.0;
+/// A reading this many times further out than the usual ones is a glitch, and gets no room.
+const GLITCH: f32 = 64.0;
+
+/// What the samples are for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Use {
+    /// They are the features, and share one unit and one zero, as pixels do.
+    Alike,
+    /// They are the features.
+    Raw,
+    /// They go into statistics and spectra.
+    Summarised,
+}
+
+/// Each channel's grid. `can_freeze` says that rows are successive readings, not separate examples.
+pub fn channels(surveys: &[Survey], usage: Use, can_freeze: bool) -> Vec<Channel> {
+    let largest = surveys.iter().fold(0.0f32, |most, s| most.max(s.max).max(-s.min));
+    let finest_count = match surveys.iter().all(|survey| survey.is_whole) {
+        true => 1.0,
+        false => surveys.iter().fold(1.0f32, |finest, survey| finest.min(survey.count)),
+    };
+    let channel = |survey: &Survey| {
+        let (centre, step) = match usage {
+            Use::Alike => (0.0, f64::from(largest) / REACH_STEPS),
+            _ if survey.is_constant() => {
+                (survey.median, likely_count(survey.median, finest_count) / 2.0)
+            }
+            _ => (survey.median, step(survey, usage)),
+        };
+        // No step is finer than an `f32` can resolve at the centre.
+        let step = step.max(f64::from(centre).abs() / f64::from(1 << 24));
+        let limit = f64::from(Channel::MAX_EXPONENT);
+        let exponent = if step > 0.0 { step.log2().ceil().clamp(-limit, limit) } else { 0.0 };
+        Channel {
+            offset: (f64::from(centre) / exponent.exp2()).round() as i32,
+            exponent: exponent as i8,
+            frozen_log2: if can_freeze { frozen_log2(survey) } else { 0 },
+        }
+    };
+    surveys.iter().map(channel).collect()
+}
+
+fn step(survey: &Survey, usage: Use) -> f64 {
+    let median = f64::from(survey.median);
+    let mut reach = (f64::from(survey.max) - median).max(median - f64::from(survey.min));
+    if survey.usual_reach > 0.0 {
+        reach = reach.min(f64::from(GLITCH) * f64::from(survey.usual_reach));
+    }
+    // Steps far finer than the sensor's count would spend room on nothing, and room is what lets a
+    // remounted sensor, which feels gravity on another axis, be relearned.
+    let coarsest_needed = (f64::from(survey.count) / 4.0).min(reach / 64.0);
+    (reach / REACH_STEPS).max(if usage == Use::Summarised { coarsest_needed } else { 0.0 })
+}
+
+/// The flicker to expect of a channel that never moved: its last decimal, unless the other
+/// channels resolve more finely and that decimal is a large part of the value.
+fn likely_count(value: f32, finest_count: f32) -> f64 {
+    let decimals = value.to_string().split_once('.').map_or(0, |(_, decimals)| decimals.len());
+    0.1f64.powi(decimals as i32).min(f64::from(finest_count.max(value.abs() / 200.0)))
+}
+
+/// A channel is frozen after at least eight times its longest stillness in training.
+fn frozen_log2(survey: &Survey) -> u8 {
+    match (8 * survey.longest_still).max(32).next_power_of_two().ilog2() {
+        log2 @ ..32 if !survey.is_constant() => log2 as u8,
+        _ => 0,
+    }
+}

@@ -1,0 +1,106 @@
+//! A first look at each channel's readings.
+
+use super::corpus::Corpus;
+
+/// Order statistics come from at most about this many readings over all channels.
+const SAMPLED_READINGS: usize = 2_000_000;
+
+/// One channel's readings, summed up.
+#[derive(Clone, Debug)]
+pub struct Survey {
+    pub min: f32,
+    pub max: f32,
+    pub median: f32,
+    /// How far from the median all but a thousandth of the readings lie.
+    pub usual_reach: f32,
+    /// The least change from one reading to the next: the sensor's count. Infinite if constant.
+    pub count: f32,
+    /// Half the mean squared change between readings, over their variance: 1 for noise, and near 0
+    /// for a slow drift.
+    pub roughness: f64,
+    /// The most equal readings in succession.
+    pub longest_still: usize,
+    /// Whether readings pile up at an end of their range.
+    pub is_clipped: bool,
+    pub is_whole: bool,
+}
+
+impl Survey {
+    pub fn is_constant(&self) -> bool {
+        self.min == self.max
+    }
+}
+
+/// What a pass over all the rows keeps for one channel.
+#[derive(Clone)]
+struct Tally {
+    min: f32,
+    max: f32,
+    count: f32,
+    squared_changes: f64,
+    still: usize,
+    longest_still: usize,
+}
+
+/// Surveys every channel.
+pub fn survey(corpus: &Corpus) -> Vec<Survey> {
+    let (min, max, count) = (f32::INFINITY, f32::NEG_INFINITY, f32::INFINITY);
+    let empty = Tally { min, max, count, squared_changes: 0.0, still: 0, longest_still: 0 };
+    let mut tallies = vec![empty; corpus.layout.count];
+    for run in &corpus.runs {
+        tallies.iter_mut().for_each(|tally| tally.still = 0);
+        let rows = corpus.rows(run.rows.clone());
+        let previous = rows.clone().take(1).chain(rows.clone());
+        for (row, previous) in rows.zip(previous) {
+            for ((tally, &reading), &previous) in tallies.iter_mut().zip(row).zip(previous) {
+                tally.add(reading, (reading - previous).abs());
+            }
+        }
+    }
+
+    // Odd, so as not to fall into step with a period of two to some power.
+    let stride = (corpus.len() * tallies.len() / SAMPLED_READINGS) | 1;
+    let rows = corpus.rows(0..corpus.len()).step_by(stride);
+    let finish = |(channel, tally): (usize, Tally)| {
+        tally.finish(rows.clone().map(|row| row[channel]).collect(), corpus.len())
+    };
+    tallies.into_iter().enumerate().map(finish).collect()
+}
+
+impl Tally {
+    fn add(&mut self, reading: f32, change: f32) {
+        (self.min, self.max) = (self.min.min(reading), self.max.max(reading));
+        self.count = self.count.min(if change > 0.0 { change } else { f32::INFINITY });
+        self.squared_changes += f64::from(change).powi(2);
+        self.still = if change > 0.0 { 1 } else { self.still + 1 };
+        self.longest_still = self.longest_still.max(self.still);
+    }
+
+    fn finish(self, mut sample: Vec<f32>, rows: usize) -> Survey {
+        sample.sort_unstable_by(f32::total_cmp);
+        let size = sample.len();
+        let (median, rare) = (sample[size / 2], size / 1000);
+        let mean = sample.iter().map(|&x| f64::from(x)).sum::<f64>() / size as f64;
+        let variance =
+            sample.iter().map(|&x| (f64::from(x) - mean).powi(2)).sum::<f64>() / size as f64;
+        let piles = Vec::from_iter(sample.chunk_by(|a, b| a == b).map(<[f32]>::len));
+        // A channel with few values is a switch or a setting, whose ends are ordinary.
+        let piled_up = |end: usize, next: usize| piles[end] > (size / 200).max(8 * piles[next]);
+        let last = piles.len() - 1;
+        Survey {
+            min: self.min,
+            max: self.max,
+            median,
+            usual_reach: (median - sample[rare]).max(sample[size - 1 - rare] - median),
+            count: self.count,
+            roughness: if variance > 0.0 {
+                self.squared_changes / (2 * rows) as f64 / variance
+            } else {
+                1.0
+            },
+            longest_still: self.longest_still,
+            is_clipped: last >= 20 && (piled_up(0, 1) || piled_up(last, last - 1)),
+            is_whole: sample.iter().all(|reading| reading.fract() == 0.0),
+        }
+    }
+}

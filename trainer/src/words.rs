@@ -1,0 +1,51 @@
+//! Quantities as people say them.
+
+/// Three significant digits, without an exponent or trailing zeros.
+pub fn number(value: f64) -> String {
+    if value == 0.0 || !value.is_finite() {
+        return value.to_string();
+    }
+    let decimals = (2 - value.abs().log10().floor() as i32).max(0) as usize;
+    let text = format!("{value:.decimals$}");
+    if decimals == 0 { text } else { text.trim_end_matches('0').trim_end_matches('.').to_owned() }
+}
+
+/// `0.015` as `1.5 %`.
+pub fn percent(share: f64) -> String {
+    format!("{} %", number(100.0 * share))
+}
+
+/// Seconds in the largest unit of which there are at least two.
+pub fn duration(seconds: f64) -> String {
+    let units = [(86_400.0, "days"), (3600.0, "hours"), (60.0, "minutes")];
+    let (size, unit) =
+        units.into_iter().find(|(size, _)| seconds >= 2.0 * size).unwrap_or((1.0, "s"));
+    format!("{} {unit}", number(seconds / size))
+}
+
+/// `1 window`, `2 windows`.
+pub fn count(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The first few names, and how many more there are.
+pub fn list(names: &[impl AsRef<str>]) -> String {
+    const SHOWN: usize = 12;
+    let shown = Vec::from_iter(names.iter().take(SHOWN).map(AsRef::as_ref)).join(", ");
+    if names.len() > SHOWN { format!("{shown} and {} more", names.len() - SHOWN) } else { shown }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quantities_keep_three_digits() {
+        assert_eq!(
+            [0.0, 0.012345, 2.5, 100.0, 12345.6].map(number),
+            ["0", "0.0123", "2.5", "100", "12346"]
+        );
+        assert_eq!([1.28, 119.0, 9000.0].map(duration), ["1.28 s", "119 s", "2.5 hours"]);
+        assert_eq!(percent(0.015), "1.5 %");
+    }
+}
