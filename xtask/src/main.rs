@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use clap::Parser;
+use xtask::bench;
 use xtask::checks::{self, Check};
 
 /// Project chores. Each installs what it needs, and at a terminal asks before it uses the
@@ -14,10 +15,13 @@ enum Chore {
         /// Only these checks.
         checks: Vec<Check>,
     },
+    /// Measures speed, code size and RAM on every CPU, under QEMU.
+    Bench(bench::Args),
 }
 
 fn main() -> Result<()> {
     match Chore::parse() {
         Chore::Test { checks } => checks::run(&checks),
+        Chore::Bench(args) => bench::run(args),
     }
 }

@@ -7,14 +7,17 @@ use super::aligned::Aligned;
 use super::kernel::{self, Dense};
 use crate::error::{Error, require};
 
-/// Words that hold a layer's input and then its output, where those are hidden values.
-fn hidden_words(layer: &Dense, first: bool, last: bool) -> usize {
-    let inputs = if first { 0 } else { layer.columns() };
-    let outputs = if last { 0 } else { layer.rows() };
-    inputs.max(outputs).div_ceil(2)
+/// The scratch that a layer needs in [`run`].
+fn scratch_words(layer: &Dense, first: bool, last: bool) -> usize {
+    let inputs = if first { 0 } else { layer.columns().div_ceil(2) };
+    let outputs = if last { 0 } else { layer.rows().div_ceil(2) };
+    (inputs + layer.prepared_words()).max(outputs) + layer.biases().len()
 }
 
 /// Runs the layers in `bytes`, with `head`, if there is one, in place of the last.
+///
+/// The sums go at the end of `scratch`. Its front holds the hidden values that a layer reads, and
+/// then those that it writes.
 fn run<'a>(
     mut bytes: &'a [u8],
     mut head: Option<&'a [u8]>,
@@ -30,14 +33,19 @@ fn run<'a>(
             bytes = head;
             continue;
         }
-        let (hidden, work) = scratch.split_at_mut_checked(hidden_words(&layer, first, last))?;
-        let hidden: &mut [i16] = bytemuck::try_cast_slice_mut(hidden).ok()?;
-
-        let source = if first { input } else { &*hidden };
-        let sums = kernel::accumulate(layer, source, work)?;
+        let front = scratch.len().checked_sub(layer.biases().len())?;
+        let (front, sums) = scratch.split_at_mut_checked(front)?;
+        let (source, spare) = if first {
+            (input, &mut *front)
+        } else {
+            let (hidden, spare) = front.split_at_mut_checked(layer.columns().div_ceil(2))?;
+            (bytemuck::try_cast_slice(hidden).ok()?, spare)
+        };
+        kernel::accumulate(layer, source.get(..layer.columns())?, spare, sums);
         if layer.boost != 0 {
             boost(sums, layer.boost);
         }
+        let hidden = bytemuck::try_cast_slice_mut(front).ok()?;
         let target = if last { &mut *output } else { hidden }.get_mut(..layer.rows())?;
         let byte = layer.activation == Activation::Byte;
         kernel::rescale(sums, layer.multipliers(), layer.shift.into(), byte, target);
@@ -146,9 +154,7 @@ impl<'a> Layers<'a> {
             } else if survey.outputs != survey.last_inputs {
                 return None;
             }
-            let words =
-                hidden_words(&layer, first, last) + layer.biases().len() + layer.prepared_words();
-            survey.scratch_words = survey.scratch_words.max(words);
+            survey.scratch_words = survey.scratch_words.max(scratch_words(&layer, first, last));
             survey.outputs = layer.rows();
             survey.layers += 1;
             if last {

@@ -6,7 +6,7 @@
 use core::hint::black_box;
 
 use cortex_m_rt::{ExceptionFrame, exception};
-use cortex_m_semihosting::debug;
+use cortex_m_semihosting::{debug, hio};
 // Linked for its critical section.
 use cortex_m as _;
 
@@ -25,7 +25,7 @@ pub fn inputs() -> impl Iterator<Item = &'static [u8]> {
         let (&len, rest) = words.split_first().filter(|(len, _)| **len > 0)?;
         let input;
         (input, words) = rest.split_at_checked((len as usize).div_ceil(4))?;
-        bytemuck::cast_slice(input).get(..len as usize)
+        bytemuck::try_cast_slice(input).ok()?.get(..len as usize)
     })
 }
 
@@ -44,6 +44,8 @@ fn panic(info: &core::panic::PanicInfo) -> ! {
 
 #[allow(unsafe_code)]
 #[exception]
-unsafe fn HardFault(frame: &ExceptionFrame) -> ! {
-    panic!("hard fault at {:#x}", frame.pc())
+unsafe fn HardFault(_: &ExceptionFrame) -> ! {
+    // `hprintln!` would put the formatter in every image.
+    let _ = hio::hstdout().and_then(|mut out| out.write_all(b"hard fault"));
+    exit(false)
 }

@@ -3,9 +3,6 @@
 use crate::network::activation::Activation;
 use crate::network::layout::{Layout, padded};
 
-/// The most rows or columns, so that no size overflows 32 bits.
-const MAX_SIDE: usize = 1 << 15;
-
 /// A layer that is proved to have a row and a column, a weight for each place in its padded
 /// shape, and a bias and a multiplier for each padded row.
 #[derive(Clone, Copy)]
@@ -22,16 +19,18 @@ pub struct Dense<'a> {
 }
 
 impl<'a> Dense<'a> {
-    /// Splits off one layer; also gives what follows.
+    /// Splits off one layer; also gives what follows. Shifts are below 32, and neither side
+    /// exceeds 32,768, so no size overflows.
     #[inline(always)]
     pub fn split(bytes: &'a [u8]) -> Option<(Self, &'a [u8])> {
-        let (&[r0, r1, c0, c1, layout, activation, boost, shift], rest) =
-            bytes.split_first_chunk()?;
-        let rows = usize::from(u16::from_le_bytes([r0, r1]));
-        let columns = usize::from(u16::from_le_bytes([c0, c1]));
-        if rows.wrapping_sub(1) | columns.wrapping_sub(1) >= MAX_SIDE || boost | shift >= 32 {
+        let (header, rest) = bytes.split_first_chunk::<8>()?;
+        let [shape, settings] = bytemuck::cast::<_, [u32; 2]>(*header).map(u32::from_le);
+        // Taking one from both sides at once sets a top bit if either is zero or too large.
+        if shape.wrapping_sub(0x0001_0001) & 0x8000_8000 != 0 || settings & 0xe0e0_0000 != 0 {
             return None;
         }
+        let (rows, columns) = (usize::from(shape as u16), (shape >> 16) as usize);
+        let [layout, activation, boost, shift] = settings.to_le_bytes();
         let (layout, activation) = (Layout::from_tag(layout)?, Activation::from_tag(activation)?);
         let (weights, rest) = rest.split_at_checked(padded(rows) * padded(columns))?;
         let (biases, rest) = rest.split_at_checked(4 * padded(rows))?;
@@ -69,7 +68,7 @@ impl<'a> Dense<'a> {
     /// Room for the inputs as the layout's kernel rearranges them.
     pub fn prepared_words(&self) -> usize {
         match self.layout {
-            Layout::Thumb1 => padded(self.columns),
+            Layout::Thumb1 => padded(self.columns) + 1,
             Layout::Dsp | Layout::DspBytes => padded(self.columns) / 2,
             Layout::Helium | Layout::HeliumBytes => 0,
         }

@@ -29,63 +29,82 @@
 use core::arch::asm;
 
 use super::Dense;
-use crate::network::layout::Layout;
-
-/// `result = op(a, b)`, for an instruction that only computes.
-macro_rules! compute {
-    ($instruction:literal, $($operand:expr),+) => {{
-        let result: u32;
-        // SAFETY: the instruction touches no memory, and no register but its result.
-        unsafe { asm!($instruction, lateout(reg) result, $(in(reg) $operand),+, options(pure, nomem, nostack)) };
-        result
-    }};
-}
+use crate::network::layout::{Layout, padded};
 
 /// Writes two words for each tile: what multiplies the odd weights, then the even ones.
 /// Gives what the weights' offset will add to every sum.
 #[inline(always)]
-fn prepare(mut input: &[i16], bytes: bool, prepared: &mut [i32]) -> u32 {
-    let mut excess = 0u32;
-    for pair in prepared.as_chunks_mut::<2>().0 {
-        let [low, high]: [u32; 2] = match input.split_first_chunk::<4>() {
-            Some((four, rest)) => {
-                input = rest;
-                bytemuck::cast(*four)
-            }
-            None => last_tile(input),
-        };
-        let mut even = compute!("pkhbt {}, {}, {}, lsl #16", low, high);
-        let mut odd = compute!("pkhtb {}, {}, {}, asr #16", high, low);
-        let mut cancel = 0;
-        if bytes {
-            even = (even << 8) & 0xff00_ff00;
-            odd = compute!("sxtab16 {}, {}, {}", 0xff81_ff81u32, odd);
-            cancel = odd;
-        }
-        excess = compute!("smlad {}, {}, {}, {}", even, 0x0080_0080, excess);
-        *pair = [odd as i32, compute!("ssub16 {}, {}, {}", even, cancel) as i32];
+fn prepare(input: &[i16], bytes: bool, prepared: &mut [i32]) -> i32 {
+    let ((tiles, rest), prepared) = (input.as_chunks(), prepared.as_chunks_mut().0);
+    let mut excess = prepare_tiles(tiles, bytes, prepared);
+    if !rest.is_empty() {
+        excess = excess.wrapping_add(prepare_last_tile(rest, bytes, prepared));
     }
     excess
 }
 
+#[inline(never)]
+fn prepare_last_tile(rest: &[i16], bytes: bool, prepared: &mut [[i32; 2]]) -> i32 {
+    let at = |column| rest.get(column).copied().unwrap_or(0);
+    let tile = [at(0), at(1), at(2), 0];
+    prepared.last_chunk_mut::<1>().map_or(0, |last| prepare_tiles(&[tile], bytes, last))
+}
+
 #[inline(always)]
-fn last_tile(input: &[i16]) -> [u32; 2] {
-    let half = |column| input.get(column).map_or(0, |&x: &i16| u32::from(x as u16));
-    [half(0) | half(1) << 16, half(2)]
+fn prepare_tiles(tiles: &[[i16; 4]], bytes: bool, prepared: &mut [[i32; 2]]) -> i32 {
+    let mut excess = 0;
+    macro_rules! each_tile {
+        ($($step:literal),+) => {
+            // SAFETY: both slices have r1 entries. LDR takes any address.
+            unsafe {
+                asm!(
+                    "cbz r1, 3f",
+                    "2:",
+                    "ldr r4, [r0, #4]",
+                    "ldr r3, [r0], #8",
+                    "pkhbt r5, r3, r4, lsl #16",
+                    "pkhtb r3, r4, r3, asr #16",
+                    $($step,)+
+                    "str r5, [r2, #4]",
+                    "str r3, [r2], #8",
+                    "subs r1, #1",
+                    "bne 2b",
+                    "3:",
+                    inout("r0") tiles.as_ptr() => _,
+                    inout("r1") tiles.len().min(prepared.len()) => _,
+                    inout("r2") prepared.as_mut_ptr() => _,
+                    out("r3") _, out("r4") _, out("r5") _,
+                    inout("r8") excess,
+                    in("r9") 0x0080_0080,
+                    in("r10") 0xff00_ff00u32,
+                    in("r11") 0xff81_ff81u32,
+                    options(nostack),
+                )
+            }
+        };
+    }
+    if bytes {
+        // r5 holds the even inputs, which are multiplied by 256, and r3 the odd, which lose 127.
+        each_tile!(
+            "and r5, r10, r5, lsl #8",
+            "sxtab16 r3, r11, r3",
+            "smlad r8, r5, r9, r8",
+            "ssub16 r5, r5, r3"
+        );
+    } else {
+        each_tile!("smlad r8, r5, r9, r8");
+    }
+    excess
 }
 
 /// Gives `false`, having done nothing, if the layer is packed for another CPU.
 ///
 /// # Safety
 ///
-/// There must be an input for each column, the layer's prepared words and a sum for each bias.
+/// There must be an input for each column and a sum for each bias.
 #[inline(always)]
-pub unsafe fn accumulate(
-    layer: Dense,
-    input: &[i16],
-    prepared: &mut [i32],
-    sums: &mut [i32],
-) -> bool {
+pub unsafe fn accumulate(layer: Dense, input: &[i16], spare: &mut [i32], sums: &mut [i32]) -> bool {
+    let Some(prepared) = spare.get_mut(..padded(input.len()) / 2) else { return false };
     // The loop over bands, unrolled to `$tiles` tiles and entered part-way for a band's first
     // round. `$row` adds the products of word `\w` with r2 (odd) and r3 (even) to `\sum`.
     macro_rules! bands {
@@ -99,9 +118,8 @@ pub unsafe fn accumulate(
                     unrolled!(600),
                     ".macro row w, sum", $($row,)+ ".endm",
                     "push {{r6, r7}}",
-                    "adr.w r6, 3f",
-                    "movw r7, :lower16:((4f - 3f) / {tiles})",
-                    "mla r6, r7, r12, r6",
+                    "movw r6, :lower16:((4f - 3f) / {tiles})",
+                    "mul r6, r6, r12",
                     "push {{r1-r6}}",
                     "2:",
                     "add r2, r3",
@@ -111,7 +129,8 @@ pub unsafe fn accumulate(
                     "ldr r10, [r2, #8]",
                     "ldr r11, [r2, #12]",
                     ".irp sum, r8, r9, r10, r11", r"sub \sum, r4", ".endr",
-                    "mov pc, r6",
+                    "add pc, r6",
+                    "nop",
                     "3:",
                     ".rept {tiles}",
                     // Loads in a row take one cycle each, if none moves the next one's pointer.

@@ -28,7 +28,7 @@ use crate::network::layout::Layout;
 ///
 /// # Safety
 ///
-/// There must be an input for each column, the layer's prepared words and a sum for each bias.
+/// There must be an input for each column and a sum for each bias.
 #[inline(always)]
 pub unsafe fn accumulate(layer: Dense, input: &[i16], _: &mut [i32], sums: &mut [i32]) -> bool {
     let biases = layer.biases().as_ptr();

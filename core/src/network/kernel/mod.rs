@@ -23,25 +23,19 @@ mod tuned;
 
 pub use dense::Dense;
 
-/// Sums each padded row's bias and products with `input`, and leaves the sums in `scratch`.
-/// Gives `None` if a slice is too short.
+/// Sets each padded row's sum to its bias plus its products with `input`, which has a value for
+/// each column. A tuned kernel needs the layer's prepared words in `_spare`.
 #[inline(always)]
-pub fn accumulate<'s>(
-    layer: Dense,
-    input: &[i16],
-    scratch: &'s mut [i32],
-) -> Option<&'s mut [i32]> {
-    let input = input.get(..layer.columns())?;
-    let (sums, rest) = scratch.split_at_mut_checked(layer.biases().len())?;
-    let _prepared = rest.get_mut(..layer.prepared_words())?;
+pub fn accumulate(layer: Dense, input: &[i16], _spare: &mut [i32], sums: &mut [i32]) {
     #[cfg(tuned)]
-    #[allow(unsafe_code)]
-    // SAFETY: the three slices were just cut to the layer's lengths.
-    if unsafe { tuned::accumulate(layer, input, _prepared, sums) } {
-        return Some(sums);
+    if (input.len(), sums.len()) == (layer.columns(), layer.biases().len()) {
+        #[allow(unsafe_code)]
+        // SAFETY: the lengths were just compared.
+        if unsafe { tuned::accumulate(layer, input, _spare, sums) } {
+            return;
+        }
     }
     portable::accumulate(layer.layout(), layer.weights(), layer.biases(), input, sums);
-    Some(sums)
 }
 
 /// Sets each output to `sum · multiplier >> (16 + shift)`, saturated to a byte or to 16 bits.

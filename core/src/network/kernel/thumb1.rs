@@ -22,17 +22,18 @@
 use core::arch::asm;
 
 use super::Dense;
-use crate::network::layout::Layout;
+use crate::network::layout::{Layout, padded};
 
-/// Pairs of columns in one round of the loop.
-const PAIRS: usize = 16;
+/// Steps of four columns in one round of the loop.
+const STEPS: usize = 8;
 
 /// Widens the inputs to words, so that one instruction loads two.
 /// Gives what the weights' offset will add to every sum.
 #[inline(never)]
 fn prepare(input: &[i16], prepared: &mut [i32]) -> i32 {
-    if let Some(padding) = prepared.last_chunk_mut::<3>() {
-        *padding = [0; 3];
+    // Padding multiplies zeros.
+    if let Some(last) = prepared.last_chunk_mut::<4>() {
+        *last = [0; 4];
     }
     let mut total = 0i32;
     for (word, &input) in prepared.iter_mut().zip(input) {
@@ -46,63 +47,61 @@ fn prepare(input: &[i16], prepared: &mut [i32]) -> i32 {
 ///
 /// # Safety
 ///
-/// There must be an input for each column, the layer's prepared words and a sum for each bias.
+/// There must be an input for each column and a sum for each bias.
 #[inline(always)]
-pub unsafe fn accumulate(
-    layer: Dense,
-    input: &[i16],
-    prepared: &mut [i32],
-    sums: &mut [i32],
-) -> bool {
+pub unsafe fn accumulate(layer: Dense, input: &[i16], spare: &mut [i32], sums: &mut [i32]) -> bool {
     let (weights, biases) = (layer.weights().as_ptr(), layer.biases().as_ptr());
     if layer.layout() != Layout::Thumb1 || !(weights.addr() | biases.addr()).is_multiple_of(4) {
         return false;
     }
+    let Some(prepared) = spare.get_mut(..padded(input.len()) + 1) else { return false };
     let excess = prepare(input, prepared);
     let (inputs, sums) = (prepared.as_ptr_range(), sums.as_mut_ptr_range());
-    // SAFETY: the layer has at least one band. Each padded column has a prepared word and each
-    // row a sum. All are aligned. r6 and r7 are restored.
+    // SAFETY: the layer has at least one band. Each padded column has a prepared word, one more
+    // follows, and each row has a sum. All are aligned. r6 and r7 are restored.
     unsafe {
         asm!(
             unrolled!(800),
             ".macro column w, x",
-            r"lsrs r6, \w, #8", r"muls r6, \x", "add r8, r6",
-            r"lsrs r6, \w, #16", r"muls r6, \x", "add r9, r6",
-            r"lsrs r6, \w, #24", r"muls r6, \x", "add r10, r6",
-            r"muls \w, \x", r"adds r7, \w",
+            r"lsrs r7, \w, #8", r"muls r7, \x", "add r9, r7",
+            r"lsrs r7, \w, #16", r"muls r7, \x", "add r10, r7",
+            r"lsrs r7, \w, #24", r"muls r7, \x", "add r11, r7",
+            r"muls \w, \x", r"add r8, \w",
             ".endm",
             "push {{r6, r7}}",
-            // A band's first round is entered part-way, by the skipped pairs' size in code.
-            "movs r6, :lower0_7:((4f - 3f) / {pairs})",
+            // A band's first round is entered part-way, by the skipped steps' size in code.
+            "movs r6, :lower0_7:((4f - 3f) / {steps})",
             "muls r5, r6",
             "mov r12, r5",
-            "mov lr, r4",
-            "ldm r1!, {{r4-r6}}",
-            "mov r11, r6",
-            "push {{r2-r5}}",
+            "ldm r1!, {{r5-r7}}",
+            "mov lr, r7",
+            // On the stack: next biases, next sums, end of sums, excess, start of inputs.
+            "push {{r2-r6}}",
             "2:",
-            "ldr r1, [sp, #12]",
-            "movs r7, #0", "mov r8, r7", "mov r9, r7", "mov r10, r7",
+            "ldr r1, [sp, #16]",
+            "ldm r1!, {{r3}}",
+            "movs r7, #0", "mov r8, r7", "mov r9, r7", "mov r10, r7", "mov r11, r7",
             "add pc, r12",
             "nop",
             "3:",
-            ".rept {pairs}",
-            "ldm r1!, {{r2, r3}}",
-            "ldm r0!, {{r4, r5}}",
-            "column r4, r2",
-            "column r5, r3",
+            // Inputs are loaded one ahead, which leaves room for four words of weights at once.
+            ".rept {steps}",
+            "ldm r0!, {{r2, r4-r6}}", "column r2, r3",
+            "ldm r1!, {{r2, r3}}", "column r4, r2", "column r5, r3",
+            "ldm r1!, {{r2, r3}}", "column r6, r2",
             ".endr",
             "4:",
-            "cmp r1, r11",
+            "cmp r1, lr",
             "beq 5f",
             "b 3b",
             "5:",
             // Parts the rows into r3 to r6.
-            "mov r4, r8", "mov r5, r9", "mov r6, r10",
-            "lsls r2, r4, #8", "subs r3, r7, r2",
+            "mov r3, r8", "mov r4, r9", "mov r5, r10", "mov r6, r11",
+            "lsls r2, r4, #8", "subs r3, r2",
             "lsls r2, r5, #8", "subs r4, r2",
             "lsls r2, r6, #8", "subs r5, r2",
-            ".irp sum, r3, r4, r5, r6", r"add \sum, lr", ".endr",
+            "ldr r2, [sp, #12]",
+            "subs r3, r2", "subs r4, r2", "subs r5, r2", "subs r6, r2",
             "pop {{r1}}",
             "ldm r1!, {{r2, r7}}", "adds r3, r2", "adds r4, r7",
             "ldm r1!, {{r2, r7}}", "adds r5, r2", "adds r6, r7",
@@ -113,16 +112,16 @@ pub unsafe fn accumulate(
             "beq 6f",
             "b 2b",
             "6:",
-            "add sp, #16",
+            "add sp, #20",
             "pop {{r6, r7}}",
             ".purgem column",
-            pairs = const PAIRS,
+            steps = const STEPS,
             inout("r0") weights => _,
-            inout("r1") &[sums.end.cast_const(), inputs.start, inputs.end] => _,
+            inout("r1") &[excess as usize, inputs.start as usize, inputs.end as usize] => _,
             inout("r2") biases => _,
             inout("r3") sums.start => _,
-            inout("r4") excess.wrapping_neg() => _,
-            inout("r5") (prepared.len() / 2).wrapping_neg() % PAIRS => _,
+            inout("r4") sums.end => _,
+            inout("r5") (prepared.len() / 4).wrapping_neg() % STEPS => _,
             out("r8") _, out("r9") _, out("r10") _, out("r11") _, out("r12") _, out("lr") _,
         );
     }

@@ -1,0 +1,73 @@
+//! The least firmware that parses a model and scores samples: floats with the feature `rows`, and
+//! integers with `vibration`. With neither it is the bare frame, whose size is taken off theirs.
+//!
+//! The inputs are a model, the size of a count, and samples. It prints the RAM that it used,
+//! working memory and stack together, in hexadecimal.
+
+#![no_std]
+#![no_main]
+
+use core::hint::black_box;
+
+use cortex_m_semihosting::hio;
+
+const PAINT: u32 = 0x5a5a_5a5a;
+const PAINTED_WORDS: usize = 2048;
+
+#[cortex_m_rt::entry]
+fn main() -> ! {
+    static mut MEMORY: [u8; 8192] = [0; 8192];
+    let mut inputs = misfit_device_tests::inputs();
+    let mut next = || inputs.next().unwrap_or_default();
+    let inputs = [next(), next(), next()];
+
+    let top = cortex_m::register::msp::read() as *mut u32;
+    let word = |depth| top.wrapping_sub(depth);
+    #[allow(unsafe_code)]
+    let (memory, depth) = {
+        for depth in 1..=PAINTED_WORDS {
+            // SAFETY: nothing lives below the stack pointer, no interrupt is on, and RAM is ample.
+            unsafe { word(depth).write_volatile(PAINT) };
+        }
+        let memory = detect(black_box(&inputs), black_box(MEMORY));
+        let mut depth = PAINTED_WORDS;
+        // SAFETY: these are the words just painted.
+        while depth > 0 && unsafe { word(depth).read_volatile() } == PAINT {
+            depth -= 1;
+        }
+        (memory, depth)
+    };
+
+    let total = memory.unwrap_or(0) + 4 * depth;
+    let digits = [12, 8, 4, 0].map(|shift| b"0123456789abcdef"[total >> shift & 15]);
+    let printed = hio::hstdout().and_then(|mut out| out.write_all(&digits)).is_ok();
+    misfit_device_tests::exit(printed && memory.is_some() && depth < PAINTED_WORDS)
+}
+
+/// Scores every sample, and gives the working memory that it took if there was a verdict.
+#[cfg(any(feature = "rows", feature = "vibration"))]
+#[inline(never)]
+fn detect([model, _count_size, samples]: &[&[u8]; 3], memory: &mut [u8]) -> Option<usize> {
+    let model = misfit_core::Model::parse(model).map_err(black_box).ok()?;
+    let needed = model.ram_bytes();
+    let mut detector = misfit_core::Detector::new(&model, memory).map_err(black_box).ok()?;
+    #[cfg(feature = "vibration")]
+    detector.set_count_size(f32::from_le_bytes(*_count_size.first_chunk()?)).ok()?;
+
+    let mut samples = bytemuck::try_cast_slice(samples).ok()?;
+    let mut answered = false;
+    while let Some((sample, rest)) = samples.split_at_checked(model.channel_count()) {
+        let verdict = core::cfg_select! {
+            feature = "vibration" => { detector.push_counts(sample) }
+            _ => { detector.push(sample) }
+        };
+        answered |= black_box(verdict).is_some();
+        samples = rest;
+    }
+    answered.then_some(needed)
+}
+
+#[cfg(not(any(feature = "rows", feature = "vibration")))]
+fn detect(_inputs: &[&[u8]; 3], _memory: &mut [u8]) -> Option<usize> {
+    black_box(Some(0))
+}
