@@ -1,0 +1,166 @@
+//! What the host asks and what the board sends.
+
+// There is no allocator to box the large variants with.
+#![allow(clippy::large_enum_variant)]
+
+use heapless::{String, Vec};
+use serde::{Deserialize, Serialize};
+
+use super::{Alarm, BoardStatus, Offer, Refusal, Settings};
+use crate::Verdict;
+
+/// The bytes of a model in each [`Request::Write`] but the last.
+pub const CHUNK_BYTES: usize = 256;
+/// The most values in a [`Request::Feed`].
+pub const FEED_VALUES: usize = 64;
+/// The most counts in one [`Samples`].
+pub const BATCH_COUNTS: usize = 48;
+/// How long a [`Request::Listen`] lasts, so that a board whose host has gone carries on alone.
+pub const LEASE_MS: u64 = 3000;
+
+/// From the host. Except for `Feed` and `Mark`, a request does no harm if it arrives twice.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Request {
+    /// Asks for [`Reply::Status`].
+    Status,
+    /// Asks for [`Reply::Offer`].
+    Offer,
+    /// Asks for [`Reply::Alarm`]: the oldest one kept whose number is at least this.
+    Alarm(u32),
+    /// Asks for [`Reply::Name`] of this feature of the running model.
+    FeatureName(u16),
+    /// Chooses what the board sends unasked for the next [`LEASE_MS`].
+    Listen(Topic),
+    /// Starts the transfer of a model.
+    Begin {
+        /// The size of the file.
+        len: u32,
+    },
+    /// The next piece of the model.
+    Write {
+        /// Its place in the file.
+        offset: u32,
+        /// The piece.
+        bytes: Vec<u8, CHUNK_BYTES>,
+    },
+    /// Has the board check the transferred model and change over to it.
+    Commit {
+        /// The model's [`id`](crate::Model::id).
+        id: u32,
+        /// The two halves of an Ed25519 signature of the file.
+        signature: Option<[[u8; 32]; 2]>,
+    },
+    /// Has the board take the next windows as normal.
+    Learn {
+        /// How many.
+        windows: u16,
+    },
+    /// Has the board go back to the model as trained.
+    Forget,
+    /// Samples for a board that has no sensor, channels interleaved. A sample may span requests.
+    Feed(Vec<f32, FEED_VALUES>),
+    /// A break in the samples that are fed.
+    Mark(Mark),
+    /// Asks for [`Reply::Cost`] since the last such request. The first one starts the timing.
+    Profile,
+}
+
+/// What a board sends unasked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Topic {
+    /// Only replies.
+    Nothing,
+    /// Every verdict.
+    Verdicts,
+    /// Every sample. The model pauses if it needs other settings.
+    Samples(Settings),
+}
+
+/// The method of [`Detector`](crate::Detector) to call between two samples that are fed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Mark {
+    /// Samples were lost.
+    Gap,
+    /// A deliberate pause.
+    Restart,
+    /// A new recording.
+    Reset,
+}
+
+/// From the board.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Message {
+    /// Sent after a reset, and in answer to a frame of another version.
+    Hello,
+    /// The answer to a request.
+    Reply {
+        /// The sequence number of the request.
+        to: u16,
+        /// What came of it.
+        result: Result<Reply, Refusal>,
+    },
+    /// The judgement of a window.
+    Verdict {
+        /// The index of the window's last sample among all that the board has had.
+        sample: u64,
+        /// The board's clock.
+        at_ms: u64,
+        /// The judgement.
+        verdict: Verdict,
+    },
+    /// Readings of the sensor.
+    Samples(Samples),
+}
+
+/// The answer to a request that was not refused.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Reply {
+    /// It was carried out.
+    Done,
+    /// How the board is.
+    Status(BoardStatus),
+    /// What its sensor can supply.
+    Offer(Offer),
+    /// An alarm that it kept, or none if there are no more.
+    Alarm(Option<Alarm>),
+    /// The name of a feature, cut short if it is longer.
+    Name(String<64>),
+    /// The time that the samples fed took.
+    Cost(Cost),
+}
+
+/// Consecutive readings of the sensor.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Samples {
+    /// The index of the first. It skips the samples that the board reckons it lost.
+    pub first: u64,
+    /// The board's clock when it read them.
+    pub at_ms: u64,
+    /// How they join the ones before.
+    pub seam: Seam,
+    /// Whole samples, channels interleaved. [`Range::value`](super::Range::value) converts them.
+    pub counts: Vec<i32, BATCH_COUNTS>,
+}
+
+/// How samples join the ones before them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Seam {
+    /// They follow on.
+    None,
+    /// The signal starts afresh, and nothing went wrong.
+    Restart,
+    /// Samples were lost in between.
+    Loss,
+}
+
+/// The time that a detector took, less that of reading the timer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Cost {
+    /// The windows that went through every stage.
+    pub windows: u64,
+    /// Timer ticks in all, for the window, the features, the network and the score.
+    pub ticks: [u64; 4],
+}

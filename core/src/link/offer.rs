@@ -1,0 +1,167 @@
+//! What a sensor can supply, and how a model is matched to it.
+
+use heapless::{String, Vec};
+use serde::{Deserialize, Serialize};
+
+use super::Refusal;
+use crate::Model;
+
+/// The most channels that a board's sensor may have.
+pub const MAX_CHANNELS: usize = 8;
+
+/// A rate that is further off moves the spectrum into other bands than the model knows.
+const RATE_TOLERANCE: f32 = 0.05;
+
+/// What a sensor can supply. The first rate and the first range are its defaults.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Offer {
+    /// The names of its channels.
+    pub channels: Vec<String<24>, MAX_CHANNELS>,
+    /// The unit of its values, such as `g`.
+    pub unit: String<8>,
+    /// Its nominal sample rates.
+    pub rates_hz: Vec<f32, 8>,
+    /// Its measuring ranges.
+    pub ranges: Vec<Range, 4>,
+}
+
+/// A measuring range of a sensor.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Range {
+    /// The largest value, if it is known.
+    pub full_scale: Option<f32>,
+    /// The size of a count, in millionths of the unit.
+    pub micros_per_count: f32,
+}
+
+impl Range {
+    /// The value of a reading. Recorded and live samples both pass through here, so a model
+    /// meets the very numbers that it was trained on.
+    pub fn value(&self, count: i32) -> f32 {
+        // Dividing last gives the float nearest to the decimal, which prints short.
+        count as f32 * self.micros_per_count / 1e6
+    }
+}
+
+/// A choice from an [`Offer`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Settings {
+    /// An index into the rates.
+    pub rate: u8,
+    /// An index into the ranges.
+    pub range: u8,
+}
+
+/// How a sensor feeds a model.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Wiring {
+    /// The settings that the model was recorded with.
+    pub settings: Settings,
+    /// For each of the model's channels, the sensor's.
+    pub channels: Vec<u8, MAX_CHANNELS>,
+}
+
+impl Offer {
+    /// An offer from constants, less whatever exceeds the capacity of its fields.
+    pub fn new(channels: &[&str], unit: &str, rates_hz: &[f32], ranges: &[Range]) -> Self {
+        let mut offer = Self { unit: unit.try_into().unwrap_or_default(), ..Self::default() };
+        for &name in channels {
+            _ = offer.channels.push(name.try_into().unwrap_or_default());
+        }
+        _ = offer.rates_hz.extend_from_slice(rates_hz);
+        _ = offer.ranges.extend_from_slice(ranges);
+        offer
+    }
+
+    /// The rate and range that `settings` stand for.
+    pub fn get(&self, settings: Settings) -> Option<(f32, Range)> {
+        let rate_hz = self.rates_hz.get(usize::from(settings.rate))?;
+        Some((*rate_hz, *self.ranges.get(usize::from(settings.range))?))
+    }
+
+    /// The settings for a rate and a range. Either takes its default if it is not given.
+    pub fn choose(
+        &self,
+        rate_hz: Option<f32>,
+        full_scale: Option<f32>,
+    ) -> Result<Settings, Refusal> {
+        let rate = self.rates_hz.iter().position(|&offered| {
+            rate_hz.is_none_or(|wanted| (wanted - offered).abs() <= offered * RATE_TOLERANCE)
+        });
+        let range = self.ranges.iter().position(|offered| {
+            full_scale.zip(offered.full_scale).is_none_or(|(wanted, offered)| wanted == offered)
+        });
+        Ok(Settings {
+            rate: rate.ok_or(Refusal::Rate)? as u8,
+            range: range.ok_or(Refusal::Range)? as u8,
+        })
+    }
+
+    /// How this sensor feeds `model`: by name, or by position if either side has no names.
+    pub fn wire(&self, model: &Model) -> Result<Wiring, Refusal> {
+        let channels = self.find(model.channel_names(), model.channel_count());
+        let channels = channels.ok_or(Refusal::Channels)?;
+        let rate_hz = model.rate_hz().ok_or(Refusal::Rate)?;
+        Ok(Wiring { settings: self.choose(Some(rate_hz), model.full_scale())?, channels })
+    }
+
+    fn find<'a>(
+        &self,
+        names: impl Iterator<Item = &'a str>,
+        count: usize,
+    ) -> Option<Vec<u8, MAX_CHANNELS>> {
+        let mut found = Vec::new();
+        let mut names = names.peekable();
+        if names.peek().is_none() || self.channels.iter().all(|name| name.is_empty()) {
+            (0..self.channels.len()).try_for_each(|index| found.push(index as u8)).ok()?;
+        } else {
+            for name in names {
+                let index = self.channels.iter().position(|own| letters(own).eq(letters(name)))?;
+                found.push(index as u8).ok()?;
+            }
+        }
+        (found.len() == count).then_some(found)
+    }
+}
+
+/// A name without its case and spacing.
+fn letters(name: &str) -> impl Iterator<Item = u8> {
+    name.bytes().filter(|byte| !byte.is_ascii_whitespace()).map(|byte| byte.to_ascii_lowercase())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn offer() -> Offer {
+        let range = |g| Range { full_scale: Some(g), micros_per_count: 3900.0 };
+        Offer::new(&["x", "y", "z"], "g", &[400.0, 50.0], &[range(2.0), range(4.0)])
+    }
+
+    #[test]
+    fn settings_are_found_or_refused_with_the_reason() {
+        assert_eq!(offer().choose(None, None), Ok(Settings::default()));
+        assert_eq!(offer().choose(Some(50.7), Some(4.0)), Ok(Settings { rate: 1, range: 1 }));
+        assert_eq!(offer().choose(Some(60.0), None), Err(Refusal::Rate));
+        assert_eq!(offer().choose(Some(f32::NAN), None), Err(Refusal::Rate));
+        assert_eq!(offer().choose(None, Some(3.0)), Err(Refusal::Range));
+    }
+
+    #[test]
+    fn channels_are_found_by_name_or_else_by_position() {
+        let find = |names: &[&str], count| offer().find(names.iter().copied(), count);
+        assert_eq!(find(&["Z", " x"], 2).unwrap(), [2, 0]);
+        assert_eq!(find(&[], 3).unwrap(), [0, 1, 2]);
+        assert_eq!(find(&[], 2), None);
+        assert_eq!(find(&["x", "temperature"], 2), None);
+    }
+
+    #[test]
+    fn values_print_as_the_decimals_that_they_are() {
+        for count in -512..512 {
+            let text = offer().ranges[0].value(count).to_string();
+            assert_eq!(text, (f64::from(count * 39) / 1e4).to_string());
+        }
+    }
+}

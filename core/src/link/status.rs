@@ -1,0 +1,149 @@
+//! What a board says about itself.
+
+use heapless::String;
+use serde::{Deserialize, Serialize};
+
+use super::Settings;
+use crate::{Error, Verdict};
+
+/// How a board is.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BoardStatus {
+    /// The kind of board.
+    pub board: String<24>,
+    /// The time since its last reset.
+    pub uptime_ms: u64,
+    /// The model that runs, or why none does.
+    pub model: Result<Running, Refusal>,
+    /// Why the sensor has stopped delivering, if it has.
+    pub sensor_fault: Option<SensorFault>,
+    /// Whether it takes only signed models.
+    pub needs_signature: bool,
+    /// What has gone wrong since its last reset.
+    pub counters: Counters,
+}
+
+/// The model that a board runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Running {
+    /// Its [`id`](crate::Model::id).
+    pub id: u32,
+    /// The sensor settings that it needs, on a board with a sensor.
+    pub settings: Option<Settings>,
+    /// What it takes as normal.
+    pub baseline: Baseline,
+}
+
+/// What a running model takes as normal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Baseline {
+    /// What it was trained on.
+    Trained,
+    /// The windows that are coming in.
+    Learning,
+    /// What it learned on the board, and has in flash.
+    Learned,
+    /// What it learned on the board but could not write to flash.
+    Unsaved,
+}
+
+/// A spell during which the alarm was on.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Alarm {
+    /// Counts from 0 for each model that starts.
+    pub number: u32,
+    /// The board's clock when it came on.
+    pub from_ms: u64,
+    /// The board's clock when it went off, if it has.
+    pub until_ms: Option<u64>,
+    /// The verdict with the highest score.
+    pub worst: Verdict,
+}
+
+/// Events that should not happen. Each count stops at its maximum.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Counters {
+    /// Times that samples were lost.
+    pub gaps: u32,
+    /// The samples lost in them, reckoned from the clock.
+    pub lost_samples: u32,
+    /// Failures to start or read the sensor.
+    pub sensor_faults: u32,
+    /// Damaged frames, runs of noise and receive errors.
+    pub bad_frames: u32,
+    /// Frames that the port did not take.
+    pub unsent_frames: u32,
+    /// Models refused at boot or in an update.
+    pub refused_models: u32,
+    /// Failures to erase or write flash.
+    pub flash_faults: u32,
+}
+
+/// Why a sensor delivers nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum SensorFault {
+    /// Nothing answers at its address.
+    Absent,
+    /// Another chip answers at its address.
+    WrongIdentity {
+        /// The identity register.
+        found: u8,
+    },
+    /// The bus is stuck or disturbed.
+    Bus,
+    /// It answers, but has no samples.
+    Silent,
+}
+
+/// Why a board refused a request or a model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum Refusal {
+    /// This board cannot do that.
+    Unsupported,
+    /// It has no model.
+    NoModel,
+    /// The piece does not continue a transfer, as after a reset. Begin again.
+    OutOfStep,
+    /// Flash did not take what was written.
+    Flash,
+    /// The file is larger than a slot.
+    TooLarge {
+        /// The largest that fits, in bytes.
+        capacity: u32,
+    },
+    /// The model needs more working memory than there is.
+    TooLittleRam {
+        /// What there is, in bytes.
+        available: u32,
+    },
+    /// The file is not an intact model.
+    Damaged,
+    /// The model has a format or a front end that this firmware lacks.
+    Incompatible,
+    /// The board does not compute the answer that the trainer stored in the model.
+    SelfTestFailed,
+    /// The board takes only signed models.
+    Unsigned,
+    /// The signature is not of this file by the board's key.
+    BadSignature,
+    /// The sensor lacks one of the model's channels.
+    Channels,
+    /// The sensor cannot run at the model's rate, or the model states none.
+    Rate,
+    /// The sensor lacks the range that the model was recorded with.
+    Range,
+}
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::UnknownVersion { .. } | Error::MissingFeature { .. } => Self::Incompatible,
+            Error::SelfTestFailed => Self::SelfTestFailed,
+            _ => Self::Damaged,
+        }
+    }
+}
