@@ -1,0 +1,14 @@
+/* QEMU's mps2-an385 and mps2-an386. They have no flash, so RAM stands in for it. */
+MEMORY
+{
+  FLASH     : ORIGIN = 0x00000000, LENGTH = 256K
+  KEY       : ORIGIN = 0x00040000, LENGTH = 4K
+  BASELINES : ORIGIN = 0x00100000, LENGTH = 2 * 256K
+  RAM       : ORIGIN = 0x20000000, LENGTH = 32K
+  WORK      : ORIGIN = 0x20008000, LENGTH = 2 * 1M
+  MODELS    : ORIGIN = 0x21000000, LENGTH = 2 * 4M
+  RECORDING : ORIGIN = 0x21800000, LENGTH = 8M
+}
+
+_misfit_recording = ORIGIN(RECORDING);
+_misfit_recording_end = ORIGIN(RECORDING) + LENGTH(RECORDING);

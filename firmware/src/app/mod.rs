@@ -1,0 +1,205 @@
+//! The main loop.
+//!
+//! ```text
+//! sensor → Sampler → Watch (the detector) → Board::show
+//!             ↓         ↓ verdicts
+//!           Link ⇄ host: requests, models, samples to feed
+//! ```
+
+mod admit;
+mod alarms;
+mod feed;
+mod link;
+mod requests;
+mod sampler;
+#[cfg(test)]
+mod tests;
+mod watch;
+
+use embedded_io::{Read, ReadReady, Write};
+use misfit_core::link::{Counters, Message, Refusal, Seam, Settings, Topic};
+
+use self::{admit::Admission, feed::Feed, link::Link, sampler::Sampler, watch::Watch};
+use crate::store::{self, Slot, Spare};
+use crate::{Board, Button, Condition, Sensor};
+
+/// The windows that the button has the board learn from.
+const BUTTON_WINDOWS: u16 = 40;
+
+/// Everything that the application runs on.
+pub struct Hardware<'a, B, P, S, F> {
+    /// The clock, lights and buttons.
+    pub board: B,
+    /// The serial line to the host.
+    pub port: P,
+    /// A board without one is fed by the host.
+    pub sensor: Option<S>,
+    /// Flash for the running model and the next.
+    pub models: &'a mut [F; 2],
+    /// Flash for the learned baseline and the next.
+    pub baselines: &'a mut [F; 2],
+    /// Half is for the running model, and half to try a new one on without disturbing it.
+    pub memory: &'a mut [u8],
+}
+
+/// Runs the application until the port reports its end, which a serial line never does.
+pub fn run<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot>(
+    hardware: Hardware<'_, B, P, S, F>,
+) {
+    let Hardware { board, port, sensor, models, baselines, memory } = hardware;
+    let (memory, scratch) = memory.split_at_mut(memory.len() / 2);
+    let mut device = Device {
+        board,
+        link: Link::new(port),
+        sampler: sensor.map(Sampler::new),
+        counters: Counters::default(),
+    };
+    log!("{=str} starts", B::NAME);
+    device.send(&Message::Hello);
+
+    // One pass for each model, which stays borrowed from flash while it runs.
+    while !device.link.closed() {
+        let mut refusal = Refusal::NoModel;
+        let (file, spare) = store::open(models, |file| {
+            let admitted = device.admission(scratch).admit(file);
+            admitted.map_err(|why| refusal = device.refuse(why)).is_ok()
+        });
+        let model = file.ok_or(refusal).and_then(|file| device.admission(scratch).admit(file));
+        let watch = match &model {
+            Ok((model, wiring)) => Watch::new(model, wiring.as_ref(), memory, baselines),
+            Err(refusal) => Err(*refusal),
+        };
+        let feed = Feed::default();
+        let mut app = App { device: &mut device, watch, feed, spare, scratch, replaced: false };
+        while !app.replaced && !app.device.link.closed() {
+            app.step();
+        }
+    }
+}
+
+/// What outlasts a change of model.
+struct Device<B, P, S> {
+    board: B,
+    link: Link<P>,
+    sampler: Option<Sampler<S>>,
+    counters: Counters,
+}
+
+impl<B: Board, P: Read + ReadReady + Write, S: Sensor> Device<B, P, S> {
+    fn send(&mut self, message: &Message) {
+        self.link.send(message, &mut self.counters);
+    }
+
+    fn admission<'a>(&'a self, memory: &'a mut [u8]) -> Admission<'a> {
+        Admission { offer: self.sampler.as_ref().map(Sampler::offer), memory }
+    }
+
+    fn refuse(&mut self, why: Refusal) -> Refusal {
+        log!("refused a model: {}", why);
+        count(&mut self.counters.refused_models);
+        why
+    }
+
+    /// Every use of flash passes through here: it can fail, and it stalls the processor.
+    fn flashed(&mut self, result: Result<(), Refusal>) -> Result<(), Refusal> {
+        if let Some(sampler) = &mut self.sampler {
+            sampler.excuse_next_loss();
+        }
+        if result == Err(Refusal::Flash) {
+            log!("flash failed");
+            count(&mut self.counters.flash_faults);
+        }
+        result
+    }
+}
+
+/// A device with one model, or with none.
+struct App<'a, B, P, S, F> {
+    device: &'a mut Device<B, P, S>,
+    watch: Result<Watch<'a, F>, Refusal>,
+    feed: Feed,
+    spare: Spare<'a, F>,
+    scratch: &'a mut [u8],
+    /// A new model has been sealed.
+    replaced: bool,
+}
+
+impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, B, P, S, F> {
+    fn step(&mut self) {
+        self.device.board.feed_watchdog();
+        let backlog = self.sample();
+        self.obey_buttons();
+        if let Some(result) = self.watch.as_mut().ok().and_then(Watch::save_baseline) {
+            _ = self.device.flashed(result);
+        }
+        let condition = self.condition();
+        self.device.board.show(condition);
+        let heard = self.serve();
+        if !backlog && !heard {
+            self.device.board.sleep();
+        }
+    }
+
+    /// The settings that the host records with, or else the model's.
+    fn settings(&self, now_ms: u64) -> Settings {
+        match (self.device.link.topic(now_ms), &self.watch) {
+            (Topic::Samples(settings), _) => settings,
+            (_, Ok(watch)) => watch.settings().unwrap_or_default(),
+            (_, Err(_)) => Settings::default(),
+        }
+    }
+
+    /// Passes on a batch of samples, and tells whether more may be waiting.
+    fn sample(&mut self) -> bool {
+        let now_ms = self.device.board.now_ms();
+        let (topic, settings) = (self.device.link.topic(now_ms), self.settings(now_ms));
+        let Device { link, sampler: Some(sampler), counters, .. } = self.device else {
+            return false;
+        };
+        let Some(batch) = sampler.poll(settings, now_ms, counters) else { return false };
+
+        match &mut self.watch {
+            Ok(watch) if watch.settings() == Some(settings) => {
+                // The board's own work on flash is no reason for an alarm.
+                watch.join(if batch.excused { Seam::Restart } else { batch.samples.seam });
+                let samples = batch.samples.counts.chunks_exact(batch.channels);
+                for (sample, counts) in (batch.samples.first..).zip(samples) {
+                    let verdict = watch.push_counts(counts, batch.range, now_ms);
+                    if let (Some(verdict), Topic::Verdicts) = (verdict, topic) {
+                        link.send(&Message::Verdict { sample, at_ms: now_ms, verdict }, counters);
+                    }
+                }
+            }
+            _ => {}
+        }
+        let full = batch.samples.counts.len() + batch.channels > batch.samples.counts.capacity();
+        if let Topic::Samples(_) = topic {
+            link.send(&Message::Samples(batch.samples), counters);
+        }
+        full
+    }
+
+    fn obey_buttons(&mut self) {
+        match (self.device.board.pressed(), &mut self.watch) {
+            (Some(Button::Learn), Ok(watch)) => watch.learn(BUTTON_WINDOWS),
+            (Some(Button::Forget), Ok(watch)) => _ = self.device.flashed(watch.forget()),
+            _ => {}
+        }
+    }
+
+    fn condition(&mut self) -> Condition {
+        let now_ms = self.device.board.now_ms();
+        let blind = self.device.sampler.as_ref().is_some_and(|sampler| sampler.fault().is_some());
+        let settings = self.settings(now_ms);
+        match &self.watch {
+            _ if blind => Condition::Fault,
+            Ok(watch) if watch.settings().is_none_or(|own| own == settings) => watch.condition(),
+            Ok(_) | Err(Refusal::NoModel) => Condition::Idle,
+            Err(_) => Condition::Fault,
+        }
+    }
+}
+
+fn count(counter: &mut u32) {
+    *counter = counter.saturating_add(1);
+}

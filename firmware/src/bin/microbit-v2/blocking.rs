@@ -1,0 +1,94 @@
+//! The HAL's asynchronous drivers behind the blocking traits, with no executor.
+
+use core::pin::pin;
+use core::task::{Context, Poll, Waker};
+
+use embassy_nrf::buffered_uarte::{self, BufferedUarte};
+use embassy_nrf::gpio::{AnyPin, Input, Level, Output, OutputDrive, Pull};
+use embassy_nrf::twim::{self, Twim};
+use embassy_nrf::{Peri, peripherals::TWISPI0};
+use embassy_time::{Delay, Duration, with_timeout};
+use embedded_hal::i2c::{self, Error as _, ErrorKind, I2c, Operation};
+use embedded_io::{ErrorType, Read, ReadReady, Write};
+use misfit_firmware::sensor::free_bus;
+
+use crate::Interrupts;
+
+/// Sleeps until `future` is ready. Every interrupt ends a `wfe`, so no waker is needed.
+pub fn wait<T>(future: impl Future<Output = T>) -> T {
+    let mut future = pin!(future);
+    loop {
+        match future.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(value) => return value,
+            Poll::Pending => cortex_m::asm::wfe(),
+        }
+    }
+}
+
+/// The UART is left whole, since `read_ready` of its receiving half misses bytes still in DMA.
+pub struct Port<'a>(pub BufferedUarte<'a>);
+
+impl ErrorType for Port<'_> {
+    type Error = buffered_uarte::Error;
+}
+
+impl ReadReady for Port<'_> {
+    fn read_ready(&mut self) -> Result<bool, Self::Error> {
+        self.0.read_ready()
+    }
+}
+
+impl Read for Port<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> Result<usize, Self::Error> {
+        wait(self.0.read(buffer))
+    }
+}
+
+impl Write for Port<'_> {
+    fn write(&mut self, bytes: &[u8]) -> Result<usize, Self::Error> {
+        wait(self.0.write(bytes))
+    }
+
+    fn flush(&mut self) -> Result<(), Self::Error> {
+        wait(self.0.flush())
+    }
+}
+
+/// The internal I2C bus. The controller is on only during a transfer, so a stuck bus is left
+/// after a timeout and freed before the next.
+pub struct Bus {
+    pub controller: Peri<'static, TWISPI0>,
+    pub sda: Peri<'static, AnyPin>,
+    pub scl: Peri<'static, AnyPin>,
+}
+
+/// The longest transfer takes under a millisecond.
+const TIMEOUT: Duration = Duration::from_millis(10);
+
+impl i2c::ErrorType for Bus {
+    type Error = ErrorKind;
+}
+
+impl I2c for Bus {
+    fn transaction(&mut self, address: u8, operations: &mut [Operation]) -> Result<(), ErrorKind> {
+        let open_drain = OutputDrive::Standard0Disconnect1;
+        let free = free_bus(
+            &mut Output::new(self.scl.reborrow(), Level::High, open_drain),
+            &mut Input::new(self.sda.reborrow(), Pull::Up),
+            &mut Delay,
+        );
+        if !free {
+            return Err(ErrorKind::Bus);
+        }
+
+        let mut config = twim::Config::default();
+        config.frequency = twim::Frequency::K400;
+        // DMA cannot read flash, so constant bytes are copied here first.
+        let mut copy = [0; 4];
+        let (sda, scl) = (self.sda.reborrow(), self.scl.reborrow());
+        let mut twim =
+            Twim::new(self.controller.reborrow(), Interrupts, sda, scl, config, &mut copy);
+        let result = wait(with_timeout(TIMEOUT, twim.transaction(address, operations)));
+        result.map_err(|_| ErrorKind::Bus)?.map_err(|error| error.kind())
+    }
+}

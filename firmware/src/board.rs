@@ -1,0 +1,67 @@
+//! What the application needs of a board besides its port, sensor and flash.
+
+use misfit_core::Score;
+
+/// A board's clock, sleep, lights and buttons.
+pub trait Board {
+    /// The name that the host is told, in at most 24 bytes.
+    const NAME: &'static str;
+
+    /// The time since reset.
+    fn now_ms(&mut self) -> u64;
+
+    /// Called on every pass of the main loop. The longest pass checks a model's signature.
+    fn feed_watchdog(&mut self) {}
+
+    /// Sleeps, and wakes before the sensor's or the port's buffer can fill.
+    fn sleep(&mut self) {}
+
+    /// Called on every pass, to drive the lights and the alarm output.
+    fn show(&mut self, _condition: Condition) {}
+
+    /// The button that was pressed since the last call.
+    fn pressed(&mut self) -> Option<Button> {
+        None
+    }
+
+    /// The Ed25519 key that must have signed any new model.
+    fn key(&self) -> Option<[u8; 32]> {
+        None
+    }
+
+    /// The ticks of a fast timer since the last call, for `misfit emulate --profile`.
+    fn lap(&mut self) -> u32 {
+        0
+    }
+}
+
+/// What a board shows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Condition {
+    /// There is no model, it is paused for a recording, or its first window is not yet full.
+    Idle,
+    /// The alarm is off, and the last window had this score.
+    Watching(Score),
+    /// It is learning a baseline.
+    Learning,
+    /// The alarm is on.
+    Alarm,
+    /// It cannot watch: the sensor has failed or the stored model was refused.
+    Fault,
+}
+
+impl Condition {
+    /// Whether the alarm output is on. A board that has gone blind must not look healthy.
+    pub fn needs_attention(self) -> bool {
+        matches!(self, Self::Alarm | Self::Fault)
+    }
+}
+
+/// What a user can ask for at the board.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Button {
+    /// Take the next windows as normal.
+    Learn,
+    /// Go back to the model as trained.
+    Forget,
+}
