@@ -3,5 +3,6 @@
 pub mod bench;
 pub mod checks;
 pub mod cross;
+pub mod images;
 pub mod setup;
 pub mod workspace;

@@ -27,6 +27,8 @@ enum Command {
     Inspect(inspect::Args),
     Tune(tune::Args),
     Adapt(adapt::Args),
+    #[command(flatten)]
+    Board(board::Command),
     /// Print a script that completes commands and flags in a shell
     #[command(after_help = "Example:\n  source <(misfit completions bash)")]
     Completions {
@@ -43,6 +45,7 @@ impl Command {
             Self::Inspect(args) => inspect::run(args),
             Self::Tune(args) => tune::run(args),
             Self::Adapt(args) => adapt::run(args),
+            Self::Board(command) => command.run(),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "misfit", &mut script);

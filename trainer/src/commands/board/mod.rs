@@ -1,1 +1,76 @@
 //! The commands that need firmware.
+
+mod capture;
+mod emulate;
+mod flash;
+mod keys;
+mod learn;
+mod monitor;
+mod push;
+mod virtual_board;
+
+use anyhow::{Result, bail};
+use clap::Subcommand;
+use misfit_core::link::{BoardStatus, Refusal, Running};
+
+use crate::device::{Board, explain, fault_text};
+
+#[derive(Subcommand)]
+pub enum Command {
+    Emulate(emulate::Args),
+    Flash(flash::Args),
+    Capture(capture::Args),
+    Push(push::Args),
+    Monitor(monitor::Args),
+    Learn(learn::Args),
+    VirtualBoard(virtual_board::Args),
+    Keygen(keys::KeygenArgs),
+    Sign(keys::SignArgs),
+}
+
+impl Command {
+    pub fn run(self) -> Result<()> {
+        match self {
+            Self::Emulate(args) => emulate::run(&args),
+            Self::Flash(args) => flash::run(&args),
+            Self::Capture(args) => capture::run(&args),
+            Self::Push(args) => push::run(&args),
+            Self::Monitor(args) => monitor::run(&args),
+            Self::Learn(args) => learn::run(&args),
+            Self::VirtualBoard(args) => virtual_board::run(&args),
+            Self::Keygen(args) => keys::keygen(&args),
+            Self::Sign(args) => keys::sign(&args),
+        }
+    }
+}
+
+#[derive(clap::Args)]
+struct Port {
+    /// The board's serial port, such as /dev/ttyACM0 or COM3
+    #[arg(long)]
+    port: String,
+}
+
+impl Port {
+    fn open(&self) -> Result<Board> {
+        Board::open(&self.port)
+    }
+}
+
+/// The model that the board runs, or an error that says why it runs none.
+fn running(status: &BoardStatus) -> Result<Running> {
+    match status.model {
+        Ok(running) => Ok(running),
+        Err(Refusal::NoModel) => bail!(explain(Refusal::NoModel, None, None)),
+        Err(refusal) => bail!("the board refused its model: {}", explain(refusal, None, None)),
+    }
+}
+
+fn require_sensor(status: &BoardStatus) -> Result<()> {
+    status.sensor_fault.map_or(Ok(()), |fault| bail!(fault_text(fault)))
+}
+
+fn positive(text: &str) -> Result<f32, &'static str> {
+    let number = text.parse().ok().filter(|number: &f32| number.is_finite() && *number > 0.0);
+    number.ok_or("expected a number above 0")
+}

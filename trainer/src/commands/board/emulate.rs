@@ -1,0 +1,98 @@
+//! `misfit emulate`.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use misfit_core::link::Mark;
+
+use crate::commands::Data;
+use crate::data::Follows;
+use crate::device::{Emulator, Profile};
+use crate::model::ModelFile;
+use crate::quantize::Cpu;
+use crate::stream::{self, Event, VerdictWriter};
+
+/// Score data on the real firmware under QEMU, with the same output as `score`
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  misfit emulate fan.misfit today.csv --cpu m0 --profile")]
+pub struct Args {
+    /// The model file.
+    model: PathBuf,
+    #[command(flatten)]
+    data: Data,
+    /// The processor to emulate.
+    #[arg(long, value_enum, default_value_t)]
+    cpu: Cpu,
+    /// Also print the instructions that a window takes, by stage, on standard error.
+    #[arg(long)]
+    profile: bool,
+}
+
+/// The source and the row that a sample came from.
+type Origin = (usize, u64);
+
+pub fn run(args: &Args) -> Result<()> {
+    let file = ModelFile::load(&args.model)?;
+    let (model, sources) = (file.model(), args.data.sources()?);
+    let mut emulator = Emulator::start(file.bytes(), args.cpu, args.profile)?;
+    let mut out = VerdictWriter::new(&model, &sources, io::stdout().lock());
+
+    let mut device_failed = false;
+    let fed = stream::feed(&model, &sources, &args.data.read, |event| {
+        forward(&event, &mut emulator, &mut out).inspect_err(|_| device_failed = true)
+    });
+    // The rows before an unreadable one still get their verdicts, as they do from `score`.
+    if !device_failed {
+        emulator.flush()?;
+        print_verdicts(&mut emulator, &mut out)?;
+    }
+    fed?;
+    out.flush()?;
+    if args.profile {
+        eprint!("{}", table(&emulator.profile()?));
+    }
+    Ok(())
+}
+
+fn forward(
+    event: &Event,
+    emulator: &mut Emulator<Origin>,
+    out: &mut VerdictWriter<impl Write>,
+) -> Result<()> {
+    let Event::Row(source, row) = event else {
+        emulator.flush()?;
+        print_verdicts(emulator, out)?;
+        return Ok(out.flush()?);
+    };
+    match row.follows {
+        _ if row.index == 0 => emulator.mark(Mark::Reset)?,
+        Follows::Start => emulator.mark(Mark::Restart)?,
+        Follows::Gap => emulator.mark(Mark::Gap)?,
+        Follows::Directly => {}
+    }
+    emulator.push((*source, row.index), row.values)?;
+    Ok(print_verdicts(emulator, out)?)
+}
+
+fn print_verdicts(
+    emulator: &mut Emulator<Origin>,
+    out: &mut VerdictWriter<impl Write>,
+) -> io::Result<()> {
+    emulator.verdicts().try_for_each(|((source, row), verdict)| out.write(source, row, &verdict))
+}
+
+fn table(&Profile { machine, windows, instructions }: &Profile) -> String {
+    if windows == 0 {
+        return "warning: no window was scored, so there is no profile\n".into();
+    }
+    let total: f64 = instructions.iter().sum();
+    let mut text = format!(
+        "Instructions per window (not cycles), counted by QEMU's {machine}; mean of {windows}:\n"
+    );
+    let stages = ["samples", "features", "network", "score", "total"];
+    for (stage, count) in stages.into_iter().zip(instructions.into_iter().chain([total])) {
+        text += &format!("  {stage:<8} {count:>10.0} {:>4.0} %\n", 100.0 * count / total);
+    }
+    text
+}

@@ -1,0 +1,80 @@
+//! `misfit keygen` and `misfit sign`. Keys are Ed25519 in PEM files, as OpenSSL reads and writes.
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use ed25519_compact::{KeyPair, PublicKey, SecretKey};
+
+use crate::model::ModelFile;
+use crate::output::Output;
+
+/// Make a key pair for signing models
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  misfit keygen plant.key\n  misfit flash --key plant.key.pub")]
+pub struct KeygenArgs {
+    /// The file for the secret key. The public key goes into FILE.pub.
+    file: PathBuf,
+}
+
+/// Sign a model for boards that were flashed with a key
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  misfit sign fan.misfit --key plant.key")]
+pub struct SignArgs {
+    /// The model file. Its signature goes into MODEL.sig, where `push` looks for it.
+    model: PathBuf,
+    /// The secret key from `misfit keygen`.
+    #[arg(long, value_name = "FILE")]
+    key: PathBuf,
+}
+
+pub fn keygen(args: &KeygenArgs) -> Result<()> {
+    let (secret, public) = (&args.file, args.file.with_added_extension("pub"));
+    for path in [secret, &public] {
+        ensure!(!path.exists(), "{} exists and may be in use; choose another name", path.display());
+    }
+    let public_output = Output::new::<&Path>(&public, [])?;
+    let pair = KeyPair::generate();
+    // A temporary file is readable by its owner alone, and stays so.
+    let write_secret = || -> std::io::Result<()> {
+        let mut file = tempfile::NamedTempFile::new_in(secret.parent().unwrap_or(secret))?;
+        file.write_all(pair.sk.to_pem().as_bytes())?;
+        file.as_file().sync_all()?;
+        Ok(file.persist_noclobber(secret).map(drop)?)
+    };
+    write_secret().with_context(|| format!("cannot write {}", secret.display()))?;
+    public_output.write(pair.pk.to_pem().as_bytes())?;
+    println!("Wrote {} (keep it secret) and {} (for `flash`).", secret.display(), public.display());
+    Ok(())
+}
+
+pub fn sign(args: &SignArgs) -> Result<()> {
+    let file = ModelFile::load(&args.model)?;
+    let key = read(&args.key, "a secret key; `misfit keygen` makes one", |bytes| {
+        SecretKey::from_pem(str::from_utf8(bytes).ok()?).ok()
+    })?;
+    let path = signature_path(&args.model);
+    Output::new(&path, [&args.model, &args.key])?.write(&*key.sign(file.bytes(), None))?;
+    println!("Wrote {}.", path.display());
+    Ok(())
+}
+
+pub fn signature_path(model: &Path) -> PathBuf {
+    model.with_added_extension("sig")
+}
+
+pub fn read_public(path: &Path) -> Result<[u8; 32]> {
+    read(path, "a public key; name the .pub file from `misfit keygen`", |bytes| {
+        PublicKey::from_pem(str::from_utf8(bytes).ok()?).ok().map(|key| *key)
+    })
+}
+
+pub fn read_signature(path: &Path) -> Result<[u8; 64]> {
+    read(path, "a signature; `misfit sign` makes one", |bytes| bytes.try_into().ok())
+}
+
+fn read<T>(path: &Path, what: &str, parse: impl FnOnce(&[u8]) -> Option<T>) -> Result<T> {
+    let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    parse(&bytes).with_context(|| format!("{} is not {what}", path.display()))
+}

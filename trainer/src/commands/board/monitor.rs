@@ -1,0 +1,232 @@
+//! `misfit monitor`.
+
+use std::collections::hash_map::{Entry, HashMap};
+use std::io::{self, IsTerminal, Write};
+
+use anyhow::Result;
+use misfit_core::Verdict;
+use misfit_core::link::{Alarm, Baseline, BoardStatus, Message, Topic};
+use serde::Serialize;
+
+use super::{Port, running};
+use crate::device::{Board, counters_text, fault_text, interrupted};
+use crate::words;
+
+/// Show a board's recent alarms, then its live scores
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  misfit monitor --port /dev/ttyACM0\n  \
+    misfit monitor --port /dev/ttyACM0 >> verdicts.jsonl")]
+pub struct Args {
+    #[command(flatten)]
+    port: Port,
+    /// Stop after this many verdicts; 0 shows only the recent alarms [default: until Ctrl-C].
+    #[arg(long, value_name = "N")]
+    windows: Option<u64>,
+}
+
+/// One line of output. Times are in seconds since the board's reset.
+#[derive(Serialize)]
+#[serde(tag = "event", rename_all = "lowercase")]
+enum Line {
+    Alarm {
+        time: f64,
+        until: Option<f64>,
+        seconds_ago: f64,
+        #[serde(flatten)]
+        worst: Judgement,
+    },
+    Verdict {
+        time: f64,
+        sample: u64,
+        #[serde(flatten)]
+        judgement: Judgement,
+    },
+}
+
+#[derive(Serialize)]
+struct Judgement {
+    score: f32,
+    anomaly: bool,
+    alarm: bool,
+    cause: Vec<String>,
+    status: &'static str,
+    #[serde(skip)]
+    decibels: f32,
+}
+
+struct Monitor {
+    board: Board,
+    status: BoardStatus,
+    feature_names: HashMap<u16, String>,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let mut board = args.port.open()?;
+    let status = board.status()?;
+    introduce(&status)?;
+    // Listening first leaves no moment that is in neither the past alarms nor the verdicts.
+    board.listen(Topic::Verdicts)?;
+    let mut monitor = Monitor { board, status, feature_names: HashMap::new() };
+    for alarm in monitor.board.alarms()? {
+        print(&monitor.past(alarm)?)?;
+    }
+
+    let mut left = args.windows.unwrap_or(u64::MAX);
+    while left > 0 && !interrupted() {
+        if let Some(Message::Verdict { sample, at_ms, verdict }) = monitor.board.next()? {
+            let judgement = monitor.judgement(verdict)?;
+            print(&Line::Verdict { time: seconds(at_ms), sample, judgement })?;
+            left -= 1;
+        }
+        monitor.notice_changes()?;
+    }
+    if monitor.board.lost_frames() > 0 {
+        let lost = words::count(monitor.board.lost_frames() as usize, "frame");
+        eprintln!("warning: {lost} from the board did not arrive, so verdicts may be missing");
+    }
+    Ok(())
+}
+
+fn introduce(status: &BoardStatus) -> Result<()> {
+    let model = running(status)?;
+    let baseline = match model.baseline {
+        Baseline::Trained => "as trained",
+        Baseline::Learning => "learning a baseline",
+        Baseline::Learned | Baseline::Unsaved => "with a learned baseline",
+    };
+    let (board, uptime) = (&status.board, words::duration(seconds(status.uptime_ms)));
+    eprintln!("The {board} has been on for {uptime} and runs model {:08x}, {baseline}.", model.id);
+    warn(status);
+    Ok(())
+}
+
+fn warn(status: &BoardStatus) {
+    if let Some(fault) = status.sensor_fault {
+        eprintln!("warning: {}", fault_text(fault));
+    }
+    if let Some(counters) = counters_text(&status.counters) {
+        eprintln!("warning: since its reset the board has counted: {counters}");
+    }
+}
+
+impl Monitor {
+    fn notice_changes(&mut self) -> Result<()> {
+        let now = self.board.recent_status()?;
+        let before = std::mem::replace(&mut self.status, now.clone());
+        if now.uptime_ms < before.uptime_ms {
+            eprintln!("warning: the board has reset");
+            self.feature_names.clear();
+            introduce(&now)?;
+        } else if now.sensor_fault != before.sensor_fault
+            || (now.sensor_fault.is_none() && now.counters != before.counters)
+        {
+            warn(&now);
+        }
+        Ok(())
+    }
+
+    fn past(&mut self, alarm: Alarm) -> Result<Line> {
+        Ok(Line::Alarm {
+            time: seconds(alarm.from_ms),
+            until: alarm.until_ms.map(seconds),
+            seconds_ago: seconds(self.status.uptime_ms.saturating_sub(alarm.from_ms)),
+            worst: self.judgement(alarm.worst)?,
+        })
+    }
+
+    fn judgement(&mut self, verdict: Verdict) -> Result<Judgement> {
+        let mut cause = Vec::new();
+        for index in verdict.cause.features() {
+            cause.push(match self.feature_names.entry(index) {
+                Entry::Occupied(known) => known.get().clone(),
+                Entry::Vacant(new) => new.insert(self.board.feature_name(index)?).clone(),
+            });
+        }
+        let Verdict { score, anomalous: anomaly, alarm, status, .. } = verdict;
+        let (decibels, status) = (score.to_decibels(), status.name());
+        Ok(Judgement { score: score.to_f32(), anomaly, alarm, cause, status, decibels })
+    }
+}
+
+fn seconds(ms: u64) -> f64 {
+    ms as f64 / 1000.0
+}
+
+fn print(line: &Line) -> Result<()> {
+    let mut out = io::stdout().lock();
+    let text = if out.is_terminal() { line.to_text() } else { serde_json::to_string(line)? };
+    Ok(writeln!(out, "{text}")?)
+}
+
+impl Line {
+    fn to_text(&self) -> String {
+        match self {
+            Self::Alarm { time, until, seconds_ago, worst } => format!(
+                "Alarm {} ago, {}; worst score {:.2}  {}",
+                words::duration(*seconds_ago),
+                until.map_or("still on".into(), |end| format!(
+                    "for {}",
+                    words::duration(end - time)
+                )),
+                worst.score,
+                worst.reason(),
+            ),
+            Self::Verdict { time, judgement, .. } => {
+                let state = match (judgement.alarm, judgement.anomaly) {
+                    (true, _) => "ALARM",
+                    (false, true) => "odd",
+                    (false, false) => "",
+                };
+                let (score, meter, reason) =
+                    (judgement.score, judgement.meter(), judgement.reason());
+                format!("{time:9.1} s {score:9.2} {meter} {state:5}  {reason}").trim_end().into()
+            }
+        }
+    }
+}
+
+impl Judgement {
+    /// Two decibels a cell, with the threshold in the middle.
+    fn meter(&self) -> String {
+        let cell = |index: i8| if self.decibels > 2.0 * f32::from(index) { '#' } else { '.' };
+        (-8..0).map(cell).chain(['|']).chain((0..8).map(cell)).collect()
+    }
+
+    fn reason(&self) -> String {
+        let status = Some(self.status).filter(|&status| status != "ok");
+        let cause = self.cause.join(" + ").replace(char::is_control, " ");
+        Vec::from_iter(status.into_iter().chain([&*cause])).join(" ")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn judgement() -> Judgement {
+        let cause = vec!["z RMS".into(), "x peak".into()];
+        Judgement { score: 2.0, anomaly: true, alarm: true, cause, status: "ok", decibels: 3.01 }
+    }
+
+    #[test]
+    fn a_verdict_reads_well_and_parses_well() {
+        let line = Line::Verdict { time: 12.5, sample: 7, judgement: judgement() };
+        assert_eq!(line.to_text(), "     12.5 s      2.00 ########|##...... ALARM  z RMS + x peak");
+        assert_eq!(
+            serde_json::to_string(&line).unwrap(),
+            r#"{"event":"verdict","time":12.5,"sample":7,"score":2.0,"anomaly":true,"alarm":true,"#
+                .to_owned()
+                + r#""cause":["z RMS","x peak"],"status":"ok"}"#
+        );
+    }
+
+    #[test]
+    fn a_past_alarm_says_when_and_for_how_long() {
+        let line =
+            Line::Alarm { time: 5.0, until: Some(35.0), seconds_ago: 600.0, worst: judgement() };
+        assert_eq!(
+            line.to_text(),
+            "Alarm 10 minutes ago, for 30 s; worst score 2.00  z RMS + x peak"
+        );
+    }
+}

@@ -1,0 +1,49 @@
+//! `misfit virtual-board`.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow};
+
+use super::{keys, positive};
+use crate::commands::{Data, warn};
+use crate::device::{Firmware, Replay, VirtualBoard, explain};
+use crate::model::ModelFile;
+
+/// Start an emulated board that replays recordings, to try all this without hardware
+#[derive(clap::Args)]
+#[command(after_help = "Its sensor plays DATA over and over. It prints its serial port, for the \
+    --port of the other commands.\n\n\
+    Example:\n  misfit virtual-board examples/wrist-imu/train --speed 20")]
+pub struct Args {
+    #[command(flatten)]
+    data: Data,
+    /// The model to start with, as if flashed.
+    #[arg(long)]
+    model: Option<PathBuf>,
+    /// A public key, as for `flash`.
+    #[arg(long, value_name = "FILE.pub")]
+    key: Option<PathBuf>,
+    /// Play this many times as fast as the recordings were made.
+    #[arg(long, default_value_t = 1.0, value_parser = positive)]
+    speed: f32,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let replay = Replay::read(&args.data.sources()?, &args.data.read)?;
+    warn(&replay.warnings);
+    let mut image = Firmware::VIRTUAL_BOARD.image()?;
+    image.set_recording(replay.pack(args.speed)?)?;
+    if let Some(path) = &args.model {
+        let file = ModelFile::load(path)?;
+        let (model, offer) = (file.model(), &replay.offer);
+        offer.wire(&model).map_err(|why| anyhow!(explain(why, Some(&model), Some(offer))))?;
+        image.set_model(file.bytes())?;
+    }
+    if let Some(path) = &args.key {
+        image.set_key(keys::read_public(path)?)?;
+    }
+    let board = VirtualBoard::start(&image, &[])?;
+    println!("{}", board.port);
+    eprintln!("The virtual board is running. Use it from another terminal; Ctrl-C stops it.");
+    board.wait()
+}

@@ -1,0 +1,235 @@
+//! A running board at the other end of a serial port.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use misfit_core::Model;
+use misfit_core::link::{
+    Alarm, BoardStatus, CHUNK_BYTES, LEASE_MS, Message, Offer, Refusal, Reply, Request, Settings,
+    Topic,
+};
+use serialport::{ClearBuffer, SerialPort};
+
+use super::{connection::Connection, explain, interrupted};
+
+const BAUD: u32 = 115_200;
+/// A request is sent this many times before the board counts as gone.
+const ATTEMPTS: usize = 12;
+const REPLY_TIME: Duration = Duration::from_millis(400);
+/// Checking a signature takes a microcontroller a second or two.
+const COMMIT_TIME: Duration = Duration::from_secs(3);
+/// How often a transfer starts over after the board has reset.
+const TRANSFERS: usize = 3;
+
+/// A running board at the other end of a serial port.
+pub struct Board {
+    connection: Connection<Box<dyn SerialPort>>,
+    name: String,
+    /// What came unasked while a reply was awaited.
+    unasked: VecDeque<Message>,
+    topic: Topic,
+    renewed: Instant,
+    status: Option<BoardStatus>,
+}
+
+impl Board {
+    /// Opens the port. Nothing is sent yet.
+    pub fn open(name: &str) -> Result<Self> {
+        // From here on Ctrl-C has to unwind, or the port would stay locked.
+        interrupted();
+        let port = serialport::new(name, BAUD).timeout(Duration::from_millis(50)).open();
+        let port =
+            port.map_err(|error| anyhow!("cannot open {name}: {error}; {}", hint(&error)))?;
+        port.clear(ClearBuffer::Input)?;
+        Ok(Self {
+            connection: Connection::new(port),
+            name: name.into(),
+            unasked: VecDeque::new(),
+            topic: Topic::Nothing,
+            renewed: Instant::now(),
+            status: None,
+        })
+    }
+
+    /// The frames from the board that never arrived.
+    pub fn lost_frames(&self) -> u64 {
+        self.connection.lost_frames
+    }
+
+    /// Sends a request until it is answered.
+    pub fn ask(&mut self, request: &Request) -> Result<Result<Reply, Refusal>> {
+        let time = if let Request::Commit { .. } = request { COMMIT_TIME } else { REPLY_TIME };
+        let mut sent = Vec::new();
+        while sent.len() < ATTEMPTS {
+            ensure!(!interrupted() || sent.is_empty(), "interrupted");
+            sent.push(self.connection.send(request)?);
+            let deadline = Instant::now() + time;
+            while Instant::now() < deadline {
+                match self.connection.receive()? {
+                    Some(Message::Reply { to, result }) if sent.contains(&to) => return Ok(result),
+                    Some(Message::Reply { .. }) | None => {}
+                    Some(message) => self.unasked.push_back(message),
+                }
+            }
+        }
+        bail!(
+            "no misfit firmware answers on {}; check the port, or install it with `misfit flash`",
+            self.name
+        )
+    }
+
+    /// Like [`Self::ask`], but a refusal is an error.
+    pub fn demand(&mut self, request: &Request) -> Result<Reply> {
+        self.ask(request)?.map_err(|refusal| anyhow!(explain(refusal, None, None)))
+    }
+
+    /// How the board is now.
+    pub fn status(&mut self) -> Result<BoardStatus> {
+        let Reply::Status(status) = self.demand(&Request::Status)? else { bail!(MISMATCH) };
+        self.status = Some(status.clone());
+        Ok(status)
+    }
+
+    /// How the board was when it was last asked, which [`Self::next`] does every second.
+    pub fn recent_status(&mut self) -> Result<BoardStatus> {
+        self.status.clone().map_or_else(|| self.status(), Ok)
+    }
+
+    /// What its sensor can supply.
+    pub fn offer(&mut self) -> Result<Offer> {
+        let Reply::Offer(offer) = self.demand(&Request::Offer)? else { bail!(MISMATCH) };
+        Ok(offer)
+    }
+
+    /// The alarms that it kept, the oldest first.
+    pub fn alarms(&mut self) -> Result<Vec<Alarm>> {
+        let mut alarms: Vec<Alarm> = Vec::new();
+        loop {
+            let number = alarms.last().map_or(0, |alarm| alarm.number.saturating_add(1));
+            match self.demand(&Request::Alarm(number))? {
+                Reply::Alarm(Some(alarm)) if alarms.last() != Some(&alarm) => alarms.push(alarm),
+                _ => return Ok(alarms),
+            }
+        }
+    }
+
+    /// The name of a feature of the running model.
+    pub fn feature_name(&mut self, index: u16) -> Result<String> {
+        let Reply::Name(name) = self.demand(&Request::FeatureName(index))? else { bail!(MISMATCH) };
+        Ok(name.as_str().into())
+    }
+
+    /// The settings for a rate and a range, each of which defaults to the running model's.
+    pub fn choose(&mut self, rate_hz: Option<f32>, range: Option<f32>) -> Result<Settings> {
+        let offer = self.offer()?;
+        let chosen = offer.choose(rate_hz, range).map_err(|refusal| match refusal {
+            Refusal::Rate => anyhow!("the sensor's rates are {}", explain::rates(&offer)),
+            _ => anyhow!("the sensor's ranges are {}", explain::ranges(&offer)),
+        });
+        let chosen = chosen.context("the board cannot record like that")?;
+        let running = self.status()?.model.ok().and_then(|model| model.settings).unwrap_or(chosen);
+        Ok(Settings {
+            rate: if rate_hz.is_some() { chosen.rate } else { running.rate },
+            range: if range.is_some() { chosen.range } else { running.range },
+        })
+    }
+
+    /// Has the board send verdicts or samples, which [`Self::next`] then gives.
+    pub fn listen(&mut self, topic: Topic) -> Result<()> {
+        self.demand(&Request::Listen(topic))?;
+        (self.topic, self.renewed) = (topic, Instant::now());
+        self.unasked.clear();
+        Ok(())
+    }
+
+    /// The next message that the board sent unasked, or none if a moment passes without.
+    #[expect(clippy::should_implement_trait, reason = "none is a pause here, not the end")]
+    pub fn next(&mut self) -> Result<Option<Message>> {
+        if let Some(message) = self.unasked.pop_front() {
+            return Ok(Some(message));
+        }
+        if self.renewed.elapsed() < Duration::from_millis(LEASE_MS / 3) {
+            return self.connection.receive();
+        }
+        // This also finds a board that has gone, and resumes with one that has reset.
+        self.demand(&Request::Listen(self.topic))?;
+        self.renewed = Instant::now();
+        self.status()?;
+        Ok(None)
+    }
+
+    /// Replaces the board's model, calling `progress` with the bytes sent. If this fails, the
+    /// board keeps the model that it had.
+    pub fn push(
+        &mut self,
+        file: &[u8],
+        signature: Option<[u8; 64]>,
+        mut progress: impl FnMut(usize),
+    ) -> Result<()> {
+        let model = Model::parse(file)?;
+        let offer = self.offer()?;
+        let refused = |refusal| anyhow!(explain(refusal, Some(&model), Some(&offer)));
+        // The board checks these too, but only after the transfer.
+        offer.wire(&model).map_err(refused)?;
+        if self.status()?.needs_signature && signature.is_none() {
+            return Err(refused(Refusal::Unsigned));
+        }
+
+        let commit = Request::Commit { id: model.id(), signature: signature.map(bytemuck::cast) };
+        let mut outcome = Err(Refusal::OutOfStep);
+        for _ in 0..TRANSFERS {
+            if outcome == Err(Refusal::OutOfStep) {
+                outcome = self.transfer(file, &commit, &mut progress)?;
+            }
+        }
+        outcome.map_err(refused)
+    }
+
+    fn transfer(
+        &mut self,
+        file: &[u8],
+        commit: &Request,
+        progress: &mut impl FnMut(usize),
+    ) -> Result<Result<(), Refusal>> {
+        let writes = file.chunks(CHUNK_BYTES).zip((0..).step_by(CHUNK_BYTES));
+        let writes = writes.map(|(bytes, offset)| Request::Write {
+            offset,
+            bytes: bytes.iter().copied().collect(),
+        });
+        let begin = Request::Begin { len: file.len() as u32 };
+        for request in [begin].into_iter().chain(writes).chain([commit.clone()]) {
+            ensure!(!interrupted(), "interrupted; the board keeps the model that it had");
+            if let Err(refusal) = self.ask(&request)? {
+                return Ok(Err(refusal));
+            }
+            if let Request::Write { offset, bytes } = request {
+                progress(offset as usize + bytes.len());
+            }
+        }
+        Ok(Ok(()))
+    }
+}
+
+impl Drop for Board {
+    fn drop(&mut self) {
+        // If this is lost, the lease runs out instead.
+        if self.topic != Topic::Nothing {
+            _ = self.connection.send(&Request::Listen(Topic::Nothing));
+        }
+    }
+}
+
+const MISMATCH: &str = "the board answered another question; update it with `misfit flash`";
+
+fn hint(error: &serialport::Error) -> String {
+    if error.kind == serialport::ErrorKind::Io(std::io::ErrorKind::PermissionDenied) {
+        return "join the group that owns it, usually `dialout`, and log in again".into();
+    }
+    let ports = serialport::available_ports().unwrap_or_default().into_iter();
+    let usb = ports.filter(|port| matches!(port.port_type, serialport::SerialPortType::UsbPort(_)));
+    match usb.map(|port| port.port_name).collect::<Vec<_>>().join(", ") {
+        names if names.is_empty() => "plug the board in, and close other programs on it".into(),
+        names => format!("close other programs on it, or choose from {names}"),
+    }
+}

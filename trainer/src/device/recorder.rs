@@ -1,0 +1,148 @@
+//! Turns a board's samples into a CSV file that `misfit train` takes as it is.
+
+use std::io::Write;
+
+use anyhow::{Context, Result};
+use misfit_core::link::{Offer, Range, Samples, Seam, Settings};
+
+/// Readers take a step of more than 2.5 samples as a gap, so no break may look shorter.
+const SHORTEST_BREAK: u64 = 3;
+
+/// Writes samples as CSV, with a time column that skips wherever the signal is broken.
+pub struct Recorder<W> {
+    out: W,
+    rate_hz: f64,
+    range: Range,
+    channels: usize,
+    /// The next row's time, in samples.
+    position: u64,
+    /// The board's index for the next sample, and its clock at the last.
+    previous: Option<(u64, u64)>,
+    /// What has been written so far.
+    pub tally: Tally,
+}
+
+/// How a recording went.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Tally {
+    /// The rows written.
+    pub samples: u64,
+    /// The places where samples are missing.
+    pub gaps: u64,
+    /// The samples that are known to be missing.
+    pub lost: u64,
+    timed_samples: u64,
+    timed_ms: u64,
+}
+
+impl Tally {
+    /// The sample rate by the board's clock, over the unbroken stretches.
+    pub fn measured_hz(&self) -> Option<f64> {
+        (self.timed_ms > 0).then(|| self.timed_samples as f64 * 1000.0 / self.timed_ms as f64)
+    }
+}
+
+impl<W: Write> Recorder<W> {
+    /// Writes the header.
+    pub fn new(mut out: W, offer: &Offer, settings: Settings) -> Result<Self> {
+        let (rate_hz, range) = offer.get(settings).context("the board lacks its own settings")?;
+        if let Some(full_scale) = range.full_scale {
+            writeln!(out, "{}", format!("# full scale: {full_scale} {}", offer.unit).trim_end())?;
+        }
+        let names = offer.channels.iter().zip(1..).map(|(name, number)| match name.as_str() {
+            "" => format!("channel {number}"),
+            name => name.into(),
+        });
+        let mut header = csv::Writer::from_writer(Vec::new());
+        header.write_record(["time".into()].into_iter().chain(names))?;
+        out.write_all(&header.into_inner()?)?;
+
+        let (rate_hz, channels) = (rate_hz.into(), offer.channels.len().max(1));
+        let tally = Tally::default();
+        Ok(Self { out, rate_hz, range, channels, position: 0, previous: None, tally })
+    }
+
+    /// Writes the samples, but no more than `limit` in all.
+    pub fn write(&mut self, samples: &Samples, limit: u64) -> Result<()> {
+        let rows = samples.counts.chunks_exact(self.channels);
+        let len = rows.len() as u64;
+        let previous = self.previous.replace((samples.first.saturating_add(len), samples.at_ms));
+        if let Some((expected, last_ms)) = previous {
+            match (samples.first.checked_sub(expected), samples.at_ms.checked_sub(last_ms)) {
+                (Some(0), Some(_)) if samples.seam != Seam::None => self.position += SHORTEST_BREAK,
+                (Some(0), Some(ms)) => {
+                    self.tally.timed_samples += len;
+                    self.tally.timed_ms += ms;
+                }
+                // Its count or its clock runs backwards if the board has reset.
+                (missing, ms) => {
+                    let missing = ms.and(missing).unwrap_or(0);
+                    self.tally.gaps += 1;
+                    self.tally.lost += missing;
+                    self.position += missing.max(SHORTEST_BREAK);
+                }
+            }
+        }
+        for row in rows.take(usize::try_from(limit - self.tally.samples).unwrap_or(usize::MAX)) {
+            write!(self.out, "{:.6}", self.position as f64 / self.rate_hz)?;
+            row.iter().try_for_each(|&count| write!(self.out, ",{}", self.range.value(count)))?;
+            writeln!(self.out)?;
+            self.position += 1;
+            self.tally.samples += 1;
+        }
+        Ok(self.out.flush()?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::data::{Follows, ReadOptions, Recording};
+    use crate::device::microbit_v2_offer;
+
+    fn record(batches: &[(u64, u64, Seam)], limit: u64) -> (String, Tally) {
+        let mut text = Vec::new();
+        let settings = Settings { rate: 5, range: 1 };
+        let mut recorder = Recorder::new(&mut text, &microbit_v2_offer(), settings).unwrap();
+        for &(first, at_ms, seam) in batches {
+            let counts = [1, -2, 128].repeat(4).into_iter().collect();
+            recorder.write(&Samples { first, at_ms, seam, counts }, limit).unwrap();
+        }
+        let tally = recorder.tally;
+        (String::from_utf8(text).unwrap(), tally)
+    }
+
+    #[test]
+    fn the_file_states_its_range_and_ends_at_the_limit() {
+        let (text, _) = record(&[(70, 900, Seam::Loss)], 2);
+        let row = "0.00782,-0.01564,1.00096";
+        assert_eq!(
+            text,
+            format!("# full scale: 4 g\ntime,x,y,z\n0.000000,{row}\n0.010000,{row}\n")
+        );
+    }
+
+    #[test]
+    fn every_break_is_a_gap_to_the_reader() {
+        let batches = [
+            (0, 1000, Seam::None),
+            (4, 1050, Seam::None),
+            (9, 1100, Seam::None),
+            (13, 1150, Seam::Restart),
+            (117, 2200, Seam::Loss),
+            (2, 30, Seam::None),
+        ];
+        let (text, tally) = record(&batches, u64::MAX);
+        assert_eq!((tally.samples, tally.gaps, tally.lost), (24, 3, 101));
+        assert_eq!(tally.measured_hz(), Some(80.0));
+
+        let text = std::io::Cursor::new(text);
+        let mut file = Recording::from_reader("a", text, &ReadOptions::default(), None).unwrap();
+        assert_eq!((file.layout().rate_hz, file.layout().full_scale), (Some(100.0), Some(4.0)));
+        let mut gaps = Vec::new();
+        while let Some(row) = file.next_row().unwrap() {
+            gaps.extend((row.follows == Follows::Gap).then_some(row.index));
+        }
+        assert_eq!(gaps, [8, 12, 16, 20]);
+    }
+}
