@@ -9,13 +9,16 @@ use xshell::{Shell, cmd};
 
 use crate::cross::{self, Cpu};
 use crate::setup::{self, Program};
-use crate::workspace;
+use crate::workspace::{self, HEAVY};
+use crate::{bench, demo, images};
 
 /// One step of `cargo xtask test`.
 #[derive(Clone, Copy, Debug, ValueEnum)]
 pub enum Check {
     /// Rust is formatted.
     Format,
+    /// The firmware images that the misfit command carries match their sources.
+    Images,
     /// Python, shell and C pass their linters.
     OtherLanguages,
     /// Clippy passes everything that runs on the host.
@@ -28,6 +31,10 @@ pub enum Check {
     Docs,
     /// All tests pass, those under QEMU too.
     Tests,
+    /// No size or instruction count has grown.
+    Bench,
+    /// The demo runs.
+    Demo,
 }
 
 /// Runs the chosen checks, or all if none is chosen, and stops at the first failure.
@@ -40,12 +47,15 @@ pub fn run(chosen: &[Check]) -> Result<()> {
         let (name, start) = (name.get_name(), Instant::now());
         match check {
             Check::Format => format(&sh),
+            Check::Images => images::run(&images::Args { check: true }),
             Check::OtherLanguages => other_languages(&sh),
             Check::Host => host(&sh),
             Check::Core => core(&sh),
             Check::Device => device(&sh),
             Check::Docs => docs(&sh),
             Check::Tests => tests(&sh),
+            Check::Bench => bench::run(bench::Args { check: true, ..Default::default() }),
+            Check::Demo => demo::run(),
         }
         .with_context(|| format!("a check failed; repeat it with `cargo xtask test {name}`"))?;
         println!("passed: {name} ({} s)", start.elapsed().as_secs());
@@ -97,10 +107,13 @@ fn core(sh: &Shell) -> Result<()> {
 }
 
 fn device(sh: &Shell) -> Result<()> {
+    for (binary, feature, cpu) in images::IMAGES {
+        let image = ["--package", "misfit-firmware", "--bin", binary, "--features", feature];
+        cross::cargo(sh, "clippy", cpu.target())?.args(image).args(STRICT).run()?;
+    }
     for cpu in Cpu::ALL {
-        for package in ["misfit-firmware", "misfit-device-tests"] {
-            cross::cargo(sh, "clippy", cpu.target())?.args(["-p", package]).args(STRICT).run()?;
-        }
+        let tests = ["--package", "misfit-device-tests", "--all-features"];
+        cross::cargo(sh, "clippy", cpu.target())?.args(tests).args(STRICT).run()?;
     }
     Ok(())
 }
@@ -112,7 +125,9 @@ fn docs(sh: &Shell) -> Result<()> {
 
 fn tests(sh: &Shell) -> Result<()> {
     setup::programs(&[Program::QEMU, Program::CHROMIUM])?;
-    Ok(cmd!(sh, "cargo test --quiet --locked --workspace").run()?)
+    let light = HEAVY.map(|word| word.replace("--package", "--exclude"));
+    cmd!(sh, "cargo test --quiet --locked --workspace {light...}").run()?;
+    Ok(cmd!(sh, "cargo test --quiet --locked {HEAVY...}").run()?)
 }
 
 /// The project's own files with this extension.

@@ -1,9 +1,8 @@
 //! Builds binaries for microcontrollers.
 
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use xshell::{Cmd, Shell, cmd};
 
 use crate::{setup, workspace};
@@ -45,15 +44,8 @@ impl Cpu {
 /// Builds a package's binary with these extra features, and returns the path of its ELF file.
 pub fn build(package: &str, binary: &str, features: &[&str], cpu: Cpu) -> Result<PathBuf> {
     let sh = workspace::shell()?;
-    let build = cargo(&sh, "build", cpu.target())?
-        .args(["--package", package, "--bin", binary, "--features", &features.join(",")])
-        .args(["--quiet", "--message-format=json-render-diagnostics"]);
-    let output = Command::from(build).stderr(Stdio::inherit()).output()?;
-    ensure!(output.status.success(), "{binary} does not build for {}", cpu.target());
-    serde_json::Deserializer::from_slice(&output.stdout)
-        .into_iter::<serde_json::Value>()
-        .find_map(|message| message.ok()?["executable"].as_str().map(PathBuf::from))
-        .with_context(|| format!("cargo did not say where it put {binary}"))
+    let build = cargo(&sh, "build", cpu.target())?;
+    workspace::build(build.args(["--package", package, "--features", &features.join(",")]), binary)
 }
 
 /// A cargo command with the `device` profile for a Rust target, which is installed if need be.

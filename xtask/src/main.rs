@@ -1,16 +1,20 @@
 //! `cargo xtask`.
 
+use std::ffi::OsString;
+use std::process::{self, Command};
+
 use anyhow::Result;
 use clap::Parser;
-use xtask::bench;
 use xtask::checks::{self, Check};
-use xtask::images;
+use xtask::{bench, demo, images, workspace};
 
 /// Project chores. Each installs what it needs, and at a terminal asks before it uses the
 /// system's package manager.
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Chore {
+    /// Trains on real recordings, and runs the firmware on unseen ones under QEMU.
+    Demo,
     /// Runs every check, QEMU included.
     Test {
         /// Only these checks.
@@ -20,12 +24,34 @@ enum Chore {
     Bench(bench::Args),
     /// Rebuilds the firmware images that the misfit command carries.
     Images(images::Args),
+    /// Measures detection on a folder of data sets.
+    Quality(Passed),
+    /// Measures the autoencoder family on MNIST.
+    Mnist(Passed),
+}
+
+/// The arguments of a chore that is a binary of `misfit-tests`, which keeps xtask quick to build.
+#[derive(clap::Args)]
+#[command(disable_help_flag = true)]
+struct Passed {
+    #[arg(allow_hyphen_values = true)]
+    arguments: Vec<OsString>,
 }
 
 fn main() -> Result<()> {
     match Chore::parse() {
+        Chore::Demo => demo::run(),
         Chore::Test { checks } => checks::run(&checks),
         Chore::Bench(args) => bench::run(args),
         Chore::Images(args) => images::run(&args),
+        Chore::Quality(passed) => hand_over("quality", passed),
+        Chore::Mnist(passed) => hand_over("mnist", passed),
     }
+}
+
+fn hand_over(binary: &str, passed: Passed) -> Result<()> {
+    eprintln!("Building {binary}; the first time takes minutes.");
+    let program = workspace::host_binary(binary, "release")?;
+    let status = Command::new(program).args(passed.arguments).status()?;
+    process::exit(status.code().unwrap_or(1))
 }

@@ -1,9 +1,14 @@
-//! Where the project is.
+//! Where the project is, and where cargo puts what it builds.
 
 use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 
-use anyhow::Result;
-use xshell::Shell;
+use anyhow::{Context, Result, ensure};
+use xshell::{Cmd, Shell, cmd};
+
+/// The packages with heavy dependencies. Cargo picks features by what is selected, so always
+/// selecting both builds those dependencies once.
+pub const HEAVY: [&str; 4] = ["--package", "misfit-tests", "--package", "misfit-trainer"];
 
 /// The folder that holds the workspace's manifest.
 pub fn root() -> &'static Path {
@@ -20,4 +25,28 @@ pub fn shell() -> Result<Shell> {
 /// A folder under `target/` for what a chore leaves behind, made if need be.
 pub fn output_dir(name: &str) -> Result<PathBuf> {
     Ok(shell()?.create_dir(Path::new("target/xtask").join(name))?)
+}
+
+/// Builds `misfit`, or a binary of the tests, with a cargo profile, and returns its path.
+pub fn host_binary(binary: &str, profile: &str) -> Result<PathBuf> {
+    let sh = shell()?;
+    build(cmd!(sh, "cargo build --locked {HEAVY...} --profile {profile}"), binary)
+}
+
+/// Has a `cargo build` command make one binary, and returns its path.
+pub(crate) fn build(cargo: Cmd, binary: &str) -> Result<PathBuf> {
+    let mut cargo = Command::from(cargo);
+    cargo.args(["--bin", binary, "--quiet", "--message-format=json-render-diagnostics"]);
+    // Some build scripts watch the variables that cargo set for this program, and would run again.
+    for (name, _) in std::env::vars_os() {
+        if ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(|p| name.to_string_lossy().starts_with(p)) {
+            cargo.env_remove(name);
+        }
+    }
+    let output = cargo.stderr(Stdio::inherit()).output()?;
+    ensure!(output.status.success(), "{binary} does not build");
+    serde_json::Deserializer::from_slice(&output.stdout)
+        .into_iter::<serde_json::Value>()
+        .find_map(|message| message.ok()?["executable"].as_str().map(PathBuf::from))
+        .with_context(|| format!("cargo did not say where it put {binary}"))
 }
