@@ -38,8 +38,15 @@ struct Passed {
     arguments: Vec<OsString>,
 }
 
-fn main() -> Result<()> {
-    match Chore::parse() {
+fn main() {
+    if let Err(error) = run(Chore::parse()) {
+        eprintln!("error: {error:#}");
+        process::exit(1);
+    }
+}
+
+fn run(chore: Chore) -> Result<()> {
+    match chore {
         Chore::Demo => demo::run(),
         Chore::Test { checks } => checks::run(&checks),
         Chore::Bench(args) => bench::run(args),
