@@ -2,7 +2,7 @@
 
 use std::f32::consts::PI;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use ndarray::{Array2, ArrayView2, Axis, s};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
@@ -42,11 +42,11 @@ pub(super) fn descend(
     examples: Examples,
     progress: &mut dyn FnMut(Epoch),
 ) -> Result<Fitted> {
-    let Examples { training, validation, is_image } = examples;
+    let Examples { training, validation, .. } = examples;
     let validation = if validation.is_empty() { training } else { validation };
-    let mut descent = Descent::new(options, layers, training, is_image);
+    let mut descent = Descent::new(options, layers, examples);
     let mut curve = Vec::new();
-    let (mut best_loss, mut best_epoch, mut best_layers) = (f32::INFINITY, 0, Vec::new());
+    let mut best: Option<(Epoch, Vec<Layer>)> = None;
     let limit = descent.epochs;
     for number in 1..=limit {
         descent.run_epoch(number - 1);
@@ -60,20 +60,22 @@ pub(super) fn descend(
         let epoch = Epoch { number, limit, training_loss, validation_loss };
         progress(epoch);
         curve.push(epoch);
-        if validation_loss < best_loss {
-            (best_loss, best_epoch, best_layers) =
-                (validation_loss, number, descent.layers.clone());
-        } else if number - best_epoch > (limit / 4).max(5) {
-            break;
+        match &best {
+            Some((best, _)) if overfits(epoch, *best) => break,
+            Some((best, _)) if best.validation_loss <= validation_loss => {}
+            _ => best = Some((epoch, descent.layers.clone())),
         }
     }
 
-    descent.layers = best_layers;
+    let (best, layers) = best.context("--epochs must be 1 or more")?;
+    descent.layers = layers;
+    descent.objective.standardise_code(&mut descent.layers, spread_out(training), &mut descent.rng);
     let sums = descent.measure(validation);
     let Descent { objective, layers: mut encoder, .. } = descent;
+    objective.fold_centre(&mut encoder[0]);
     let decoder = encoder.split_off(encoder.len() / 2);
     let stopped = if curve.len() < limit { format!(" of {limit}") } else { String::new() };
-    let epochs = format!("{}{stopped}; the best was {best_epoch}", curve.len());
+    let epochs = format!("{}{stopped}; the best was {}", curve.len(), best.number);
     let mut findings = vec![("epochs", epochs)];
     let variational = objective.likelihood(sums).map(|likelihood| {
         findings.push(("negative ELBO", format!("{:.1} nats", objective.unpenalised(sums))));
@@ -85,6 +87,14 @@ pub(super) fn descend(
     let autoencoder = Autoencoder { encoder, decoder, variational };
     let warnings = Vec::from_iter(learned_nothing(&autoencoder, spread_out(training)));
     Ok(Fitted { autoencoder, curve, findings, warnings })
+}
+
+/// Whether only the training rows have gained, for a long time. If neither has, training goes on,
+/// because the falling rate may yet help.
+fn overfits(now: Epoch, best: Epoch) -> bool {
+    now.number - best.number > (now.limit / 4).max(5)
+        && now.validation_loss > best.validation_loss
+        && now.training_loss < best.training_loss
 }
 
 /// Training in progress.
@@ -99,16 +109,12 @@ struct Descent<'a> {
 }
 
 impl<'a> Descent<'a> {
-    fn new(
-        options: &Options,
-        layers: Vec<Layer>,
-        rows: ArrayView2<'a, f32>,
-        is_image: bool,
-    ) -> Self {
+    fn new(options: &Options, layers: Vec<Layer>, examples: Examples<'a>) -> Self {
+        let rows = examples.training;
         let batch = (rows.nrows() / 100).next_power_of_two().clamp(32, 256);
         let epochs = (UPDATES / rows.nrows().div_ceil(batch)).clamp(10, 1000);
         Self {
-            objective: Objective::new(options, is_image),
+            objective: Objective::new(options, examples),
             adam: Adam::new(&layers),
             layers,
             rows,
@@ -126,20 +132,21 @@ impl<'a> Descent<'a> {
         let batches = order.len().div_ceil(self.batch);
         let weights: usize = self.layers.iter().map(|layer| layer.weights.len()).sum();
         let parts = if weights * self.batch < THREAD_PRODUCTS { 1 } else { 2 };
+        let depth = self.layers.len();
         let mut halves = [(); 2].map(|()| self.layers.iter().map(Gradient::zero).collect());
 
         for index in 0..batches {
             let batch = &order[index * order.len() / batches..(index + 1) * order.len() / batches];
+            let progress =
+                (done as f32 + (index as f32 + 0.5) / batches as f32) / self.epochs as f32;
             // The split depends on sizes alone, so no thread count can change the order of a sum.
             let rngs: Vec<_> = (0..parts).map(|_| ChaCha8Rng::from_rng(&mut self.rng)).collect();
             let work = (batch.par_chunks(batch.len().div_ceil(parts)), rngs, &mut halves[..]);
             work.into_par_iter().for_each(|(part, mut rng, half): (_, _, &mut Vec<_>)| {
                 let clean = gather(self.rows, part);
-                self.objective.backpropagate(&self.layers, clean.view(), &mut rng, half);
+                self.objective.backpropagate(&self.layers, clean.view(), progress, &mut rng, half);
             });
-            let progress =
-                (done as f32 + (index as f32 + 0.5) / batches as f32) / self.epochs as f32;
-            self.adam.step(&mut self.layers, &mut halves, rate(progress));
+            self.adam.step(&mut self.layers, &mut halves, rate(progress, depth));
         }
     }
 
@@ -156,9 +163,10 @@ impl<'a> Descent<'a> {
 }
 
 /// The learning rate at `progress` from 0 to 1: a short rise, then half a cosine down to zero.
-fn rate(progress: f32) -> f32 {
-    const PEAK: f32 = 0.005;
-    PEAK * (progress / 0.02).min(1.0) * 0.5 * (1.0 + (PI * progress).cos())
+fn rate(progress: f32, depth: usize) -> f32 {
+    // Every layer's step moves the output, so deep networks take smaller ones.
+    let peak = 0.016 / depth.max(3) as f32;
+    peak * (progress / 0.02).min(1.0) * 0.5 * (1.0 + (PI * progress).cos())
 }
 
 fn gather(rows: ArrayView2<f32>, indices: &[usize]) -> Array2<f32> {

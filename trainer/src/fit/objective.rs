@@ -9,14 +9,14 @@
 
 use std::f64::consts::TAU;
 
-use ndarray::{Array2, ArrayView2, Axis, Zip, s};
+use ndarray::{Array1, Array2, ArrayView2, Axis, Zip, s};
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
 use super::calculus::{Gradient, through};
 use super::contraction::Contraction;
 use super::posterior::Posterior;
-use super::{Kind, Loss, Noise, Options};
+use super::{Examples, Kind, Loss, Noise, Options};
 use crate::network::{Layer, Likelihood};
 
 /// Keeps a Gaussian decoder's likelihood finite on data that it can reconstruct exactly.
@@ -29,6 +29,8 @@ pub(super) struct Objective {
     contraction: f32,
     variational: bool,
     is_image: bool,
+    /// Taken from every input, because Adam is slow on inputs that are all of one sign.
+    centre: Array1<f32>,
 }
 
 /// The parts of the loss, each summed over some examples.
@@ -51,13 +53,34 @@ struct Pass {
 }
 
 impl Objective {
-    pub fn new(options: &Options, is_image: bool) -> Self {
+    pub fn new(options: &Options, Examples { training, is_image, .. }: Examples) -> Self {
         Self {
             loss: options.loss(is_image),
             noise: options.noise(),
             contraction: options.contraction(),
             variational: options.kind == Kind::Vae,
             is_image,
+            centre: training.sum_axis(Axis(0)) / training.nrows() as f32,
+        }
+    }
+
+    /// Makes a trained `first` layer take inputs as they come.
+    pub fn fold_centre(&self, first: &mut Layer) {
+        first.bias -= &first.weights.dot(&self.centre);
+    }
+
+    /// If variational, moves the codes of `clean` onto the prior.
+    pub fn standardise_code(
+        &self,
+        layers: &mut [Layer],
+        clean: ArrayView2<f32>,
+        rng: &mut ChaCha8Rng,
+    ) {
+        let posterior = self.forward(layers, clean, rng).posterior;
+        if let (Some(posterior), ([.., head], [next, ..])) =
+            (posterior, layers.split_at_mut(layers.len() / 2))
+        {
+            posterior.standardise(head, next);
         }
     }
 
@@ -98,11 +121,13 @@ impl Objective {
         })
     }
 
-    /// Adds the gradient of the loss, summed over the examples in `clean`, to `gradients`.
+    /// Adds the gradient of the loss, summed over the examples in `clean`, to `gradients`, when
+    /// training has made `progress` from 0 to 1.
     pub fn backpropagate(
         &self,
         layers: &[Layer],
         clean: ArrayView2<f32>,
+        progress: f32,
         rng: &mut ChaCha8Rng,
         gradients: &mut [Gradient],
     ) {
@@ -112,6 +137,8 @@ impl Objective {
             contraction.backward(&layers[..depth], &outputs, self.contraction, gradients)
         });
 
+        // At its full weight from the start, the prior silences part of an image's code for good.
+        let divergence_weight = if self.is_image { (progress / 0.3).min(1.0) } else { 1.0 };
         let mut by_sums = self.by_last_sums(&layers[last], &outputs[last], clean);
         for index in (0..=last).rev() {
             if let Some(bend) = bends.get(index) {
@@ -125,7 +152,7 @@ impl Objective {
             if index > 0 {
                 let by_input = by_sums.dot(&layers[index].weights);
                 by_sums = match posterior {
-                    Some(posterior) => posterior.backward(&by_input),
+                    Some(posterior) => posterior.backward(&by_input, divergence_weight),
                     None => through(layers[index - 1].activation, before, by_input),
                 };
             }
@@ -138,6 +165,7 @@ impl Objective {
         if let Some(noise) = self.noise {
             noise.corrupt(&mut input, self.is_image, rng);
         }
+        input -= &self.centre;
         let mut outputs = run(encoder, &input);
         let head = &outputs[encoder.len() - 1];
         let contraction = (self.contraction > 0.0).then(|| {
@@ -220,17 +248,17 @@ mod tests {
     use super::super::tests::{examples, normal, options};
     use super::*;
 
-    /// Compares the gradient by every parameter with a central difference.
+    /// Compares the gradient by every parameter with finite differences.
     fn check_gradient(flags: &str) {
         let options = options(flags);
         let rows = normal((3, 5), 0).mapv(|x| 0.5 + 0.5 * x.tanh());
         let mut layers = initial_layers(&options, examples(&rows), None).unwrap();
         // The last layer starts so small that errors in the others would hide behind it.
         layers.last_mut().unwrap().weights *= 10.0;
-        let objective = Objective::new(&options, false);
+        let objective = Objective::new(&options, examples(&rows));
         let rng = ChaCha8Rng::seed_from_u64(1);
         let mut gradients: Vec<_> = layers.iter().map(Gradient::zero).collect();
-        objective.backpropagate(&layers, rows.view(), &mut rng.clone(), &mut gradients);
+        objective.backpropagate(&layers, rows.view(), 1.0, &mut rng.clone(), &mut gradients);
 
         for (index, gradient) in gradients.iter().enumerate() {
             for (at, &exact) in gradient.weights.iter().chain(&gradient.bias).enumerate() {
@@ -240,10 +268,12 @@ mod tests {
                     *weights.iter_mut().chain(bias).nth(at).unwrap() += step;
                     3.0 * objective.total(objective.measure(&layers, rows.view(), &mut rng.clone()))
                 };
-                let numeric = ((loss(1e-3) - loss(-1e-3)) / 2e-3) as f32;
+                // A ReLU's corner may lie within a step, on one side.
+                let numeric = [(1e-3, -1e-3), (1e-3, 0.0), (0.0, -1e-3)]
+                    .map(|(to, from)| (loss(to) - loss(from)) as f32 / (to - from));
                 assert!(
-                    (exact - numeric).abs() < 2e-3 * (1.0 + exact.abs()),
-                    "{flags}: layer {index}, parameter {at}: {exact} against {numeric}"
+                    numeric.iter().any(|slope| (exact - slope).abs() < 2e-3 * (1.0 + exact.abs())),
+                    "{flags}: layer {index}, parameter {at}: {exact} against {numeric:?}"
                 );
             }
         }

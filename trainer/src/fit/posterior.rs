@@ -36,12 +36,31 @@ impl Posterior {
         })
     }
 
-    /// Carries a gradient from the codes back to the head, and adds the divergence's own.
-    pub fn backward(&self, by_code: &Array2<f32>) -> Array2<f32> {
-        let by_log_variance = Zip::from(by_code).and(&self.deviation).and(&self.draw).map_collect(
-            |by_code, deviation, draw| 0.5 * (deviation * (by_code * draw + deviation) - 1.0),
-        );
-        concatenate![Axis(1), by_code + &self.mean, by_log_variance]
+    /// Carries a gradient from the codes back to the head, and adds `weight` times the divergence's.
+    pub fn backward(&self, by_code: &Array2<f32>, weight: f32) -> Array2<f32> {
+        let by_mean = by_code + &self.mean * weight;
+        let through_codes = by_code * &self.draw * &self.deviation;
+        let by_log_variance = (through_codes + (self.deviation.pow2() - 1.0) * weight) * 0.5;
+        concatenate![Axis(1), by_mean, by_log_variance]
+    }
+
+    /// Gives these examples' codes the prior's mean and variance, by changing the `head` and
+    /// undoing the change in the `next` layer.
+    ///
+    /// No reconstruction changes and the divergence can only fall. Descent is slow to find this,
+    /// because both layers must move together.
+    pub fn standardise(&self, head: &mut Layer, next: &mut Layer) {
+        let (count, code) = self.mean.dim();
+        let centre = self.mean.sum_axis(Axis(0)) / count as f32;
+        let squares = (&self.mean - &centre).pow2() + self.deviation.pow2();
+        let spread = (squares.sum_axis(Axis(0)) / count as f32).sqrt();
+        for (index, (centre, &spread)) in centre.iter().zip(&spread).enumerate() {
+            head.weights.row_mut(index).mapv_inplace(|weight| weight / spread);
+            head.bias[index] = (head.bias[index] - centre) / spread;
+            head.bias[code + index] -= 2.0 * spread.ln();
+        }
+        next.bias += &next.weights.dot(&centre);
+        next.weights *= &spread;
     }
 }
 
