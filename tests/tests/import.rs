@@ -3,8 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use misfit_tests::Scratch;
+use misfit_tests::signals::csv;
 use misfit_trainer::import;
-use ndarray::Array2;
+use ndarray::{Array2, Axis};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -28,7 +30,10 @@ fn fixture(name: &str) -> PathBuf {
 }
 
 fn table(name: &str) -> Array2<f32> {
-    let text = fs::read_to_string(fixture(name)).unwrap();
+    parse(&fs::read_to_string(fixture(name)).unwrap())
+}
+
+fn parse(text: &str) -> Array2<f32> {
     let values = text.trim().split([',', '\n']).map(|value| value.parse().unwrap());
     Array2::from_shape_vec((64, 6), values.collect()).unwrap()
 }
@@ -46,6 +51,72 @@ fn folded_networks_compute_what_their_frameworks_do() {
         let difference = rms(network.reconstruct(rows.view()) - table(expected));
         assert!(difference < allowed, "{name}: {difference}");
     }
+}
+
+/// Imports `network` with `rows` as the data, and gives the summary and the reconstruction.
+fn import_with(
+    scratch: &Scratch,
+    network: &str,
+    rows: &Array2<f32>,
+    flags: &str,
+) -> (String, Array2<f32>) {
+    let header = ["a", "b", "c", "d", "e", "f"][..rows.ncols()].join(",");
+    scratch.write(
+        "rows.csv",
+        csv(&header, rows.mapv(f64::from).rows().into_iter().map(|row| row.to_vec())),
+    );
+    for name in [network, "gemm-dynamo.onnx.data"] {
+        scratch.write(name, fs::read(fixture(name)).unwrap());
+    }
+    let outcome = scratch.run(&format!("import {network} rows.csv {flags} -o m"));
+    let reconstructed = scratch.run("reconstruct m rows.csv").stdout;
+    (outcome.stdout + &outcome.stderr, parse(reconstructed.split_once('\n').unwrap().1))
+}
+
+#[test]
+fn an_imported_network_is_an_ordinary_model() {
+    let scratch = Scratch::default();
+    scratch.write("odd.csv", "0.9,0.1,0.9,0.9,0.1,0.1\n");
+    for (name, expected, _) in NETWORKS {
+        let (summary, reconstructed) = import_with(&scratch, name, &table("rows.csv"), "");
+        assert!(!summary.contains("worse than its mean"), "{name}: {summary}");
+        let difference = rms(reconstructed - table(expected));
+        assert!(difference < 0.006, "{name}: {difference}");
+        let normal = scratch.score("m rows.csv");
+        assert!(normal.iter().filter(|line| line.anomaly).count() <= 1, "{name}");
+        assert!(scratch.score("m odd.csv")[0].anomaly, "{name}");
+    }
+}
+
+#[test]
+fn the_order_of_a_window_is_found() {
+    let scratch = Scratch::default();
+    // The six inputs as three samples of two channels, in either order.
+    for (order, found) in
+        [([0, 1, 2, 3, 4, 5], "sample by sample"), ([0, 3, 1, 4, 2, 5], "channel by channel")]
+    {
+        let samples =
+            table("rows.csv").select(Axis(1), &order).to_shape((192, 2)).unwrap().into_owned();
+        let (summary, reconstructed) =
+            import_with(&scratch, "gemm-dynamo.onnx", &samples, "--hop 3");
+        assert!(summary.contains(found), "{summary}");
+        let by_channel = [0, 2, 4, 1, 3, 5].map(|index| order[index]);
+        assert!(rms(reconstructed - table("gemm.csv").select(Axis(1), &by_channel)) < 0.006);
+    }
+}
+
+#[test]
+fn bytes_are_divided_for_a_sigmoid_and_other_units_are_reported() {
+    let scratch = Scratch::default();
+    let bytes = (table("rows.csv") * 255.0).round();
+    let (summary, reconstructed) = import_with(&scratch, "varied-float.tflite", &bytes, "");
+    assert!(summary.contains("divided by 255"), "{summary}");
+    assert!(rms(reconstructed / 255.0 - table("varied-float.csv")) < 0.006);
+
+    let (summary, _) = import_with(&scratch, "gemm-dynamo.onnx", &(bytes + 1000.0), "");
+    assert!(summary.contains("worse than its mean"), "{summary}");
+    let message = scratch.fail("import gemm-dynamo.onnx rows.csv --columns a,b,c,d -o m");
+    assert!(message.contains("takes 6 values"), "{message}");
 }
 
 #[test]

@@ -2,6 +2,8 @@
 
 mod adapt;
 mod board;
+mod coding;
+mod import;
 mod inspect;
 mod score;
 mod train;
@@ -25,10 +27,15 @@ enum Command {
     Train(train::Args),
     Score(score::Args),
     Inspect(inspect::Args),
+    Encode(coding::encode::Args),
+    Decode(coding::decode::Args),
+    Reconstruct(coding::reconstruct::Args),
+    Generate(coding::generate::Args),
     Tune(tune::Args),
     Adapt(adapt::Args),
     #[command(flatten)]
     Board(board::Command),
+    Import(import::Args),
     /// Print a script that completes commands and flags in a shell
     #[command(after_help = "Example:\n  source <(misfit completions bash)")]
     Completions {
@@ -43,9 +50,14 @@ impl Command {
             Self::Train(args) => train::run(args),
             Self::Score(args) => score::run(args),
             Self::Inspect(args) => inspect::run(args),
+            Self::Encode(args) => coding::encode::run(args),
+            Self::Decode(args) => coding::decode::run(args),
+            Self::Reconstruct(args) => coding::reconstruct::run(args),
+            Self::Generate(args) => coding::generate::run(args),
             Self::Tune(args) => tune::run(args),
             Self::Adapt(args) => adapt::run(args),
             Self::Board(command) => command.run(),
+            Self::Import(args) => import::run(args),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "misfit", &mut script);

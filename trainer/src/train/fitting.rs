@@ -53,10 +53,10 @@ impl Fitter<'_> {
     }
 
     /// Takes a network that was trained elsewhere, so that every window is unseen.
-    pub fn adopt(self, autoencoder: Autoencoder) -> Result<Fit> {
+    pub fn adopt(self, fitted: Fitted) -> Result<Fit> {
         let sample = self.sample(&self.all());
-        let scorer = self.scorer(autoencoder, &sample, (Balance::Residual, 1))?;
-        Ok(Fit::new(scorer.misfits(self.rows), scorer))
+        let scorer = self.scorer(fitted.autoencoder.clone(), &sample, (Balance::Residual, 1))?;
+        Ok(Fit::new(scorer.misfits(self.rows), scorer).with_notes_of(fitted))
     }
 
     fn fit_auto(self) -> Result<Fit> {

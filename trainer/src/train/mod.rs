@@ -91,7 +91,7 @@ pub fn train(
     let fitter =
         Fitter { rows: rows.view(), splitter, blueprint: &blueprint, options: &options, is_image };
     let mut fit = match given {
-        Some(given) => fitter.adopt(given::in_scaled_units(given, &scales, meaning)?)?,
+        Some(given) => fitter.adopt(given::fitted(given, rows.view(), &scales, meaning, method))?,
         None => fitter.fit(progress)?,
     };
     let kind = given.map_or(options.network.kind().to_string(), |_| "imported".into());
@@ -124,12 +124,11 @@ fn scaling_method(
 ) -> Method {
     let is_image = corpus.layout.image.is_some();
     let brightest = surveys.iter().fold(0.0, |most, survey| survey.max.max(most));
-    let are_bytes =
-        is_image && brightest <= 255.0 && brightest > 1.0 && surveys.iter().all(|s| s.is_whole);
+    let are_bytes = brightest <= 255.0 && brightest > 1.0 && surveys.iter().all(|s| s.is_whole);
     match (given, options.network.scaling(is_image)) {
-        (Some(given), _) => given::scaling(given),
+        (Some(given), _) => given::scaling(given, is_image, are_bytes),
         (None, Scaling::Standard) => Method::Standard,
-        (None, Scaling::Unit) => Method::Unit(are_bytes.then_some(255.0)),
+        (None, Scaling::Unit) => Method::Unit((is_image && are_bytes).then_some(255.0)),
     }
 }
 
