@@ -70,7 +70,7 @@ fn format(sh: &Shell) -> Result<()> {
 }
 
 fn other_languages(sh: &Shell) -> Result<()> {
-    setup::programs(&[Program::SHELLCHECK, Program::CPPCHECK])?;
+    setup::programs(&[Program::SHELLCHECK])?;
     let scripts = sources("sh")?;
     cmd!(sh, "shellcheck .ci/run {scripts...}").run()?;
 
@@ -78,18 +78,21 @@ fn other_languages(sh: &Shell) -> Result<()> {
     if !python.is_empty() {
         let bin = setup::python_linters()?;
         cmd!(sh, "{bin}/ruff check --no-cache {python...}").run()?;
-        cmd!(sh, "{bin}/mypy --strict --cache-dir target/xtask/mypy {python...}").run()?;
+        cmd!(sh, "{bin}/mypy --config-file xtask/mypy.ini {python...}").run()?;
     }
     let c = sources("c")?;
     if !c.is_empty() {
+        setup::programs(&[Program::CPPCHECK])?;
         let findings = ["--enable=warning,portability", "--error-exitcode=1"];
         cmd!(sh, "cppcheck --quiet {findings...} {c...}").run()?;
     }
     Ok(())
 }
 
+// Checking generates no code, so `--release` here and for the docs only means that procedural
+// macros are built unoptimised, which is quicker.
 fn host(sh: &Shell) -> Result<()> {
-    Ok(cmd!(sh, "cargo clippy --locked --workspace --all-targets {STRICT...}").run()?)
+    Ok(cmd!(sh, "cargo clippy --locked --release --workspace --all-targets {STRICT...}").run()?)
 }
 
 fn core(sh: &Shell) -> Result<()> {
@@ -119,15 +122,16 @@ fn device(sh: &Shell) -> Result<()> {
 }
 
 fn docs(sh: &Shell) -> Result<()> {
-    let doc = cmd!(sh, "cargo doc --quiet --locked --workspace --lib --no-deps");
+    let doc = cmd!(sh, "cargo doc --quiet --locked --release --workspace --lib --no-deps");
     Ok(doc.env("RUSTDOCFLAGS", "-Dwarnings").run()?)
 }
 
 fn tests(sh: &Shell) -> Result<()> {
-    setup::programs(&[Program::QEMU, Program::CHROMIUM])?;
-    let light = HEAVY.map(|word| word.replace("--package", "--exclude"));
-    cmd!(sh, "cargo test --quiet --locked --workspace {light...}").run()?;
-    Ok(cmd!(sh, "cargo test --quiet --locked {HEAVY...}").run()?)
+    setup::programs(&[Program::QEMU])?;
+    let heavy = [&HEAVY[..], &["--package", "xtask"]].concat();
+    let others = heavy.iter().map(|word| word.replace("--package", "--exclude"));
+    cmd!(sh, "cargo test --quiet --locked --workspace {others...}").run()?;
+    Ok(cmd!(sh, "cargo test --quiet --locked {heavy...}").run()?)
 }
 
 /// The project's own files with this extension.

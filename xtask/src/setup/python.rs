@@ -8,8 +8,8 @@ use xshell::cmd;
 use super::{Program, programs};
 use crate::workspace;
 
-/// Pinned, so that a new release cannot fail an unchanged project.
-const LINTERS: [&str; 2] = ["ruff==0.17.8", "mypy==2.5.0"];
+/// Pinned, so that a new release cannot fail an unchanged project. NumPy is there for its types.
+const LINTERS: [&str; 3] = ["ruff==0.17.8", "mypy==2.5.0", "numpy==2.4.6"];
 
 /// Installs ruff and mypy if need be, and returns the folder that holds them.
 pub fn python_linters() -> Result<PathBuf> {
