@@ -12,6 +12,8 @@ use super::tally::Tally;
 
 /// Steps that an unnamed column must tick for before that is more than chance.
 const CONVINCING_STEPS: usize = 30;
+/// So many unnamed values in a line of a signal are more often a window than a sample.
+const WINDOW_LIKE: usize = 32;
 
 /// What a model, or the first training file, expects of a recording.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -43,7 +45,7 @@ impl fmt::Display for LeftOut {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let reason = match self.role {
             Role::Sensor => "not asked for",
-            Role::Time => "time",
+            Role::Time => "a clock",
             Role::Index => "an index",
             Role::Label => "a label",
             Role::Derived => "derived from other columns",
@@ -93,6 +95,13 @@ impl Columns {
         }
 
         let axes = axes(header, values.len(), options, wanted)?;
+        let is_bare_signal = header.is_text && header.names.is_empty() && options.rate.is_some();
+        if is_bare_signal && wanted.is_none() && axes.is_none() && values.len() >= WINDOW_LIKE {
+            let count = values.len();
+            let remark =
+                format!("it is read as {count} channels; if each line is a window, give --axes");
+            tally.remarks.push(remark);
+        }
         if let Some(wanted) = wanted {
             values = arrange(header, values, axes, !options.columns.is_empty(), wanted)?;
         }

@@ -6,6 +6,7 @@ use std::io::{BufReader, Read};
 use anyhow::{Result, ensure};
 use serde::Deserialize;
 use serde::de::{Deserializer, Error, SeqAccess, Visitor};
+use serde_json::Value;
 
 use super::{Input, Opened, check_width};
 use crate::data::limits;
@@ -27,14 +28,6 @@ struct Payload {
 #[derive(Deserialize)]
 struct Sensor {
     name: String,
-}
-
-/// With one sensor, a sample may be a bare number.
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "a sample must be a number or a list of numbers")]
-enum Sample {
-    One(Option<f64>),
-    Several(Vec<Option<f64>>),
 }
 
 /// All samples in one list, which takes a tenth of the memory of a list of lists.
@@ -77,16 +70,17 @@ impl<'de> Visitor<'de> for Samples {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut samples: A) -> Result<Self, A::Error> {
-        while let Some(sample) = samples.next_element()? {
-            let row = match &sample {
-                Sample::One(value) => std::slice::from_ref(value),
-                Sample::Several(values) => values,
-            };
+        while let Some(sample) = samples.next_element::<Value>()? {
+            // With one sensor, a sample may be a bare number.
+            let row = sample.as_array().map_or(std::slice::from_ref(&sample), Vec::as_slice);
+            if !row.iter().all(|value| value.is_number() || value.is_null()) {
+                return Err(A::Error::custom("a sample must be a number or a list of numbers"));
+            }
             if row.is_empty() || (self.width != 0 && self.width != row.len()) {
                 return Err(A::Error::custom("its samples differ in length"));
             }
             self.width = row.len();
-            self.values.extend(row.iter().map(|value| value.unwrap_or(f64::NAN) as f32));
+            self.values.extend(row.iter().map(|value| value.as_f64().unwrap_or(f64::NAN) as f32));
         }
         Ok(self)
     }

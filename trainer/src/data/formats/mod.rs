@@ -84,7 +84,7 @@ fn check_width(width: u64) -> Result<usize> {
     ensure!(width > 0, "it has no columns");
     ensure!(
         width <= limits::COLUMNS as u64,
-        "it has {width} values in a row and the limit is {}; store one sample a row",
+        "a row has more than the limit of {} values; store one sample a row",
         limits::COLUMNS
     );
     Ok(width as usize)

@@ -30,7 +30,7 @@ fn what_is_left_out_is_reported() {
     assert_eq!(layout.names, ["x", "y", "z"]);
     assert_eq!(
         layout.left_out.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "),
-        "column 1 (an index), Time (s) (time), Absolute (g) (derived from other columns), \
+        "column 1 (an index), Time (s) (a clock), Absolute (g) (derived from other columns), \
          note (text), spare (empty), label (a label)"
     );
 }

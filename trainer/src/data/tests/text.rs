@@ -25,6 +25,13 @@ fn headers_are_found_below_and_above_other_things() {
 }
 
 #[test]
+fn a_boot_message_is_no_header() {
+    for text in ["MPU6050 init OK\n1 2 3\n", "Waking the sensor...\n1 2 3\n", "Sensor ready\n1\n"] {
+        assert!(read(text, "").layout.names.is_empty(), "{text}");
+    }
+}
+
+#[test]
 fn the_column_numbers_that_pandas_writes_are_no_row() {
     assert_eq!(read("0,1,2\n0.5,1.5,2.5\n", "").rows, [[0.5, 1.5, 2.5]]);
     assert_eq!(read("0,1,2\n1,1,2\n", "").rows.len(), 2);
@@ -85,6 +92,7 @@ fn a_line_may_be_a_whole_window() {
     assert_eq!((contents.layout.example_len, &contents.rows[4][..]), (Some(3), &[9.0, 10.0][..]));
     assert_eq!(contents.breaks, [(0, Follows::Start), (3, Follows::Start)]);
     assert_eq!(try_read(text, "", Some(&contents.layout.wanted())).unwrap().rows, contents.rows);
+    assert!(read("1 2 3 4 ".repeat(8), "--rate 50").warnings.contains("--axes"));
     assert_refused(try_read(text, "--axes 4", None), &["6 values", "--axes"]);
 }
 
@@ -95,4 +103,15 @@ fn limits_are_named() {
     let endless =
         Recording::from_reader("log", std::io::repeat(b'1'), &ReadOptions::default(), None);
     assert_refused(endless.map(|_| Contents::default()), &["line 1", "4 MiB"]);
+}
+
+#[test]
+fn edge_impulse_values_may_be_flat() {
+    let json = |values| {
+        format!(r#"{{"payload":{{"interval_ms":4,"sensors":[{{"name":"v"}}],"values":{values}}}}}"#)
+    };
+    let contents = read(json("[1, -0.5]"), "");
+    assert_eq!((contents.rows.concat(), contents.layout.rate_hz), (vec![1.0, -0.5], Some(250.0)));
+    assert_refused(try_read(json("[[1, 2]]"), "", None), &["have 2 values"]);
+    assert_refused(try_read(json(r#"["1"]"#), "", None), &["must be a number"]);
 }

@@ -6,6 +6,8 @@ use std::ops::Range;
 use csv_core::{ReadRecordResult, Reader, ReaderBuilder, Terminator};
 use memchr::{memchr, memchr_iter};
 
+use crate::data::limits;
+
 /// How a line is divided.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Syntax {
@@ -64,11 +66,14 @@ impl Fields {
         self.spans.iter().map(|span| self.text[span.clone()].trim_ascii())
     }
 
-    /// Most lines have no quotes, and then the CSV parser would only cost time.
+    /// Most lines have no quotes, and then the CSV parser would only cost time. One field past
+    /// the limit is enough to refuse a line, so no more are stored.
     fn split_bare(&mut self, delimiter: u8) {
         let mut start = 0;
         for end in memchr_iter(delimiter, &self.text).chain([self.text.len()]) {
-            self.spans.push(start..end);
+            if self.spans.len() <= limits::COLUMNS && (start < end || delimiter != b' ') {
+                self.spans.push(start..end);
+            }
             start = end + 1;
         }
     }

@@ -5,13 +5,29 @@ use super::cells;
 use super::dialect::Reading;
 use super::fields::{Fields, Syntax};
 use super::lines::comment;
-use crate::data::roles::plain;
+use crate::data::roles::{plain, words};
 use crate::data::table::Cell;
 
 /// Common in a row of units, rare as column names.
 const UNITS: [&str; 16] = [
     "s", "ms", "sec", "g", "mg", "ms2", "rads", "degs", "dps", "hz", "rpm", "bar", "kpa", "degc",
     "mv", "kg",
+];
+
+/// Words that give a boot message away, where its spaces make it look like a header.
+const CHATTER: [&str; 12] = [
+    "ok",
+    "ready",
+    "found",
+    "test",
+    "start",
+    "starting",
+    "started",
+    "init",
+    "initialized",
+    "booting",
+    "connected",
+    "done",
 ];
 
 /// Where things are among the first lines, by position.
@@ -73,9 +89,14 @@ impl Head {
                 || (is_loose
                     && (line.ends_with(b"..") || line.ends_with(b"!") || line.contains(&b'=')))
                 || (is_comment && reading.width == 1 && line.trim_ascii().contains(&b' '));
+            let is_chatter = is_loose
+                && names
+                    .iter()
+                    .flat_map(|name| words(name))
+                    .any(|word| CHATTER.contains(&word.as_str()));
             let words = numeric.iter().filter(|&&c| names.get(c).is_some_and(is_word)).count();
             let fits = (self.width..=reading.width).contains(&names.len());
-            if fits && !is_prose && 2 * words >= numeric.len().max(1) {
+            if fits && !is_prose && !is_chatter && 2 * words >= numeric.len().max(1) {
                 candidates.push((!is_comment, at, names));
             }
         }
