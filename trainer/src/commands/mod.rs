@@ -3,6 +3,7 @@
 mod adapt;
 mod board;
 mod coding;
+mod eval;
 mod import;
 mod inspect;
 mod score;
@@ -26,6 +27,7 @@ use crate::data::{self, ReadOptions, Source};
 enum Command {
     Train(train::Args),
     Score(score::Args),
+    Eval(eval::Args),
     Inspect(inspect::Args),
     Encode(coding::encode::Args),
     Decode(coding::decode::Args),
@@ -49,6 +51,7 @@ impl Command {
         match self {
             Self::Train(args) => train::run(args),
             Self::Score(args) => score::run(args),
+            Self::Eval(args) => eval::run(args),
             Self::Inspect(args) => inspect::run(args),
             Self::Encode(args) => coding::encode::run(args),
             Self::Decode(args) => coding::decode::run(args),

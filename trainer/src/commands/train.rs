@@ -1,13 +1,15 @@
 //! `misfit train`.
 
-use std::path::PathBuf;
+use std::path::{self, Path, PathBuf};
 
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{Data, usage};
+use crate::evaluate::Run;
 use crate::model::{describe, print_lines};
 use crate::output::Output;
+use crate::report::Report;
 use crate::train::{self, Corpus, Trained};
 use crate::words;
 
@@ -18,6 +20,9 @@ pub struct Args {
     /// The model file to write
     #[arg(short = 'o', value_name = "MODEL")]
     model: PathBuf,
+    /// Also write a page of charts about the model and its training data
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
     #[command(flatten)]
     data: Data,
     #[command(flatten)]
@@ -27,7 +32,11 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     args.options.network.check().map_err(usage)?;
     let sources = args.data.sources()?;
-    let output = Output::new(&args.model, sources.iter().flat_map(|source| &source.path))?;
+    let output = |path: &Path| Output::new(path, sources.iter().flat_map(|source| &source.path));
+    let (model, page) = (output(&args.model)?, args.report.as_deref().map(output).transpose()?);
+    if args.report.as_ref().is_some_and(|report| is_same_place(report, &args.model)) {
+        return Err(usage("-o and --report name the same file; give the report its own"));
+    }
 
     let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}, {elapsed}")?;
     let bar = ProgressBar::new(sources.len() as u64).with_style(style).with_message("reading");
@@ -44,12 +53,28 @@ pub fn run(args: Args) -> Result<()> {
     bar.finish_and_clear();
 
     let trained = trained?;
-    output.write(trained.file.bytes())?;
+    model.write(trained.file.bytes())?;
+    if let Some(page) = page {
+        let report = Report {
+            name: &args.model.file_name().unwrap_or_default().to_string_lossy(),
+            file: &trained.file,
+            facts: &summary(&corpus, &trained),
+            run: &Run::of_training(&trained.file.model(), &corpus)?,
+            training: Some(&trained.curve),
+        };
+        page.write(report.to_html().as_bytes())?;
+    }
     summarise(&corpus, &trained)
 }
 
 /// Prints what was used, what was chosen and what is doubtful.
 pub fn summarise(corpus: &Corpus, trained: &Trained) -> Result<()> {
+    print_lines(&summary(corpus, trained))?;
+    super::warn(&trained.warnings);
+    Ok(())
+}
+
+fn summary(corpus: &Corpus, trained: &Trained) -> Vec<(&'static str, String)> {
     let mut data = format!(
         "{} in {}, making {}",
         words::count(corpus.len(), "row"),
@@ -67,7 +92,10 @@ pub fn summarise(corpus: &Corpus, trained: &Trained) -> Result<()> {
         lines.insert(1, ("left out", words::list(&left_out)));
     }
     lines.insert(0, ("data", data));
-    print_lines(&lines)?;
-    super::warn(&trained.warnings);
-    Ok(())
+    lines
+}
+
+/// Whether two paths name one file, which need not exist yet.
+fn is_same_place(a: &Path, b: &Path) -> bool {
+    same_file::is_same_file(a, b).unwrap_or(path::absolute(a).ok() == path::absolute(b).ok())
 }

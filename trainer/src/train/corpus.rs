@@ -5,7 +5,7 @@ use std::ops::Range;
 use anyhow::{Context, Result, ensure};
 use misfit_core::internals::MAX_CHANNELS;
 
-use crate::data::{Follows, Layout, ReadOptions, Recording, Source};
+use crate::data::{Follows, Layout, ReadOptions, Recording, Row, Source};
 
 /// Every normal, finite row of some recordings.
 pub struct Corpus {
@@ -25,6 +25,8 @@ pub struct Corpus {
 pub(super) struct Run {
     pub source: usize,
     pub rows: Range<usize>,
+    /// The first row's index in its file.
+    first_row: u64,
 }
 
 impl Corpus {
@@ -71,7 +73,11 @@ impl Corpus {
             }
             match self.runs.last_mut() {
                 Some(run) if continues && row.follows == Follows::Directly => run.rows.end += 1,
-                _ => self.runs.push(Run { source: self.sources.len(), rows: index..index + 1 }),
+                _ => self.runs.push(Run {
+                    source: self.sources.len(),
+                    rows: index..index + 1,
+                    first_row: row.index,
+                }),
             }
             self.values.try_reserve(row.values.len()).with_context(|| {
                 format!("{}: no memory for row {}; train on less data", source.name, row.index)
@@ -82,6 +88,17 @@ impl Corpus {
         self.warnings.extend(recording.warnings());
         self.sources.push(source.name.clone());
         Ok(())
+    }
+
+    /// The rows again, each with the index of its source.
+    pub fn replay(&self) -> impl Iterator<Item = (usize, Row<'_>)> {
+        self.runs.iter().flat_map(|run| {
+            self.rows(run.rows.clone()).zip(run.first_row..).map(|(values, index)| {
+                let is_first = index == run.first_row;
+                let follows = if is_first { Follows::Start } else { Follows::Directly };
+                (run.source, Row { index, values, time: None, label: Some(false), follows })
+            })
+        })
     }
 
     /// The number of rows.

@@ -1,0 +1,112 @@
+//! `misfit eval`: how well a model detects.
+
+use std::collections::HashSet;
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::{Result, bail, ensure};
+use clap::ArgGroup;
+
+use crate::data::{ReadOptions, Source, sources};
+use crate::evaluate::{Figures, Headline, Run, Truth};
+use crate::model::{ModelFile, describe, print_lines};
+use crate::output::Output;
+use crate::report::Report;
+use crate::words;
+
+/// Measure how well a model tells anomalous data from normal
+#[derive(clap::Args, Debug)]
+#[command(
+    group = ArgGroup::new("inputs").required(true).multiple(true),
+    override_usage = "misfit eval [OPTIONS] <MODEL> --normal <DATA>... --anomaly <DATA>...\n       \
+                      misfit eval [OPTIONS] <MODEL> <DATA>... --label <COLUMN>",
+    after_help = "Example:\n  misfit eval pump.misfit --normal healthy/ --anomaly worn/ --report pump.html"
+)]
+pub struct Args {
+    /// The model file
+    model: PathBuf,
+
+    /// Files or folders whose rows are marked in the --label column
+    #[arg(group = "inputs", requires = "label", conflicts_with_all = ["normal", "anomaly"])]
+    data: Vec<PathBuf>,
+
+    /// Files or folders of normal data that the model has not seen
+    #[arg(long, value_name = "DATA", num_args = 1.., group = "inputs", conflicts_with = "label")]
+    normal: Vec<PathBuf>,
+
+    /// Files or folders of anomalous data
+    #[arg(long, value_name = "DATA", num_args = 1.., group = "inputs", conflicts_with = "label")]
+    anomaly: Vec<PathBuf>,
+
+    /// Also write a page of charts
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
+
+    /// Print the figures as JSON
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    read: ReadOptions,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let file = ModelFile::load(&args.model)?;
+    let inputs = inputs(&args)?;
+    let paths = inputs.iter().filter_map(|(source, _)| source.path.as_ref()).chain([&args.model]);
+    let page = args.report.as_deref().map(|path| Output::new(path, paths)).transpose()?;
+
+    let run = Run::score(&file.model(), &inputs, &args.read)?;
+    let figures = Figures::of(&run);
+    match (figures.normal_windows, figures.anomalous_windows) {
+        (0, 0) => {
+            bail!("no window has a label; fill the column with 0 for normal and 1 for anomalous")
+        }
+        (0, _) => eprintln!("warning: no window is normal, so false alarms and AUC are unknown"),
+        (_, 0) => eprintln!("warning: no window is anomalous, so only false alarms are measured"),
+        _ => {}
+    }
+    let needed = usize::from(file.contents().alarm.needed);
+    if let short @ 1.. = run.tracks.iter().filter(|track| track.outcomes.len() < needed).count() {
+        eprintln!(
+            "warning: the alarm needs {needed} anomalous windows, so it cannot come on in {} with \
+             fewer; record for longer, or change it with `misfit tune --alarm`",
+            words::count(short, "file")
+        );
+    }
+    if let Some(page) = page {
+        let name = args.model.file_name().unwrap_or_default().to_string_lossy();
+        let facts = describe(&file);
+        let report = Report { name: &name, file: &file, facts: &facts, run: &run, training: None };
+        page.write(report.to_html().as_bytes())?;
+    }
+
+    if args.json {
+        return Ok(writeln!(io::stdout(), "{}", serde_json::to_string_pretty(&figures)?)?);
+    }
+    let sentence = |line: Headline| (line.label, format!("{} {}", line.value, line.detail));
+    Ok(print_lines(&Vec::from_iter(figures.headlines().into_iter().map(sentence)))?)
+}
+
+/// Every file, with the truth about it.
+fn inputs(args: &Args) -> Result<Vec<(Source, Truth)>> {
+    let (normal, anomalous) = (sources(&args.normal)?, sources(&args.anomaly)?);
+    let real_path = |source: &Source| source.path.as_ref().map(|path| path.canonicalize().ok());
+    let normal_paths: HashSet<_> = normal.iter().map(real_path).collect();
+    for source in &anomalous {
+        let path = real_path(source);
+        ensure!(
+            path == Some(None) || !normal_paths.contains(&path),
+            "{} is given as both normal and anomalous; name it under one flag only",
+            source.name
+        );
+    }
+    let groups = [
+        (sources(&args.data)?, Truth::Labelled),
+        (normal, Truth::Normal),
+        (anomalous, Truth::Anomalous),
+    ];
+    let tagged =
+        |(files, truth): (Vec<Source>, Truth)| files.into_iter().map(move |file| (file, truth));
+    Ok(groups.into_iter().flat_map(tagged).collect())
+}

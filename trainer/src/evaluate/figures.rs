@@ -1,0 +1,113 @@
+//! The detection figures of a run.
+//!
+//! There is no point-adjusted F1 here: crediting a whole event for one hit flatters even random
+//! scores.
+
+use misfit_core::Status;
+use serde::Serialize;
+
+use super::run::{Outcome, Run, Track};
+
+/// What `misfit eval` reports. A figure that the data cannot give is `None`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Figures {
+    /// Windows known to be normal.
+    pub normal_windows: usize,
+    /// Windows known to be anomalous.
+    pub anomalous_windows: usize,
+    /// Those of either kind with a sensor fault or a gap, which are over the threshold.
+    pub faulty_windows: usize,
+    /// The area under the ROC curve.
+    pub auc: Option<f64>,
+    /// The area under the precision-recall curve.
+    pub average_precision: Option<f64>,
+    /// The share of normal windows over the threshold.
+    pub false_alarm_rate: Option<f64>,
+    /// The share of anomalous windows over the threshold.
+    pub detection_rate: Option<f64>,
+    /// How often the alarm came on in a normal window.
+    pub false_alarms: usize,
+    /// The time that the normal windows cover.
+    pub normal_seconds: Option<f64>,
+    /// `false_alarms` in an hour of that time.
+    pub false_alarms_per_hour: Option<f64>,
+    /// The stretches of anomalous windows, if the data is a signal.
+    pub events: Option<Events>,
+}
+
+/// An event is an unbroken stretch of anomalous windows in one file.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Events {
+    /// How many there were.
+    pub total: usize,
+    /// Those during which the alarm was on.
+    pub caught: usize,
+    /// The median number of rows from a caught event's first row to its alarm.
+    pub median_delay_rows: Option<f64>,
+    /// The same as a time.
+    pub median_delay_seconds: Option<f64>,
+}
+
+impl Figures {
+    /// Sums up a run.
+    pub fn of(run: &Run) -> Self {
+        let count = |test: &dyn Fn(&Outcome) -> bool| run.outcomes().filter(|o| test(o)).count();
+        let of_kind = |anomalous| count(&|o| o.anomalous == Some(anomalous));
+        let share_over = |anomalous| {
+            let over = count(&|o| o.anomalous == Some(anomalous) && o.verdict.anomalous);
+            (of_kind(anomalous) > 0).then(|| over as f64 / of_kind(anomalous) as f64)
+        };
+        let ranking = run.ranking();
+        let false_alarms = run.tracks.iter().map(false_alarms).sum();
+        let normal = run.outcomes().filter(|outcome| outcome.anomalous == Some(false));
+        let normal_rows: u64 = normal.map(|outcome| outcome.rows).sum();
+        let normal_seconds = run.rate_hz.map(|hz| normal_rows as f64 / hz);
+        let hours =
+            normal_seconds.filter(|&seconds| seconds > 0.0).map(|seconds| seconds / 3_600.0);
+        Self {
+            normal_windows: of_kind(false),
+            anomalous_windows: of_kind(true),
+            faulty_windows: count(&|o| o.anomalous.is_some() && o.verdict.status != Status::Ok),
+            auc: ranking.as_ref().map(|ranking| ranking.auc()),
+            average_precision: ranking.map(|ranking| ranking.average_precision()),
+            false_alarm_rate: share_over(false),
+            detection_rate: share_over(true),
+            false_alarms,
+            normal_seconds,
+            false_alarms_per_hour: hours.map(|hours| false_alarms as f64 / hours),
+            events: run.is_signal.then(|| Events::of(run)).filter(|events| events.total > 0),
+        }
+    }
+}
+
+impl Events {
+    fn of(run: &Run) -> Self {
+        let events: Vec<Option<u64>> = run.tracks.iter().flat_map(delays).collect();
+        let mut delays: Vec<u64> = events.iter().flatten().copied().collect();
+        delays.sort_unstable();
+        let middle = |last: usize| (delays[last / 2] + delays[last.div_ceil(2)]) as f64 / 2.0;
+        let median_delay_rows = delays.len().checked_sub(1).map(middle);
+        Self {
+            total: events.len(),
+            caught: delays.len(),
+            median_delay_rows,
+            median_delay_seconds: median_delay_rows.zip(run.rate_hz).map(|(rows, hz)| rows / hz),
+        }
+    }
+}
+
+/// An alarm that outlasts a real event is no false alarm: only its coming on counts.
+fn false_alarms(track: &Track) -> usize {
+    let was_on = [false].into_iter().chain(track.outcomes.iter().map(|o| o.verdict.alarm));
+    let raised = track.outcomes.iter().zip(was_on).filter(|(o, was_on)| o.verdict.alarm && !was_on);
+    raised.filter(|(outcome, _)| outcome.anomalous == Some(false)).count()
+}
+
+/// For each event, the rows from its onset to the alarm, if that came.
+fn delays(track: &Track) -> impl Iterator<Item = Option<u64>> {
+    let stretches = track.outcomes.chunk_by(|a, b| a.anomalous == b.anomalous);
+    let events = stretches.filter(|stretch| stretch[0].anomalous == Some(true));
+    events.zip(&track.onsets).map(|(event, onset)| {
+        event.iter().find(|outcome| outcome.verdict.alarm).map(|outcome| outcome.row - onset)
+    })
+}

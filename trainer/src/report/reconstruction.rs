@@ -1,0 +1,118 @@
+//! A normal window and the worst one, each against what the network made of it.
+
+use std::iter::zip;
+
+use misfit_core::Model;
+
+use super::markup::{Text, card, kind, legend};
+use super::plot::{Axis, Plot, WIDE};
+use crate::evaluate::{Run, Specimen};
+use crate::words::number;
+
+/// More names than this do not fit under a chart.
+const NAMES: usize = 12;
+/// More features than this are too close for a dot each.
+const DOTS: usize = 200;
+
+pub fn charts(model: &Model<'_>, image: Option<(usize, usize)>, run: &Run) -> Option<String> {
+    let specimens = [run.specimens.typical()?, run.specimens.worst()?];
+    let units = units(run, specimens[0].features.len(), image.is_some());
+    let in_units = |values: &[f32]| -> Vec<f64> {
+        zip(values, &units).map(|(&value, (zero, one))| (f64::from(value) - zero) / one).collect()
+    };
+    let mut body = String::new();
+    for (title, specimen) in zip(["A typical normal window", "The highest score"], specimens) {
+        let (input, output) = (in_units(&specimen.features), in_units(&specimen.reconstruction));
+        let Specimen { file, outcome, .. } = specimen;
+        body += &format!(
+            "<h3>{title} <small>{}, row {}, score {}</small></h3>",
+            Text(file),
+            outcome.row,
+            number(outcome.verdict.score.to_f32().into())
+        );
+        body += &match image {
+            Some(shape) => picture(&input, shape) + &picture(&output, shape),
+            None => profile(model, specimen, &input, &output),
+        };
+    }
+    let caption =
+        "A score grows with what the network cannot rebuild, and with how unusual the rest is.";
+    Some(card("wide", "Input against reconstruction", caption, &body))
+}
+
+/// The zero and the unit of each feature: mean and deviation, or for pixels black and white.
+fn units(run: &Run, count: usize, is_image: bool) -> Vec<(f64, f64)> {
+    if is_image {
+        let pixels = run.specimens.typical().into_iter().chain(run.specimens.worst());
+        let brightest = pixels.flat_map(|s| &s.features).fold(f32::MIN_POSITIVE, |a, &b| a.max(b));
+        return vec![(0.0, brightest.into()); count];
+    }
+    let spreads = (0..count).map(|feature| run.specimens.spread(feature));
+    spreads.map(|(mean, deviation)| (mean, if deviation > 0.0 { deviation } else { 1.0 })).collect()
+}
+
+fn profile(model: &Model<'_>, specimen: &Specimen, input: &[f64], output: &[f64]) -> String {
+    let widen = |(low, high): (f64, f64), &value: &f64| (low.min(value), high.max(value));
+    let (low, high) = input.iter().chain(output).fold((-3.0, 3.0), widen);
+    let (low, high) = (low - (high - low) * 0.08, high + (high - low) * 0.08);
+    let y = Axis::linear(low, high, 5.0, "deviations from normal");
+    let mut plot = Plot::new(WIDE, 210.0, feature_axis(model), y);
+
+    let per_channel = input.len() / model.channel_count();
+    let run = if per_channel > 1 { per_channel } else { input.len() };
+    let at = |feature: usize| feature as f64 + 0.5;
+    let colour = kind(specimen.outcome.anomalous).0;
+    for start in (0..input.len()).step_by(run) {
+        if model.channel_count() <= NAMES && (start / run) % 2 == 1 {
+            plot.rectangle("file odd", (start as f64, low), ((start + run) as f64, high), "");
+        }
+        plot.line("curve thin muted", (start..start + run).map(|i| (at(i), output[i])));
+        plot.line(&format!("curve thin {colour}"), (start..start + run).map(|i| (at(i), input[i])));
+    }
+    for (class, values) in
+        [("muted", output), (colour, input)].into_iter().filter(|_| input.len() <= DOTS)
+    {
+        let dots = values.iter().enumerate().map(|(i, &value)| (at(i), value, value));
+        plot.strokes(&format!("marks {class}"), 4.5, dots);
+    }
+
+    let verdict = specimen.outcome.verdict;
+    let causes = || verdict.cause.features().filter(|_| verdict.anomalous);
+    let marked = causes().map(usize::from).filter_map(|i| Some((at(i), *input.get(i)?, input[i])));
+    plot.strokes("marks ink", 8.0, marked);
+    let names: Vec<String> = causes().map(|i| Text(model.feature_name(i)).to_string()).collect();
+    let cause = format!("cause: {}", names.join(", "));
+    let keys = [(colour, "input"), ("muted", "reconstruction"), ("ink", &cause)];
+    legend(&keys[..if names.is_empty() { 2 } else { 3 }])
+        + &plot.finish("Features and their reconstruction")
+}
+
+/// The features in order, with each channel's name under the middle of its own.
+fn feature_axis(model: &Model<'_>) -> Axis {
+    let (features, channels) = (model.feature_count(), model.channel_count());
+    let tick = |channel: usize| {
+        // The indices after the features' stand for whole channels.
+        let name = model.feature_name((features + channel) as u16).to_string();
+        let room = 140 / channels.min(NAMES);
+        let more = if name.chars().count() > room { "…" } else { "" };
+        let middle = (channel as f64 + 0.5) * (features / channels) as f64;
+        (middle, name.chars().take(room).collect::<String>() + more)
+    };
+    let ticks = (0..channels).step_by(channels.div_ceil(NAMES)).map(tick).collect();
+    Axis { low: 0.0, high: features as f64, ticks, title: String::new() }
+}
+
+/// Pixels from 0 to 1 as a picture, in sixteen shades.
+fn picture(pixels: &[f64], (height, width): (usize, usize)) -> String {
+    let shade = |level: u8| {
+        let has_shade =
+            |(_, pixel): &(usize, &f64)| (pixel.min(1.0) * 15.0).round() == f64::from(level);
+        let square = |(i, _)| format!("M{} {}h1v1h-1z", i % width, i / width);
+        let path: String = pixels.iter().enumerate().filter(has_shade).map(square).collect();
+        format!(r#"<path opacity="{:.2}" d="{path}"/>"#, f64::from(level) / 15.0)
+    };
+    let shades: String = (1..=15).map(shade).collect();
+    format!(
+        r#"<svg class="picture" viewBox="0 0 {width} {height}" role="img" aria-label="Image">{shades}</svg>"#
+    )
+}
