@@ -32,9 +32,12 @@ pub struct Alarm {
 impl Alarm {
     /// Adds a window and tells whether the alarm is now on.
     pub fn push(&mut self, rule: AlarmRule, anomalous: bool) -> bool {
-        let recent = u64::MAX.wrapping_shr(u32::from(AlarmRule::MAX_SPAN.wrapping_sub(rule.span)));
-        self.history = (self.history << 1 | u64::from(anomalous)) & recent;
-        self.history.count_ones() >= u32::from(rule.needed)
+        self.history = self.history << 1 | u64::from(anomalous);
+        let (mut history, mut count) = (self.history, 0);
+        for _ in 0..rule.span {
+            (history, count) = (history >> 1, count + (history & 1) as u8);
+        }
+        count >= rule.needed
     }
 }
 

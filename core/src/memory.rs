@@ -25,11 +25,15 @@ impl<'a> Arena<'a> {
 
     /// Takes `count` values with arbitrary contents. Sizes are checked once against
     /// [`crate::Model::ram_bytes`], so running out is a bug, which yields an empty slice.
+    #[inline(never)]
     pub fn take<T: Pod>(&mut self, count: usize) -> &'a mut [T] {
         const { assert!(align_of::<T>() <= WORD) };
         let all = core::mem::take(&mut self.0);
-        let (taken, rest) = all.split_at_mut_checked(words::<T>(count)).unwrap_or_default();
+        let Some((taken, rest)) = all.split_at_mut_checked(words::<T>(count)) else {
+            return &mut [];
+        };
         self.0 = rest;
-        bytemuck::pod_align_to_mut(taken).1.get_mut(..count).unwrap_or_default()
+        let taken = bytemuck::try_cast_slice_mut(taken).unwrap_or_default();
+        taken.get_mut(..count).unwrap_or_default()
     }
 }

@@ -25,19 +25,32 @@ pub struct Records<'a, T, const N: usize> {
 
 impl<'a, T: Record<N>, const N: usize> Records<'a, T, N> {
     /// Borrows emitted records.
-    #[cfg(feature = "internals")]
     pub fn new(bytes: &'a [u8]) -> Self {
         Self { bytes, record: PhantomData }
     }
 
     /// Checks that each of `items` has a record and that every record is `valid`.
-    pub fn check(&self, items: usize, valid: impl Fn(T) -> bool) -> Result<(), Error> {
+    #[inline(always)]
+    pub fn check(self, items: usize, valid: impl Fn(T) -> bool) -> Result<(), Error> {
         require(self.bytes.len() == N || self.bytes.len() == items.saturating_mul(N))?;
         require(self.bytes.as_chunks().0.iter().all(|bytes| valid(T::parse(bytes))))
     }
 
+    /// The record of one item.
+    pub fn get(&self, item: usize) -> T {
+        T::parse(Self::record(self.bytes, item))
+    }
+
+    /// The last record serves every item from there on.
+    #[inline(never)]
+    fn record(bytes: &[u8], item: usize) -> &[u8; N] {
+        let records = bytes.as_chunks().0;
+        records.get(item).or(records.last()).unwrap_or(const { &[0; N] })
+    }
+
     /// The record of item 0, 1 and so on, without end: zip it with the items.
     pub fn iter(&self) -> impl Iterator<Item = T> + use<'a, T, N> {
-        self.bytes.as_chunks().0.iter().cycle().map(T::parse)
+        let bytes = self.bytes;
+        (0..usize::MAX).map(move |item| T::parse(Self::record(bytes, item)))
     }
 }

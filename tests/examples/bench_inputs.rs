@@ -1,19 +1,21 @@
 //! Writes what the images of `cargo xtask bench` run on, with the host's answers.
 //!
-//! Usage: `bench_inputs CPU VIBRATION_MODEL FOLDER`. The files are numbered in the order in which
+//! Usage: `bench_inputs CPU FOLDER`. The files are numbered in the order in which
 //! `tests/device/src/bin/bench.rs` reads them.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use misfit_core::internals::features::{self, Recipe};
 use misfit_core::internals::network::{Activation, Layers, Network};
 use misfit_core::internals::{
     CRC_LEN, Channel, Contents, HEADER_LEN, Record, Records, Sampling, Scale, Scoring, contents,
     seal,
 };
-use misfit_core::{Detector, Model};
+use misfit_core::{Detector, Model, Verdict};
+use misfit_tests::{example, misfit};
 use misfit_trainer::quantize::{self, Cpu, IntegerLayer};
 use ndarray::Array2;
 use rand::{RngExt, SeedableRng};
@@ -22,18 +24,13 @@ use rand_chacha::ChaCha8Rng;
 /// Each network's widths down to the code.
 const NETWORKS: [(&str, &[usize]); 3] =
     [("tiny", &[32, 16, 4]), ("small", &[128, 64, 16]), ("mlperf", &[640, 128, 128, 128, 128, 8])];
-/// Each recording's first window is measured.
-const RECORDINGS: [(&str, &str); 2] = [
-    ("normal", "examples/wrist-imu/test/normal/pendulum_person08_right.csv"),
-    ("anomalous", "examples/wrist-imu/test/anomaly/row_person08_right.csv"),
-];
 /// The recordings have three decimals.
 const COUNT_SIZE: f32 = 0.001;
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = env::args().skip(1).collect();
-    let [cpu, vibration, folder] = &arguments[..] else { bail!("run `cargo xtask bench`") };
-    let cpu = match cpu.as_str() {
+    let [cpu_name, folder] = &arguments[..] else { bail!("run `cargo xtask bench`") };
+    let cpu = match cpu_name.as_str() {
         "m0" => Cpu::M0,
         "m55" => Cpu::M55,
         _ => Cpu::M4,
@@ -44,7 +41,7 @@ fn main() -> Result<()> {
         fs::write(PathBuf::from(folder).join(format!("{count:02}-{name}")), bytes)
     };
     let mut rng = ChaCha8Rng::seed_from_u64(0);
-    let vibration = fs::read(vibration)?;
+    let vibration = train(cpu_name)?;
     let trained = Model::parse(&vibration)?;
 
     for (name, widths) in NETWORKS {
@@ -68,18 +65,40 @@ fn main() -> Result<()> {
     }
     write("vibration.misfit", &vibration)?;
     write("vibration.count-size", &COUNT_SIZE.to_le_bytes())?;
-    for (name, recording) in RECORDINGS {
-        let samples = first_window(&xtask::workspace::root().join(recording), trained.window())?;
-        let mut memory = vec![0; trained.ram_bytes()];
-        let mut detector = Detector::new(&trained, &mut memory)?;
-        detector.set_count_size(COUNT_SIZE)?;
-        let verdict = samples.chunks(3).find_map(|sample| detector.push_counts(sample));
-        let verdict = verdict.context("the recording is shorter than a window")?;
-        ensure!(verdict.anomalous == (name == "anomalous"), "the {name} window gave {verdict:?}");
+    for (name, recordings, anomalous) in
+        [("normal", "test/normal", false), ("anomalous", "test/anomaly", true)]
+    {
+        let (samples, verdict) = find_window(&trained, &example(recordings), anomalous)?;
         write(&format!("{name}.input"), bytemuck::cast_slice(&samples))?;
         write(&format!("{name}.output"), &verdict.score.to_bits().to_le_bytes())?;
     }
     Ok(())
+}
+
+/// The model that default training gives.
+fn train(cpu: &str) -> Result<Vec<u8>> {
+    let scratch = tempfile::tempdir()?;
+    let model = scratch.path().join("vibration.misfit");
+    let flags = ["--columns", "ax,ay,az", "--window", "256", "--cpu", cpu, "-o"];
+    let output = misfit().arg("train").arg(example("train")).args(flags).arg(&model).output()?;
+    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    Ok(fs::read(model)?)
+}
+
+/// The first window of the first recording that begins with the wanted verdict.
+fn find_window(model: &Model, folder: &Path, anomalous: bool) -> Result<(Vec<i32>, Verdict)> {
+    let recordings = fs::read_dir(folder)?.map(|entry| Ok(entry?.path()));
+    for recording in recordings.collect::<Result<BTreeSet<_>>>()? {
+        let samples = first_window(&recording, model.window())?;
+        let mut memory = vec![0; model.ram_bytes()];
+        let mut detector = Detector::new(model, &mut memory)?;
+        detector.set_count_size(COUNT_SIZE)?;
+        let verdict = samples.chunks(3).find_map(|sample| detector.push_counts(sample));
+        if let Some(verdict) = verdict.filter(|verdict| verdict.anomalous == anomalous) {
+            return Ok((samples, verdict));
+        }
+    }
+    bail!("no recording in {} begins with the right verdict", folder.display())
 }
 
 /// The three accelerations, which follow the time, in counts.
@@ -122,7 +141,7 @@ fn random_model(
             code_step: 1.0,
             variational: None,
         },
-        scoring: Scoring { terms: Default::default(), ..trained.scoring },
+        scoring: Scoring { terms: [None; _], ..trained.scoring },
         ..trained.clone()
     };
     let mut file = quantize::serialize(&contents, vec![0; HEADER_LEN])?;

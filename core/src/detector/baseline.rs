@@ -7,7 +7,7 @@
 use super::pipeline::Pipeline;
 use crate::error::Error;
 use crate::memory::Arena;
-use crate::model::{Contents, Model};
+use crate::model::{Contents, Model, Sizes};
 use crate::score::fixed_product;
 use crate::verdict::Score;
 
@@ -21,7 +21,12 @@ const HEADER_WORDS: usize = 2;
 pub struct Baseline<'a> {
     record: &'a mut [i32],
     state: State,
+    /// Set by the first lesson, so that firmware that never relearns does not link the code.
+    learn: Option<Learn>,
 }
+
+/// See [`Baseline::learn`].
+type Learn = fn(&mut Baseline, &Contents, &mut Pipeline, Score);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum State {
@@ -32,21 +37,26 @@ enum State {
 }
 
 impl<'a> Baseline<'a> {
-    pub fn words(contents: &Contents) -> usize {
-        HEADER_WORDS + contents.network.features()
+    pub fn words(sizes: &Sizes) -> usize {
+        HEADER_WORDS + sizes.features
     }
 
+    #[inline(always)]
     pub fn new(model: &Model, memory: &mut Arena<'a>) -> Self {
-        let record = memory.take(Self::words(&model.contents));
-        let mut baseline = Self { record, state: State::Trained };
+        let record = memory.take(Self::words(&model.sizes));
+        let mut baseline = Self { record, state: State::Trained, learn: None };
         baseline.forget(model);
         baseline
     }
 
+    #[inline(always)]
     pub fn forget(&mut self, model: &Model) {
-        let header = [model.id() as i32, UNIT_GAIN as i32];
-        let words = header.into_iter().chain(model.contents.scales.iter().map(|s| s.centre));
-        self.record.iter_mut().zip(words).for_each(|(slot, word)| *slot = word);
+        if let [id, gain, centres @ ..] = self.record {
+            (*id, *gain) = (model.id() as i32, UNIT_GAIN as i32);
+            for (centre, scale) in centres.iter_mut().zip(model.contents.scales.iter()) {
+                *centre = scale.centre;
+            }
+        }
         self.state = State::Trained;
     }
 
@@ -84,6 +94,12 @@ impl<'a> Baseline<'a> {
 
     pub fn begin_lesson(&mut self, windows: u16) {
         self.state = State::Centring { seen: 0, half: (windows / 2).max(1) };
+        self.learn = Some(|baseline, contents, pipeline, score| baseline.learn(contents, pipeline, score));
+    }
+
+    /// What to do with a window, if a lesson is under way.
+    pub fn lesson(&self) -> Option<Learn> {
+        self.learn.filter(|_| self.is_learning())
     }
 
     pub fn is_learning(&self) -> bool {
@@ -101,7 +117,7 @@ impl<'a> Baseline<'a> {
     }
 
     /// Takes a window that was extracted with [`Self::averager`] and had this trained `score`.
-    pub fn learn(&mut self, contents: &Contents, pipeline: &mut Pipeline, score: Score) {
+    fn learn(&mut self, contents: &Contents, pipeline: &mut Pipeline, score: Score) {
         self.state = match self.state {
             State::Centring { seen, half } if seen + 1 < half => {
                 State::Centring { seen: seen + 1, half }

@@ -23,7 +23,7 @@ impl Detector<'_> {
     /// The latest window's code, in steps of [`Model::code_step`](crate::Model::code_step).
     /// Sending it in place of the window is compression; [`Self::decode`] undoes it.
     pub fn code(&self) -> &[i16] {
-        self.pipeline.code
+        self.pipeline.code()
     }
 
     /// Writes the latest window's features, in the sensor's units or decibels.

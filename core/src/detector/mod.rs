@@ -48,23 +48,22 @@ pub enum Stage {
 impl Model<'_> {
     /// The working memory that a [`Detector`] needs, at any alignment. `misfit inspect` prints it.
     pub fn ram_bytes(&self) -> usize {
-        let contents = &self.contents;
-        let window = Window::words(&contents.sampling);
-        memory::bytes(window + Pipeline::words(contents) + Baseline::words(contents))
+        let window = Window::words(&self.contents.sampling);
+        memory::bytes(window + Pipeline::words(&self.sizes) + Baseline::words(&self.sizes))
     }
 }
 
 impl<'a> Detector<'a> {
     /// A detector that works in `memory`, which must have [`Model::ram_bytes`] or more.
+    #[inline(always)] // Builds it in its place, where a call would build it and then copy it.
     pub fn new(model: &'a Model<'a>, memory: &'a mut [u8]) -> Result<Self, Error> {
         let needed = model.ram_bytes();
         let memory = memory.get_mut(..needed).ok_or(Error::MemoryTooSmall { needed })?;
-        memory.fill(0);
         let mut memory = Arena::new(memory);
         Ok(Self {
             model,
             window: Window::new(&model.contents.sampling, &mut memory),
-            pipeline: Pipeline::new(&model.contents, &mut memory),
+            pipeline: Pipeline::new(model, &mut memory),
             baseline: Baseline::new(model, &mut memory),
             alarm: Alarm::default(),
             cause: Cause::NONE,
@@ -182,8 +181,8 @@ impl<'a> Detector<'a> {
             let measured = if status == Status::Invalid { Score::default() } else { score };
             return (measured.max(Score::JUST_OVER), status);
         }
-        if baseline.is_learning() {
-            baseline.learn(&model.contents, pipeline, trained);
+        if let Some(learn) = baseline.lesson() {
+            learn(baseline, &model.contents, pipeline, trained);
             return (Score::default(), Status::Learning);
         }
         if !in_range {

@@ -1,7 +1,7 @@
 //! Runs the stages on one window, in the working memory that they share.
 
 use crate::memory::{Arena, words};
-use crate::model::Contents;
+use crate::model::{Contents, Model, Sizes};
 use crate::scale::Scale;
 use crate::score::{self, Misfit};
 use crate::verdict::Cause;
@@ -10,7 +10,7 @@ use crate::verdict::Cause;
 pub struct Pipeline<'a> {
     contents: &'a Contents<'a>,
     pub scaled: &'a mut [i16],
-    pub code: &'a mut [i16],
+    code_len: usize,
     scratch: &'a mut [i32],
     per_channel: usize,
 }
@@ -23,17 +23,18 @@ pub struct Workspace<'s> {
 }
 
 impl<'a> Pipeline<'a> {
-    pub fn words(contents: &Contents) -> usize {
-        vector_words(contents) + scratch_words(contents)
+    pub fn words(sizes: &Sizes) -> usize {
+        words::<i16>(sizes.features) + sizes.scratch_words
     }
 
-    pub fn new(contents: &'a Contents<'a>, memory: &mut Arena<'a>) -> Self {
+    #[inline(always)]
+    pub fn new(Model { contents, sizes, .. }: &'a Model<'a>, memory: &mut Arena<'a>) -> Self {
         Self {
             contents,
-            scaled: memory.take(contents.network.features()),
-            code: memory.take(contents.network.code_len()),
-            scratch: memory.take(scratch_words(contents)),
-            per_channel: contents.features_per_channel(),
+            scaled: memory.take(sizes.features),
+            code_len: sizes.code_len,
+            scratch: memory.take(sizes.scratch_words),
+            per_channel: sizes.per_channel,
         }
     }
 
@@ -47,14 +48,16 @@ impl<'a> Pipeline<'a> {
     ) -> bool {
         let mut scratch = Arena(self.scratch);
         let features = scratch.take::<i32>(self.per_channel);
-        let mut slots = self.scaled.iter_mut().zip(centres).zip(self.contents.scales.iter());
-        let mut in_range = true;
+        let (mut index, mut in_range) = (0, true);
         for samples in channels {
             self.contents.recipe.extract(samples, features, scratch.0);
-            for (&feature, ((scaled, centre), scale)) in features.iter().zip(&mut slots) {
-                observe(feature, centre);
-                *scaled = Scale { centre: *centre, ..scale }.apply(feature);
-                in_range &= *scaled != i16::MIN && *scaled != i16::MAX;
+            for &feature in &*features {
+                if let (Some(scaled), Some(centre)) = (self.scaled.get_mut(index), centres.get_mut(index)) {
+                    observe(feature, centre);
+                    *scaled = Scale { centre: *centre, ..self.contents.scales.get(index) }.apply(feature);
+                    in_range &= *scaled != i16::MIN && *scaled != i16::MAX;
+                }
+                index += 1;
             }
         }
         in_range
@@ -94,18 +97,10 @@ impl<'a> Pipeline<'a> {
     /// The scaled features, the code and the scratch space.
     pub fn split(&mut self) -> (&[i16], &mut [i16], Workspace<'_>) {
         let mut scratch = Arena(self.scratch);
-        let (output, spare_code) = (scratch.take(self.scaled.len()), scratch.take(self.code.len()));
-        (self.scaled, self.code, Workspace { output, spare_code, network: scratch.0 })
+        let (code, spare_code) = (scratch.take(self.code_len), scratch.take(self.code_len));
+        let output = scratch.take(self.scaled.len());
+        (self.scaled, code, Workspace { output, spare_code, network: scratch.0 })
     }
 }
 
 /// The memory for one vector of features and one code.
-fn vector_words(contents: &Contents) -> usize {
-    words::<i16>(contents.network.features()) + words::<i16>(contents.network.code_len())
-}
-
-fn scratch_words(contents: &Contents) -> usize {
-    let front_end = contents.recipe.scratch_words(contents.sampling.window);
-    let network = contents.network.scratch_words();
-    (contents.features_per_channel() + front_end).max(vector_words(contents) + network)
-}

@@ -30,12 +30,12 @@ mod tests;
 
 #[cfg(all(feature = "internals", feature = "spectrum"))]
 pub use fft::real_fft;
-pub use recipe::{Feature, Recipe};
+pub use recipe::{Feature, Recipe, Statistics};
+pub use spectrum::{Frames, Shape, Spectrum};
 #[cfg(feature = "internals")]
 pub use {
-    recipe::Statistics,
     spacing::Spacing,
-    spectrum::{Frames, MAX_FRAME, MIN_FRAME, Shape, Spectrum},
+    spectrum::{MAX_FRAME, MIN_FRAME},
 };
 
 /// One count of [`Feature::Level`].

@@ -66,6 +66,10 @@ impl Statistics {
     /// All four.
     pub const ALL: Self = Self(Self::LEVEL.0 | Self::RMS.0 | Self::PEAK.0 | Self::KURTOSIS.0);
 
+    pub(crate) fn from_bits(bits: u8) -> Self {
+        Self(bits)
+    }
+
     /// Whether each of `other` is in this set.
     pub fn contains(self, other: Self) -> bool {
         self.0 & other.0 == other.0
@@ -113,7 +117,8 @@ impl Recipe<'_> {
         match self {
             Self::Raw => window.into(),
             Self::Summary { statistics, spectrum } => {
-                let bands = spectrum.as_ref().map_or(0, |spectrum| spectrum.feature_count(window));
+                let bands = spectrum.filter(|_| cfg!(feature = "spectrum"));
+                let bands = bands.map_or(0, |spectrum| spectrum.feature_count(window));
                 statistics.len() + bands
             }
         }
@@ -122,7 +127,7 @@ impl Recipe<'_> {
     /// How much scratch space [`extract`](Self::extract) needs.
     pub fn scratch_words(&self, window: u16) -> usize {
         match self {
-            Self::Summary { spectrum: Some(spectrum), .. } => spectrum.scratch_words(window),
+            Self::Summary { spectrum: Some(spectrum), .. } if cfg!(feature = "spectrum") => spectrum.scratch_words(window),
             _ => 0,
         }
     }

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use crate::alarm::AlarmRule;
 use crate::error::{Error, require};
 use crate::features::Recipe;
-use crate::network::Network;
+use crate::memory::words;
+use crate::network::{Network, Shape};
 use crate::records::Records;
 use crate::scale::Scale;
 use crate::score::Scoring;
@@ -43,28 +44,33 @@ pub struct Contents<'a> {
     pub notes: &'a [u8],
 }
 
-impl<'a> Contents<'a> {
-    pub(super) fn parse(body: &'a [u8]) -> Result<Self, Error> {
-        let Ok((contents, [])) = postcard::take_from_bytes::<Self>(body) else {
-            return Err(Error::Malformed);
-        };
-        contents.check()?;
-        Ok(contents)
-    }
+/// The lengths that checking finds, so that nothing has to work them out again.
+#[derive(Clone, Copy, Debug)]
+pub struct Sizes {
+    pub features: usize,
+    pub per_channel: usize,
+    pub code_len: usize,
+    /// Room that the front end uses, and then the network.
+    pub scratch_words: usize,
+}
 
-    fn check(&self) -> Result<(), Error> {
+impl Contents<'_> {
+    #[inline(always)]
+    pub(super) fn check(&self) -> Result<Sizes, Error> {
         self.sampling.check()?;
-        self.recipe.check(self.sampling.window)?;
-        self.network.check()?;
-        let features = usize::from(self.sampling.channel_count) * self.features_per_channel();
-        require(features == self.network.features())?;
-        require(features <= MAX_FEATURES && self.network.code_len() <= MAX_FEATURES)?;
+        // Calls get copies, so that the contents need no address until they are in the model.
+        let (recipe, window) = (self.recipe, self.sampling.window);
+        recipe.check(window)?;
+        let Shape { features, code_len, scratch_words: network_words } = self.network.check()?;
+        let per_channel = recipe.features_per_channel(window);
+        require(features == usize::from(self.sampling.channel_count) * per_channel)?;
+        require(features <= MAX_FEATURES && code_len <= MAX_FEATURES)?;
         self.scales.check(features, |scale| scale.gain > 0)?;
-        self.scoring.check(self.network.code_len())?;
-        self.alarm.check()
-    }
-
-    pub(crate) fn features_per_channel(&self) -> usize {
-        self.recipe.features_per_channel(self.sampling.window)
+        self.scoring.check(code_len)?;
+        self.alarm.check()?;
+        let front_end = per_channel + recipe.scratch_words(window);
+        let vectors = 2 * words::<i16>(code_len) + words::<i16>(features);
+        let scratch_words = front_end.max(vectors + network_words);
+        Ok(Sizes { features, per_channel, code_len, scratch_words })
     }
 }

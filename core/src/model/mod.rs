@@ -3,10 +3,11 @@
 mod contents;
 mod feature;
 mod file;
+mod reader;
 
 use core::fmt::Display;
 
-pub use contents::Contents;
+pub use contents::{Contents, Sizes};
 #[cfg(feature = "internals")]
 pub use {
     contents::MAX_FEATURES,
@@ -22,6 +23,7 @@ use crate::error::Error;
 #[derive(Clone, Debug)]
 pub struct Model<'a> {
     pub(crate) contents: Contents<'a>,
+    pub(crate) sizes: Sizes,
     id: u32,
 }
 
@@ -34,9 +36,11 @@ impl<'a> Model<'a> {
     ///
     /// assert_eq!(Model::parse(b"time,x,y,z").unwrap_err(), Error::NotAModel);
     /// ```
+    #[inline]
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
         let (body, id) = file::open(bytes)?;
-        Ok(Self { contents: Contents::parse(body)?, id })
+        let contents = reader::contents(body).ok_or(Error::Malformed)?;
+        Ok(Self { sizes: contents.check()?, contents, id })
     }
 
     /// The length of the model file that `bytes` begin, to cut it out of a larger flash region.
@@ -82,7 +86,7 @@ impl<'a> Model<'a> {
 
     /// The features of a window: the network's inputs.
     pub fn feature_count(&self) -> usize {
-        self.contents.network.features()
+        self.sizes.features
     }
 
     /// Names an index of a [`Cause`](crate::Cause): `z 12–16 Hz`, or plain `z` for a sensor fault.
@@ -92,7 +96,7 @@ impl<'a> Model<'a> {
 
     /// The values in a window's code.
     pub fn code_len(&self) -> usize {
-        self.contents.network.code_len()
+        self.sizes.code_len
     }
 
     /// The real number that one count of a code stands for.
@@ -103,7 +107,7 @@ impl<'a> Model<'a> {
     /// Converts scaled features to the sensor's units, given where each is centred.
     pub(crate) fn write_in_units(&self, scaled: &[i16], centres: &[i32], out: &mut [f32]) {
         let Contents { sampling, recipe, scales, .. } = &self.contents;
-        let per_channel = self.contents.features_per_channel();
+        let per_channel = self.sizes.per_channel;
         let features = (sampling.channels.iter().take(self.channel_count()))
             .flat_map(|channel| (0..per_channel).map(move |i| (recipe.describe(i), channel)));
         let values = scales.iter().zip(centres).zip(scaled);

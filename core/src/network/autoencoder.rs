@@ -22,37 +22,34 @@ pub struct Network<'a> {
     pub variational: Option<Variational<'a>>,
 }
 
+/// The lengths of what a network reads and writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shape {
+    /// The number of inputs, and of outputs.
+    pub features: usize,
+    /// The length of a code.
+    pub code_len: usize,
+    /// The working memory that is enough for any of the network's operations.
+    pub scratch_words: usize,
+}
+
 impl Network<'_> {
     /// Proves that the layers are whole and that their shapes fit together.
-    pub fn check(&self) -> Result<(), Error> {
+    #[inline(always)]
+    pub fn check(&self) -> Result<Shape, Error> {
         let encoder = self.encoder.survey().ok_or(Error::Malformed)?;
         let decoder = self.decoder.survey().ok_or(Error::Malformed)?;
-        require(encoder.outputs == decoder.inputs && decoder.outputs == encoder.inputs)?;
+        let (features, code_len) = (encoder.inputs, encoder.outputs);
+        require(decoder.inputs == code_len && decoder.outputs == features)?;
         // Compared as bits, so that a CPU without floats links no routine for it.
         require((1..f32::INFINITY.to_bits()).contains(&self.code_step.to_bits()))?;
-        if let Some(Variational { log_variance: head, .. }) = &self.variational {
-            head.check()?;
-            require(head.columns() == encoder.last_inputs && head.rows() == encoder.outputs)?;
+        let mut encoder_words = encoder.scratch_words;
+        if let Some(variational) = &self.variational {
+            let head = variational.log_variance.survey().ok_or(Error::Malformed)?;
+            require(head.inputs == encoder.last_inputs && head.outputs == code_len)?;
+            encoder_words += head.scratch_words + code_len;
         }
-        Ok(())
-    }
-
-    /// The number of inputs, and of outputs.
-    pub fn features(&self) -> usize {
-        self.encoder.inputs()
-    }
-
-    /// The length of a code.
-    pub fn code_len(&self) -> usize {
-        self.decoder.inputs()
-    }
-
-    /// The working memory that is enough for any of the network's operations.
-    pub fn scratch_words(&self) -> usize {
-        let head = self.variational.as_ref().map_or(0, |variational| {
-            variational.log_variance.scratch_words() + self.code_len().div_ceil(2)
-        });
-        (self.encoder.scratch_words() + head).max(self.decoder.scratch_words())
+        Ok(Shape { features, code_len, scratch_words: encoder_words.max(decoder.scratch_words) })
     }
 
     /// The code of scaled `features`, in counts of [`code_step`](Self::code_step).

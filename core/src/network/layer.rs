@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 use super::activation::Activation;
 use super::aligned::Aligned;
 use super::kernel::{self, Dense};
-use crate::error::{Error, require};
 
 /// The scratch that a layer needs in [`run`].
 fn scratch_words(layer: &Dense, first: bool, last: bool) -> usize {
@@ -89,9 +88,9 @@ impl<'a> Layer<'a> {
         Dense::split(self.0.0.0).and_then(|(parts, rest)| rest.is_empty().then_some(parts))
     }
 
-    /// Proves that the bytes are one whole layer.
-    pub fn check(&self) -> Result<(), Error> {
-        require(self.0.survey().is_some_and(|survey| survey.layers == 1))
+    /// Gives `None` unless the bytes are one whole layer.
+    pub(super) fn survey(self) -> Option<Survey> {
+        self.0.survey().filter(|survey| survey.layers == 1)
     }
 
     /// The number of outputs.
@@ -143,7 +142,7 @@ impl<'a> Layers<'a> {
 
     /// Gives `None` unless the bytes are whole layers whose shapes chain.
     #[inline(never)]
-    pub(super) fn survey(&self) -> Option<Survey> {
+    pub(super) fn survey(self) -> Option<Survey> {
         let (mut survey, mut bytes) = (Survey::default(), self.0.0);
         loop {
             let (layer, rest) = Dense::split(bytes)?;

@@ -5,7 +5,7 @@ pub const fn padded(count: usize) -> usize {
     (count + 3) & !3
 }
 
-/// How a matrix is packed. All layouts take the same room.
+/// How a layer's weights are packed. All layouts take the same room.
 ///
 /// The `Bytes` layouts are faster, and read only the low byte of each input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +22,20 @@ pub enum Layout {
     HeliumBytes = 4,
 }
 
+/// Where a column's weights lie. A band is four rows.
+pub struct Column {
+    start: usize,
+    band_step: usize,
+    row_step: usize,
+}
+
+impl Column {
+    /// The index of a row's weight.
+    pub fn row(&self, row: usize) -> usize {
+        self.start + row / 4 * self.band_step + row % 4 * self.row_step
+    }
+}
+
 impl Layout {
     pub(super) fn from_tag(tag: u8) -> Option<Self> {
         match tag {
@@ -34,27 +48,22 @@ impl Layout {
         }
     }
 
-    /// The width of the panel that holds `column`, in a Helium layout of `columns` columns.
-    pub(super) fn panel(self, columns: usize, column: usize) -> usize {
-        let mut width = if self == Self::HeliumBytes { 64 } else { 32 };
-        while width > 4 && column | (width - 1) >= padded(columns) {
+    /// Where a column lies among the weights of a layer of this many rows and columns.
+    pub fn column(self, (rows, columns): (usize, usize), column: usize) -> Column {
+        let (rows, columns) = (padded(rows), padded(columns));
+        let (mut width, panels) = match self {
+            Self::Thumb1 => (1, false),
+            Self::Dsp | Self::DspBytes => (4, false),
+            Self::Helium => (32, true),
+            Self::HeliumBytes => (64, true),
+        };
+        while width > 4 && column | (width - 1) >= columns {
             width = (width / 4).max(4);
         }
-        width
-    }
-
-    /// The index of a weight among those of a matrix of `rows` × `columns`.
-    pub fn position(self, (rows, columns): (usize, usize), row: usize, column: usize) -> usize {
-        let band = (row & !3) * padded(columns);
-        match self {
-            Self::Thumb1 => band + 4 * column + row % 4,
-            Self::Dsp | Self::DspBytes => band + 4 * (column & !3) + 4 * (row % 4) + column % 4,
-            Self::Helium | Self::HeliumBytes => {
-                let width = self.panel(columns, column);
-                let first = column & !(width - 1);
-                first * padded(rows) + row * width + (column - first)
-            }
-        }
+        // Every layout is made of blocks, stored row by row, that are as tall as a band or as all.
+        let (height, band_step) = if panels { (rows, 4 * width) } else { (4, 4 * columns) };
+        let within = column & (width - 1);
+        Column { start: (column - within) * height + within, band_step, row_step: width }
     }
 
     /// What a weight of this column is XORed with in storage: 0x80 adds 128.

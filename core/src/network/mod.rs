@@ -18,7 +18,7 @@ mod variational;
 pub use activation::Activation;
 #[cfg(feature = "internals")]
 pub use aligned::PADDING_MARK;
-pub use autoencoder::Network;
+pub use autoencoder::{Network, Shape};
 pub use layer::{Layer, Layers};
 #[cfg(feature = "internals")]
 pub use layout::{Layout, padded};

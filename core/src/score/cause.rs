@@ -4,7 +4,7 @@ use super::square;
 use crate::verdict::Cause;
 
 /// A feature is named only if it is at least half as far off as the worst: a quarter, squared.
-const MINOR: u64 = 4;
+const MINOR: u32 = 4;
 
 /// The features that are furthest from what was `expected`.
 pub fn furthest(features: &[i16], expected: &[i16]) -> Cause {
@@ -18,7 +18,7 @@ pub fn furthest(features: &[i16], expected: &[i16]) -> Cause {
         }
     }
     let [(worst, _), ..] = top;
-    Cause(top.map(|(energy, index)| if energy * MINOR >= worst { index } else { Cause::UNUSED }))
+    Cause(top.map(|(energy, index)| if energy >= worst.div_ceil(MINOR) { index } else { Cause::UNUSED }))
 }
 
 #[cfg(test)]

@@ -3,7 +3,6 @@
 use serde::{Deserialize, Serialize};
 
 use super::square;
-use crate::error::{Error, require};
 
 /// Centres in code space: an autoencoder with a one-hot code, on top of the network's.
 ///
@@ -32,9 +31,9 @@ impl<'a> Codebook<'a> {
     /// The weight that leaves a total as it is.
     pub const UNIT_WEIGHT: u8 = 32;
 
-    pub(super) fn check(&self, code_len: usize) -> Result<(), Error> {
-        require(self.steps.len() == code_len && !self.centres.is_empty())?;
-        require(self.centres.len().is_multiple_of(code_len + 1))
+    pub(super) fn fits(self, code_len: usize) -> bool {
+        let whole_centres = self.centres.len().is_multiple_of(code_len + 1);
+        self.steps.len() == code_len && !self.centres.is_empty() && whole_centres
     }
 
     /// Finds the centre with the least weighted total, given `earlier` terms below 2^55.
@@ -49,7 +48,7 @@ impl<'a> Codebook<'a> {
             centres = rest;
             let (weight, mut distance) = (u64::from(*weight), 0);
             for ((&value, &step), &count) in code.iter().zip(self.steps).zip(counts) {
-                distance += square(value, position(step, count));
+                distance += u64::from(square(value, position(step, count)));
                 // Most centres are ruled out by their first few values.
                 if (earlier + distance) * weight >= best.weighted {
                     continue 'centres;

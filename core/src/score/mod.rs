@@ -5,10 +5,9 @@ mod codebook;
 
 pub use cause::furthest;
 pub use codebook::{Codebook, Nearest};
-use heapless::Vec;
 use serde::{Deserialize, Serialize};
 
-use crate::error::Error;
+use crate::error::{Error, require};
 use crate::verdict::Score;
 
 /// One way in which a window can be unlike the training data. Each adds to a running total.
@@ -29,7 +28,7 @@ pub enum Term<'a> {
 pub struct Scoring<'a> {
     /// Applied in order.
     #[serde(borrow)]
-    pub terms: Vec<Term<'a>, 3>,
+    pub terms: [Option<Term<'a>>; 2],
     /// `score bits = total · gain / 2^32`.
     pub gain: u64,
 }
@@ -48,17 +47,19 @@ pub struct Misfit<'a> {
 const MAX_TOTAL: u64 = (1 << 48) - 1;
 
 impl<'a> Scoring<'a> {
+    #[inline(always)]
     pub(crate) fn check(&self, code_len: usize) -> Result<(), Error> {
-        self.terms.iter().try_for_each(|term| match term {
-            Term::Residual { .. } => Ok(()),
-            Term::Centre(codebook) => codebook.check(code_len),
-        })
+        let fits = |term| match term {
+            Some(Term::Centre(codebook)) => Codebook::fits(codebook, code_len),
+            _ => true,
+        };
+        require(fits(self.terms[0]) && fits(self.terms[1]))
     }
 
     /// Applies the terms. Every step saturates, so a worse window never scores less.
     pub fn measure(&self, features: &[i16], code: &[i16], reconstruction: &[i16]) -> Misfit<'a> {
         let mut misfit = Misfit::default();
-        for term in &self.terms {
+        for term in self.terms.iter().flatten() {
             let total = match term {
                 Term::Residual { weight } => {
                     misfit.residual = fixed_product(energy(features, reconstruction), *weight, 16);
@@ -81,18 +82,23 @@ impl<'a> Scoring<'a> {
 
 /// `value · factor / 2^fraction_bits`, saturating before the shift.
 pub fn fixed_product(value: u64, factor: u64, fraction_bits: u32) -> u64 {
-    value.saturating_mul(factor) >> fraction_bits
+    saturating_product(value, factor) >> fraction_bits
+}
+
+#[inline(never)]
+fn saturating_product(a: u64, b: u64) -> u64 {
+    a.saturating_mul(b)
 }
 
 /// The squared distance between two vectors.
 pub fn energy(a: &[i16], b: &[i16]) -> u64 {
-    a.iter().zip(b).map(|(&a, &b)| square(a, b)).sum()
+    a.iter().zip(b).map(|(&a, &b)| u64::from(square(a, b))).sum()
 }
 
 /// `(a − b)²`, which always fits the 32-bit product that a Cortex-M0 has.
-fn square(a: i16, b: i16) -> u64 {
+fn square(a: i16, b: i16) -> u32 {
     let difference = i32::from(a) - i32::from(b);
-    u64::from(difference.wrapping_mul(difference) as u32)
+    difference.wrapping_mul(difference) as u32
 }
 
 #[cfg(test)]
@@ -100,7 +106,7 @@ mod tests {
     use super::*;
 
     fn residual_only(weight: u64, gain: u64) -> Scoring<'static> {
-        Scoring { terms: Vec::from_array([Term::Residual { weight }]), gain }
+        Scoring { terms: [Some(Term::Residual { weight }), None], gain }
     }
 
     #[test]

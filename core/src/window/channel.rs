@@ -37,8 +37,10 @@ impl Channel {
     /// The sample nearest to a finite `reading`, halves rounded up, before it is cut to 16 bits.
     pub fn sample(self, reading: f32) -> i32 {
         let steps = reading * power_of_two(self.exponent.wrapping_neg());
-        let below = libm::floorf(steps);
-        (below as i32).saturating_add(i32::from(steps - below >= 0.5)).saturating_sub(self.offset)
+        let whole = steps as i32;
+        let rest = steps - whole as f32;
+        let nearest = whole.saturating_add(i32::from(rest >= 0.5) - i32::from(rest < -0.5));
+        nearest.saturating_sub(self.offset)
     }
 
     /// The reading that `sample` stands for.
@@ -94,10 +96,11 @@ impl CountScale {
 
     /// Like [`Channel::sample`] of `count` times the count size.
     #[inline(always)]
-    pub fn sample(&self, count: i32) -> i64 {
+    pub fn sample(&self, count: i32) -> i32 {
         let count = i64::from(count);
         let rounded = ((count * i64::from(self.fraction) + (1 << 31)) >> 32) as i32;
-        count * i64::from(self.whole) + i64::from(rounded.wrapping_sub(self.offset))
+        let sample = count * i64::from(self.whole) + i64::from(rounded.wrapping_sub(self.offset));
+        sample.clamp(i32::MIN.into(), i32::MAX.into()) as i32
     }
 }
 

@@ -3,6 +3,8 @@
 mod channel;
 mod sampling;
 
+use core::cell::Cell;
+
 use bytemuck::{Pod, Zeroable};
 pub use channel::Channel;
 use channel::CountScale;
@@ -31,21 +33,30 @@ struct Run {
     length: u32,
 }
 
+/// What is kept for each channel.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Lane {
+    scale: CountScale,
+    run: Run,
+}
+
 /// A sliding window. Each channel is contiguous, which is what the front end wants; sliding
 /// copies less than computing any feature reads.
 pub struct Window<'a> {
     sampling: &'a Sampling<'a>,
     samples: &'a mut [i16],
-    scales: &'a mut [CountScale],
-    runs: &'a mut [Run],
+    lanes: &'a mut [Lane],
     has_count_size: bool,
     filled: usize,
     /// The samples that the previous window also held.
     kept: usize,
     /// The samples still to drop between windows, when the hop is longer than the window.
     skip: u32,
-    /// The latest bad sample's fault, and how many samples must slide out to be rid of it.
-    bad_sample: Option<(Fault, usize)>,
+    /// The latest bad sample's fault.
+    fault: Fault,
+    /// The samples that must slide out to be rid of it; zero if there is none.
+    spoiled: usize,
 }
 
 impl<'a> Window<'a> {
@@ -53,37 +64,39 @@ impl<'a> Window<'a> {
     pub fn words(sampling: &Sampling) -> usize {
         let channels = usize::from(sampling.channel_count);
         words::<i16>(channels * usize::from(sampling.window))
-            + words::<CountScale>(channels)
-            + words::<Run>(channels)
+            + words::<Lane>(channels)
     }
 
-    /// An empty window in zeroed memory.
+    /// An empty window.
+    #[inline(always)]
     pub fn new(sampling: &'a Sampling<'a>, memory: &mut Arena<'a>) -> Self {
         let channels = usize::from(sampling.channel_count);
-        Self {
+        let mut window = Self {
             sampling,
             samples: memory.take(channels * usize::from(sampling.window)),
-            scales: memory.take(channels),
-            runs: memory.take(channels),
+            lanes: memory.take(channels),
             has_count_size: false,
             filled: 0,
             kept: 0,
             skip: 0,
-            bad_sample: None,
-        }
+            fault: Fault { status: Status::Invalid, channel: 0 },
+            spoiled: 0,
+        };
+        window.clear();
+        window
     }
 
     /// Forgets every sample.
     pub fn clear(&mut self) {
-        (self.filled, self.kept, self.skip, self.bad_sample) = (0, 0, 0, None);
-        self.runs.iter_mut().for_each(|run| *run = Run::zeroed());
+        (self.filled, self.kept, self.skip, self.spoiled) = (0, 0, 0, 0);
+        self.lanes.iter_mut().for_each(|lane| lane.run.length = 0);
     }
 
     /// States the reading that one count of [`Self::push_counts`] stands for.
     pub fn set_count_size(&mut self, size: f32) -> Result<(), Error> {
         self.has_count_size = false;
-        for (scale, channel) in self.scales.iter_mut().zip(self.sampling.channels.iter()) {
-            *scale = CountScale::new(channel, size).ok_or(Error::BadCountSize)?;
+        for (lane, channel) in self.lanes.iter_mut().zip(self.sampling.channels.iter()) {
+            lane.scale = CountScale::new(channel, size).ok_or(Error::BadCountSize)?;
         }
         self.has_count_size = true;
         Ok(())
@@ -92,26 +105,25 @@ impl<'a> Window<'a> {
     /// Adds a reading of each channel. `true` means that the window is full: read it, and then
     /// [`Self::slide`].
     pub fn push(&mut self, readings: &[f32]) -> bool {
-        let samples = readings.iter().zip(self.sampling.channels.iter()).map(|(&x, channel)| {
-            if x.is_finite() { Some(i64::from(channel.sample(x))) } else { None }
-        });
-        self.store(samples, readings.len() == self.runs.len())
+        let samples = readings.iter().zip(self.sampling.channels.iter());
+        let samples = samples.map(|(&x, channel)| x.is_finite().then(|| channel.sample(x)));
+        self.store(samples, readings.len() == self.lanes.len())
     }
 
     /// Like [`Self::push`], for the sensor's integers.
     #[inline]
     pub fn push_counts(&mut self, counts: &[i32]) -> bool {
-        let scales = core::mem::take(&mut self.scales);
-        let samples = counts.iter().zip(&*scales).map(|(&count, scale)| Some(scale.sample(count)));
-        let full = self.store(samples, self.has_count_size && counts.len() == scales.len());
-        self.scales = scales;
+        let lanes = core::mem::take(&mut self.lanes);
+        let samples = counts.iter().zip(&*lanes).map(|(&count, lane)| Some(lane.scale.sample(count)));
+        let full = self.store(samples, self.has_count_size && counts.len() == lanes.len());
+        self.lanes = lanes;
         full
     }
 
     #[inline(always)]
     pub(crate) fn store(
         &mut self,
-        samples: impl Iterator<Item = Option<i64>>,
+        samples: impl Iterator<Item = Option<i32>>,
         usable: bool,
     ) -> bool {
         if self.skip > 0 {
@@ -124,8 +136,7 @@ impl<'a> Window<'a> {
             for (channel, sample) in samples.enumerate() {
                 let sample = match sample.map(i16::try_from) {
                     Some(Ok(sample)) => sample,
-                    Some(Err(_)) => self.reject(Status::OutOfRange, channel, sample),
-                    None => self.reject(Status::Invalid, channel, None),
+                    _ => self.reject(channel, sample),
                 };
                 if let Some(slot) = self.samples.get_mut(at) {
                     *slot = sample;
@@ -133,7 +144,7 @@ impl<'a> Window<'a> {
                 at += length;
             }
         } else {
-            self.reject(Status::Invalid, 0, None);
+            self.reject(0, None);
         }
         self.filled += 1;
         self.filled >= length
@@ -141,29 +152,32 @@ impl<'a> Window<'a> {
 
     /// Notes a bad sample and gives the nearest one that can be stored.
     #[cold]
-    fn reject(&mut self, status: Status, channel: usize, sample: Option<i64>) -> i16 {
+    #[inline(never)]
+    fn reject(&mut self, channel: usize, sample: Option<i32>) -> i16 {
+        let status = if sample.is_some() { Status::OutOfRange } else { Status::Invalid };
         // A window that holds both kinds is invalid, until the later one has slid out too.
-        let fault = match self.bad_sample {
-            Some((earlier, _)) if earlier.status == Status::Invalid && sample.is_some() => earlier,
-            _ => Fault { status, channel: channel as u16 },
-        };
-        self.bad_sample = Some((fault, self.filled + 1));
+        if self.spoiled == 0 || self.fault.status != Status::Invalid || sample.is_none() {
+            self.fault = Fault { status, channel: channel as u16 };
+        }
+        self.spoiled = self.filled + 1;
         sample.map_or(0, |sample| if sample < 0 { i16::MIN } else { i16::MAX })
     }
 
     /// Each channel's samples, oldest first.
     pub fn channels(&self) -> impl Iterator<Item = &[i16]> {
-        self.samples.chunks(self.length())
+        let (mut rest, length) = (&*self.samples, self.length());
+        core::iter::from_fn(move || rest.split_off(..length))
     }
 
     /// What is wrong with a full window. Call it once a window, since it follows runs of equal samples.
     pub fn inspect(&mut self) -> Option<Fault> {
-        let mut fault = self.bad_sample.map(|(fault, _)| fault);
-        let channels = self.samples.chunks(self.length()).zip(self.sampling.channels.iter());
-        for (index, ((samples, channel), run)) in channels.zip(&mut *self.runs).enumerate() {
-            run.extend(samples.get(self.kept..).unwrap_or_default());
-            let frozen = channel.frozen_log2 > 0 && run.length >> (channel.frozen_log2 % 32) > 0;
-            if frozen && fault.is_none() {
+        let mut fault = (self.spoiled > 0).then_some(self.fault);
+        let (mut rest, length) = (&*self.samples, self.length());
+        for (index, Lane { run, .. }) in self.lanes.iter_mut().enumerate() {
+            let fresh = rest.split_off(..length).and_then(|samples| samples.get(self.kept..));
+            run.extend(fresh.unwrap_or_default());
+            let limit = self.sampling.channels.get(index).frozen_log2;
+            if limit > 0 && run.length >> (limit % 32) > 0 && fault.is_none() {
                 fault = Some(Fault { status: Status::Frozen, channel: index as u16 });
             }
         }
@@ -173,9 +187,9 @@ impl<'a> Window<'a> {
     /// Moves on from a full window.
     pub fn slide(&mut self) {
         let (length, hop) = (self.length(), self.sampling.hop as usize);
-        for samples in self.samples.chunks_mut(length) {
-            // Cells let the ranges overlap; `copy_within` would link a kilobyte of `memmove`.
-            let samples = core::cell::Cell::from_mut(samples).as_slice_of_cells();
+        // Cells let the ranges overlap; `copy_within` would link a kilobyte of `memmove`.
+        let mut rest = Cell::from_mut(self.samples).as_slice_of_cells();
+        while let Some(samples) = rest.split_off(..length) {
             for (to, from) in samples.iter().zip(samples.get(hop..).unwrap_or_default()) {
                 to.set(from.get());
             }
@@ -183,8 +197,7 @@ impl<'a> Window<'a> {
         self.kept = length.saturating_sub(hop);
         self.filled = self.kept;
         self.skip = hop.saturating_sub(length) as u32;
-        self.bad_sample =
-            self.bad_sample.filter(|&(_, end)| end > hop).map(|(f, end)| (f, end - hop));
+        self.spoiled = self.spoiled.saturating_sub(hop);
     }
 
     fn length(&self) -> usize {
@@ -195,8 +208,12 @@ impl<'a> Window<'a> {
 impl Run {
     fn extend(&mut self, fresh: &[i16]) {
         let Some(&last) = fresh.last() else { return };
-        let equal = fresh.iter().rev().take_while(|&&sample| sample == last).count();
-        let goes_on = equal == fresh.len() && self.sample == i32::from(last);
+        let mut earlier = fresh;
+        while let [rest @ .., sample] = earlier && *sample == last {
+            earlier = rest;
+        }
+        let equal = fresh.len() - earlier.len();
+        let goes_on = earlier.is_empty() && self.sample == i32::from(last);
         let before = if goes_on { self.length } else { 0 };
         *self = Self { sample: i32::from(last), length: before.saturating_add(equal as u32) };
     }

@@ -32,6 +32,7 @@ pub struct Sampling<'a> {
 }
 
 impl<'a> Sampling<'a> {
+    #[inline(always)]
     pub(crate) fn check(&self) -> Result<(), Error> {
         let channels = usize::from(self.channel_count);
         require((1..=MAX_CHANNELS).contains(&channels) && self.hop > 0)?;

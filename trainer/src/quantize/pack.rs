@@ -56,7 +56,7 @@ fn pack_weights(weights: ArrayView2<i8>, layout: Layout, settings: [u8; 3]) -> R
     for row in 0..padded(rows) {
         for column in 0..padded(columns) {
             let weight = weights.get((row, column)).copied().unwrap_or(0);
-            packed[layout.position((rows, columns), row, column)] =
+            packed[layout.column((rows, columns), column).row(row)] =
                 weight as u8 ^ layout.flip(column);
         }
     }

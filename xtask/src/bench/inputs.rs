@@ -13,16 +13,10 @@ impl Inputs {
     /// Trains the vibration model as a user would, and has the host work out every answer.
     pub fn make(cpu: Cpu) -> Result<Self> {
         let (sh, cpu) = (workspace::shell()?, cpu.name());
-        let model = workspace::output_dir("bench")?.join(format!("vibration-{cpu}.misfit"));
         let folder = sh.create_temp_dir()?;
         let folder = folder.path();
-        let run = ["run", "--quiet", "--locked", "--package"];
-        let data = ["examples/wrist-imu/train", "--columns", "ax,ay,az", "--window", "256"];
-        let train =
-            cmd!(sh, "cargo {run...} misfit-trainer -- train {data...} --cpu {cpu} -o {model}");
-        train.quiet().ignore_stdout().run()?;
-        let write = cmd!(sh, "cargo {run...} misfit-tests --example bench_inputs");
-        write.arg(cpu).args([&model, folder]).quiet().run()?;
+        let example = ["--package", "misfit-tests", "--example", "bench_inputs"];
+        cmd!(sh, "cargo run --quiet --locked {example...} {cpu} {folder}").quiet().run()?;
 
         let files = sh.read_dir(folder)?.into_iter();
         let named = files.map(|path| Ok((path.display().to_string(), sh.read_binary_file(path)?)));

@@ -29,70 +29,67 @@
 use core::arch::asm;
 
 use super::Dense;
-use crate::network::layout::{Layout, padded};
+use crate::network::layout::Layout;
+
+/// Tiles in one round of either loop.
+const TILES: usize = 4;
+/// The code for one tile of each kind, and for a whole loop with its branches, in bytes.
+const WORD_TILE: usize = 80;
+const BYTE_TILE: usize = 64;
+const WORD_LOOP: usize = TILES * WORD_TILE + 10;
 
 /// Writes two words for each tile: what multiplies the odd weights, then the even ones.
 /// Gives what the weights' offset will add to every sum.
+///
+/// # Safety
+///
+/// `prepared` must have two words for each four inputs or part of four.
 #[inline(always)]
-fn prepare(input: &[i16], bytes: bool, prepared: &mut [i32]) -> i32 {
-    let ((tiles, rest), prepared) = (input.as_chunks(), prepared.as_chunks_mut().0);
-    let mut excess = prepare_tiles(tiles, bytes, prepared);
-    if !rest.is_empty() {
-        excess = excess.wrapping_add(prepare_last_tile(rest, bytes, prepared));
+unsafe fn prepare(input: &[i16], bytes: bool, prepared: &mut [i32]) -> i32 {
+    // A part of a tile is padded where its two words will go, and read from there.
+    let (tiles, rest) = input.as_chunks::<4>();
+    if let (&[first, ..], Some(last)) = (rest, prepared.last_chunk_mut::<2>()) {
+        let at = |column| rest.get(column).copied().unwrap_or(0);
+        *last = bytemuck::cast([first, at(1), at(2), 0]);
     }
-    excess
-}
-
-#[inline(never)]
-fn prepare_last_tile(rest: &[i16], bytes: bool, prepared: &mut [[i32; 2]]) -> i32 {
-    let at = |column| rest.get(column).copied().unwrap_or(0);
-    let tile = [at(0), at(1), at(2), 0];
-    prepared.last_chunk_mut::<1>().map_or(0, |last| prepare_tiles(&[tile], bytes, last))
-}
-
-#[inline(always)]
-fn prepare_tiles(tiles: &[[i16; 4]], bytes: bool, prepared: &mut [[i32; 2]]) -> i32 {
-    let mut excess = 0;
-    macro_rules! each_tile {
-        ($($step:literal),+) => {
-            // SAFETY: both slices have r1 entries. LDR takes any address.
-            unsafe {
-                asm!(
-                    "cbz r1, 3f",
-                    "2:",
-                    "ldr r4, [r0, #4]",
-                    "ldr r3, [r0], #8",
-                    "pkhbt r5, r3, r4, lsl #16",
-                    "pkhtb r3, r4, r3, asr #16",
-                    $($step,)+
-                    "str r5, [r2, #4]",
-                    "str r3, [r2], #8",
-                    "subs r1, #1",
-                    "bne 2b",
-                    "3:",
-                    inout("r0") tiles.as_ptr() => _,
-                    inout("r1") tiles.len().min(prepared.len()) => _,
-                    inout("r2") prepared.as_mut_ptr() => _,
-                    out("r3") _, out("r4") _, out("r5") _,
-                    inout("r8") excess,
-                    in("r9") 0x0080_0080,
-                    in("r10") 0xff00_ff00u32,
-                    in("r11") 0xff81_ff81u32,
-                    options(nostack),
-                )
-            }
-        };
-    }
-    if bytes {
-        // r5 holds the even inputs, which are multiplied by 256, and r3 the odd, which lose 127.
-        each_tile!(
-            "and r5, r10, r5, lsl #8",
-            "sxtab16 r3, r11, r3",
-            "smlad r8, r5, r9, r8",
-            "ssub16 r5, r5, r3"
+    let (prepared, mut excess) = (prepared.as_mut_ptr_range(), 0);
+    // SAFETY: the loop reads the whole tiles, and writes all of `prepared`. LDR takes any address.
+    unsafe {
+        asm!(
+            "cbz r1, 4f",
+            "2:",
+            "ldr r4, [r0, #4]",
+            "ldr r3, [r0], #8",
+            "pkhbt r5, r3, r4, lsl #16",
+            "pkhtb r3, r4, r3, asr #16",
+            "cmp {bytes}, #0",
+            // For bytes, the even inputs are multiplied by 256 and the odd ones lose 127.
+            "itt ne",
+            "andne r5, {high_bytes}, r5, lsl #8",
+            "sxtab16ne r3, {minus_127}, r3",
+            "smlad {excess}, r5, {offsets}, {excess}",
+            "it ne",
+            "ssub16ne r5, r5, r3",
+            "str r5, [r2, #4]",
+            "str r3, [r2], #8",
+            "subs r1, #1",
+            "bgt 2b",
+            "4:",
+            "mov r0, r2",
+            "cmp r2, {end}",
+            "bne 2b",
+            inout("r0") tiles.as_ptr() => _,
+            inout("r1") tiles.len() => _,
+            inout("r2") prepared.start => _,
+            out("r3") _, out("r4") _, out("r5") _,
+            end = in(reg) prepared.end,
+            bytes = in(reg) u32::from(bytes),
+            excess = inout(reg) excess,
+            offsets = in(reg) 0x0080_0080,
+            high_bytes = in(reg) 0xff00_ff00u32,
+            minus_127 = in(reg) 0xff81_ff81u32,
+            options(nostack),
         );
-    } else {
-        each_tile!("smlad r8, r5, r9, r8");
     }
     excess
 }
@@ -104,85 +101,81 @@ fn prepare_tiles(tiles: &[[i16; 4]], bytes: bool, prepared: &mut [[i32; 2]]) -> 
 /// There must be an input for each column and a sum for each bias.
 #[inline(always)]
 pub unsafe fn accumulate(layer: Dense, input: &[i16], spare: &mut [i32], sums: &mut [i32]) -> bool {
-    let Some(prepared) = spare.get_mut(..padded(input.len()) / 2) else { return false };
-    // The loop over bands, unrolled to `$tiles` tiles and entered part-way for a band's first
-    // round. `$row` adds the products of word `\w` with r2 (odd) and r3 (even) to `\sum`.
-    macro_rules! bands {
-        ($excess:expr, $tiles:literal, $($row:literal),+) => {{
-            let (excess, sums) = ($excess, sums.as_mut_ptr_range());
-            // SAFETY: the layer has at least one band of at least one tile. Each tile has two
-            // prepared words and each row a sum. Weights and biases are read by LDR, which takes any
-            // address. r6 and r7 are restored.
-            unsafe {
-                asm!(
-                    unrolled!(600),
-                    ".macro row w, sum", $($row,)+ ".endm",
-                    "push {{r6, r7}}",
-                    "movw r6, :lower16:((4f - 3f) / {tiles})",
-                    "mul r6, r6, r12",
-                    "push {{r1-r6}}",
-                    "2:",
-                    "add r2, r3",
-                    "str r3, [sp, #8]",
-                    "ldr r8, [r2]",
-                    "ldr r9, [r2, #4]",
-                    "ldr r10, [r2, #8]",
-                    "ldr r11, [r2, #12]",
-                    ".irp sum, r8, r9, r10, r11", r"sub \sum, r4", ".endr",
-                    "add pc, r6",
-                    "nop",
-                    "3:",
-                    ".rept {tiles}",
-                    // Loads in a row take one cycle each, if none moves the next one's pointer.
-                    "ldr r5, [r0, #4]",
-                    "ldr r6, [r0, #8]",
-                    "ldr r7, [r0, #12]",
-                    "ldr r4, [r0], #16",
-                    "ldr r3, [r1, #4]",
-                    "ldr r2, [r1], #8",
-                    "row r4, r8", "row r5, r9", "row r6, r10", "row r7, r11",
-                    ".endr",
-                    "4:",
-                    "cmp r1, lr",
-                    "bne 3b",
-                    "ldm sp, {{r1-r6}}",
-                    "stm r3!, {{r8-r11}}",
-                    "cmp r3, r5",
-                    "bne 2b",
-                    "add sp, #24",
-                    "pop {{r6, r7}}",
-                    ".purgem row",
-                    tiles = const $tiles,
-                    inout("r0") layer.weights().as_ptr() => _,
-                    inout("r1") prepared.as_ptr() => _,
-                    inout("r2") (layer.biases().as_ptr() as usize).wrapping_sub(sums.start as usize) => _,
-                    inout("r3") sums.start => _,
-                    inout("r4") excess => _,
-                    inout("r5") sums.end => _,
-                    inout("r12") (prepared.len() / 2).wrapping_neg() % $tiles => _,
-                    in("lr") prepared.as_ptr_range().end,
-                    out("r8") _, out("r9") _, out("r10") _, out("r11") _,
-                )
-            }
-        }};
-    }
-    match layer.layout() {
-        Layout::DspBytes => bands!(
-            prepare(input, true, prepared),
-            8,
+    let bytes = layer.layout() == Layout::DspBytes;
+    let tiles = input.len().div_ceil(4);
+    let (true, Some(prepared)) = (bytes || layer.layout() == Layout::Dsp, spare.get_mut(..2 * tiles))
+    else {
+        return false;
+    };
+    // SAFETY: `prepared` was just cut to length.
+    let excess = unsafe { prepare(input, bytes, prepared) };
+    // A band's first round is entered part-way. The loop for bytes follows the one for words.
+    let skipped = tiles.wrapping_neg() % TILES;
+    let entry = if bytes { WORD_LOOP + skipped * BYTE_TILE } else { skipped * WORD_TILE };
+    let (inputs, sums) = (prepared.as_ptr_range(), sums.as_mut_ptr_range());
+    // SAFETY: the layer has at least one band of at least one tile. Each tile has two prepared
+    // words and each row a sum. Weights and biases are read by LDR, which takes any address. The
+    // assembler checks the sizes that `entry` relies on. r6 and r7 are restored.
+    unsafe {
+        asm!(
+            unrolled!(560),
+            // Loads in a row take one cycle each, if none moves the next one's pointer.
+            ".macro load_tile",
+            "ldr r5, [r0, #4]", "ldr r6, [r0, #8]", "ldr r7, [r0, #12]", "ldr r4, [r0], #16",
+            "ldr r3, [r1, #4]", "ldr r2, [r1], #8",
+            ".endm",
+            ".macro words w, sum",
+            r"sxtb16 r12, \w, ror #8", r"smlad \sum, r12, r2, \sum",
+            r"uxtb16 \w, \w", r"smlad \sum, \w, r3, \sum",
+            ".endm",
+            ".macro bytes w, sum",
             r"smlad \sum, \w, r2, \sum",
-            r"uxtb16 \w, \w",
-            r"smlad \sum, \w, r3, \sum"
-        ),
-        Layout::Dsp => bands!(
-            prepare(input, false, prepared),
-            4,
-            r"sxtb16 r12, \w, ror #8",
-            r"smlad \sum, r12, r2, \sum",
-            r"uxtb16 \w, \w",
-            r"smlad \sum, \w, r3, \sum"
-        ),
-        _ => return false,
+            r"uxtb16 \w, \w", r"smlad \sum, \w, r3, \sum",
+            ".endm",
+            ".macro round row",
+            ".rept {tiles}",
+            "load_tile", r"\row r4, r8", r"\row r5, r9", r"\row r6, r10", r"\row r7, r11",
+            ".endr",
+            "cmp r1, lr",
+            ".endm",
+
+            "push {{r6, r7}}",
+            "mov r6, r12",
+            "push {{r1-r6}}",
+            "2:",
+            "add r2, r3",
+            "str r3, [sp, #8]",
+            "ldr r8, [r2]", "ldr r9, [r2, #4]", "ldr r10, [r2, #8]", "ldr r11, [r2, #12]",
+            "sub r8, r4", "sub r9, r4", "sub r10, r4", "sub r11, r4",
+            "add pc, r6",
+            "nop",
+            "3:", "round words", "bne.w 3b", "b.w 5f",
+            "4:", "round bytes", "bne.w 4b",
+            "5:",
+            ".if 4b - 3b != {word_loop} || 5b - 4b != {tiles} * {byte_tile} + 6",
+            ".error \"the tiles have changed size\"",
+            ".endif",
+            "ldm sp, {{r1-r6}}",
+            "stm r3!, {{r8-r11}}",
+            "cmp r3, r5",
+            "bne 2b",
+            "add sp, #24",
+            "pop {{r6, r7}}",
+            ".purgem load_tile", ".purgem words", ".purgem bytes", ".purgem round",
+            tiles = const TILES,
+            word_loop = const WORD_LOOP,
+            byte_tile = const BYTE_TILE,
+            inout("r0") layer.weights().as_ptr() => _,
+            inout("r1") inputs.start => _,
+            // The distance from a sum to its bias, which saves a pointer.
+            inout("r2") (layer.biases().as_ptr() as usize).wrapping_sub(sums.start as usize) => _,
+            inout("r3") sums.start => _,
+            inout("r4") excess => _,
+            inout("r5") sums.end => _,
+            inout("r12") entry => _,
+            in("lr") inputs.end,
+            out("r8") _, out("r9") _, out("r10") _, out("r11") _,
+        );
     }
     true
 }
@@ -197,43 +190,35 @@ pub fn rescale(
     output: &mut [i16],
 ) -> usize {
     let rows = output.len().min(sums.len()).min(multipliers.len()) & !3;
-    macro_rules! saturating_to {
-        ($bits:literal) => {
-            // SAFETY: all three slices have `rows` entries, a multiple of four and not zero.
-            unsafe {
-                asm!(
-                    unrolled!(48),
-                    "2:",
-                    "ldm {sums}!, {{r2-r5}}",
-                    "ldr r1, [{multipliers}, #4]",
-                    "ldr r0, [{multipliers}], #8",
-                    "smulwb r2, r2, r0",
-                    "smulwt r3, r3, r0",
-                    "smulwb r4, r4, r1",
-                    "smulwt r5, r5, r1",
-                    ".irp sum, r2, r3, r4, r5",
-                    r"asr \sum, \sum, {shift}",
-                    r"ssat \sum, #{bits}, \sum",
-                    r"strh \sum, [{output}], #2",
-                    ".endr",
-                    "subs {rows}, #4",
-                    "bne 2b",
-                    bits = const $bits,
-                    sums = inout(reg) sums.as_ptr() => _,
-                    multipliers = inout(reg) multipliers.as_ptr() => _,
-                    output = inout(reg) output.as_mut_ptr() => _,
-                    rows = inout(reg) rows => _,
-                    shift = in(reg) shift,
-                    out("r0") _, out("r1") _, out("r2") _, out("r3") _, out("r4") _, out("r5") _,
-                    options(nostack),
-                )
-            }
-        };
+    if rows == 0 {
+        return 0;
     }
-    match (rows, byte) {
-        (0, _) => {}
-        (_, true) => saturating_to!(8),
-        (_, false) => saturating_to!(16),
+    // SAFETY: all three slices have `rows` entries, a multiple of four. LDR and STR take any address.
+    unsafe {
+        asm!(
+            "2:",
+            "ldm r8!, {{r2-r5}}",
+            "ldr r1, [r9, #4]", "ldr r0, [r9], #8",
+            "smulwb r2, r2, r0", "smulwt r3, r3, r0", "smulwb r4, r4, r1", "smulwt r5, r5, r1",
+            "asr r2, r11", "asr r3, r11", "asr r4, r11", "asr r5, r11",
+            "ssat r2, #16, r2", "ssat r3, #16, r3", "ssat r4, #16, r4", "ssat r5, #16, r5",
+            "pkhbt r2, r2, r3, lsl #16", "pkhbt r4, r4, r5, lsl #16",
+            "movs r0, lr",
+            "beq 3f",
+            "ssat16 r2, #8, r2", "ssat16 r4, #8, r4",
+            "3:",
+            "str r4, [r10, #4]", "str r2, [r10], #8",
+            "subs r12, #4",
+            "bne 2b",
+            inout("r8") sums.as_ptr() => _,
+            inout("r9") multipliers.as_ptr() => _,
+            inout("r10") output.as_mut_ptr() => _,
+            in("r11") shift,
+            inout("r12") rows => _,
+            in("lr") u32::from(byte),
+            out("r0") _, out("r1") _, out("r2") _, out("r3") _, out("r4") _, out("r5") _,
+            options(nostack),
+        );
     }
     rows
 }

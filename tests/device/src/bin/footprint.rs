@@ -48,9 +48,9 @@ fn main() -> ! {
 #[cfg(any(feature = "rows", feature = "vibration"))]
 #[inline(never)]
 fn detect([model, _count_size, samples]: &[&[u8]; 3], memory: &mut [u8]) -> Option<usize> {
-    let model = misfit_core::Model::parse(model).map_err(black_box).ok()?;
+    let model = misfit_core::Model::parse(model).ok()?;
     let needed = model.ram_bytes();
-    let mut detector = misfit_core::Detector::new(&model, memory).map_err(black_box).ok()?;
+    let mut detector = misfit_core::Detector::new(&model, memory).ok()?;
     #[cfg(feature = "vibration")]
     detector.set_count_size(f32::from_le_bytes(*_count_size.first_chunk()?)).ok()?;
 
