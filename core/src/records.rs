@@ -36,21 +36,16 @@ impl<'a, T: Record<N>, const N: usize> Records<'a, T, N> {
         require(self.bytes.as_chunks().0.iter().all(|bytes| valid(T::parse(bytes))))
     }
 
-    /// The record of one item.
-    pub fn get(&self, item: usize) -> T {
-        T::parse(Self::record(self.bytes, item))
+    /// The record of one item. Only a table that fails its check has none.
+    #[inline(always)]
+    pub fn get(&self, item: usize) -> Option<T> {
+        let records = self.bytes.as_chunks().0;
+        records.get(if records.len() == 1 { 0 } else { item }).map(T::parse)
     }
 
-    /// The last record serves every item from there on.
-    #[inline(never)]
-    fn record(bytes: &[u8], item: usize) -> &[u8; N] {
-        let records = bytes.as_chunks().0;
-        records.get(item).or(records.last()).unwrap_or(const { &[0; N] })
-    }
-
-    /// The record of item 0, 1 and so on, without end: zip it with the items.
+    /// The record of item 0, 1 and so on. It may have no end: zip it with the items.
     pub fn iter(&self) -> impl Iterator<Item = T> + use<'a, T, N> {
-        let bytes = self.bytes;
-        (0..usize::MAX).map(move |item| T::parse(Self::record(bytes, item)))
+        let records = Self::new(self.bytes);
+        (0..usize::MAX).map_while(move |item| records.get(item))
     }
 }

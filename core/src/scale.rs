@@ -18,7 +18,10 @@ impl Scale {
     /// The scaled feature, rounded to nearest.
     pub fn apply(self, feature: i32) -> i16 {
         let product = i64::from(feature.saturating_sub(self.centre)) * i64::from(self.gain);
-        ((product + (1 << 15)) >> 16).clamp(i16::MIN.into(), i16::MAX.into()) as i16
+        let rounded = product + (1 << 15);
+        // Limiting the top word first keeps the rest within 32 bits.
+        let (high, low) = (((rounded >> 32) as i32).clamp(-2, 1), rounded as u32);
+        (high << 16 | (low >> 16) as i32).clamp(i16::MIN.into(), i16::MAX.into()) as i16
     }
 
     /// The feature that `scaled` stands for.

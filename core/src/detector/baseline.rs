@@ -94,7 +94,8 @@ impl<'a> Baseline<'a> {
 
     pub fn begin_lesson(&mut self, windows: u16) {
         self.state = State::Centring { seen: 0, half: (windows / 2).max(1) };
-        self.learn = Some(|baseline, contents, pipeline, score| baseline.learn(contents, pipeline, score));
+        self.learn =
+            Some(|baseline, contents, pipeline, score| baseline.learn(contents, pipeline, score));
     }
 
     /// What to do with a window, if a lesson is under way.

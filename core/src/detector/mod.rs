@@ -85,7 +85,38 @@ impl<'a> Detector<'a> {
     }
 
     /// Like [`Self::push`], for the sensor's own integers. It uses no float arithmetic.
-    pub fn push_counts(&mut self, counts: &[i32]) -> Option<Verdict> {
+    pub fn push_counts(&mut self, mut counts: &[i32]) -> Option<Verdict> {
+        if counts.len() == self.model.channel_count() {
+            return self.push_block(&mut counts);
+        }
+        self.push_any_counts(counts)
+    }
+
+    /// Like [`Self::push_counts`] for each of several samples in a row, as a sensor's queue gives
+    /// them, in half the time. It takes samples off the front of `counts` until one gives a
+    /// verdict, so call it until it gives none.
+    ///
+    /// ```
+    /// # fn run(detector: &mut misfit_core::Detector, mut counts: &[i32]) {
+    /// while let Some(verdict) = detector.push_block(&mut counts) {
+    ///     println!("{}", verdict.score);
+    /// }
+    /// assert!(counts.is_empty());
+    /// # }
+    /// ```
+    pub fn push_block(&mut self, counts: &mut &[i32]) -> Option<Verdict> {
+        loop {
+            *counts = self.window.push_plain_counts(counts);
+            // Counts left over at the end are a sample of the wrong length.
+            let len = counts.len().min(self.model.channel_count());
+            let sample = counts.split_off(..len).filter(|sample| !sample.is_empty())?;
+            if let Some(verdict) = self.push_any_counts(sample) {
+                return Some(verdict);
+            }
+        }
+    }
+
+    fn push_any_counts(&mut self, counts: &[i32]) -> Option<Verdict> {
         let full = self.window.push_counts(counts);
         self.answer(full, &mut |_| ())
     }

@@ -6,7 +6,8 @@ use crate::scale::Scale;
 use crate::score::{self, Misfit};
 use crate::verdict::Cause;
 
-/// The latest window's features and code, and scratch space for whichever stage is running.
+/// The latest window's features, and scratch space for whichever stage is running. Between windows
+/// the scratch space keeps the code.
 pub struct Pipeline<'a> {
     contents: &'a Contents<'a>,
     pub scaled: &'a mut [i16],
@@ -48,13 +49,16 @@ impl<'a> Pipeline<'a> {
     ) -> bool {
         let mut scratch = Arena(self.scratch);
         let features = scratch.take::<i32>(self.per_channel);
-        let (mut index, mut in_range) = (0, true);
+        let (scales, mut index, mut in_range) = (self.contents.scales, 0, true);
         for samples in channels {
             self.contents.recipe.extract(samples, features, scratch.0);
             for &feature in &*features {
-                if let (Some(scaled), Some(centre)) = (self.scaled.get_mut(index), centres.get_mut(index)) {
+                if let Some(scaled) = self.scaled.get_mut(index)
+                    && let Some(centre) = centres.get_mut(index)
+                    && let Some(scale) = scales.get(index)
+                {
                     observe(feature, centre);
-                    *scaled = Scale { centre: *centre, ..self.contents.scales.get(index) }.apply(feature);
+                    *scaled = Scale { centre: *centre, ..scale }.apply(feature);
                     in_range &= *scaled != i16::MIN && *scaled != i16::MAX;
                 }
                 index += 1;
@@ -87,7 +91,7 @@ impl<'a> Pipeline<'a> {
 
     /// The features behind the larger of the terms.
     pub fn explain(&mut self, misfit: &Misfit) -> Cause {
-        if misfit.nearest.is_some_and(|nearest| nearest.distance > misfit.residual) {
+        if misfit.nearest.is_some_and(|nearest| nearest.exceeds(2 * misfit.residual)) {
             self.decode_nearest(misfit);
         }
         let (scaled, _, space) = self.split();
@@ -101,6 +105,9 @@ impl<'a> Pipeline<'a> {
         let output = scratch.take(self.scaled.len());
         (self.scaled, code, Workspace { output, spare_code, network: scratch.0 })
     }
-}
 
-/// The memory for one vector of features and one code.
+    /// The code that [`Self::split`] gives.
+    pub fn code(&self) -> &[i16] {
+        bytemuck::pod_align_to(self.scratch).1.get(..self.code_len).unwrap_or_default()
+    }
+}

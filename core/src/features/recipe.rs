@@ -127,7 +127,9 @@ impl Recipe<'_> {
     /// How much scratch space [`extract`](Self::extract) needs.
     pub fn scratch_words(&self, window: u16) -> usize {
         match self {
-            Self::Summary { spectrum: Some(spectrum), .. } if cfg!(feature = "spectrum") => spectrum.scratch_words(window),
+            Self::Summary { spectrum: Some(spectrum), .. } if cfg!(feature = "spectrum") => {
+                spectrum.scratch_words(window)
+            }
             _ => 0,
         }
     }

@@ -16,7 +16,7 @@ impl Display for Name<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Contents { sampling, recipe, network, .. } = self.contents;
         let per_channel = recipe.features_per_channel(sampling.window).max(1);
-        let (channel, feature) = match self.index.checked_sub(network.encoder.inputs()) {
+        let (channel, feature) = match self.index.checked_sub(network.features()) {
             Some(channel) => (channel, None),
             None => (self.index / per_channel, Some(recipe.describe(self.index % per_channel))),
         };

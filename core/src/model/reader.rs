@@ -157,7 +157,8 @@ mod tests {
         let mut read = 0;
         for _ in 0..200_000 {
             // Mostly zeros and ones, which are valid anywhere, so that every variant turns up.
-            let mut byte = || if rng.random_bool(0.1) { rng.random() } else { rng.random_range(0..2) };
+            let mut byte =
+                || if rng.random_bool(0.1) { rng.random() } else { rng.random_range(0..2) };
             let bytes: [u8; 128] = core::array::from_fn(|_| byte());
             let Ok((expected, rest)) = postcard::take_from_bytes::<Contents>(&bytes) else {
                 continue;

@@ -52,6 +52,21 @@ impl Network<'_> {
         Ok(Shape { features, code_len, scratch_words: encoder_words.max(decoder.scratch_words) })
     }
 
+    /// The number of inputs, and of outputs.
+    pub fn features(&self) -> usize {
+        self.encoder.inputs()
+    }
+
+    /// The length of a code.
+    pub fn code_len(&self) -> usize {
+        self.decoder.inputs()
+    }
+
+    /// The working memory that is enough for any of the network's operations.
+    pub fn scratch_words(&self) -> usize {
+        self.check().map_or(0, |shape| shape.scratch_words)
+    }
+
     /// The code of scaled `features`, in counts of [`code_step`](Self::code_step).
     pub fn encode(&self, features: &[i16], code: &mut [i16], scratch: &mut [i32]) {
         self.encoder.apply(features, code, scratch);

@@ -18,7 +18,11 @@ pub fn furthest(features: &[i16], expected: &[i16]) -> Cause {
         }
     }
     let [(worst, _), ..] = top;
-    Cause(top.map(|(energy, index)| if energy >= worst.div_ceil(MINOR) { index } else { Cause::UNUSED }))
+    Cause(
+        top.map(
+            |(energy, index)| if energy >= worst.div_ceil(MINOR) { index } else { Cause::UNUSED },
+        ),
+    )
 }
 
 #[cfg(test)]

@@ -19,10 +19,9 @@ pub struct Codebook<'a> {
 /// The centre that explains a window best.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Nearest<'a> {
-    /// The squared distance from the code.
-    pub distance: u64,
-    /// `(earlier terms + distance) · weight`.
-    pub weighted: u64,
+    /// `(earlier terms + squared distance) · weight`.
+    weighted: u64,
+    weight: u8,
     steps: &'a [u8],
     counts: &'a [u8],
 }
@@ -40,27 +39,46 @@ impl<'a> Codebook<'a> {
     ///
     /// A code has under 2^16 values, so a distance is below 2^48 and no product overflows.
     pub(super) fn nearest(&self, code: &[i16], earlier: u64) -> Nearest<'a> {
-        let mut best = Nearest { distance: 0, weighted: u64::MAX, steps: self.steps, counts: &[] };
+        let mut best = Nearest { weighted: u64::MAX, weight: 0, steps: self.steps, counts: &[] };
         let mut centres = self.centres;
-        'centres: while let [weight, rest @ ..] = centres
+        while let &[weight, ref rest @ ..] = centres
             && let Some((counts, rest)) = rest.split_at_checked(code.len())
         {
             centres = rest;
-            let (weight, mut distance) = (u64::from(*weight), 0);
-            for ((&value, &step), &count) in code.iter().zip(self.steps).zip(counts) {
-                distance += u64::from(square(value, position(step, count)));
-                // Most centres are ruled out by their first few values.
-                if (earlier + distance) * weight >= best.weighted {
-                    continue 'centres;
-                }
+            let centre = Nearest { weighted: earlier * u64::from(weight), weight, counts, ..best };
+            let weighted = centre.add_distance(code, best.weighted);
+            if weighted < best.weighted {
+                best = Nearest { weighted, ..centre };
             }
-            best = Nearest { distance, weighted: (earlier + distance) * weight, counts, ..best };
         }
-        Nearest { weighted: best.weighted / u64::from(Self::UNIT_WEIGHT), ..best }
+        best
     }
 }
 
 impl Nearest<'_> {
+    /// Stops at `limit`: most centres are ruled out by their first few values.
+    #[inline(never)]
+    fn add_distance(&self, code: &[i16], limit: u64) -> u64 {
+        let mut weighted = self.weighted;
+        for ((&value, &step), &count) in code.iter().zip(self.steps).zip(self.counts) {
+            weighted += u64::from(square(value, position(step, count))) * u64::from(self.weight);
+            if weighted >= limit {
+                break;
+            }
+        }
+        weighted
+    }
+
+    /// The new total of the terms.
+    pub fn total(&self) -> u64 {
+        self.weighted / u64::from(Codebook::UNIT_WEIGHT)
+    }
+
+    /// Whether the earlier terms and the distance, before the weight, exceed `total`.
+    pub fn exceeds(&self, total: u64) -> bool {
+        self.weighted > total.wrapping_mul(self.weight.into())
+    }
+
     /// Writes the centre's own code.
     pub fn write_code(&self, code: &mut [i16]) {
         for ((value, &step), &count) in code.iter_mut().zip(self.steps).zip(self.counts) {
@@ -86,18 +104,20 @@ mod tests {
         for (code, expected, weighted) in [([3, 4], [0, 0], 50), ([40, -10], [100, -10], 1800)] {
             let nearest = CODEBOOK.nearest(&code, 0);
             nearest.write_code(&mut centre);
-            assert_eq!((centre, nearest.weighted), (expected, weighted));
+            assert_eq!((centre, nearest.total()), (expected, weighted));
         }
     }
 
     #[test]
     fn the_weight_covers_the_earlier_terms_too() {
-        assert_eq!(CODEBOOK.nearest(&[100, -10], 1000).weighted, 500);
+        assert_eq!(CODEBOOK.nearest(&[100, -10], 1000).total(), 500);
+        let nearest = CODEBOOK.nearest(&[3, 4], 10);
+        assert!(nearest.exceeds(34) && !nearest.exceeds(35));
     }
 
     #[test]
     fn centres_must_be_whole() {
-        assert_eq!(CODEBOOK.check(2), Ok(()));
-        assert_eq!(Codebook { centres: &[64, 0], ..CODEBOOK }.check(2), Err(Error::Malformed));
+        assert!(CODEBOOK.fits(2));
+        assert!(!Codebook { centres: &[64, 0], ..CODEBOOK }.fits(2));
     }
 }

@@ -66,7 +66,7 @@ impl<'a> Scoring<'a> {
                     misfit.total + misfit.residual
                 }
                 Term::Centre(codebook) => {
-                    misfit.nearest.insert(codebook.nearest(code, misfit.total)).weighted
+                    misfit.nearest.insert(codebook.nearest(code, misfit.total)).total()
                 }
             };
             misfit.total = total.min(MAX_TOTAL);

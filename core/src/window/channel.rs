@@ -74,7 +74,8 @@ impl Record<6> for Channel {
 pub struct CountScale {
     whole: i32,
     fraction: i32,
-    offset: i32,
+    /// The sample of a count of zero.
+    zero: i32,
 }
 
 impl CountScale {
@@ -91,16 +92,31 @@ impl CountScale {
         };
         let fraction = ratio as i32;
         let whole = ((ratio - i64::from(fraction)) >> 32) as i32;
-        Some(Self { whole, fraction, offset: channel.offset })
+        Some(Self { whole, fraction, zero: channel.offset.wrapping_neg() })
     }
 
     /// Like [`Channel::sample`] of `count` times the count size.
     #[inline(always)]
-    pub fn sample(&self, count: i32) -> i32 {
+    pub fn sample(&self, count: i32) -> i64 {
         let count = i64::from(count);
         let rounded = ((count * i64::from(self.fraction) + (1 << 31)) >> 32) as i32;
-        let sample = count * i64::from(self.whole) + i64::from(rounded.wrapping_sub(self.offset));
-        sample.clamp(i32::MIN.into(), i32::MAX.into()) as i32
+        count * i64::from(self.whole) + i64::from(rounded.wrapping_add(self.zero))
+    }
+
+    /// Fills `samples` from every `stride`th count, up to one that does not fit. Gives how many.
+    #[inline(never)]
+    pub fn convert(&self, counts: &[i32], stride: usize, samples: &mut [i16]) -> usize {
+        // Samples that count from the least need one comparison, not two.
+        let scale = Self { zero: self.zero.wrapping_add(0x8000), ..*self };
+        let mut at = 0;
+        for (done, slot) in samples.iter_mut().enumerate() {
+            match counts.get(at).map(|&count| u16::try_from(scale.sample(count))) {
+                Some(Ok(sample)) => *slot = (sample ^ 0x8000) as i16,
+                _ => return done,
+            }
+            at += stride;
+        }
+        samples.len()
     }
 }
 

@@ -48,23 +48,25 @@ pub struct Window<'a> {
     samples: &'a mut [i16],
     lanes: &'a mut [Lane],
     has_count_size: bool,
-    filled: usize,
+    /// Until this many are filled, samples may take the short cut.
+    plain_until: u16,
+    length: u16,
+    filled: u16,
     /// The samples that the previous window also held.
-    kept: usize,
+    kept: u16,
     /// The samples still to drop between windows, when the hop is longer than the window.
     skip: u32,
     /// The latest bad sample's fault.
     fault: Fault,
     /// The samples that must slide out to be rid of it; zero if there is none.
-    spoiled: usize,
+    spoiled: u16,
 }
 
 impl<'a> Window<'a> {
     /// The memory that [`Self::new`] takes.
     pub fn words(sampling: &Sampling) -> usize {
         let channels = usize::from(sampling.channel_count);
-        words::<i16>(channels * usize::from(sampling.window))
-            + words::<Lane>(channels)
+        words::<i16>(channels * usize::from(sampling.window)) + words::<Lane>(channels)
     }
 
     /// An empty window.
@@ -76,6 +78,8 @@ impl<'a> Window<'a> {
             samples: memory.take(channels * usize::from(sampling.window)),
             lanes: memory.take(channels),
             has_count_size: false,
+            plain_until: 0,
+            length: sampling.window,
             filled: 0,
             kept: 0,
             skip: 0,
@@ -88,13 +92,13 @@ impl<'a> Window<'a> {
 
     /// Forgets every sample.
     pub fn clear(&mut self) {
-        (self.filled, self.kept, self.skip, self.spoiled) = (0, 0, 0, 0);
+        (self.filled, self.kept, self.skip, self.spoiled, self.plain_until) = (0, 0, 0, 0, 0);
         self.lanes.iter_mut().for_each(|lane| lane.run.length = 0);
     }
 
     /// States the reading that one count of [`Self::push_counts`] stands for.
     pub fn set_count_size(&mut self, size: f32) -> Result<(), Error> {
-        self.has_count_size = false;
+        (self.has_count_size, self.plain_until) = (false, 0);
         for (lane, channel) in self.lanes.iter_mut().zip(self.sampling.channels.iter()) {
             lane.scale = CountScale::new(channel, size).ok_or(Error::BadCountSize)?;
         }
@@ -110,13 +114,33 @@ impl<'a> Window<'a> {
         self.store(samples, readings.len() == self.lanes.len())
     }
 
+    /// A short cut for [`Self::push_counts`] that nearly every sample takes. It stores the samples
+    /// at the front of `counts` up to one that is out of the ordinary, or that is the first or the
+    /// last of its window, and gives the rest.
+    #[inline(always)]
+    pub fn push_plain_counts<'c>(&mut self, counts: &'c [i32]) -> &'c [i32] {
+        let channels = self.lanes.len();
+        let room = self.plain_until.saturating_sub(self.filled);
+        let mut plain = counts.len().checked_div(channels).unwrap_or(0).min(room.into());
+        let mut start = usize::from(self.filled);
+        for (channel, lane) in self.lanes.iter().enumerate() {
+            let slots = self.samples.get_mut(start..start + plain).unwrap_or_default();
+            plain = lane.scale.convert(counts.get(channel..).unwrap_or_default(), channels, slots);
+            start += usize::from(self.length);
+        }
+        self.filled += plain as u16;
+        counts.get(plain * channels..).unwrap_or_default()
+    }
+
     /// Like [`Self::push`], for the sensor's integers.
-    #[inline]
     pub fn push_counts(&mut self, counts: &[i32]) -> bool {
         let lanes = core::mem::take(&mut self.lanes);
-        let samples = counts.iter().zip(&*lanes).map(|(&count, lane)| Some(lane.scale.sample(count)));
+        let samples = counts.iter().zip(&*lanes).map(|(&count, lane)| lane.scale.sample(count));
+        let samples = samples.map(|sample| Some(sample.clamp(-1 << 16, 1 << 16) as i32));
         let full = self.store(samples, self.has_count_size && counts.len() == lanes.len());
         self.lanes = lanes;
+        let ready = self.has_count_size && self.skip == 0;
+        self.plain_until = if ready { self.length.saturating_sub(1) } else { 0 };
         full
     }
 
@@ -130,9 +154,8 @@ impl<'a> Window<'a> {
             self.skip -= 1;
             return false;
         }
-        let length = usize::from(self.sampling.window);
         if usable {
-            let mut at = self.filled;
+            let mut at = usize::from(self.filled);
             for (channel, sample) in samples.enumerate() {
                 let sample = match sample.map(i16::try_from) {
                     Some(Ok(sample)) => sample,
@@ -141,13 +164,13 @@ impl<'a> Window<'a> {
                 if let Some(slot) = self.samples.get_mut(at) {
                     *slot = sample;
                 }
-                at += length;
+                at += usize::from(self.length);
             }
         } else {
             self.reject(0, None);
         }
-        self.filled += 1;
-        self.filled >= length
+        self.filled = self.filled.wrapping_add(1);
+        self.filled >= self.length
     }
 
     /// Notes a bad sample and gives the nearest one that can be stored.
@@ -159,7 +182,7 @@ impl<'a> Window<'a> {
         if self.spoiled == 0 || self.fault.status != Status::Invalid || sample.is_none() {
             self.fault = Fault { status, channel: channel as u16 };
         }
-        self.spoiled = self.filled + 1;
+        self.spoiled = self.filled.wrapping_add(1);
         sample.map_or(0, |sample| if sample < 0 { i16::MIN } else { i16::MAX })
     }
 
@@ -174,9 +197,10 @@ impl<'a> Window<'a> {
         let mut fault = (self.spoiled > 0).then_some(self.fault);
         let (mut rest, length) = (&*self.samples, self.length());
         for (index, Lane { run, .. }) in self.lanes.iter_mut().enumerate() {
-            let fresh = rest.split_off(..length).and_then(|samples| samples.get(self.kept..));
+            let fresh =
+                rest.split_off(..length).and_then(|samples| samples.get(self.kept.into()..));
             run.extend(fresh.unwrap_or_default());
-            let limit = self.sampling.channels.get(index).frozen_log2;
+            let limit = self.sampling.channels.get(index).map_or(0, |channel| channel.frozen_log2);
             if limit > 0 && run.length >> (limit % 32) > 0 && fault.is_none() {
                 fault = Some(Fault { status: Status::Frozen, channel: index as u16 });
             }
@@ -190,18 +214,26 @@ impl<'a> Window<'a> {
         // Cells let the ranges overlap; `copy_within` would link a kilobyte of `memmove`.
         let mut rest = Cell::from_mut(self.samples).as_slice_of_cells();
         while let Some(samples) = rest.split_off(..length) {
-            for (to, from) in samples.iter().zip(samples.get(hop..).unwrap_or_default()) {
+            let (fours, ones) = samples.get(hop..).unwrap_or_default().as_chunks::<4>();
+            for (to, [a, b, c, d]) in samples.as_chunks::<4>().0.iter().zip(fours) {
+                let [a, b, c, d] = [a.get(), b.get(), c.get(), d.get()];
+                to[0].set(a);
+                to[1].set(b);
+                to[2].set(c);
+                to[3].set(d);
+            }
+            for (to, from) in samples.get(4 * fours.len()..).unwrap_or_default().iter().zip(ones) {
                 to.set(from.get());
             }
         }
-        self.kept = length.saturating_sub(hop);
-        self.filled = self.kept;
+        self.kept = length.saturating_sub(hop) as u16;
+        (self.filled, self.plain_until) = (self.kept, 0);
         self.skip = hop.saturating_sub(length) as u32;
-        self.spoiled = self.spoiled.saturating_sub(hop);
+        self.spoiled = usize::from(self.spoiled).saturating_sub(hop) as u16;
     }
 
     fn length(&self) -> usize {
-        usize::from(self.sampling.window).max(1)
+        usize::from(self.length).max(1)
     }
 }
 
@@ -209,7 +241,9 @@ impl Run {
     fn extend(&mut self, fresh: &[i16]) {
         let Some(&last) = fresh.last() else { return };
         let mut earlier = fresh;
-        while let [rest @ .., sample] = earlier && *sample == last {
+        while let [rest @ .., sample] = earlier
+            && *sample == last
+        {
             earlier = rest;
         }
         let equal = fresh.len() - earlier.len();
@@ -224,20 +258,28 @@ mod tests {
     use super::*;
     use crate::records::{Record, Records};
 
+    fn sampling(channel: &[u8], window: u16, hop: u32) -> Sampling<'_> {
+        let (names, channels, rate_hz, full_scale) = (&[][..], Records::new(channel), None, None);
+        Sampling { channel_count: 2, names, channels, rate_hz, full_scale, window, hop }
+    }
+
+    fn take(window: &mut Window) -> (Vec<i16>, Option<Fault>) {
+        let first = window.channels().next().unwrap().to_vec();
+        let fault = window.inspect();
+        window.slide();
+        (first, fault)
+    }
+
     /// The first channel's samples and the fault of every window of two channels.
     fn windows(window: u16, hop: u32, readings: &[[f32; 2]]) -> Vec<(Vec<i16>, Option<Fault>)> {
         let channel = Channel { offset: 0, exponent: 0, frozen_log2: 3 }.emit();
-        let (names, channels, rate_hz, full_scale) = (&[][..], Records::new(&channel), None, None);
-        let sampling =
-            Sampling { channel_count: 2, names, channels, rate_hz, full_scale, window, hop };
+        let sampling = sampling(&channel, window, hop);
         let mut memory = vec![0; Window::words(&sampling)];
         let mut window = Window::new(&sampling, &mut Arena(&mut memory));
         let mut full = Vec::new();
         for reading in readings {
             if window.push(reading) {
-                let first = window.channels().next().unwrap().to_vec();
-                full.push((first, window.inspect()));
-                window.slide();
+                full.push(take(&mut window));
             }
         }
         full
@@ -264,6 +306,32 @@ mod tests {
             let faults = Vec::from_iter(windows(4, 2, &readings).into_iter().map(|(_, f)| f));
             let fault = Some(Fault { status, channel: 1 });
             assert_eq!(faults, [None, fault, fault, None, None]);
+        }
+    }
+
+    #[test]
+    fn the_short_cut_changes_nothing_in_blocks_of_any_size() {
+        let mut counts: Vec<i32> = (0..120).map(|i| i * 547 % 65_536 - 32_768).collect();
+        (counts[9], counts[40], counts[41], counts[77]) = (32_768, i32::MIN, 32_767, -32_769);
+        let readings: Vec<[f32; 2]> =
+            counts.chunks(2).map(|c| [c[0] as f32, c[1] as f32]).collect();
+        let channel = Channel { offset: 0, exponent: 0, frozen_log2: 3 }.emit();
+        for (length, hop, block) in [(1, 1, 3), (8, 3, 1), (9, 9, 60), (7, 10, 4), (16, 1, 5)] {
+            let sampling = sampling(&channel, length, hop);
+            let mut memory = vec![-1; Window::words(&sampling)];
+            let mut window = Window::new(&sampling, &mut Arena(&mut memory));
+            window.set_count_size(1.0).unwrap();
+            let mut full = Vec::new();
+            for mut rest in counts.chunks(2 * block) {
+                while let Some((sample, later)) = window.push_plain_counts(rest).split_at_checked(2)
+                {
+                    if window.push_counts(sample) {
+                        full.push(take(&mut window));
+                    }
+                    rest = later;
+                }
+            }
+            assert_eq!(full, windows(length, hop, &readings));
         }
     }
 

@@ -251,8 +251,7 @@ mod tests {
 
     /// Real codes, reconstructions and spreads, side by side.
     fn run(network: Network, rows: &Array2<f32>) -> Array2<f32> {
-        assert_eq!(network.check(), Ok(()));
-        let mut scratch = vec![-1; network.scratch_words()];
+        let mut scratch = vec![-1; network.check().unwrap().scratch_words];
         let mut results = Vec::new();
         for row in rows.rows() {
             let input: Vec<i16> = row.iter().map(|x| (x * 1024.0).round() as i16).collect();

@@ -138,7 +138,7 @@ impl<'a> Blueprint<'a> {
         let (steps, centres) = (vec![1; rank], vec![1; shape.centres * (rank + 1)]);
         let codebook = Codebook { steps: &steps, centres: &centres };
         let terms = [Term::Residual { weight: 1 << 41 }, Term::Centre(codebook)];
-        let scoring = Scoring { terms: terms.into_iter().collect(), gain: 1 << 48 };
+        let scoring = Scoring { terms: terms.map(Some), gain: 1 << 48 };
         let distinct = if self.usage == Use::Alike { 1 } else { features };
         let scales = Vec::from_iter((0..distinct as i32).map(|centre| Scale { centre, gain: 1 }));
         let notes = Notes {

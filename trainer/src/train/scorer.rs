@@ -94,7 +94,7 @@ impl Scorer {
         let codebook = Codebook { steps: &self.steps, centres: &self.packed_centres };
         let terms = [Term::Residual { weight: weight.round() as u64 }, Term::Centre(codebook)];
         let gain = 2f64.powi(48) * self.unit() / threshold;
-        Scoring { terms: terms.into_iter().collect(), gain: gain as u64 }
+        Scoring { terms: terms.map(Some), gain: gain as u64 }
     }
 
     /// The integer model's sum of terms for each row, in the float model's units.

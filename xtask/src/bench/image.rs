@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use object::{Object, ObjectSection, ObjectSymbol};
+use tempfile::NamedTempFile;
 
 use crate::cross::{self, Cpu};
 use crate::setup::{self, Program};
@@ -66,7 +67,7 @@ impl Image {
     /// Runs it to a successful end, and gives what it printed.
     pub fn run(&self) -> Result<String> {
         setup::programs(&[Program::QEMU])?;
-        let log = tempfile::NamedTempFile::new()?;
+        let (log, messages) = (NamedTempFile::new()?, NamedTempFile::new()?);
         let mut qemu = Command::new("qemu-system-arm")
             .args(["-machine", self.machine(), "-kernel"])
             .arg(&self.elf)
@@ -74,6 +75,7 @@ impl Image {
             .args(["-semihosting-config", "enable=on,target=native"])
             .stdin(Stdio::null())
             .stdout(log.reopen()?)
+            .stderr(messages.reopen()?)
             .spawn()?;
         let started = Instant::now();
         while qemu.try_wait()?.is_none() {
@@ -84,8 +86,8 @@ impl Image {
             }
             std::thread::sleep(Duration::from_millis(10));
         }
-        let printed = fs::read_to_string(log)?;
-        ensure!(qemu.wait()?.success(), "{} failed: {printed}", self.elf.display());
+        let (printed, messages) = (fs::read_to_string(log)?, fs::read_to_string(messages)?);
+        ensure!(qemu.wait()?.success(), "{} failed: {printed}{messages}", self.elf.display());
         Ok(printed)
     }
 }

@@ -38,7 +38,8 @@ pub fn run(args: Args) -> Result<()> {
         footprints.push(footprint::measure(cpu, &inputs)?);
     }
     if args.json {
-        let rows: Vec<_> = speeds.iter().filter(|row| row.name != speed::ANOMALOUS).collect();
+        let rows: Vec<_> =
+            speeds.iter().filter(|row| !speed::VARIANTS.contains(&row.name)).collect();
         println!("{}", serde_json::to_string_pretty(&rows)?);
     } else {
         table::print(&speeds, &footprints);

@@ -11,10 +11,11 @@ use crate::cross::Cpu;
 use crate::setup::{self, Program};
 use crate::workspace;
 
-/// The `vibration` model on a window whose cause must be found too.
-pub const ANOMALOUS: &str = "anomalous";
 /// The bench image's regions, in order.
-const NAMES: [&str; 7] = ["tiny", "small", "mlperf", "fft256", "fft1024", "vibration", ANOMALOUS];
+const NAMES: [&str; 8] =
+    ["tiny", "small", "mlperf", "fft256", "fft1024", "vibration", VARIANTS[0], VARIANTS[1]];
+/// `vibration` on a window whose cause must be found too, and with samples pushed one by one.
+pub const VARIANTS: [&str; 2] = ["anomalous", "singly"];
 
 /// The cost of one region on one CPU.
 #[derive(Serialize)]

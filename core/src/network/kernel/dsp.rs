@@ -103,7 +103,8 @@ unsafe fn prepare(input: &[i16], bytes: bool, prepared: &mut [i32]) -> i32 {
 pub unsafe fn accumulate(layer: Dense, input: &[i16], spare: &mut [i32], sums: &mut [i32]) -> bool {
     let bytes = layer.layout() == Layout::DspBytes;
     let tiles = input.len().div_ceil(4);
-    let (true, Some(prepared)) = (bytes || layer.layout() == Layout::Dsp, spare.get_mut(..2 * tiles))
+    let (true, Some(prepared)) =
+        (bytes || layer.layout() == Layout::Dsp, spare.get_mut(..2 * tiles))
     else {
         return false;
     };

@@ -8,7 +8,10 @@ use core::hint::black_box;
 
 use bytemuck::cast_slice;
 use misfit_core::internals::{contents, features};
-use misfit_core::{Detector, Model};
+use misfit_core::{Detector, Model, Verdict};
+
+/// Samples in a block: what the queue of a common accelerometer holds.
+const QUEUE: usize = 32;
 
 #[allow(unsafe_code)]
 #[unsafe(no_mangle)]
@@ -35,9 +38,16 @@ fn main() -> ! {
         fft(cast_slice(next()), cast_slice(next()));
     }
     let (model, count_size) = (next(), cast_slice(next())[0]);
-    for _ in 0..2 {
-        window(model, count_size, cast_slice(next()), cast_slice(next())[0]);
-    }
+    let [normal, anomalous] = [(); 2].map(|()| (cast_slice(next()), cast_slice(next())[0]));
+    let in_blocks = |detector: &mut Detector, counts: &[i32]| {
+        counts.chunks(3 * QUEUE).find_map(|mut block| detector.push_block(&mut block))
+    };
+    let singly = |detector: &mut Detector, counts: &[i32]| {
+        counts.as_chunks::<3>().0.iter().find_map(|sample| detector.push_counts(sample))
+    };
+    window(model, count_size, normal, in_blocks);
+    window(model, count_size, anomalous, in_blocks);
+    window(model, count_size, normal, singly);
     misfit_device_tests::exit(true)
 }
 
@@ -65,14 +75,19 @@ fn fft(samples: &[i16], expected: &[i32]) {
 }
 
 #[inline(never)]
-fn window(model: &[u8], count_size: f32, samples: &[[i32; 3]], expected: u32) {
+fn window(
+    model: &[u8],
+    count_size: f32,
+    (counts, expected): (&[i32], u32),
+    push: impl Fn(&mut Detector, &[i32]) -> Option<Verdict>,
+) {
     let model = Model::parse(model).unwrap();
     let mut memory = [0; 8192];
     let mut detector = Detector::new(&model, &mut memory).unwrap();
     detector.set_count_size(count_size).unwrap();
     let detector = black_box(&mut detector);
     bench_start();
-    let verdict = samples.iter().find_map(|sample| detector.push_counts(sample));
+    let verdict = push(detector, counts);
     bench_stop();
     assert_eq!(verdict.unwrap().score.to_bits(), expected);
 }

@@ -61,7 +61,7 @@ fn detect([model, _count_size, samples]: &[&[u8]; 3], memory: &mut [u8]) -> Opti
             feature = "vibration" => { detector.push_counts(sample) }
             _ => { detector.push(sample) }
         };
-        answered |= black_box(verdict).is_some();
+        answered |= black_box(&verdict).is_some();
         samples = rest;
     }
     answered.then_some(needed)
