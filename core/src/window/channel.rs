@@ -104,19 +104,59 @@ impl CountScale {
     }
 
     /// Fills `samples` from every `stride`th count, up to one that does not fit. Gives how many.
+    #[cfg(not(has_dsp))]
     #[inline(never)]
     pub fn convert(&self, counts: &[i32], stride: usize, samples: &mut [i16]) -> usize {
-        // Samples that count from the least need one comparison, not two.
-        let scale = Self { zero: self.zero.wrapping_add(0x8000), ..*self };
-        let mut at = 0;
         for (done, slot) in samples.iter_mut().enumerate() {
-            match counts.get(at).map(|&count| u16::try_from(scale.sample(count))) {
-                Some(Ok(sample)) => *slot = (sample ^ 0x8000) as i16,
+            match counts.get(done * stride).map(|&count| i16::try_from(self.sample(count))) {
+                Some(Ok(sample)) => *slot = sample,
                 _ => return done,
             }
-            at += stride;
         }
         samples.len()
+    }
+
+    /// The same in half the cycles that the compiler's loop takes.
+    #[cfg(has_dsp)]
+    #[allow(unsafe_code)]
+    #[inline(always)]
+    pub fn convert(&self, counts: &[i32], stride: usize, samples: &mut [i16]) -> usize {
+        let last = samples.len().checked_sub(1).and_then(|last| last.checked_mul(stride));
+        let Some(last) = last.filter(|&last| last < counts.len() && (1..1 << 16).contains(&stride))
+        else {
+            return 0;
+        };
+        let (start, span) = (samples.as_mut_ptr(), last + stride);
+        let mut slot = start;
+        // SAFETY: the offset runs from −span up to zero in one stride a sample, so it reads the
+        // counts from the first to `last`, and writes at most every sample.
+        unsafe {
+            core::arch::asm!(
+                "2:",
+                "ldr r0, [{end}, {offset}]",
+                "smmlar r1, r0, {fraction}, {zero}",
+                "asrs r2, r1, #31",
+                "smlal r1, r2, r0, {whole}",
+                "orrs r2, r2, r1, lsr #16",
+                "bne 3f",
+                "eor r1, #0x8000",
+                "strh r1, [{slot}], #2",
+                "adds {offset}, {stride}",
+                "bne 2b",
+                "3:",
+                end = in(reg) counts.as_ptr().wrapping_add(span),
+                offset = inout(reg) span.wrapping_mul(4).wrapping_neg() => _,
+                stride = in(reg) 4 * stride,
+                whole = in(reg) self.whole,
+                fraction = in(reg) self.fraction,
+                // Samples that count from the least need one comparison, not two.
+                zero = in(reg) self.zero.wrapping_add(0x8000),
+                slot = inout(reg) slot,
+                out("r0") _, out("r1") _, out("r2") _,
+                options(nostack),
+            );
+        }
+        (slot.addr() - start.addr()) / 2
     }
 }
 

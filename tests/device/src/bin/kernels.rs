@@ -8,6 +8,7 @@
 use bytemuck::{cast_slice, cast_slice_mut};
 use cortex_m_semihosting::hprintln;
 use misfit_core::internals::network::Layers;
+use misfit_core::internals::{Arena, Channel, Record, Records, Sampling, Window};
 
 /// Fills all memory that is lent out, so that a write beyond it, or a read before a write, shows.
 const PAINT: i32 = 0x5a5a_5a5a;
@@ -29,6 +30,7 @@ fn main() -> ! {
         }
         cases += 1;
     }
+    blocks_convert_as_single_samples_do();
     hprintln!("{} cases agree", cases);
     misfit_device_tests::exit(true)
 }
@@ -40,6 +42,44 @@ fn trap_unaligned_access() {
     const UNALIGN_TRP: u32 = 1 << 3;
     // SAFETY: nothing else uses the register, and the bit only turns an access into a fault.
     unsafe { (*cortex_m::peripheral::SCB::PTR).ccr.modify(|bits| bits | UNALIGN_TRP) }
+}
+
+/// The tuned conversion of counts against the plain one, in and beyond the range of a sample.
+fn blocks_convert_as_single_samples_do() {
+    const EDGES: [i32; 6] = [i32::MIN, -32_769, -32_768, 32_767, 32_768, i32::MAX];
+    let mut state = 1u32;
+    let mut random = || {
+        state = state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+        state as i32
+    };
+    for (size, offset) in [(1.0, 0), (0.37, -900), (2.75, 5000), (1e-6, 0), (65_536.0, 7)] {
+        let channel = Channel { offset, exponent: 0, frozen_log2: 0 }.emit();
+        let (channels, rate_hz, full_scale) = (Records::new(&channel), None, None);
+        let sampling = Sampling {
+            channel_count: 3,
+            names: &[],
+            channels,
+            rate_hz,
+            full_scale,
+            window: 9,
+            hop: 9,
+        };
+        for case in 0..60 {
+            let mut counts: [i32; 27] = core::array::from_fn(|_| random() >> (12 + case % 20));
+            counts[case % 27] = EDGES[case % 6];
+            let [singly, in_blocks] = [false, true].map(|in_blocks| {
+                let mut memory = [PAINT; 64];
+                let mut window = Window::new(&sampling, &mut Arena(&mut memory));
+                window.set_count_size(size).unwrap();
+                let mut rest = &counts[..];
+                while !window.push_counts(rest.split_off(..3).unwrap()) {
+                    rest = if in_blocks { window.push_plain_counts(rest) } else { rest };
+                }
+                (window.inspect(), memory)
+            });
+            assert!(singly == in_blocks, "counts of size {size} differ in case {case}");
+        }
+    }
 }
 
 fn place<'a>(bytes: &[u8], room: &'a mut [i32], offset: usize) -> &'a [u8] {
