@@ -157,10 +157,11 @@ impl<'a> Baseline<'a> {
     }
 
     /// A few windows give their mean far better than their tail, so the threshold keeps its trained
-    /// ratio to the mean; but it never lies below a window that was just shown as normal.
+    /// ratio to the mean; but it stays a quarter above the lesson's highest score, since one normal
+    /// window in 21 passes the highest of 20.
     fn set_gain(&mut self, typical: Score, mean: u32, peak: u32) {
         let by_mean = (typical.to_bits().min(0xffff) << 16) / mean.max(1);
-        let by_peak = u32::MAX / peak.max(1);
+        let by_peak = u32::MAX / 5 * 4 / peak.max(1);
         if let Some(gain) = self.record.get_mut(1) {
             *gain = by_mean.min(by_peak).clamp(1, MAX_GAIN) as i32;
         }
