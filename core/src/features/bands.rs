@@ -4,7 +4,7 @@ use bytemuck::cast;
 
 use super::LOG_ONE;
 use super::fft::{self, Complex, Taper};
-use super::log::log2;
+use super::log::{log2, log2_inlined};
 use super::moments::Moments;
 use super::multiply::{add_product, add_square, times_high};
 use super::spectrum::{Frames, Shape, Spectrum};
@@ -15,7 +15,7 @@ pub fn measure(
     spectrum: &Spectrum,
     samples: &[i16],
     mean: i32,
-    out: &mut [i32],
+    mut out: &mut [i32],
     scratch: &mut [i32],
 ) {
     let fft_len = spectrum.fft_len();
@@ -34,7 +34,6 @@ pub fn measure(
     // The added noise, 1/4 count², is shared among fft_len half bins.
     let noise = unit << 10 >> bits;
 
-    let mut out = out.iter_mut();
     for later_frames in (0..frame_count).rev() {
         let end = samples.len().wrapping_sub(later_frames * usize::from(spectrum.stride));
         let Some(frame) = samples.get(end.wrapping_sub(spectrum.frame.into())..end) else { return };
@@ -52,11 +51,19 @@ pub fn measure(
                 let before = if first { 0 } else { cast(*total) };
                 *total = cast(before + (cast::<_, u64>(energy) >> shrink));
             }
-            energies = if later_frames == 0 { totals } else { &[] };
+            energies =
+                totals.get(..energies.len()).filter(|_| later_frames == 0).unwrap_or_default();
         }
-        for (&energy, out) in energies.iter().zip(&mut out) {
-            *out = (log2(cast(energy)) - log_unit) >> 1;
+        if let Some(out) = out.split_off_mut(..energies.len()) {
+            write_logarithms(energies, log_unit, out);
         }
+    }
+}
+
+#[inline(never)]
+fn write_logarithms(energies: &[[i32; 2]], log_unit: i32, out: &mut [i32]) {
+    for (&energy, out) in energies.iter().zip(out) {
+        *out = (log2_inlined(cast(energy)) - log_unit) >> 1;
     }
 }
 

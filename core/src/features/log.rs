@@ -6,6 +6,12 @@ use super::multiply::add_times_low;
 /// log₂ `value` in units of [`LOG_ONE`], within 0.00025. Zero counts as one.
 #[inline(never)]
 pub fn log2(value: u64) -> i32 {
+    log2_inlined(value)
+}
+
+/// [`log2`] for a loop, which can then keep the coefficients in registers.
+#[inline(always)]
+pub fn log2_inlined(value: u64) -> i32 {
     let (high, low) = ((value >> 32) as u32, value as u32);
     let (whole, top, rest) = if high == 0 { (31, low.max(1), 0) } else { (63, high, low) };
     let zeros = top.leading_zeros();
