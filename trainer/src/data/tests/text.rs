@@ -100,6 +100,7 @@ fn a_line_may_be_a_whole_window() {
 fn limits_are_named() {
     assert_eq!(read("1.5,".repeat(limits::COLUMNS - 1) + "1", "").layout.count, limits::COLUMNS);
     assert_refused(try_read("1.5,".repeat(limits::COLUMNS) + "1", "", None), &["65536"]);
+    assert_refused(try_read("\n".repeat(limits::HEAD_LINES) + "1", "", None), &["1000 lines"]);
     let endless =
         Recording::from_reader("log", std::io::repeat(b'1'), &ReadOptions::default(), None);
     assert_refused(endless.map(|_| Contents::default()), &["line 1", "4 MiB"]);

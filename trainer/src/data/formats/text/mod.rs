@@ -53,8 +53,15 @@ pub fn open(input: Input, request: Request<'_>, tally: &mut Tally) -> Result<Ope
     let (top, reading) = survey(&mut lines, request)?;
     let Some(reading) = reading else {
         let first = top.iter().find(|line| !line.trim_ascii().is_empty());
+        let is_binary = first.is_some_and(|line| line.contains(&0));
+        ensure!(!is_binary, "it is not CSV, JSON, WAV, NumPy or IDX; export it as CSV");
+        ensure!(
+            top.len() < limits::HEAD_LINES,
+            "its first {} lines hold no row of numbers; remove what precedes the data, or give \
+             --delimiter or --decimal",
+            limits::HEAD_LINES
+        );
         let Some(first) = first else { bail!("it is empty") };
-        ensure!(!first.contains(&0), "it is not CSV, JSON, WAV, NumPy or IDX; export it as CSV");
         bail!(
             "it has no rows of numbers after {}; if there are some, give --delimiter or --decimal",
             excerpt(first)
