@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::sync::LazyLock;
 
 use serde_json::Value;
@@ -10,22 +10,8 @@ use tempfile::TempDir;
 
 /// Cargo hands a test only its own package's binaries, so this asks for the trainer's.
 static BINARY: LazyLock<PathBuf> = LazyLock::new(|| {
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["build", "-p", "misfit-tests", "-p", "misfit-trainer", "--bin", "misfit"]);
-    cargo.args(["--quiet", "--message-format=json-render-diagnostics"]);
-    cargo.args((!cfg!(debug_assertions)).then_some("--release"));
-    // Build scripts watch the variables that cargo sets for a test, and would run again.
-    let inherited = std::env::vars().map(|(name, _)| name);
-    for name in inherited
-        .filter(|name| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_"))
-    {
-        cargo.env_remove(name);
-    }
-    let output =
-        cargo.current_dir(env!("CARGO_MANIFEST_DIR")).stderr(Stdio::inherit()).output().unwrap();
-    let mut messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>();
-    let binary = messages.find_map(|message| Some(message.ok()?["executable"].as_str()?.into()));
-    binary.expect("misfit builds")
+    let profile = if cfg!(debug_assertions) { "dev" } else { "release" };
+    xtask::workspace::host_binary("misfit", profile).unwrap()
 });
 
 /// The `misfit` command, freshly built.

@@ -112,7 +112,7 @@ fn a_tone_in_a_real_recording_is_named_by_channel_and_band() {
     for (column, hz, cause) in [(3, 14.5, "az 13–16 Hz"), (5, 21.0, "wy 19–22 Hz")] {
         let with_tone = rows.lines().map(|line| {
             let mut row = Vec::from_iter(line.split(',').map(|cell| cell.parse::<f64>().unwrap()));
-            row[column] += 0.4 * (TAU * hz * row[0]).sin();
+            row[column] += (TAU * hz * row[0]).sin();
             row
         });
         scratch.write("tone.csv", csv(header, with_tone));

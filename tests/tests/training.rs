@@ -71,9 +71,9 @@ fn each_sort_of_data_gets_its_own_front_end() {
     scratch.write("tank.csv", csv("level", (0..500).map(|i| [(f64::from(i) / 30.0).sin()])));
     scratch.write("table.csv", table(300, 5, 4));
     for (data, window, feature) in [
-        ("fan.csv --rate 200", 256, "z 94–101 Hz"),
+        ("fan.csv --rate 200", 256, "z 95–100 Hz"),
         ("fan.csv --rate 200 --features stats", 256, "z kurtosis"),
-        ("fan.csv --rate 200 --log-bands --bands 7", 256, "z 50–101 Hz"),
+        ("fan.csv --rate 200 --log-bands --bands 7", 256, "z 50–100 Hz"),
         ("fan.csv --window 8 --features raw", 8, "z[7]"),
         ("sound.csv --rate 16000", 2048, "8000 Hz"),
         ("sound.csv --rate 16000 --features mel", 2048, "8000 Hz frame 3"),

@@ -9,8 +9,8 @@ use crate::words;
 const DAY: f64 = 86_400.0;
 /// The default alarm goes off on normal data at most this often a day,
 const ALARMS_A_DAY: f64 = 1.0;
-/// unless that means waiting for more anomalous windows than this and for longer than this.
-const PATIENCE_WINDOWS: f64 = 8.0;
+/// unless a fault would then take more windows than this, and longer than this, to raise it.
+const PATIENCE_WINDOWS: f64 = 6.0;
 const PATIENCE_SECONDS: f64 = 10.0;
 /// A threshold is supported if about this many independent windows lie above it.
 const WINDOWS_ABOVE: f64 = 2.0;
@@ -47,13 +47,21 @@ impl Cadence {
             return AlarmRule { needed: 1, span: 1 };
         }
         let seconds = self.seconds().unwrap_or(1.0);
-        let patience = (PATIENCE_SECONDS / seconds).max(PATIENCE_WINDOWS) as u8;
+        let patience = (PATIENCE_SECONDS / seconds - self.window / self.hop + 1.0).max(PATIENCE_WINDOWS) as u8;
         alarm::choose_rule(
             share,
             calibration.persistence.into(),
             ALARMS_A_DAY * seconds / DAY,
             patience,
         )
+    }
+
+    /// A rule that keeps to one false alarm a day, if `rule` does not and there is one.
+    pub fn rarer_rule(self, rule: AlarmRule, share: f64, calibration: &Calibration) -> Option<AlarmRule> {
+        let is_rare = |rule| self.alarms_a_day(rule, share, calibration).is_some_and(|a_day| a_day <= ALARMS_A_DAY);
+        let allowed = ALARMS_A_DAY * self.seconds()? / DAY;
+        let rarer = alarm::choose_rule(share, calibration.persistence.into(), allowed, u8::MAX);
+        (!is_rare(rule) && is_rare(rarer)).then_some(rarer)
     }
 
     /// The false alarms to expect in a day, if the rate is known.

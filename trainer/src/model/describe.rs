@@ -88,7 +88,8 @@ fn features(contents: &Contents) -> String {
 fn alarm(file: &ModelFile) -> String {
     let (rule, notes) = (file.contents().alarm, file.notes());
     let (share, calibration) = (notes.false_alarms, &notes.calibration);
-    let expected = match Cadence::of(&file.model()).alarms_a_day(rule, share, calibration) {
+    let cadence = Cadence::of(&file.model());
+    let mut expected = match cadence.alarms_a_day(rule, share, calibration) {
         Some(a_day) if a_day < 0.001 => "under 0.001 false alarms a day".into(),
         Some(a_day) => format!("about {} false alarms a day", words::number(a_day)),
         None => {
@@ -96,6 +97,9 @@ fn alarm(file: &ModelFile) -> String {
             format!("about {:.0} false alarms in a million windows", 1e6 * onsets)
         }
     };
+    if let Some(rarer) = cadence.rarer_rule(rule, share, calibration) {
+        expected += &format!(" (under 1 with --alarm {}/{})", rarer.needed, rarer.span);
+    }
     format!(
         "when {} of the last {} windows are anomalous; expect {expected}",
         rule.needed, rule.span

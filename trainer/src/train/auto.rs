@@ -15,7 +15,7 @@ use crate::network::{Activation, Autoencoder, Layer};
 /// The numbers of centres to choose among.
 const CENTRE_COUNTS: [usize; 9] = [1, 2, 4, 8, 16, 32, 48, 64, 96];
 /// A centre needs this many windows.
-const WINDOWS_PER_CENTRE: usize = 5;
+const WINDOWS_PER_CENTRE: usize = 10;
 /// What doubling the centres must gain in log-likelihood, in units of `ln 2`. Above 1, so that one
 /// smooth cloud is not cut up, which would lose the sense of how far out a window is.
 const CENTRE_COST: f64 = 1.5;

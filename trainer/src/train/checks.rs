@@ -1,6 +1,6 @@
 //! What in the training data will hurt, and what to do about it.
 
-use ndarray::{Array1, Array2, ArrayView2, Axis};
+use ndarray::{Array1, Array2, ArrayView2, Axis, Zip};
 
 use super::corpus::Corpus;
 use super::survey::Survey;
@@ -67,32 +67,32 @@ pub fn glitches(corpus: &Corpus, glitches: &[(Origin, usize)]) -> Option<String>
     ))
 }
 
-/// The one recording, if any, that is far from all the others.
+/// The one recording, if any, whose average of some feature is far from that of all the others.
 pub fn odd_recording(corpus: &Corpus, rows: ArrayView2<f32>, origins: &[Origin]) -> Option<String> {
-    let mut start = 0;
-    let (mut means, mut scatter) = (Vec::<(usize, Array1<f32>)>::new(), Vec::new());
+    let (mut start, mut means) = (0, Vec::new());
+    let mut variances = Array1::zeros(rows.ncols());
     for group in origins.chunk_by(|a, b| a.source == b.source) {
         let rows = rows.slice_axis(Axis(0), (start..start + group.len()).into());
         means.push((group[0].source, rows.mean_axis(Axis(0))?));
-        scatter.push(rows.var_axis(Axis(0), 0.0).sum().sqrt());
+        variances.scaled_add(group.len() as f32 / origins.len() as f32, &rows.var_axis(Axis(0), 0.0));
         start += group.len();
     }
     if means.len() < 3 {
         return None;
     }
-    let fellows = means.iter().step_by(means.len().div_ceil(MAX_FELLOWS));
-    let isolation = Vec::from_iter(means.iter().map(|(source, mean)| {
-        let others = fellows.clone().filter(|(other, _)| other != source);
-        others.map(|(_, other)| (other - mean).pow2().sum().sqrt()).fold(f32::MAX, f32::min)
-    }));
-    let median = |mut values: Vec<f32>| {
-        values.sort_by(f32::total_cmp);
-        values[values.len() / 2]
+    // In deviations within a recording; the floor is for recordings of a single window.
+    let scatter = variances.mapv(|variance: f32| variance.sqrt().max(0.2));
+    let distance = |a: &Array1<f32>, b: &Array1<f32>| {
+        Zip::from(a).and(b).and(&scatter).fold(0.0f32, |most, a, b, scatter| most.max((a - b).abs() / scatter))
     };
-    let limit = (ODD_DISTANCE * median(isolation.clone())).max(2.0 * median(scatter));
-    let (&(source, _), &distance) =
-        means.iter().zip(&isolation).max_by(|a, b| a.1.total_cmp(b.1))?;
-    (distance > limit).then(|| {
+    let fellows = means.iter().step_by(means.len().div_ceil(MAX_FELLOWS));
+    let mut isolation = Vec::from_iter(means.iter().map(|(source, mean)| {
+        let others = fellows.clone().filter(|(other, _)| other != source);
+        (others.map(|(_, other)| distance(mean, other)).fold(f32::MAX, f32::min), *source)
+    }));
+    isolation.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let ((usual, _), &(furthest, source)) = (isolation[isolation.len() / 2], isolation.last()?);
+    (furthest > ODD_DISTANCE * usual.max(1.0)).then(|| {
         format!(
             "{}: unlike every other recording, and now learned as normal; if it holds a fault or a \
              loose sensor, leave it out",

@@ -67,7 +67,7 @@ impl Meaning<'_> {
     /// training data has shown only part of its range, and will leave it with nothing wrong.
     pub fn drift(&self) -> Vec<f64> {
         let drift = |survey: &Survey| match self.front_end.is_slow {
-            true => (1.0 / survey.roughness).clamp(1.0, crate::knob("DRIFT", MOST_DRIFT)),
+            true => (1.0 / survey.roughness).clamp(1.0, MOST_DRIFT),
             false => 1.0,
         };
         let varying = self.surveys.iter().filter(|survey| !survey.is_constant());

@@ -11,7 +11,8 @@ use crate::quantize::{Cpu, OwnedNetwork, quantize};
 
 /// A centre's weight is its scatter, relative to all, to this power. At −1 every state would have
 /// the same mean score, but a loose group of stragglers would then hide anomalies.
-const SCATTER_POWER: f64 = -0.5;
+const SCATTER_POWER: f64 = -0.4;
+const LEAST_WEIGHT: f64 = 0.7;
 /// Each centre's scatter is pulled towards the common one, as if by this many more windows.
 const PRIOR_WINDOWS: f64 = 5.0;
 /// With [`Balance::Residual`], the mean code term as a share of the mean residual.
@@ -160,8 +161,7 @@ fn centre_weights(misfits: &Array1<f64>, groups: &[usize], centres: usize) -> Ve
     for (misfit, &group) in misfits.iter().zip(groups) {
         sums[group] = (sums[group].0 + misfit / mean, sums[group].1 + 1.0);
     }
-    let power = crate::knob("POWER", SCATTER_POWER);
-    sums.into_iter().map(|(sum, count)| (sum / count).powf(power).clamp(0.25, 4.0)).collect()
+    sums.into_iter().map(|(sum, count)| (sum / count).powf(SCATTER_POWER).clamp(LEAST_WEIGHT, 4.0)).collect()
 }
 
 /// The two tables of a [`Codebook`], for centres in code counts.

@@ -5,8 +5,11 @@
 
 use super::windows::Origin;
 
-/// The parts that cross-fitting holds back in turn.
-pub const FOLDS: usize = 10;
+/// Cross-fitting cuts time into this many blocks. Shorter ones would be too like their neighbours.
+const BLOCKS: usize = 40;
+/// With fewer windows than this, a fit misses what is held back, and so scores new data too high.
+/// Fitting is quick then, so there are more folds and each holds less.
+const FEW_WINDOWS: usize = 2000;
 
 /// Indices of windows, ascending. Neither list is empty if there were two windows to split.
 pub struct Split {
@@ -25,9 +28,10 @@ impl Splitter<'_> {
     /// Splits in which every window is held exactly once.
     pub fn folds(self) -> Vec<Split> {
         let all = Vec::from_iter(0..self.origins.len());
-        let blocks = (crate::knob("BLOCKS", 4.0) as usize * FOLDS).min(all.len());
-        let fold = |fold| self.split(&all, blocks, |block| block % FOLDS == fold);
-        (0..FOLDS.min(blocks)).map(fold).collect()
+        let folds = if all.len() < FEW_WINDOWS { 20 } else { 5 };
+        let blocks = BLOCKS.min(all.len());
+        let fold = |fold| self.split(&all, blocks, |block| block % folds == fold);
+        (0..folds.min(blocks)).map(fold).collect()
     }
 
     /// Holds back about `share` of `windows`, spread evenly through them.

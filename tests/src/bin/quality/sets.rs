@@ -30,6 +30,10 @@ const SETS: [(&str, &str); 18] = [
     ("tab-shuttle", ""),
 ];
 
+/// Sets that have no published mean to compare with. Their normal test data comes from other people
+/// and other clips than the training data, and they get no flags at all.
+const OTHER_SETS: [&str; 2] = ["wrist-imu", "mimii-clips"];
+
 struct Figures {
     auc: f64,
     float_auc: f64,
@@ -64,6 +68,9 @@ pub fn report(data: &Path, more_flags: &str) -> Result<()> {
         mean(|figures| figures.caught),
         all.iter().map(|figures| figures.seconds).fold(0.0, f64::max),
     );
+    for name in OTHER_SETS {
+        print_row(name, measure(&data.join(name), more_flags)?);
+    }
     Ok(())
 }
 
