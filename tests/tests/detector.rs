@@ -46,7 +46,10 @@ fn the_stated_memory_works_at_any_address_and_a_byte_less_is_refused() {
         let memory = &mut vec![0x55; needed + shift][shift..];
         assert_eq!(model.self_test(memory), Ok(()));
         assert_eq!(verdicts(&mut Detector::new(&model, memory).unwrap(), &rows), expected);
-        assert_eq!(Detector::new(&model, &mut memory[1..]).err(), Some(Error::MemoryTooSmall { needed }));
+        assert_eq!(
+            Detector::new(&model, &mut memory[1..]).err(),
+            Some(Error::MemoryTooSmall { needed })
+        );
     }
 }
 
@@ -55,7 +58,9 @@ fn counts_give_the_verdicts_of_their_readings() {
     let rows = vibration(2000, 27.0, 3);
     let counted = with_detector(&FILE, |detector| {
         detector.set_count_size(1.0 / 1024.0).unwrap();
-        Vec::from_iter(rows.iter().filter_map(|row| detector.push_counts(&row.map(|g| (g * 1024.0) as i32))))
+        Vec::from_iter(
+            rows.iter().filter_map(|row| detector.push_counts(&row.map(|g| (g * 1024.0) as i32))),
+        )
     });
     assert_eq!(counted, with_detector(&FILE, |detector| verdicts(detector, &rows)));
 }
@@ -76,7 +81,10 @@ fn a_score_depends_on_its_own_window_alone() {
     let rows = [vibration(512, 60.0, 4), vibration(512, 25.0, 5)].concat();
     let together = with_detector(&FILE, |detector| verdicts(detector, &rows));
     for (window, verdict) in rows.chunks(128).zip(together) {
-        assert_eq!(with_detector(&FILE, |detector| verdicts(detector, window))[0].score, verdict.score);
+        assert_eq!(
+            with_detector(&FILE, |detector| verdicts(detector, window))[0].score,
+            verdict.score
+        );
     }
 }
 

@@ -32,7 +32,11 @@ fn the_threshold_keeps_its_word_on_new_data() {
     for (kind, asked) in KINDS.into_iter().flat_map(|kind| [(kind, 0.01), (kind, 0.1)]) {
         scratch.run(&format!("train train.csv --kind {kind} --false-alarms {asked} -o m"));
         let lines = scratch.score("m new.csv");
-        assert!((0.5..1.6).contains(&(share_over(&lines) / asked)), "{kind}: {}", share_over(&lines));
+        assert!(
+            (0.5..1.6).contains(&(share_over(&lines) / asked)),
+            "{kind}: {}",
+            share_over(&lines)
+        );
         assert!(lines.iter().all(|line| line.anomaly == (line.score > 1.0)));
     }
 }
@@ -65,7 +69,10 @@ fn going_further_out_never_brings_the_score_back() {
     let distances = (0..400).map(|step| 10.0 * 1.03f64.powi(step));
     let directions = [[1.0, 0.0, 0.0], [0.0, -1.0, 0.0], [1.0, 2.0, -1.0], [-1.0, -2.0, 1.0]];
     // The last two lie inside what the network has learned, and reconstruct perfectly.
-    scratch.write("far.csv", csv("a,b,c", distances.flat_map(|far| directions.map(|to| to.map(|x| x * far)))));
+    scratch.write(
+        "far.csv",
+        csv("a,b,c", distances.flat_map(|far| directions.map(|to| to.map(|x| x * far)))),
+    );
     for kind in KINDS {
         scratch.run(&format!("train train.csv --kind {kind} -o m"));
         let lines = scratch.score("m far.csv");
@@ -90,7 +97,13 @@ fn the_residual_sees_beyond_the_normal_range() {
 fn a_constant_channel_may_flicker_but_not_change() {
     let scratch = Scratch::default();
     let fan = |rows, seed, reading: &dyn Fn(usize) -> f64| {
-        csv("x,y,z,t", vibration(rows, 25.0, seed).iter().enumerate().map(|(i, &[x, y, z])| [x, y, z, reading(i)]))
+        csv(
+            "x,y,z,t",
+            vibration(rows, 25.0, seed)
+                .iter()
+                .enumerate()
+                .map(|(i, &[x, y, z])| [x, y, z, reading(i)]),
+        )
     };
     scratch.write("train.csv", fan(30_000, 1, &|_| 512.0));
     scratch.write("flicker.csv", fan(10_000, 2, &|i| if i % 7 == 0 { 513.0 } else { 512.0 }));
@@ -98,7 +111,10 @@ fn a_constant_channel_may_flicker_but_not_change() {
     for flags in ["", "--rate 200", "--kind ae --epochs 5"] {
         scratch.run(&format!("train train.csv {flags} -o m"));
         let flicker = scratch.score("m flicker.csv");
-        assert!(share_over(&flicker) < 0.06 && flicker.iter().all(|line| line.status == "ok"), "{flags}");
+        assert!(
+            share_over(&flicker) < 0.06 && flicker.iter().all(|line| line.status == "ok"),
+            "{flags}"
+        );
         assert_eq!(share_over(&scratch.score("m change.csv")), 1.0, "{flags}");
     }
 }
@@ -117,7 +133,10 @@ fn a_tone_in_a_real_recording_is_named_by_channel_and_band() {
         });
         scratch.write("tone.csv", csv(header, with_tone));
         let lines = scratch.score("m tone.csv");
-        assert!(lines.iter().all(|line| line.anomaly && line.cause.starts_with(cause)), "{lines:?}");
+        assert!(
+            lines.iter().all(|line| line.anomaly && line.cause.starts_with(cause)),
+            "{lines:?}"
+        );
     }
 }
 
@@ -134,9 +153,11 @@ fn each_sensor_fault_has_its_status_and_spoils_no_other_window() {
     scratch.write("test.csv", timed(&clean, 0.0));
     let expected = scratch.score("m test.csv");
 
-    for (rows, reading, status) in
-        [(1050..1051, f64::NAN, "invalid"), (1050..1051, 1e6, "out-of-range"), (1000..1100, 0.0, "frozen")]
-    {
+    for (rows, reading, status) in [
+        (1050..1051, f64::NAN, "invalid"),
+        (1050..1051, 1e6, "out-of-range"),
+        (1000..1100, 0.0, "frozen"),
+    ] {
         let mut faulty = clean.clone();
         faulty[rows].iter_mut().for_each(|row| row[1] = reading);
         scratch.write("test.csv", timed(&faulty, 0.0));
@@ -147,8 +168,13 @@ fn each_sensor_fault_has_its_status_and_spoils_no_other_window() {
     }
 
     scratch.write("test.csv", timed(&clean, 1.0));
-    let after_gap = Vec::from_iter(scratch.score("m test.csv")[9..12].iter().map(|l| (l.row, l.status.clone(), l.anomaly)));
-    assert_eq!(after_gap, [(999, "ok".into(), false), (1050, "gap".into(), true), (1149, "ok".into(), false)]);
+    let after_gap = Vec::from_iter(
+        scratch.score("m test.csv")[9..12].iter().map(|l| (l.row, l.status.clone(), l.anomaly)),
+    );
+    assert_eq!(
+        after_gap,
+        [(999, "ok".into(), false), (1050, "gap".into(), true), (1149, "ok".into(), false)]
+    );
 }
 
 #[test]
@@ -157,7 +183,9 @@ fn the_alarm_waits_for_its_rule_and_starts_afresh_in_each_file() {
     scratch.write("train.csv", csv("a,b,c", on_a_line(1000, 1)));
     scratch.write("test.csv", csv("a,b,c", [3.0, 0.0, 3.0, 0.0, 0.0, 3.0].map(|a| [a, 0.0, 0.0])));
     scratch.run("train train.csv --alarm 2/3 -o m");
-    let alarms = Vec::from_iter(scratch.score("m test.csv test.csv").iter().map(|line| u8::from(line.alarm)));
+    let alarms = Vec::from_iter(
+        scratch.score("m test.csv test.csv").iter().map(|line| u8::from(line.alarm)),
+    );
     assert_eq!(alarms, [0, 0, 1, 0, 0, 0].repeat(2));
 }
 
@@ -176,10 +204,15 @@ fn tuning_moves_the_threshold_or_the_alarm_and_nothing_else() {
         let share = share_over(&scratch.score("tuned new.csv"));
         assert!((0.06..0.14).contains(&share), "{data}: {share}");
     }
-    let scores = |model| Vec::from_iter(scratch.score(&format!("{model} more.csv")).iter().map(|line| line.score));
+    let scores = |model| {
+        Vec::from_iter(scratch.score(&format!("{model} more.csv")).iter().map(|line| line.score))
+    };
     let before = scores("m");
     scratch.run("tune m more.csv --alarm 3/4 -o m");
-    assert_eq!((scores("m"), &scratch.json("inspect m --json")["alarm"]["span"]), (before, &4.into()));
+    assert_eq!(
+        (scores("m"), &scratch.json("inspect m --json")["alarm"]["span"]),
+        (before, &4.into())
+    );
 }
 
 #[test]
@@ -188,7 +221,12 @@ fn standard_input_is_answered_as_it_comes_and_a_closed_pipe_ends_quietly() {
     scratch.write("train.csv", csv("x,y,z", vibration(20_000, 25.0, 1)));
     scratch.run("train train.csv --rate 200 --window 64 -o m");
     let mut command = scratch.command("score m -");
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     let (mut input, output) = (child.stdin.take().unwrap(), child.stdout.take().unwrap());
     let window = csv("x,y,z", vibration(64, 25.0, 2));
     input.write_all(window.as_bytes()).unwrap();

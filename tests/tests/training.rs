@@ -19,13 +19,25 @@ fn table(rows: usize, columns: usize, seed: u64) -> String {
 fn the_example_needs_no_flags_and_tells_exercises_apart() {
     let scratch = Scratch::default();
     let summary = scratch.run("train wrist/train -o m").stdout;
-    for said in ["ax, ay, az, wx, wy, wz", "50 Hz", "in float", "in int8", "false alarms a day", "flash", "RAM"] {
+    for said in [
+        "ax, ay, az, wx, wy, wz",
+        "50 Hz",
+        "in float",
+        "in int8",
+        "false alarms a day",
+        "flash",
+        "RAM",
+    ] {
         assert!(summary.contains(said), "{said}: {summary}");
     }
-    let figures = scratch.json("eval m --normal wrist/test/normal --anomaly wrist/test/anomaly --json");
+    let figures =
+        scratch.json("eval m --normal wrist/test/normal --anomaly wrist/test/anomaly --json");
     assert!(figures["roc_auc"].as_f64().unwrap() > 0.99, "{figures}");
     let inside = scratch.json("inspect m --json");
-    assert_eq!((&inside["kind"], &inside["flash_bytes"]), (&"auto".into(), &scratch.read("m").len().into()));
+    assert_eq!(
+        (&inside["kind"], &inside["flash_bytes"]),
+        (&"auto".into(), &scratch.read("m").len().into())
+    );
 }
 
 #[test]
@@ -33,7 +45,8 @@ fn the_same_data_and_seed_give_the_same_bytes_on_any_number_of_threads() {
     let scratch = Scratch::default();
     for kind in ["auto", "ae --epochs 5"] {
         let train = |seed: u8, threads: &str| {
-            let mut command = scratch.command(&format!("train wrist/train -o m --seed {seed} --kind {kind}"));
+            let mut command =
+                scratch.command(&format!("train wrist/train -o m --seed {seed} --kind {kind}"));
             assert!(command.env("RAYON_NUM_THREADS", threads).output().unwrap().status.success());
             scratch.read("m")
         };
@@ -55,7 +68,9 @@ fn a_small_budget_is_kept_and_still_detects() {
 #[test]
 fn an_impossible_budget_names_one_that_works() {
     let scratch = with_fan();
-    for (flags, limit) in [("", "--flash 100"), ("", "--ram 50"), ("--layers 32,8 --epochs 1", "--flash 1K")] {
+    for (flags, limit) in
+        [("", "--flash 100"), ("", "--ram 50"), ("--layers 32,8 --epochs 1", "--flash 1K")]
+    {
         let train = format!("train fan.csv --rate 200 -o m {flags}");
         let message = scratch.fail(&format!("{train} {limit}"));
         let enough = message.split("needs ").nth(1).unwrap().split(';').next().unwrap();
@@ -92,8 +107,13 @@ fn several_states_are_normal_and_what_lies_between_them_is_not() {
     let scratch = Scratch::default();
     let states = |rows, seed| {
         let mut noise = noise(seed);
-        let still = (0..rows).map(|_| [0.0, 0.0, 1.0].map(|g| g + (2.0 * noise()).round() / 1024.0));
-        csv("x,y,z", [Vec::from_iter(still), vibration(rows, 20.0, seed), vibration(rows, 70.0, seed + 1)].concat())
+        let still =
+            (0..rows).map(|_| [0.0, 0.0, 1.0].map(|g| g + (2.0 * noise()).round() / 1024.0));
+        csv(
+            "x,y,z",
+            [Vec::from_iter(still), vibration(rows, 20.0, seed), vibration(rows, 70.0, seed + 1)]
+                .concat(),
+        )
     };
     scratch.write("train.csv", states(25_600, 1));
     scratch.write("again.csv", states(12_800, 5));
@@ -111,7 +131,10 @@ fn fewer_examples_than_features_give_a_model_or_a_clear_error() {
     scratch.write("wide.csv", table(12, 60, 5));
     for kind in ["auto", "pca", "svd", "ae --epochs 20"] {
         let warnings = scratch.run(&format!("train wide.csv --kind {kind} -o m")).stderr;
-        assert!(warnings.contains("too little data") && warnings.contains("rows more"), "{warnings}");
+        assert!(
+            warnings.contains("too little data") && warnings.contains("rows more"),
+            "{warnings}"
+        );
         assert!(scratch.score("m wide.csv").iter().all(|line| line.score < 2.0), "{kind}");
     }
     scratch.write("two.csv", table(2, 60, 5));
@@ -123,13 +146,18 @@ fn what_will_hurt_is_warned_about_and_clean_data_is_not() {
     let scratch = with_fan();
     assert_eq!(scratch.run("train fan.csv --rate 200 -o m").stderr, "");
     let fan = vibration(30_000, 25.3, 1);
-    let changed = |change: fn(usize, [f64; 3]) -> [f64; 3]| csv("x,y,z", fan.iter().enumerate().map(|(i, row)| change(i, *row)));
+    let changed = |change: fn(usize, [f64; 3]) -> [f64; 3]| {
+        csv("x,y,z", fan.iter().enumerate().map(|(i, row)| change(i, *row)))
+    };
     scratch.write("short.csv", csv("x,y,z", &fan[..3000]));
     scratch.write("clipped.csv", changed(|_, [x, y, z]| [x.min(0.15), y, z]));
     scratch.write("constant.csv", changed(|_, [x, _, z]| [x, 0.0, z]));
     scratch.write("glitch.csv", changed(|i, [x, y, z]| [x, y, if i == 999 { 1e9 } else { z }]));
     for day in 0..5 {
-        scratch.write(&format!("week/{day}.csv"), csv("x,y,z", vibration(6000, if day == 3 { 60.0 } else { 25.0 }, day)));
+        scratch.write(
+            &format!("week/{day}.csv"),
+            csv("x,y,z", vibration(6000, if day == 3 { 60.0 } else { 25.0 }, day)),
+        );
     }
     for (data, warning) in [
         ("short.csv --rate 200", " s more"),
@@ -148,9 +176,16 @@ fn what_will_hurt_is_warned_about_and_clean_data_is_not() {
 fn rows_labelled_anomalous_are_not_learned() {
     let scratch = Scratch::default();
     let mut noise = noise(6);
-    let rows = (0..1000).map(|i| f64::from(u8::from(i % 4 == 0))).map(|bad| [noise() + 9.0 * bad, noise(), bad]);
+    let rows = (0..1000)
+        .map(|i| f64::from(u8::from(i % 4 == 0)))
+        .map(|bad| [noise() + 9.0 * bad, noise(), bad]);
     scratch.write("marked.csv", csv("a,b,fault", rows));
-    assert!(scratch.run("train marked.csv --label fault -o m").stdout.contains("250 labelled anomalous"));
+    assert!(
+        scratch
+            .run("train marked.csv --label fault -o m")
+            .stdout
+            .contains("250 labelled anomalous")
+    );
     assert!(scratch.score("m marked.csv").iter().step_by(4).all(|line| line.anomaly));
 }
 
@@ -168,7 +203,17 @@ fn a_failed_command_loses_nothing() {
 #[test]
 fn wrong_usage_is_status_two() {
     let scratch = Scratch::default();
-    for flags in ["--alarm 5/4", "--false-alarms 2", "--window 0", "--flash big", "--kind pca --noise mask:0.1"] {
-        assert_eq!(scratch.try_run(&format!("train wrist/train -o m {flags}")).status, Some(2), "{flags}");
+    for flags in [
+        "--alarm 5/4",
+        "--false-alarms 2",
+        "--window 0",
+        "--flash big",
+        "--kind pca --noise mask:0.1",
+    ] {
+        assert_eq!(
+            scratch.try_run(&format!("train wrist/train -o m {flags}")).status,
+            Some(2),
+            "{flags}"
+        );
     }
 }

@@ -15,7 +15,3 @@ pub mod report;
 pub mod stream;
 pub mod train;
 pub mod words;
-
-fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |value| value.parse().unwrap())
-}

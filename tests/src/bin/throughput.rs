@@ -45,7 +45,8 @@ fn measure(scratch: &Scratch, arguments: &str, rows: usize) -> Result<()> {
     let status = loop {
         // Linux keeps the high-water mark, so only the last moments could be missed.
         let status = fs::read_to_string(format!("/proc/{}/status", child.id()))?;
-        let mark = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next());
+        let mark =
+            status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next());
         peak_kb = mark.map_or(Ok(peak_kb), str::parse)?;
         match child.try_wait()? {
             Some(status) => break status,
@@ -55,6 +56,9 @@ fn measure(scratch: &Scratch, arguments: &str, rows: usize) -> Result<()> {
     ensure!(status.success(), "misfit {arguments} failed");
     let seconds = start.elapsed().as_secs_f64();
     let (millions, peak) = (rows as f64 / 1e6, peak_kb / 1024.0);
-    println!("| `{arguments}` | {millions} million | {seconds:.1} | {:.1} million | {peak:.0} |", millions / seconds);
+    println!(
+        "| `{arguments}` | {millions} million | {seconds:.1} | {:.1} million | {peak:.0} |",
+        millions / seconds
+    );
     Ok(())
 }

@@ -47,7 +47,8 @@ impl Cadence {
             return AlarmRule { needed: 1, span: 1 };
         }
         let seconds = self.seconds().unwrap_or(1.0);
-        let patience = (PATIENCE_SECONDS / seconds - self.window / self.hop + 1.0).max(PATIENCE_WINDOWS) as u8;
+        let patience =
+            (PATIENCE_SECONDS / seconds - self.window / self.hop + 1.0).max(PATIENCE_WINDOWS) as u8;
         alarm::choose_rule(
             share,
             calibration.persistence.into(),
@@ -57,8 +58,15 @@ impl Cadence {
     }
 
     /// A rule that keeps to one false alarm a day, if `rule` does not and there is one.
-    pub fn rarer_rule(self, rule: AlarmRule, share: f64, calibration: &Calibration) -> Option<AlarmRule> {
-        let is_rare = |rule| self.alarms_a_day(rule, share, calibration).is_some_and(|a_day| a_day <= ALARMS_A_DAY);
+    pub fn rarer_rule(
+        self,
+        rule: AlarmRule,
+        share: f64,
+        calibration: &Calibration,
+    ) -> Option<AlarmRule> {
+        let is_rare = |rule| {
+            self.alarms_a_day(rule, share, calibration).is_some_and(|a_day| a_day <= ALARMS_A_DAY)
+        };
         let allowed = ALARMS_A_DAY * self.seconds()? / DAY;
         let rarer = alarm::choose_rule(share, calibration.persistence.into(), allowed, u8::MAX);
         (!is_rare(rule) && is_rare(rarer)).then_some(rarer)

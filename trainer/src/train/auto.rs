@@ -71,7 +71,7 @@ pub fn fit(rows: ArrayView2<f32>, shape: Shape, seed: u64) -> (Autoencoder, f64)
 
     let left_out = space.variances.slice(s![shape.rank..]);
     let mean = ((scatter.values.sum() + left_out.sum()) / rows.ncols() as f64).max(LEAST_SCATTER);
-    let shrunk = |variance: f64| variance.max(0.0) + crate::knob("LAM", SHRINKAGE) * mean;
+    let shrunk = |variance: f64| variance.max(0.0) + SHRINKAGE * mean;
     let sizes = scatter.values.mapv(|variance| shrunk(variance).sqrt() as f32).insert_axis(Axis(1));
     let directions = scatter.vectors.mapv(|x| x as f32).dot(&basis);
 

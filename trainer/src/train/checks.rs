@@ -74,7 +74,8 @@ pub fn odd_recording(corpus: &Corpus, rows: ArrayView2<f32>, origins: &[Origin])
     for group in origins.chunk_by(|a, b| a.source == b.source) {
         let rows = rows.slice_axis(Axis(0), (start..start + group.len()).into());
         means.push((group[0].source, rows.mean_axis(Axis(0))?));
-        variances.scaled_add(group.len() as f32 / origins.len() as f32, &rows.var_axis(Axis(0), 0.0));
+        variances
+            .scaled_add(group.len() as f32 / origins.len() as f32, &rows.var_axis(Axis(0), 0.0));
         start += group.len();
     }
     if means.len() < 3 {
@@ -83,7 +84,10 @@ pub fn odd_recording(corpus: &Corpus, rows: ArrayView2<f32>, origins: &[Origin])
     // In deviations within a recording; the floor is for recordings of a single window.
     let scatter = variances.mapv(|variance: f32| variance.sqrt().max(0.2));
     let distance = |a: &Array1<f32>, b: &Array1<f32>| {
-        Zip::from(a).and(b).and(&scatter).fold(0.0f32, |most, a, b, scatter| most.max((a - b).abs() / scatter))
+        Zip::from(a)
+            .and(b)
+            .and(&scatter)
+            .fold(0.0f32, |most, a, b, scatter| most.max((a - b).abs() / scatter))
     };
     let fellows = means.iter().step_by(means.len().div_ceil(MAX_FELLOWS));
     let mut isolation = Vec::from_iter(means.iter().map(|(source, mean)| {

@@ -78,7 +78,10 @@ pub fn train(
     let front_ends = front_end::candidates(corpus, &surveys, &options.signal)?.into_iter();
     let alike = matches!(method, Method::Unit(_));
     let candidates = front_ends.map(|front_end| Blueprint::new(corpus, &surveys, front_end, alike));
-    let blueprint = Blueprint::choose(candidates.collect(), &options.target)?;
+    // A network of a stated size gets the best front end, and is held to the budget at the end.
+    let is_stated = given.is_some() || !options.network.layers.is_empty();
+    let budget = if is_stated { &Target::default() } else { &options.target };
+    let blueprint = Blueprint::choose(candidates.collect(), budget)?;
     let front_end = &blueprint.front_end;
 
     let Windows { features, origins, glitches } = cut_windows(corpus, &blueprint)?;

@@ -161,7 +161,9 @@ fn centre_weights(misfits: &Array1<f64>, groups: &[usize], centres: usize) -> Ve
     for (misfit, &group) in misfits.iter().zip(groups) {
         sums[group] = (sums[group].0 + misfit / mean, sums[group].1 + 1.0);
     }
-    sums.into_iter().map(|(sum, count)| (sum / count).powf(SCATTER_POWER).clamp(LEAST_WEIGHT, 4.0)).collect()
+    sums.into_iter()
+        .map(|(sum, count)| (sum / count).powf(SCATTER_POWER).clamp(LEAST_WEIGHT, 4.0))
+        .collect()
 }
 
 /// The two tables of a [`Codebook`], for centres in code counts.

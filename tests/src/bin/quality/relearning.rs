@@ -13,11 +13,18 @@ use crate::trial::{Trial, percent};
 const LESSON: usize = 40;
 
 pub fn report(folder: &Path, flags: &str) -> Result<()> {
-    let trial = Trial::train(&[folder.join("train")], &format!("--rate 200 --window 200 --hop 200 {flags}"))?;
+    let trial = Trial::train(
+        &[folder.join("train")],
+        &format!("--rate 200 --window 200 --hop 200 {flags}"),
+    )?;
     let model = trial.trained.file.model();
     let files = |part: &str, prefix: &str| -> Result<Vec<Source>> {
         let mut files = sources(&[folder.join(part)])?;
-        files.retain(|file| Path::new(&file.name).file_name().is_some_and(|name| name.to_string_lossy().starts_with(prefix)));
+        files.retain(|file| {
+            Path::new(&file.name)
+                .file_name()
+                .is_some_and(|name| name.to_string_lossy().starts_with(prefix))
+        });
         Ok(files)
     };
     let over = |lesson: &[Source], test: &[Source]| -> Result<f64> {
@@ -33,10 +40,14 @@ pub fn report(folder: &Path, flags: &str) -> Result<()> {
             }
             Ok(())
         })?;
-        Ok(percent(verdicts.iter().filter(|it| it.status != Status::Learning).map(|it| it.anomalous)))
+        Ok(percent(
+            verdicts.iter().filter(|it| it.status != Status::Learning).map(|it| it.anomalous),
+        ))
     };
 
-    println!("\n| relearned on {LESSON} windows of | normal over the threshold, % | coin caught, % |");
+    println!(
+        "\n| relearned on {LESSON} windows of | normal over the threshold, % | coin caught, % |"
+    );
     println!("| --- | --- | --- |");
     let moved = files("shifted-normal", "low_deploy")?;
     let (lesson, rest) = moved.split_at(LESSON);

@@ -76,7 +76,9 @@ pub fn report(data: &Path, more_flags: &str) -> Result<()> {
 
 fn print_row(name: &str, figures: Figures) -> Figures {
     let Figures { auc, float_auc, false_alarms, caught, bytes, seconds } = figures;
-    println!("| {name} | {auc:.3} | {float_auc:.3} | {false_alarms:.1} | {caught:.1} | {bytes} | {seconds:.1} |");
+    println!(
+        "| {name} | {auc:.3} | {float_auc:.3} | {false_alarms:.1} | {caught:.1} | {bytes} | {seconds:.1} |"
+    );
     figures
 }
 
@@ -86,10 +88,13 @@ fn measure(folder: &Path, flags: &str) -> Result<Figures> {
     let mut windows: Vec<(Scored, bool)> = Vec::new();
     if is_table {
         let scored = trial.score(&[folder.join("test.csv")], Some("anomaly"))?;
-        windows.extend(scored.into_iter().filter_map(|window| window.label.map(|label| (window, label))));
+        windows.extend(
+            scored.into_iter().filter_map(|window| window.label.map(|label| (window, label))),
+        );
     } else {
         for (part, label) in [("test/normal", false), ("test/anomaly", true)] {
-            windows.extend(trial.score(&[folder.join(part)], None)?.into_iter().map(|w| (w, label)));
+            windows
+                .extend(trial.score(&[folder.join(part)], None)?.into_iter().map(|w| (w, label)));
         }
     }
     // A gap is a report of lost samples, and no window.
@@ -100,7 +105,9 @@ fn measure(folder: &Path, flags: &str) -> Result<Figures> {
         ranking.map(|ranking| ranking.auc()).context("the test data needs both labels")
     };
     let over = |wanted: bool| {
-        percent(windows.iter().filter(|(_, label)| *label == wanted).map(|(w, _)| w.verdict.anomalous))
+        percent(
+            windows.iter().filter(|(_, label)| *label == wanted).map(|(w, _)| w.verdict.anomalous),
+        )
     };
     Ok(Figures {
         auc: auc(|window| window.verdict.score.to_bits().into())?,

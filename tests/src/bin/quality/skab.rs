@@ -27,7 +27,8 @@ pub fn report(folder: &Path, flags: &str) -> Result<()> {
             alarms[scored.row..].fill(scored.verdict.alarm);
         }
         let column = header.split(';').position(|name| name == "anomaly").context("no label")?;
-        let label = |line: &&str| line.split(';').nth(column).is_some_and(|cell| cell.starts_with('1'));
+        let label =
+            |line: &&str| line.split(';').nth(column).is_some_and(|cell| cell.starts_with('1'));
         rows.extend(rest.iter().map(label).zip(alarms));
     }
 

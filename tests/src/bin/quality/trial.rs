@@ -54,10 +54,16 @@ impl Trial {
         let model = self.trained.file.model();
         stream::detect(&model, &sources(data)?, &options, |_, row, verdict, detector| {
             if let Some(verdict) = verdict {
-                let features = scaled_features(detector).iter().map(|&x| f32::from(x) / f32::from(ONE));
+                let features =
+                    scaled_features(detector).iter().map(|&x| f32::from(x) / f32::from(ONE));
                 let features = Array1::from_iter(features).insert_axis(ndarray::Axis(0));
                 let float_misfit = self.trained.scorer.float_misfits(features.view())[0];
-                scored.push(Scored { row: row.index as usize, verdict, label: row.label, float_misfit });
+                scored.push(Scored {
+                    row: row.index as usize,
+                    verdict,
+                    label: row.label,
+                    float_misfit,
+                });
             }
             Ok(())
         })?;
