@@ -32,7 +32,7 @@ fn the_example_needs_no_flags_and_tells_exercises_apart() {
     }
     let figures =
         scratch.json("eval m --normal wrist/test/normal --anomaly wrist/test/anomaly --json");
-    assert!(figures["roc_auc"].as_f64().unwrap() > 0.99, "{figures}");
+    assert!(figures["auc"].as_f64().unwrap() > 0.99, "{figures}");
     let inside = scratch.json("inspect m --json");
     assert_eq!(
         (&inside["kind"], &inside["flash_bytes"]),
