@@ -69,6 +69,7 @@ mod tests {
         let rule = AlarmRule { needed: 2, span: 3 };
         let mut alarm = Alarm { history: u64::MAX };
         let on = [false; 3].map(|anomalous| alarm.push(rule, anomalous));
-        assert_eq!((on, alarm), ([true, false, false], Alarm::default()));
+        assert_eq!(on, [true, false, false]);
+        assert_eq!([true; 2].map(|anomalous| alarm.push(rule, anomalous)), [false, true]);
     }
 }

@@ -85,11 +85,12 @@ impl<'a> Detector<'a> {
     }
 
     /// Like [`Self::push`], for the sensor's own integers. It uses no float arithmetic.
-    pub fn push_counts(&mut self, mut counts: &[i32]) -> Option<Verdict> {
-        if counts.len() == self.model.channel_count() {
-            return self.push_block(&mut counts);
+    #[inline]
+    pub fn push_counts(&mut self, counts: &[i32]) -> Option<Verdict> {
+        match self.window.push_plain_sample(counts) {
+            Some(()) => None,
+            None => self.push_any_counts(counts),
         }
-        self.push_any_counts(counts)
     }
 
     /// Like [`Self::push_counts`] for each of several samples in a row, as a sensor's queue gives
@@ -106,7 +107,7 @@ impl<'a> Detector<'a> {
     /// ```
     pub fn push_block(&mut self, counts: &mut &[i32]) -> Option<Verdict> {
         loop {
-            *counts = self.window.push_plain_counts(counts);
+            *counts = self.window.push_plain_block(counts);
             // Counts left over at the end are a sample of the wrong length.
             let len = counts.len().min(self.model.channel_count());
             let sample = counts.split_off(..len).filter(|sample| !sample.is_empty())?;

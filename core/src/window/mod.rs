@@ -114,11 +114,25 @@ impl<'a> Window<'a> {
         self.store(samples, readings.len() == self.lanes.len())
     }
 
-    /// A short cut for [`Self::push_counts`] that nearly every sample takes. It stores the samples
-    /// at the front of `counts` up to one that is out of the ordinary, or that is the first or the
-    /// last of its window, and gives the rest.
+    /// A short cut for [`Self::push_counts`] that nearly every sample takes. It declines one that
+    /// is out of the ordinary, or that is the first or the last of its window.
     #[inline(always)]
-    pub fn push_plain_counts<'c>(&mut self, counts: &'c [i32]) -> &'c [i32] {
+    pub fn push_plain_sample(&mut self, counts: &[i32]) -> Option<()> {
+        if self.filled >= self.plain_until || counts.len() != self.lanes.len() {
+            return None;
+        }
+        let (mut at, length) = (usize::from(self.filled), usize::from(self.length));
+        for (lane, &count) in self.lanes.iter().zip(counts) {
+            *self.samples.get_mut(at)? = lane.scale.sample(count).try_into().ok()?;
+            at += length;
+        }
+        self.filled += 1;
+        Some(())
+    }
+
+    /// The same for as many samples as it can take from the front of `counts`. Gives the rest.
+    #[inline(always)]
+    pub fn push_plain_block<'c>(&mut self, counts: &'c [i32]) -> &'c [i32] {
         let channels = self.lanes.len();
         let room = self.plain_until.saturating_sub(self.filled);
         let mut plain = counts.len().checked_div(channels).unwrap_or(0).min(room.into());
@@ -323,7 +337,7 @@ mod tests {
             window.set_count_size(1.0).unwrap();
             let mut full = Vec::new();
             for mut rest in counts.chunks(2 * block) {
-                while let Some((sample, later)) = window.push_plain_counts(rest).split_at_checked(2)
+                while let Some((sample, later)) = window.push_plain_block(rest).split_at_checked(2)
                 {
                     if window.push_counts(sample) {
                         full.push(take(&mut window));
@@ -332,6 +346,13 @@ mod tests {
                 }
             }
             assert_eq!(full, windows(length, hop, &readings));
+
+            window.clear();
+            let singly = counts.chunks(2).filter_map(|sample| {
+                let full = window.push_plain_sample(sample).is_none() && window.push_counts(sample);
+                full.then(|| take(&mut window))
+            });
+            assert_eq!(Vec::from_iter(singly), full);
         }
     }
 

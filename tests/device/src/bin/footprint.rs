@@ -44,27 +44,32 @@ fn main() -> ! {
     misfit_device_tests::exit(printed && memory.is_some() && depth < PAINTED_WORDS)
 }
 
-/// Scores every sample, and gives the working memory that it took if there was a verdict.
+/// Scores one window, and gives the working memory that it took if there was a verdict.
 #[cfg(any(feature = "rows", feature = "vibration"))]
 #[inline(never)]
 fn detect([model, _count_size, samples]: &[&[u8]; 3], memory: &mut [u8]) -> Option<usize> {
-    let model = misfit_core::Model::parse(model).ok()?;
+    let model = parse(model);
+    let model = model.as_ref()?;
     let needed = model.ram_bytes();
-    let mut detector = misfit_core::Detector::new(&model, memory).ok()?;
+    let mut detector = misfit_core::Detector::new(model, memory).ok()?;
     #[cfg(feature = "vibration")]
     detector.set_count_size(f32::from_le_bytes(*_count_size.first_chunk()?)).ok()?;
 
-    let mut samples = bytemuck::try_cast_slice(samples).ok()?;
-    let mut answered = false;
-    while let Some((sample, rest)) = samples.split_at_checked(model.channel_count()) {
-        let verdict = core::cfg_select! {
-            feature = "vibration" => { detector.push_counts(sample) }
-            _ => { detector.push(sample) }
-        };
-        answered |= black_box(&verdict).is_some();
-        samples = rest;
-    }
-    answered.then_some(needed)
+    let samples = bytemuck::try_cast_slice(samples).ok()?;
+    // The compiler must not know that this is the first window.
+    let detector = black_box(&mut detector);
+    let verdict = core::cfg_select! {
+        feature = "vibration" => { detector.push_block(&mut { samples }) }
+        _ => { detector.push(samples) }
+    };
+    black_box(&verdict).map(|_| needed)
+}
+
+/// In a function of its own, what parsing keeps on the stack is gone before scoring starts.
+#[cfg(any(feature = "rows", feature = "vibration"))]
+#[inline(never)]
+fn parse(model: &[u8]) -> Option<misfit_core::Model<'_>> {
+    misfit_core::Model::parse(model).ok()
 }
 
 #[cfg(not(any(feature = "rows", feature = "vibration")))]

@@ -73,7 +73,7 @@ fn blocks_convert_as_single_samples_do() {
                 window.set_count_size(size).unwrap();
                 let mut rest = &counts[..];
                 while !window.push_counts(rest.split_off(..3).unwrap()) {
-                    rest = if in_blocks { window.push_plain_counts(rest) } else { rest };
+                    rest = if in_blocks { window.push_plain_block(rest) } else { rest };
                 }
                 (window.inspect(), memory)
             });
