@@ -53,14 +53,15 @@ struct Rounded {
 
 impl Display for Rounded {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let (mut decimals, mut unit) = (0, 1);
+        let (mut decimals, mut unit) = (0u8, 1);
         while decimals < 9 && self.tolerance * (unit as f32) < 3.0 {
             (decimals, unit) = (decimals + 1, unit * 10);
         }
         let digits = (self.value * unit as f32 + 0.5) as u32;
         write!(f, "{}", digits.checked_div(unit).unwrap_or(0))?;
         match digits.checked_rem(unit) {
-            Some(fraction) if decimals > 0 => write!(f, ".{fraction:0decimals$}"),
+            // Formatting panics on a width that it cannot prove to be small.
+            Some(fraction) if decimals > 0 => write!(f, ".{fraction:00$}", usize::from(decimals)),
             _ => Ok(()),
         }
     }
