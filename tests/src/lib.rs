@@ -1,5 +1,6 @@
 //! What the end-to-end tests share: the real `misfit` binary, and data to give it.
 
+pub mod firmware;
 mod scratch;
 pub mod signals;
 

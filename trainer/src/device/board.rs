@@ -14,11 +14,11 @@ use serialport::{ClearBuffer, SerialPort};
 use super::{connection::Connection, explain, interrupted};
 
 const BAUD: u32 = 115_200;
-/// A request is sent this many times before the board counts as gone.
-const ATTEMPTS: usize = 12;
-const REPLY_TIME: Duration = Duration::from_millis(400);
-/// Checking a signature takes a microcontroller a second or two.
-const COMMIT_TIME: Duration = Duration::from_secs(3);
+const ATTEMPTS: u32 = 12;
+/// Each attempt waits this much longer than the last, so repeats cannot swamp a slow board.
+const REPLY_TIME: Duration = Duration::from_millis(300);
+/// A board that sends nothing at all for this long has gone.
+const SILENCE: Duration = Duration::from_secs(6);
 /// How often a transfer starts over after the board has reset.
 const TRANSFERS: usize = 3;
 
@@ -57,20 +57,23 @@ impl Board {
         self.connection.lost_frames
     }
 
-    /// Sends a request until it is answered.
-    pub fn ask(&mut self, request: &Request) -> Result<Result<Reply, Refusal>> {
-        let time = if let Request::Commit { .. } = request { COMMIT_TIME } else { REPLY_TIME };
-        let mut sent = Vec::new();
-        while sent.len() < ATTEMPTS {
-            ensure!(!interrupted() || sent.is_empty(), "interrupted");
+    fn ask(&mut self, request: &Request) -> Result<Result<Reply, Refusal>> {
+        let (mut sent, mut heard) = (Vec::new(), Instant::now());
+        for attempt in 1..=ATTEMPTS {
             sent.push(self.connection.send(request)?);
-            let deadline = Instant::now() + time;
+            let deadline = Instant::now() + attempt * REPLY_TIME;
             while Instant::now() < deadline {
-                match self.connection.receive()? {
-                    Some(Message::Reply { to, result }) if sent.contains(&to) => return Ok(result),
-                    Some(Message::Reply { .. }) | None => {}
-                    Some(message) => self.unasked.push_back(message),
+                ensure!(attempt == 1 || !interrupted(), "interrupted");
+                let Some(message) = self.connection.receive()? else { continue };
+                heard = Instant::now();
+                match message {
+                    Message::Reply { to, result } if sent.contains(&to) => return Ok(result),
+                    Message::Reply { .. } => {}
+                    message => self.unasked.push_back(message),
                 }
+            }
+            if heard.elapsed() > SILENCE {
+                break;
             }
         }
         bail!(
@@ -79,7 +82,7 @@ impl Board {
         )
     }
 
-    /// Like [`Self::ask`], but a refusal is an error.
+    /// Sends a request until it is answered. A refusal is an error.
     pub fn demand(&mut self, request: &Request) -> Result<Reply> {
         self.ask(request)?.map_err(|refusal| anyhow!(explain(refusal, None, None)))
     }

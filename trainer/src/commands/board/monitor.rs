@@ -88,6 +88,7 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 fn introduce(status: &BoardStatus) -> Result<()> {
+    warn(status);
     let model = running(status)?;
     let baseline = match model.baseline {
         Baseline::Trained => "as trained",
@@ -96,7 +97,6 @@ fn introduce(status: &BoardStatus) -> Result<()> {
     };
     let (board, uptime) = (&status.board, words::duration(seconds(status.uptime_ms)));
     eprintln!("The {board} has been on for {uptime} and runs model {:08x}, {baseline}.", model.id);
-    warn(status);
     Ok(())
 }
 

@@ -1,1 +1,0 @@
-//! The application on the host.

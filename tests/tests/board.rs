@@ -1,0 +1,368 @@
+//! The commands for boards, against freshly built firmware under QEMU on a pseudo-terminal.
+
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Read, Write};
+use std::os::unix::net::UnixStream;
+use std::process::{Child, Stdio};
+use std::sync::LazyLock;
+use std::thread;
+use std::time::Duration;
+
+use misfit_tests::firmware::{self, eventually, run, signal, try_run};
+use misfit_tests::{Scratch, signals};
+use misfit_trainer::device::{Board, Firmware, VirtualBoard};
+use serde_json::{Value, json};
+use serialport::{SerialPort, TTYPort};
+
+fn recording(rows: usize, hz: f64, gravity: f64, seed: u64) -> String {
+    let rows = signals::vibration(rows, hz, seed).into_iter().zip(0..);
+    let rounded = |g: f64| (g * 1000.0).round() / 1000.0;
+    let rows =
+        rows.map(|([x, y, z], row)| [f64::from(row) / 200.0, x, y, z + gravity - 1.0].map(rounded));
+    signals::csv("# full scale: 4 g\ntime,x,y,z", rows)
+}
+
+static FAN: LazyLock<Vec<u8>> = LazyLock::new(|| {
+    let scratch = Scratch::default();
+    scratch.write("train.csv", recording(20_000, 23.0, 1.0, 1));
+    scratch.run("train train.csv --window 64 --alarm 4/5 -o fan.misfit");
+    scratch.read("fan.misfit")
+});
+
+fn with_fan() -> Scratch {
+    let scratch = Scratch::default();
+    scratch.write("fan.misfit", &*FAN);
+    scratch.write("normal.csv", recording(12_000, 23.0, 1.0, 2));
+    scratch
+}
+
+/// A running `misfit virtual-board`.
+struct Virtual {
+    process: Child,
+    port: String,
+}
+
+impl Virtual {
+    fn start(scratch: &Scratch, arguments: &str) -> Self {
+        let mut command = firmware::command(scratch, &format!("virtual-board {arguments}"));
+        let mut process = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let mut lines = BufReader::new(process.stdout.take().unwrap()).lines();
+        Self { port: lines.next().expect("it prints its port").unwrap(), process }
+    }
+}
+
+impl Drop for Virtual {
+    fn drop(&mut self) {
+        _ = self.process.kill();
+        _ = self.process.wait();
+    }
+}
+
+fn monitor(scratch: &Scratch, port: &str, windows: usize) -> Vec<Value> {
+    let lines = run(scratch, &format!("monitor --port {port} --windows {windows}")).stdout;
+    lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+fn in_alarm(lines: &[Value]) -> usize {
+    lines.iter().filter(|line| line["event"] == "verdict" && line["alarm"] == true).count()
+}
+
+#[track_caller]
+fn assert_fails(scratch: &Scratch, arguments: &str, cause: &str) {
+    let outcome = try_run(scratch, arguments);
+    assert!(outcome.status == Some(1) && outcome.stderr.contains(cause), "{outcome:?}");
+}
+
+#[test]
+fn capture_train_push_and_monitor_work_together() {
+    let scratch = with_fan();
+    let mut board = Virtual::start(&scratch, "normal.csv --speed 20");
+    let port = &board.port;
+    assert_fails(&scratch, &format!("monitor --port {port}"), "has no model");
+    assert_fails(&scratch, &format!("capture --port {port} --rate 400"), "rates are 200 Hz");
+
+    let report = run(&scratch, &format!("capture --port {port} --seconds 30 -o got.csv")).stderr;
+    assert!(report.contains("6000 samples (30 s) at 200 Hz") && report.contains("none lost"));
+    assert!(report.contains("warning: the sensor did not keep to its rate"), "{report}");
+    let text = |name| String::from_utf8(scratch.read(name)).unwrap();
+    let (got, played) = (text("got.csv"), text("normal.csv"));
+    assert!(got.starts_with("# full scale: 4\ntime,x,y,z\n0.000000,"));
+    let values = |text: &str| -> String {
+        let rows = text.lines().skip(2).map(|line| line.split_once(',').unwrap().1.to_owned());
+        rows.map(|row| format!(",{row},").replace(",-0,", ",0,").replace(",-0,", ",0,")).collect()
+    };
+    assert!(values(&played).repeat(2).contains(&values(&got)));
+
+    scratch.run("train got.csv --window 64 -o got.misfit");
+    run(&scratch, &format!("push got.misfit --port {port}"));
+    let lines = monitor(&scratch, port, 50);
+    assert_eq!((lines.len(), in_alarm(&lines)), (50, 0));
+
+    signal(board.process.id(), "INT");
+    assert!(board.process.wait().unwrap().success());
+    assert_fails(
+        &scratch,
+        &format!("monitor --port {}", scratch.path("none").display()),
+        "cannot open",
+    );
+}
+
+#[test]
+fn monitor_begins_with_the_alarms_that_nobody_saw() {
+    let scratch = with_fan();
+    scratch.write("fault.csv", recording(600, 71.0, 1.0, 3));
+    let board = Virtual::start(&scratch, "fault.csv normal.csv --model fan.misfit --speed 10");
+    let worst = scratch.score("fan.misfit fault.csv").into_iter().filter(|line| line.alarm);
+    let worst = worst.max_by(|a, b| a.score.total_cmp(&b.score)).unwrap();
+
+    let lines = eventually("the alarm ends", || {
+        Some(monitor(&scratch, &board.port, 2)).filter(|lines| lines[0]["until"].is_number())
+    });
+    assert_eq!([&lines[0]["event"], &lines[lines.len() - 1]["event"]], ["alarm", "verdict"]);
+    assert_eq!(lines[0]["cause"], json!(Vec::from_iter(worst.cause.split(" + "))));
+    assert!((lines[0]["score"].as_f64().unwrap() / worst.score - 1.0).abs() < 1e-5);
+}
+
+#[test]
+fn learn_quiets_a_remounted_sensor_and_forget_undoes_it() {
+    let scratch = with_fan();
+    scratch.write("remounted.csv", recording(12_000, 23.0, 0.9, 4));
+    let board = Virtual::start(&scratch, "remounted.csv --model fan.misfit --speed 20");
+    let port = &board.port;
+    assert!(in_alarm(&monitor(&scratch, port, 20)) >= 16);
+    assert!(run(&scratch, &format!("learn --port {port}")).stdout.contains("learned and saved"));
+    assert_eq!(in_alarm(&monitor(&scratch, port, 20)), 0);
+    run(&scratch, &format!("learn --port {port} --forget"));
+    assert!(in_alarm(&monitor(&scratch, port, 20)) >= 16);
+}
+
+#[test]
+fn capture_keeps_what_it_has_on_ctrl_c_or_unplugging() {
+    let scratch = with_fan();
+    let board = Virtual::start(&scratch, "normal.csv");
+    for (status, unplug) in [(0, false), (1, true)] {
+        scratch.write("out/got.csv", "old");
+        let capture = format!("capture --port {} -o out/got.csv", board.port);
+        let child = scratch.command(&capture).stderr(Stdio::piped()).spawn().unwrap();
+        let files = || fs::read_dir(scratch.path("out")).unwrap().flatten();
+        eventually("samples come", || files().find(|f| f.metadata().unwrap().len() > 6000));
+        assert_eq!(scratch.read("out/got.csv"), b"old");
+        signal(if unplug { board.process.id() } else { child.id() }, "INT");
+
+        let output = child.wait_with_output().unwrap();
+        let report = String::from_utf8(output.stderr).unwrap();
+        assert_eq!(output.status.code(), Some(status), "{report}");
+        assert!(report.contains("at 200 Hz, measured"), "{report}");
+        assert!(!scratch.score("fan.misfit out/got.csv").is_empty());
+        assert_eq!(files().count(), 1);
+    }
+}
+
+#[test]
+fn a_board_with_a_key_takes_only_signed_models_that_suit_it() {
+    let scratch = with_fan();
+    scratch.run("keygen ours");
+    scratch.run("keygen theirs");
+    assert_fails(&scratch, "keygen ours", "ours exists");
+    assert_fails(&scratch, "sign fan.misfit --key ours.pub", "not a secret key");
+    assert_fails(&scratch, "flash --key ours -o x.hex", "not a public key");
+
+    let board = Virtual::start(&scratch, "normal.csv --key ours.pub");
+    // QEMU looks for a new user of its terminal only once a second.
+    let _attached = File::open(&board.port).unwrap();
+    let push = format!("push fan.misfit --port {}", board.port);
+    assert_fails(&scratch, &push, "only signed models");
+    scratch.run("sign fan.misfit --key theirs");
+    assert_fails(&scratch, &push, "signature is not of this file");
+    scratch.run("sign fan.misfit --key ours");
+    run(&scratch, &push);
+
+    scratch.run("train wrist/train --kind pca -o wrist.misfit");
+    let channels = "channels (ax, ay, az, wx, wy, wz); it has x, y, z";
+    assert_fails(&scratch, &format!("push wrist.misfit --port {}", board.port), channels);
+    assert_fails(&scratch, "flash wrist.misfit -o x.hex", channels);
+}
+
+/// The board's own magnetometer and alarm LED, reached through QEMU's machine protocol.
+struct Qmp(BufReader<UnixStream>);
+
+impl Qmp {
+    fn execute(&mut self, command: &str, arguments: Value) -> Value {
+        let request = json!({ "execute": command, "arguments": arguments });
+        self.0.get_mut().write_all(request.to_string().as_bytes()).unwrap();
+        let lines = self.0.by_ref().lines();
+        let mut replies = lines.map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
+        let reply =
+            replies.find(|reply| reply["return"] != Value::Null || reply["error"].is_object());
+        reply.unwrap().get("return").expect("QEMU accepts it").clone()
+    }
+
+    fn set_field(&mut self, microtesla: [f64; 3]) {
+        for (axis, value) in ["mag-x", "mag-y", "mag-z"].into_iter().zip(microtesla) {
+            let (path, value) = ("/machine/peripheral/mag", (value * 1000.0) as i64);
+            self.execute("qom-set", json!({ "path": path, "property": axis, "value": value }));
+        }
+    }
+
+    fn alarm_led(&mut self) -> bool {
+        let line = json!({ "command-line": "xp /1wx 0x40028000" });
+        self.execute("human-monitor-command", line).as_str().unwrap().trim().ends_with('1')
+    }
+}
+
+fn with_qmp(scratch: &Scratch, model: &str) -> (VirtualBoard, Qmp) {
+    let mut image = Firmware::VIRTUAL_BOARD.image_in(firmware::folder()).unwrap();
+    image.set_model(&scratch.read(model)).unwrap();
+    let socket = format!("unix:{},server=on,wait=off", scratch.path("qmp").display());
+    let sensor = "lsm303dlhc_mag,bus=i2c,address=0x1e,id=mag";
+    let board = VirtualBoard::start(&image, &["-device", sensor, "-qmp", &socket]).unwrap();
+    let mut qmp = Qmp(BufReader::new(UnixStream::connect(scratch.path("qmp")).unwrap()));
+    qmp.execute("qmp_capabilities", json!({}));
+    (board, qmp)
+}
+
+/// Trains on a field that stays at one value for seconds, since QMP cannot set each sample.
+fn magnetic_model(scratch: &Scratch, name: &str, seed: u64) {
+    let mut noise = signals::noise(seed);
+    let fields = Vec::from_iter((0..200).map(|_| [20.0, 30.0, 40.0].map(|mean| mean + noise())));
+    let rows = fields.into_iter().flat_map(|field| [field; 100]);
+    scratch.write("field.csv", signals::csv("x,y,z", rows));
+    let shape = "--rate 50 --window 1 --features raw --kind pca --alarm 8/10";
+    scratch.run(&format!("train field.csv {shape} -o {name}"));
+}
+
+#[test]
+fn readings_on_the_i2c_bus_raise_the_alarm() {
+    let scratch = Scratch::default();
+    magnetic_model(&scratch, "field.misfit", 1);
+    let (board, mut qmp) = with_qmp(&scratch, "field.misfit");
+    qmp.set_field([20.0, 30.0, 40.0]);
+    eventually("the alarm is off", || (!qmp.alarm_led()).then_some(()));
+    let captured = run(&scratch, &format!("capture --port {} --seconds 0.1", board.port)).stdout;
+    assert!(captured.starts_with("# full scale: 130 µT\ntime,x,y,z\n0.000000,20,30,40\n"));
+
+    qmp.set_field([20.0, 30.1, 40.0]);
+    eventually("the alarm is off", || (!qmp.alarm_led()).then_some(()));
+    qmp.set_field([20.0, 30.0, 47.0]);
+    eventually("the alarm is on", || qmp.alarm_led().then_some(()));
+    let last = monitor(&scratch, &board.port, 1).pop().unwrap();
+    assert_eq!(
+        (&last["alarm"], &last["status"], &last["cause"][0]),
+        (&json!(true), &json!("ok"), &json!("z"))
+    );
+}
+
+#[test]
+fn a_board_without_its_sensor_says_so() {
+    let scratch = Scratch::default();
+    let image = Firmware::VIRTUAL_BOARD.image_in(firmware::folder()).unwrap();
+    let board = VirtualBoard::start(&image, &[]).unwrap();
+    scratch.write("got.csv", "old");
+    let capture = format!("capture --port {} -o got.csv", board.port);
+    assert_fails(&scratch, &capture, "the sensor does not answer");
+    assert_eq!(scratch.read("got.csv"), b"old");
+}
+
+/// Copies bytes until either end closes, through `harm`.
+fn relay(mut from: TTYPort, mut to: TTYPort, mut harm: impl FnMut(u8) -> Vec<u8> + Send + 'static) {
+    from.set_timeout(Duration::from_secs(60)).unwrap();
+    thread::spawn(move || {
+        let mut buffer = [0; 1024];
+        while let Ok(len @ 1..) = from.read(&mut buffer)
+            && to.write_all(&Vec::from_iter(buffer[..len].iter().flat_map(|&b| harm(b)))).is_ok()
+        {
+        }
+    });
+}
+
+/// Loses, adds to or changes one byte in every `period`.
+fn bad_line(period: u32) -> impl FnMut(u8) -> Vec<u8> + Send {
+    let mut count = 0;
+    move |byte| {
+        count += 1;
+        match (count % period, count / period % 3) {
+            (0, 0) => vec![],
+            (0, 1) => [b"<DAPLink:Overflow>\n", &[byte][..]].concat(),
+            (0, _) => vec![!byte],
+            _ => vec![byte],
+        }
+    }
+}
+
+#[test]
+fn a_push_gets_through_noise_and_a_reset() {
+    let scratch = Scratch::default();
+    magnetic_model(&scratch, "old.misfit", 1);
+    magnetic_model(&scratch, "new.misfit", 2);
+    let (board, mut qmp) = with_qmp(&scratch, "old.misfit");
+    let far = serialport::new(&board.port, 115_200).open_native().unwrap();
+    let (near, terminal) = TTYPort::pair().unwrap();
+    relay(far.try_clone_native().unwrap(), near.try_clone_native().unwrap(), bad_line(97));
+    relay(near, far, bad_line(499));
+
+    let file = scratch.read("new.misfit");
+    let mut host = Board::open(&terminal.name().unwrap()).unwrap();
+    let mut progress = Vec::new();
+    let note = |sent| {
+        if progress.is_empty() {
+            qmp.execute("system_reset", json!({}));
+        }
+        progress.push(sent);
+    };
+    host.push(&file, None, note).unwrap();
+    assert_eq!(progress.iter().filter(|&&sent| sent == progress[0]).count(), 2, "{progress:?}");
+    let status = host.status().unwrap();
+    assert_eq!(status.model.unwrap().id, misfit_core::Model::parse(&file).unwrap().id());
+    assert!(host.lost_frames() > 0, "the line did harm");
+}
+
+#[test]
+fn a_port_with_no_firmware_behind_it_is_named() {
+    let (_silent, terminal) = TTYPort::pair().unwrap();
+    let monitor = format!("monitor --port {}", terminal.name().unwrap());
+    assert_fails(&Scratch::default(), &monitor, "no misfit firmware answers");
+}
+
+/// The micro:bit's flash as an Intel HEX file leaves it, if it held zeros before.
+fn programmed(hex: &[u8]) -> Vec<u8> {
+    let (mut flash, mut bank, mut end) = (vec![0; 512 << 10], 0, 0);
+    for record in ihex::Reader::new(str::from_utf8(hex).unwrap()) {
+        match record.unwrap() {
+            ihex::Record::ExtendedLinearAddress(upper) => bank = usize::from(upper) << 16,
+            ihex::Record::Data { offset, value } => {
+                let at = bank + usize::from(offset);
+                assert!(at >= end, "the board's programmer needs rising addresses");
+                if at / 4096 >= end.div_ceil(4096) {
+                    flash[at / 4096 * 4096..][..4096].fill(0xff);
+                }
+                end = at + value.len();
+                flash[at..end].copy_from_slice(&value);
+            }
+            _ => {}
+        }
+    }
+    flash
+}
+
+#[test]
+fn flash_writes_firmware_key_and_the_unchanged_model_as_one_file() {
+    const KEY: usize = 0x27000;
+    const SLOTS: [usize; 4] = [0x30000, 0x58000, 0x28000, 0x2c000];
+    let scratch = with_fan();
+    scratch.run("keygen key");
+    run(&scratch, "flash -o bare.hex");
+    run(&scratch, "flash fan.misfit --board microbit-v2 --key key.pub -o fan.hex");
+    let [bare, fan] = ["bare.hex", "fan.hex"].map(|name| programmed(&scratch.read(name)));
+
+    assert_eq!(bare[..4], 0x2000_8000_u32.to_le_bytes(), "the stack pointer");
+    assert_eq!(bare[..KEY], fan[..KEY]);
+    assert!(SLOTS.iter().chain([&KEY]).all(|&at| bare[at..at + 32] == [0xff; 32]));
+    assert!(fan[SLOTS[0] + 16..].starts_with(&FAN) && fan[KEY..KEY + 32] != [0xff; 32]);
+    assert_fails(&scratch, "flash fan.misfit -o fan.misfit", "also an input");
+
+    scratch.write("drive/DETAILS.TXT", "# DAPLink Firmware\nUnique ID: 9901000012345678\n");
+    assert_fails(&scratch, "flash --drive drive", "micro:bit v1");
+    scratch.write("drive/DETAILS.TXT", "# DAPLink Firmware\nUnique ID: 9904360212345678\n");
+    run(&scratch, "flash --drive drive");
+    assert_eq!(scratch.read("drive/misfit.hex"), scratch.read("bare.hex"));
+}
