@@ -32,7 +32,7 @@ impl Alarms {
     }
 
     /// The oldest one whose number is at least this.
-    pub fn from(&self, number: u32) -> Option<Alarm> {
+    pub fn since(&self, number: u32) -> Option<Alarm> {
         self.recent.iter().find(|alarm| alarm.number >= number).copied()
     }
 }

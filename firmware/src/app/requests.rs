@@ -25,7 +25,7 @@ impl<'a, B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'a, B, P
         match *request {
             Request::Status => return Ok(Reply::Status(self.status())),
             Request::Offer => return Ok(Reply::Offer(offer?.clone())),
-            Request::Alarm(number) => return Ok(Reply::Alarm(self.watch()?.alarms.from(number))),
+            Request::Alarm(number) => return Ok(Reply::Alarm(self.watch()?.alarms.since(number))),
             Request::FeatureName(index) => {
                 let mut name = String::new();
                 _ = write!(name, "{}", self.watch()?.model.feature_name(index));

@@ -44,8 +44,9 @@ impl<'a, F: Slot> Watch<'a, F> {
 
     pub fn condition(&self) -> Condition {
         match self.last {
-            _ if self.detector.is_learning() => Condition::Learning,
+            // Faulty windows raise it even during a lesson, which they would never let end.
             Some(verdict) if verdict.alarm => Condition::Alarm,
+            _ if self.detector.is_learning() => Condition::Learning,
             Some(verdict) => Condition::Watching(verdict.score),
             None => Condition::Idle,
         }
@@ -79,7 +80,7 @@ impl<'a, F: Slot> Watch<'a, F> {
     pub fn learn(&mut self, windows: u16) {
         log!("learning from {=u16} windows", windows);
         self.detector.relearn(windows);
-        self.baseline = Baseline::Learning;
+        (self.baseline, self.last) = (Baseline::Learning, None);
     }
 
     /// Writes the baseline to flash if learning has just ended.

@@ -94,7 +94,7 @@ impl Board {
         Ok(status)
     }
 
-    /// How the board was when it was last asked, which [`Self::next`] does every second.
+    /// How the board was when it was last asked, which [`Self::receive`] does every second.
     pub fn recent_status(&mut self) -> Result<BoardStatus> {
         self.status.clone().map_or_else(|| self.status(), Ok)
     }
@@ -138,7 +138,7 @@ impl Board {
         })
     }
 
-    /// Has the board send verdicts or samples, which [`Self::next`] then gives.
+    /// Has the board send verdicts or samples, which [`Self::receive`] then gives.
     pub fn listen(&mut self, topic: Topic) -> Result<()> {
         self.demand(&Request::Listen(topic))?;
         (self.topic, self.renewed) = (topic, Instant::now());
@@ -147,8 +147,7 @@ impl Board {
     }
 
     /// The next message that the board sent unasked, or none if a moment passes without.
-    #[expect(clippy::should_implement_trait, reason = "none is a pause here, not the end")]
-    pub fn next(&mut self) -> Result<Option<Message>> {
+    pub fn receive(&mut self) -> Result<Option<Message>> {
         if let Some(message) = self.unasked.pop_front() {
             return Ok(Some(message));
         }

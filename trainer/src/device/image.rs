@@ -1,6 +1,6 @@
 //! Firmware, and what goes into flash beside it.
 
-use std::{borrow::Cow, env, fs, path::Path};
+use std::{borrow::Cow, collections::BTreeMap, env, fs, path::Path};
 
 use anyhow::{Context, Result, bail};
 use ihex::Record;
@@ -14,7 +14,7 @@ use super::explain;
 /// Names a folder of images to use in place of the ones that are built in.
 const FOLDER_VARIABLE: &str = "MISFIT_FIRMWARE";
 
-/// What makes a slot's record the first generation; see the firmware's `store`.
+/// A slot begins with a seal, which `docs/link.md` lays out.
 const SEAL_BYTES: usize = 16;
 
 /// A binary of `misfit-firmware`. `cargo xtask images` rebuilds the copies that are built in.
@@ -73,12 +73,12 @@ pub fn microbit_v2_offer() -> Offer {
 pub struct Image {
     elf: Cow<'static, [u8]>,
     /// Bytes by their address. A later piece replaces an earlier one at the same address.
-    pieces: std::collections::BTreeMap<u32, Vec<u8>>,
+    pieces: BTreeMap<u32, Vec<u8>>,
 }
 
 impl Image {
     fn new(elf: Cow<'static, [u8]>) -> Result<Self> {
-        let mut image = Self { elf: elf.clone(), pieces: Default::default() };
+        let mut image = Self { elf: elf.clone(), pieces: BTreeMap::new() };
         for segment in ElfFile32::<LittleEndian>::parse(&*elf)?.elf_program_headers() {
             let bytes = segment.data(LittleEndian, &*elf).ok().context("a segment is cut short")?;
             if segment.p_type(LittleEndian) == object::elf::PT_LOAD && !bytes.is_empty() {

@@ -5,6 +5,8 @@ use std::io::Write;
 use anyhow::{Context, Result};
 use misfit_core::link::{Offer, Range, Samples, Seam, Settings};
 
+use crate::output::csv_text;
+
 /// Readers take a step of more than 2.5 samples as a gap, so no break may look shorter.
 const SHORTEST_BREAK: u64 = 3;
 
@@ -51,11 +53,9 @@ impl<W: Write> Recorder<W> {
         }
         let names = offer.channels.iter().zip(1..).map(|(name, number)| match name.as_str() {
             "" => format!("channel {number}"),
-            name => name.into(),
+            name => csv_text(name),
         });
-        let mut header = csv::Writer::from_writer(Vec::new());
-        header.write_record(["time".into()].into_iter().chain(names))?;
-        out.write_all(&header.into_inner()?)?;
+        writeln!(out, "time,{}", Vec::from_iter(names).join(","))?;
 
         let (rate_hz, channels) = (rate_hz.into(), offer.channels.len().max(1));
         let tally = Tally::default();

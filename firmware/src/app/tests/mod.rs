@@ -37,7 +37,8 @@ fn healthy() -> FakeChip {
 
 /// Trained at settings that are not the sensor's defaults, on two channels in another order.
 static MODEL: LazyLock<ModelFile> = LazyLock::new(|| {
-    let rows = (0..20_000).map(machine(23.0, 1.0)).zip(0..);
+    let as_captured = |sample: [f32; 3]| sample.map(|g| (g / 0.00782).round() * 0.00782);
+    let rows = (0..20_000).map(machine(23.0, 1.0)).map(as_captured).zip(0..);
     let rows = rows.map(|([x, _, z], index)| format!("{},{z},{x}\n", f64::from(index) / 200.0));
     let file = tempfile::NamedTempFile::with_suffix(".csv").unwrap();
     std::fs::write(&file, format!("# full scale: 4 g\ntime,Z,x\n{}", String::from_iter(rows)))

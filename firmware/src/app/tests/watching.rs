@@ -137,7 +137,7 @@ fn a_recording_at_other_settings_pauses_the_model_until_the_host_has_gone() {
     assert_eq!(rig.ask(&Request::Feed([0.0].into())), Err(Refusal::Unsupported));
 
     rig.ask(&Request::Listen(Topic::Samples(Settings { rate: 7, range: 0 }))).unwrap();
-    rig.pass(1010);
+    rig.pass(1000);
     assert_eq!(rig.showing(), Condition::Idle);
     let batches = batches(&mut rig);
     assert_eq!(batches.iter().map(|batch| batch.counts.len()).sum::<usize>(), 3 * 1343);
@@ -205,4 +205,12 @@ fn a_baseline_that_flash_did_not_take_is_reported() {
     rig.pass(8 * WINDOW_MS);
     assert_eq!((rig.baseline(), rig.status().counters.flash_faults), (Baseline::Unsaved, 1));
     assert_eq!(Rig::boot(rig.power_off(), &healthy()).baseline(), Baseline::Trained);
+}
+
+#[test]
+fn a_lesson_does_not_hide_a_frozen_sensor() {
+    let mut rig = Rig::boot(flash_with_model(), &FakeChip::new(|_| [0.0, 0.0, 1.0]));
+    rig.ask(&Request::Learn { windows: 1000 }).unwrap();
+    assert_eq!(rig.watch(60).pop().unwrap().status, Status::Frozen);
+    assert_eq!((rig.baseline(), rig.showing()), (Baseline::Learning, Condition::Alarm));
 }

@@ -71,7 +71,7 @@ fn record(
     board.listen(Topic::Samples(settings))?;
     while recorder.tally.samples < limit && !interrupted() {
         let next = board.recent_status().and_then(|status| require_sensor(&status));
-        match next.and_then(|()| board.next()) {
+        match next.and_then(|()| board.receive()) {
             Ok(Some(Message::Samples(samples))) => recorder.write(&samples, limit)?,
             Ok(_) => {}
             Err(error) if recorder.tally.samples == 0 => return Err(error),

@@ -42,7 +42,7 @@ pub fn run(args: &Args) -> Result<()> {
     let mut warned = false;
     while running(&status)?.baseline == Baseline::Learning {
         ensure!(!interrupted(), "interrupted; the board goes on learning unless told to --forget");
-        if let Some(Message::Verdict { verdict, .. }) = board.next()? {
+        if let Some(Message::Verdict { verdict, .. }) = board.receive()? {
             if verdict.status == Status::Learning {
                 progress.inc(1);
             } else if verdict.status != Status::Ok && !std::mem::replace(&mut warned, true) {

@@ -73,7 +73,7 @@ pub fn run(args: &Args) -> Result<()> {
 
     let mut left = args.windows.unwrap_or(u64::MAX);
     while left > 0 && !interrupted() {
-        if let Some(Message::Verdict { sample, at_ms, verdict }) = monitor.board.next()? {
+        if let Some(Message::Verdict { sample, at_ms, verdict }) = monitor.board.receive()? {
             let judgement = monitor.judgement(verdict)?;
             print(&Line::Verdict { time: seconds(at_ms), sample, judgement })?;
             left -= 1;
