@@ -1,6 +1,6 @@
-//! Anomaly detection for microcontrollers: no allocator, no panics, and the same bits on every CPU.
+#![doc = include_str!("../README.md")]
 //!
-//! `misfit train` makes a model file from recordings of normal operation. This crate runs it:
+//! # Inside
 //!
 //! ```text
 //! readings → window → features → scale → network → score → alarm → verdict
