@@ -4,6 +4,7 @@ mod adapt;
 mod board;
 mod coding;
 mod eval;
+mod export;
 mod import;
 mod inspect;
 mod score;
@@ -35,6 +36,7 @@ enum Command {
     Generate(coding::generate::Args),
     Tune(tune::Args),
     Adapt(adapt::Args),
+    Export(export::Args),
     #[command(flatten)]
     Board(board::Command),
     Import(import::Args),
@@ -59,6 +61,7 @@ impl Command {
             Self::Generate(args) => coding::generate::run(args),
             Self::Tune(args) => tune::run(args),
             Self::Adapt(args) => adapt::run(args),
+            Self::Export(args) => export::run(args),
             Self::Board(command) => command.run(),
             Self::Import(args) => import::run(args),
             Self::Completions { shell } => {

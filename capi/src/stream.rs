@@ -1,0 +1,129 @@
+//! Samples in, verdicts out.
+
+use misfit_core::{Detector, Verdict};
+
+use crate::load::misfit_detector;
+use crate::pointer;
+use crate::result::misfit_result::{self, MISFIT_OK, MISFIT_VERDICT};
+use crate::result::{Outcome, attempt, expect_len};
+use crate::verdict::misfit_verdict;
+
+/// Adds one reading of each channel, in the units of the training data.
+///
+/// Returns `MISFIT_VERDICT` if that completes a window, and only then writes `*verdict`. This call
+/// does the whole window's work, so it takes far longer than the others.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn misfit_push(
+    detector: *mut misfit_detector,
+    readings: *const f32,
+    channel_count: usize,
+    verdict: *mut misfit_verdict,
+) -> misfit_result {
+    // SAFETY: the header's contract.
+    unsafe { push_one(detector, readings, channel_count, verdict, Detector::push) }
+}
+
+/// States the reading that one count stands for, such as 0.001 for a sensor that counts
+/// thousandths of the training data's unit. Call it once, before `misfit_push_counts`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn misfit_set_count_size(
+    detector: *mut misfit_detector,
+    size: f32,
+) -> misfit_result {
+    // SAFETY: the header's contract.
+    attempt(|| Ok(unsafe { pointer::one_mut(detector) }?.inner.set_count_size(size)?))
+}
+
+/// Like `misfit_push`, for the sensor's own integers. It uses no float arithmetic.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn misfit_push_counts(
+    detector: *mut misfit_detector,
+    counts: *const i32,
+    channel_count: usize,
+    verdict: *mut misfit_verdict,
+) -> misfit_result {
+    // SAFETY: the header's contract.
+    unsafe { push_one(detector, counts, channel_count, verdict, Detector::push_counts) }
+}
+
+/// Like `misfit_push_counts` for several samples in a row, as a sensor's FIFO gives them, and
+/// faster. `*length` is the number of counts, a multiple of the channels.
+///
+/// It stops at a verdict, with `*counts` and `*length` moved past what it has taken, so call it for
+/// as long as it returns `MISFIT_VERDICT`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn misfit_push_block(
+    detector: *mut misfit_detector,
+    counts: *mut *const i32,
+    length: *mut usize,
+    verdict: *mut misfit_verdict,
+) -> misfit_result {
+    // SAFETY: the header's contract.
+    unsafe {
+        push(detector, verdict, |detector| {
+            let (counts, length) = (pointer::one_mut(counts)?, pointer::one_mut(length)?);
+            let mut rest = pointer::input(*counts, *length)?;
+            expect_len(rest.len().checked_rem(detector.model.channel_count()).unwrap_or(0), 0)?;
+            let end = rest.as_ptr_range().end;
+            let found = detector.inner.push_block(&mut rest);
+            (*counts, *length) = (end.sub(rest.len()), rest.len());
+            Ok(found)
+        })
+    }
+}
+
+/// Reports that samples were lost. The unfinished window is dropped, and the next push gives a
+/// verdict with `MISFIT_STATUS_GAP`, unless windows are one sample long.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn misfit_gap(detector: *mut misfit_detector) -> misfit_result {
+    // SAFETY: the header's contract.
+    attempt(|| unsafe { pointer::one_mut(detector) }.map(|detector| detector.inner.gap()))
+}
+
+/// Starts a new window after a deliberate pause, as of a sensor that sleeps between bursts.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn misfit_restart(detector: *mut misfit_detector) -> misfit_result {
+    // SAFETY: the header's contract.
+    attempt(|| unsafe { pointer::one_mut(detector) }.map(|detector| detector.inner.restart()))
+}
+
+/// Starts a new window and clears the alarm. What was relearned stays.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn misfit_reset(detector: *mut misfit_detector) -> misfit_result {
+    // SAFETY: the header's contract.
+    attempt(|| unsafe { pointer::one_mut(detector) }.map(|detector| detector.inner.reset()))
+}
+
+unsafe fn push_one<T>(
+    detector: *mut misfit_detector,
+    sample: *const T,
+    len: usize,
+    verdict: *mut misfit_verdict,
+    method: impl FnOnce(&mut Detector<'static>, &[T]) -> Option<Verdict>,
+) -> misfit_result {
+    // SAFETY: the header's contract.
+    unsafe {
+        push(detector, verdict, |detector| {
+            let sample = pointer::input(sample, len)?;
+            expect_len(len, detector.model.channel_count())?;
+            Ok(method(&mut detector.inner, sample))
+        })
+    }
+}
+
+/// Hands C the verdict that `feed` gets, if any.
+unsafe fn push(
+    detector: *mut misfit_detector,
+    verdict: *mut misfit_verdict,
+    feed: impl FnOnce(&mut misfit_detector) -> Outcome<Option<Verdict>>,
+) -> misfit_result {
+    // SAFETY: the header's contract.
+    let pushed = || unsafe {
+        let detector = pointer::one_mut(detector)?;
+        pointer::check(verdict, 1)?;
+        let Some(found) = feed(detector)? else { return Ok(MISFIT_OK) };
+        verdict.write(misfit_verdict::new(found, detector.inner.is_learning()));
+        Ok(MISFIT_VERDICT)
+    };
+    pushed().unwrap_or_else(|error| error)
+}

@@ -1,0 +1,74 @@
+//! The verdict, with a layout that C can rely on.
+
+use misfit_core::{Status, Verdict};
+
+/// The score at the threshold, for every model: scores have 16 fraction bits.
+#[allow(dead_code, reason = "it is for the header")]
+pub const MISFIT_THRESHOLD: u32 = 65536;
+
+/// Whether a window's samples could be trusted. Later versions may add faults.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum misfit_status {
+    /// The window was scored as usual.
+    MISFIT_STATUS_OK = 0,
+    /// The window was taken as an example of the new normal.
+    MISFIT_STATUS_LEARNING = 1,
+    /// A reading was NaN or infinite, or counts came before `misfit_set_count_size`.
+    MISFIT_STATUS_INVALID = 2,
+    /// A channel has not changed for far longer than ever in training.
+    MISFIT_STATUS_FROZEN = 3,
+    /// Samples were lost just before this one.
+    MISFIT_STATUS_GAP = 4,
+    /// A reading was at least eight times as far out as any in training.
+    MISFIT_STATUS_OUT_OF_RANGE = 5,
+}
+
+/// What the detector says about one window.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+pub struct misfit_verdict {
+    /// How badly this window fits, where `MISFIT_THRESHOLD` stands for 1.0.
+    pub score: u32,
+    /// Whether the score is over the threshold. A sensor fault always is.
+    pub anomalous: bool,
+    /// Whether enough recent windows were anomalous. This is the one to act on.
+    pub alarm: bool,
+    /// Whether this window ended `misfit_relearn`, which is the moment for `misfit_store`.
+    pub learned: bool,
+    /// Whether the samples could be trusted.
+    pub status: misfit_status,
+    /// The entries of `cause` in use: none unless `anomalous` or `alarm` is set.
+    pub cause_count: u16,
+    /// The features behind the latest anomalous window, the largest first. A channel with a fault
+    /// is `feature_count` plus its index. `misfit_cause_text` names them.
+    pub cause: [u16; 3],
+    /// Zero. Later versions may use it.
+    pub reserved: [u32; 4],
+}
+
+impl misfit_verdict {
+    pub(crate) fn new(verdict: Verdict, still_learning: bool) -> Self {
+        let (mut cause, mut cause_count) = ([0; _], 0);
+        for (slot, index) in cause.iter_mut().zip(verdict.cause.features()) {
+            (*slot, cause_count) = (index, cause_count + 1);
+        }
+        Self {
+            score: verdict.score.to_bits(),
+            anomalous: verdict.anomalous,
+            alarm: verdict.alarm,
+            learned: verdict.status == Status::Learning && !still_learning,
+            status: match verdict.status {
+                Status::Ok => misfit_status::MISFIT_STATUS_OK,
+                Status::Learning => misfit_status::MISFIT_STATUS_LEARNING,
+                Status::Frozen => misfit_status::MISFIT_STATUS_FROZEN,
+                Status::Gap => misfit_status::MISFIT_STATUS_GAP,
+                Status::OutOfRange => misfit_status::MISFIT_STATUS_OUT_OF_RANGE,
+                _ => misfit_status::MISFIT_STATUS_INVALID,
+            },
+            cause_count,
+            cause,
+            reserved: [0; _],
+        }
+    }
+}

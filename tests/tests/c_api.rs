@@ -1,0 +1,163 @@
+//! The C library, `misfit export` and the CMake example, built with the real compilers.
+
+use std::path::Path;
+
+use anyhow::Result;
+use misfit_core::Model;
+use misfit_tests::{Scratch, example, signals};
+use xshell::{Shell, cmd};
+use xtask::cross::Cpu;
+use xtask::setup::{self, Program};
+use xtask::workspace;
+
+const STRICT: [&str; 5] = ["-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Werror"];
+
+/// A shell in `scratch`, with the tools installed.
+fn shell(scratch: &Scratch) -> Result<Shell> {
+    setup::programs(&[Program::ARM_GCC, Program::CMAKE, Program::QEMU])?;
+    let sh = Shell::new()?;
+    sh.change_dir(scratch.path(""));
+    Ok(sh)
+}
+
+/// Normal motion with a missing value and a wild one in it, then another motion.
+fn samples(sh: &Shell) -> Result<String> {
+    let normal = sh.read_file(example("test/normal/pendulum_person09_left.csv"))?;
+    let other = sh.read_file(example("test/anomaly/row_person09_right.csv"))?;
+    let rows = normal.lines().skip(1).chain(other.lines().skip(1)).enumerate();
+    let rows = rows.map(|(row, line)| {
+        let mut cells = Vec::from_iter(line.split(',').skip(1));
+        match row {
+            400 => cells[1] = "",
+            800 => cells[2] = "1000",
+            _ => {}
+        }
+        format!("{},{}\n", row as f64 / 50.0, cells.join(","))
+    });
+    Ok(format!("time,ax,ay,az,wx,wy,wz\n{}", String::from_iter(rows)))
+}
+
+fn the_example_gives_the_hosts_verdicts(cpu: Cpu, machine: &str) -> Result<()> {
+    let (scratch, root, name) = (Scratch::default(), workspace::root(), cpu.name());
+    let sh = shell(&scratch)?;
+    setup::rust_target(cpu.target())?;
+    scratch.write("samples.csv", samples(&sh)?);
+    scratch.run(&format!("train wrist/train --cpu {name} -o wrist.misfit"));
+    scratch.run("export wrist.misfit --c build");
+
+    let options = [
+        format!("-DCPU={name}"),
+        format!("-DMISFIT_CARGO={}", env!("CARGO")),
+        format!("-DMISFIT_TARGET_DIR={}", root.join("target").display()),
+    ];
+    cmd!(sh, "cmake -S {root}/examples/c -B build --toolchain cortex-m.cmake {options...}")
+        .read()?;
+    cmd!(sh, "cmake --build build").env_remove("RUSTFLAGS").read()?;
+    let qemu = ["-nographic", "-nic", "none", "-semihosting", "-kernel", "build/example"];
+    let printed = cmd!(sh, "qemu-system-arm -machine {machine} {qemu...}").stdin("").read()?;
+
+    let host = scratch.run("score wrist.misfit samples.csv").stdout.replace("samples.csv,", "");
+    assert_eq!(Vec::from_iter(printed.lines()), Vec::from_iter(host.lines().skip(1)));
+    for part in [",0,0,,ok", ",1,1,", " Hz", ",ay,invalid", ",az,out-of-range"] {
+        assert!(printed.contains(part), "no verdict has {part:?}:\n{printed}");
+    }
+    check_library(&sh, &root.join("target").join(cpu.target()).join("device/libmisfit.a"))
+}
+
+/// Links every function, and nothing of C's library: there is no allocation, panic or global.
+fn check_library(sh: &Shell, library: &Path) -> Result<()> {
+    let header = sh.read_file(workspace::root().join("capi/include/misfit.h"))?;
+    let functions = header.split([' ', '*']).filter_map(|word| Some(word.split_once('(')?.0));
+    let functions = functions.filter(|name| name.starts_with("misfit_"));
+    let roots = Vec::from_iter(functions.map(|name| format!("--require-defined={name}")));
+    assert!(roots.len() > 10);
+    cmd!(sh, "arm-none-eabi-ld --gc-sections -e misfit_load {roots...} {library} -o all").run()?;
+    let symbols = cmd!(sh, "arm-none-eabi-nm --print-size all").read()?;
+    let is_variable = |line: &&str| {
+        matches!(Vec::from_iter(line.split(' '))[..], [_, _, "b" | "B" | "d" | "D", _])
+    };
+    assert_eq!(symbols.lines().find(is_variable), None);
+    Ok(())
+}
+
+#[test]
+fn the_example_runs_on_a_cortex_m4() -> Result<()> {
+    the_example_gives_the_hosts_verdicts(Cpu::M4, "mps2-an386")
+}
+
+#[test]
+fn the_example_runs_on_a_cortex_m0() -> Result<()> {
+    the_example_gives_the_hosts_verdicts(Cpu::M0, "microbit")
+}
+
+#[test]
+fn cpp_sees_the_same_symbols_and_layout() -> Result<()> {
+    let (scratch, root) = (Scratch::default(), workspace::root());
+    let sh = shell(&scratch)?;
+    scratch.run("train wrist/train -o wrist.misfit");
+    scratch.run("export wrist.misfit --c .");
+    scratch.write(
+        "use.cpp",
+        r#"#include "misfit.h"
+        #include "wrist_model.h"
+        static_assert(sizeof(misfit_verdict) == 32 && sizeof(misfit_info) == 64, "as in Rust");
+        misfit_result describe(misfit_info &info) {
+            return misfit_inspect(wrist_model, sizeof wrist_model, &info);
+        }
+        "#,
+    );
+    let flags = ["-std=c++11", "-fno-exceptions", "-c", "-x", "c++"];
+    cmd!(
+        sh,
+        "arm-none-eabi-g++ {flags...} {STRICT...} -I{root}/capi/include use.cpp wrist_model.c"
+    )
+    .run()?;
+    let symbols = cmd!(sh, "arm-none-eabi-nm use.o wrist_model.o").read()?;
+    for symbol in [" U misfit_inspect", " U wrist_model", " R wrist_model"] {
+        assert!(symbols.lines().any(|line| line.ends_with(symbol)), "{symbols}");
+    }
+    Ok(())
+}
+
+#[test]
+fn exported_names_stay_text_and_sizes_are_the_models() -> Result<()> {
+    let scratch = Scratch::default();
+    let sh = shell(&scratch)?;
+    let names = r#""a""};int x;*/\","µ??/ %s1","/*b""#;
+    scratch.write("data.csv", signals::csv(names, signals::vibration(9000, 25.0, 1)));
+    scratch.run("train data.csv --rate 200 -o 2*.misfit");
+    let written = scratch.run("export 2*.misfit --c new/c").stdout;
+    assert_eq!(written, "new/c/the_2_model.h\nnew/c/the_2_model.c\n");
+    scratch.write(
+        "show.c",
+        r#"#include <stdio.h>
+        #include "new/c/the_2_model.h"
+        int main(void) {
+            const char *names[THE_2_MODEL_CHANNEL_COUNT] = THE_2_MODEL_CHANNEL_NAMES;
+            printf("%s|%s|%s|%d|%d|%g|%d", names[0], names[1], names[2], THE_2_MODEL_RAM_BYTES,
+                   THE_2_MODEL_CODE_LEN, THE_2_MODEL_RATE_HZ, (int)((uintptr_t)the_2_model % 4));
+            return !fwrite(the_2_model, sizeof the_2_model, 1, stderr);
+        }
+        "#,
+    );
+    cmd!(sh, "cc -std=c99 {STRICT...} show.c new/c/the_2_model.c -o show").run()?;
+    let shown = sh.cmd(scratch.path("show")).output()?;
+
+    let file = scratch.read("2*.misfit");
+    let model = Model::parse(&file)?;
+    let (ram, code) = (model.ram_bytes(), model.code_len());
+    let expected = format!(r#"a"}};int x;*/\|µ??/ %s1|/*b|{ram}|{code}|200|0"#);
+    assert_eq!((String::from_utf8(shown.stdout)?, shown.stderr), (expected, file));
+    Ok(())
+}
+
+#[test]
+fn a_failed_export_changes_neither_file() {
+    let scratch = Scratch::default();
+    scratch.write("pump.misfit", include_bytes!("../../core/pump.misfit"));
+    scratch.write("out/pump_model.h", "old");
+    scratch.write("out/pump_model.c/in-the-way", "");
+    assert!(scratch.fail("export pump.misfit --c out").contains("pump_model.c is a folder"));
+    assert_eq!(scratch.read("out/pump_model.h"), b"old");
+    assert!(scratch.fail("export pump.misfit --c pump.misfit").contains("cannot make the folder"));
+}
