@@ -1,17 +1,34 @@
-//! Trains anomaly detectors for microcontrollers.
+//! The `misfit` command, which trains anomaly detectors for microcontrollers.
+//!
+//! ```text
+//! data → train (fit or import, quantize, calibrate) → model → stream → evaluate, report, device
+//! ```
+//!
+//! The command line is the interface. The modules that are public serve this project's own tests and
+//! benchmarks, and change without notice.
 
-pub mod calibrate;
+mod calibrate;
+#[doc(hidden)]
 pub mod commands;
+#[doc(hidden)]
 pub mod data;
+#[doc(hidden)]
 pub mod device;
+#[doc(hidden)]
 pub mod evaluate;
+#[doc(hidden)]
 pub mod fit;
+#[doc(hidden)]
 pub mod import;
+#[doc(hidden)]
 pub mod model;
-pub mod network;
-pub mod output;
+mod network;
+mod output;
+#[doc(hidden)]
 pub mod quantize;
-pub mod report;
+mod report;
+#[doc(hidden)]
 pub mod stream;
+#[doc(hidden)]
 pub mod train;
-pub mod words;
+mod words;

@@ -49,8 +49,7 @@ pub fn run() -> Result<()> {
     println!(
         "\nA smartwatch records shoulder exercises. Normal is seven people doing one of them."
     );
-    println!("The test recordings are as short as 10 s, so the alarm is set to react within that.");
-    shown(&["train", TRAIN, "--alarm", "4/5", "-o", MODEL]).run()?;
+    shown(&["train", TRAIN, "-o", MODEL]).run()?;
 
     println!(
         "\nThree other people do that exercise and six different ones, watched by the firmware."

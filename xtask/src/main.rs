@@ -28,6 +28,8 @@ enum Chore {
     Quality(Passed),
     /// Measures the autoencoder family on MNIST.
     Mnist(Passed),
+    /// Measures the time and memory that training and scoring take on very large files.
+    Throughput(Passed),
 }
 
 /// The arguments of a chore that is a binary of `misfit-tests`, which keeps xtask quick to build.
@@ -53,6 +55,7 @@ fn run(chore: Chore) -> Result<()> {
         Chore::Images(args) => images::run(&args),
         Chore::Quality(passed) => hand_over("quality", passed),
         Chore::Mnist(passed) => hand_over("mnist", passed),
+        Chore::Throughput(passed) => hand_over("throughput", passed),
     }
 }
 
