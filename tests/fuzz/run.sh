@@ -21,6 +21,9 @@ model)
 reader) cp tests/fuzz/seeds/reader/* "$work/corpus" ;;
 esac
 
+# The versions that the product is built with.
+cp Cargo.lock tests/fuzz
+
 # What cargo-fuzz passes, without a sanitizer. Naming the target keeps it from build scripts.
 host=$(rustc --print host-tuple)
 coverage="-Cpasses=sancov-module"
