@@ -120,6 +120,26 @@ fn a_constant_channel_may_flicker_but_not_change() {
 }
 
 #[test]
+fn data_that_never_moved_may_flicker_too() {
+    let scratch = Scratch::default();
+    scratch.write("train.csv", csv("a,b", [[512.0, 7.0]; 300]));
+    scratch.write("test.csv", csv("a,b", [[513.0, 7.0], [512.0, 6.0], [512.0, 50.0]]));
+    scratch.run("train train.csv -o m");
+    let anomalies = Vec::from_iter(scratch.score("m test.csv").iter().map(|line| line.anomaly));
+    assert_eq!(anomalies, [false, false, true]);
+}
+
+#[test]
+fn a_drifting_channel_counts_less_and_a_cycling_one_does_not() {
+    let scratch = Scratch::default();
+    let mut noise = noise(1);
+    let rows = (0..1000).map(f64::from).map(|t| [noise(), t / 100.0, (t / 10.0).sin()]);
+    scratch.write("plant.csv", csv("flow,warmth,tide", rows));
+    let summary = scratch.run("train plant.csv --rate 1 -o m").stdout;
+    assert!(summary.contains("less weight for warmth, which drifted"), "{summary}");
+}
+
+#[test]
 fn a_tone_in_a_real_recording_is_named_by_channel_and_band() {
     let scratch = Scratch::default();
     scratch.run("train wrist/train -o m");

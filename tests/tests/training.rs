@@ -153,6 +153,7 @@ fn what_will_hurt_is_warned_about_and_clean_data_is_not() {
     scratch.write("clipped.csv", changed(|_, [x, y, z]| [x.min(0.15), y, z]));
     scratch.write("constant.csv", changed(|_, [x, _, z]| [x, 0.0, z]));
     scratch.write("glitch.csv", changed(|i, [x, y, z]| [x, y, if i == 999 { 1e9 } else { z }]));
+    scratch.write("marked.csv", csv("x,y,z,anomaly", fan.iter().map(|&[x, y, z]| [x, y, z, 0.0])));
     for day in 0..5 {
         scratch.write(
             &format!("week/{day}.csv"),
@@ -166,9 +167,25 @@ fn what_will_hurt_is_warned_about_and_clean_data_is_not() {
         ("glitch.csv --rate 200", "glitch.csv: z has a wild reading, so 2 windows were left out"),
         ("week --rate 200", "3.csv: unlike every other recording"),
         ("short.csv", "give --rate"),
+        ("marked.csv --rate 200", "give --label anomaly"),
     ] {
         let warnings = scratch.run(&format!("train {data} -o m")).stderr;
         assert!(warnings.contains(warning) && warnings.lines().count() == 1, "{data}: {warnings}");
+    }
+}
+
+#[test]
+fn runs_that_differ_are_pointed_out_and_like_ones_are_not() {
+    let scratch = Scratch::default();
+    for (step, differ) in [(0.0, false), (15.0, true)] {
+        for run in 0..5u8 {
+            let rows = vibration(6000, 20.0 + step * f64::from(run), run.into());
+            scratch.write(&format!("runs/{run}.csv"), csv("x,y,z", rows));
+        }
+        assert_eq!(
+            scratch.run("train runs --rate 200 -o m").stdout.contains("they differ"),
+            differ
+        );
     }
 }
 

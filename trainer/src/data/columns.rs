@@ -41,6 +41,13 @@ pub struct LeftOut {
     role: Role,
 }
 
+impl LeftOut {
+    /// The column's name, if it was left out for looking like a label.
+    pub fn label(&self) -> Option<&str> {
+        (self.role == Role::Label).then_some(&self.name)
+    }
+}
+
 impl fmt::Display for LeftOut {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let reason = match self.role {

@@ -79,7 +79,11 @@ fn features(contents: &Contents) -> String {
     if let Some(spectrum) = spectrum {
         let count = contents.recipe.features_per_channel(contents.sampling.window) - parts.len();
         let shape = if spectrum.shape == Shape::Triangular { "mel" } else { "frequency" };
-        let stacked = if spectrum.frames == Frames::Stacked { " in successive frames" } else { "" };
+        let stacked = if spectrum.frames == Frames::Stacked {
+            ", counted over successive frames"
+        } else {
+            ""
+        };
         parts.push(format!("{count} {shape} bands{stacked}"));
     }
     format!("each channel's {}", parts.join(", "))
@@ -89,6 +93,9 @@ fn alarm(file: &ModelFile) -> String {
     let (rule, notes) = (file.contents().alarm, file.notes());
     let (share, calibration) = (notes.false_alarms, &notes.calibration);
     let cadence = Cadence::of(&file.model());
+    if rule.span == 1 && cadence.seconds().is_none() {
+        return "whenever a window is anomalous".into();
+    }
     let mut expected = match cadence.alarms_a_day(rule, share, calibration) {
         Some(a_day) if a_day < 0.001 => "under 0.001 false alarms a day".into(),
         Some(a_day) => format!("about {} false alarms a day", words::number(a_day)),

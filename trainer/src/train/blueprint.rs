@@ -1,6 +1,6 @@
 //! Everything in a model that is settled before fitting, and what a model on it costs.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use misfit_core::Score;
 use misfit_core::internals::network::Network;
 use misfit_core::internals::{
@@ -45,13 +45,23 @@ impl Cost {
         Self { flash: file.bytes().len(), ram: file.model().ram_bytes() }
     }
 
-    pub fn is_within(self, target: &Target) -> bool {
+    fn is_within(self, target: &Target) -> bool {
         target.flash.is_none_or(|flash| self.flash <= flash)
             && target.ram.is_none_or(|ram| self.ram <= ram)
     }
 
+    /// Refuses a cost beyond `target`.
+    pub fn check(self, target: &Target) -> Result<()> {
+        let needs = self.flags_beyond(target);
+        ensure!(
+            self.is_within(target),
+            "this model needs {needs}; allow that, or choose smaller --layers"
+        );
+        Ok(())
+    }
+
     /// The flags that would allow this cost, for those limits of `target` that it passes.
-    pub fn flags_beyond(self, target: &Target) -> String {
+    fn flags_beyond(self, target: &Target) -> String {
         let limits = [("--flash", self.flash, target.flash), ("--ram", self.ram, target.ram)];
         let passed =
             limits.into_iter().filter(|(_, cost, limit)| limit.is_some_and(|limit| *cost > limit));

@@ -5,7 +5,7 @@ use std::ops::Range;
 use anyhow::{Context, Result, ensure};
 use misfit_core::internals::MAX_CHANNELS;
 
-use crate::data::{Follows, Layout, ReadOptions, Recording, Row, Source};
+use crate::data::{Follows, Layout, LeftOut, ReadOptions, Recording, Row, Source};
 
 /// Every normal, finite row of some recordings.
 pub struct Corpus {
@@ -49,7 +49,7 @@ impl Corpus {
             let corpus = corpus.get_or_insert_with(|| Self {
                 layout: recording.layout().clone(),
                 sources: Vec::new(),
-                warnings: Vec::new(),
+                warnings: Vec::from_iter(unused_label(recording.layout(), options)),
                 anomalous_rows: 0,
                 runs: Vec::new(),
                 values: Vec::new(),
@@ -131,4 +131,12 @@ impl Corpus {
     pub(super) fn channel_name(&self, channel: usize) -> String {
         self.layout.names.get(channel).cloned().unwrap_or_else(|| format!("column {}", channel + 1))
     }
+}
+
+fn unused_label(layout: &Layout, options: &ReadOptions) -> Option<String> {
+    let name =
+        layout.left_out.iter().find_map(LeftOut::label).filter(|_| options.label.is_none())?;
+    Some(format!(
+        "every row is learned as normal, whatever {name} says; give --label {name} to obey it"
+    ))
 }

@@ -27,6 +27,8 @@ pub struct Fit {
     pub scorer: Scorer,
     /// The integer misfits of windows that the model which scored them had not seen, in order.
     pub unseen: Vec<f64>,
+    /// The same with whole recordings held back, if that was tried.
+    pub unseen_recordings: Vec<f64>,
     pub curve: Vec<Epoch>,
     pub findings: Vec<(&'static str, String)>,
     pub warnings: Vec<String>,
@@ -75,7 +77,9 @@ impl Fitter<'_> {
             let (autoencoder, weight) = auto::fit(rows.view(), shape, seed);
             self.scorer(autoencoder, &rows, (Balance::Whitened(weight), shape.centres))
         };
-        let mut fit = Fit::new(self.cross_fit(fit_on)?, fit_on(&self.all())?);
+        let mut fit =
+            Fit::new(self.cross_fit(self.splitter.folds(), fit_on)?, fit_on(&self.all())?);
+        fit.unseen_recordings = self.cross_fit(self.splitter.folds_by_recording(), fit_on)?;
         let Shape { rank, centres } = shape;
         let how = format!(
             "distance from the nearest of {} in a code of {rank}, plus the reconstruction error",
@@ -93,7 +97,7 @@ impl Fitter<'_> {
         options.network.kind = options.network.kind();
         (options.network.layers, options.network.variance) =
             (vec![fitted.autoencoder.encoder[0].bias.len()], None);
-        let unseen = self.cross_fit(|windows| {
+        let unseen = self.cross_fit(self.splitter.folds(), |windows| {
             let (fold, _) = self.network(&options, windows, &[], &mut |_| ())?;
             Ok(fold)
         })?;
@@ -142,13 +146,16 @@ impl Fitter<'_> {
         Ok((self.scorer(fitted.autoencoder.clone(), &self.sample(training), terms)?, fitted))
     }
 
-    /// Scores each window with a model that was fitted without it. The final model sees a tenth
+    /// Scores each window with a model that was fitted without it. The final model sees a little
     /// more data than these and so fits new windows no worse.
-    fn cross_fit(self, fit_on: impl Fn(&[usize]) -> Result<Scorer> + Sync) -> Result<Vec<f64>> {
-        let folds = self.splitter.folds();
+    fn cross_fit(
+        self,
+        folds: Vec<Split>,
+        fit_on: impl Fn(&[usize]) -> Result<Scorer> + Sync,
+    ) -> Result<Vec<f64>> {
         let score = |fold: &Split| Ok(fit_on(&fold.fit)?.misfits(self.select(&fold.held).view()));
         let scored: Vec<Vec<f64>> = folds.par_iter().map(score).collect::<Result<_>>()?;
-        let mut unseen = vec![0.0; self.rows.nrows()];
+        let mut unseen = vec![0.0; folds.iter().map(|fold| fold.held.len()).sum()];
         for (fold, misfits) in folds.iter().zip(scored) {
             fold.held.iter().zip(misfits).for_each(|(&window, misfit)| unseen[window] = misfit);
         }
@@ -187,7 +194,8 @@ impl Fitter<'_> {
 
 impl Fit {
     fn new(unseen: Vec<f64>, scorer: Scorer) -> Self {
-        Self { scorer, unseen, curve: Vec::new(), findings: Vec::new(), warnings: Vec::new() }
+        let (unseen_recordings, curve, findings, warnings) = Default::default();
+        Self { scorer, unseen, unseen_recordings, curve, findings, warnings }
     }
 
     fn with_notes_of(self, Fitted { curve, findings, warnings, .. }: Fitted) -> Self {

@@ -33,7 +33,7 @@ pub fn channels(surveys: &[Survey], usage: Use, can_freeze: bool) -> Vec<Channel
             _ if survey.is_constant() => {
                 (survey.median, likely_count(survey.median, finest_count) / 2.0)
             }
-            _ => (survey.median, step(survey, usage)),
+            _ => (survey.median, step(survey, usage, largest)),
         };
         // No step is finer than an `f32` can resolve at the centre.
         let step = step.max(f64::from(centre).abs() / f64::from(1 << 24));
@@ -48,7 +48,7 @@ pub fn channels(surveys: &[Survey], usage: Use, can_freeze: bool) -> Vec<Channel
     surveys.iter().map(channel).collect()
 }
 
-fn step(survey: &Survey, usage: Use) -> f64 {
+fn step(survey: &Survey, usage: Use, largest: f32) -> f64 {
     let median = f64::from(survey.median);
     let mut reach = (f64::from(survey.max) - median).max(median - f64::from(survey.min));
     if survey.usual_reach > 0.0 {
@@ -56,8 +56,9 @@ fn step(survey: &Survey, usage: Use) -> f64 {
     }
     // Steps far finer than the sensor's count would spend room on nothing, and room is what lets a
     // remounted sensor, which feels gravity on another axis, be relearned.
-    let coarsest_needed = (f64::from(survey.count) / 4.0).min(reach / 64.0);
-    (reach / REACH_STEPS).max(if usage == Use::Summarised { coarsest_needed } else { 0.0 })
+    let by_count = (f64::from(survey.count) / 4.0).min(reach / 64.0);
+    let by_room = (f64::from(largest) / (4.0 * REACH_STEPS)).min(reach / 512.0);
+    (reach / REACH_STEPS).max(if usage == Use::Summarised { by_count.max(by_room) } else { 0.0 })
 }
 
 /// The flicker to expect of a channel that never moved: its last decimal, unless the other

@@ -10,6 +10,7 @@ mod auto;
 mod blueprint;
 mod checks;
 mod corpus;
+mod findings;
 mod fitting;
 mod front_end;
 mod given;
@@ -26,8 +27,6 @@ use anyhow::{Result, ensure};
 use blueprint::{Blueprint, Cost};
 pub use corpus::Corpus;
 use fitting::Fitter;
-use misfit_core::internals::Scale;
-use ndarray::{Array2, ArrayView2, s};
 pub use options::{Features, Options, SignalOptions, Target};
 use scaling::{Meaning, Method};
 pub use scorer::Scorer;
@@ -98,16 +97,35 @@ pub fn train(
         None => fitter.fit(progress)?,
     };
     let kind = given.map_or(options.network.kind().to_string(), |_| "imported".into());
-    let file = finish(&blueprint, &scales, &fit, &options, kind, (corpus, &rows))?;
+    let false_alarms = options.alarm.false_alarms.unwrap_or(DEFAULT_FALSE_ALARMS);
+    let may_flicker = !is_image && surveys.iter().any(survey::Survey::is_constant);
+    let threshold = calibrate::exceeded_by(&fit.unseen, false_alarms)
+        .max(fit.scorer.least_threshold(may_flicker));
+    let hashes = rows.rows().into_iter().map(|row| Notes::hash(&scaling::counts(row)));
+    let notes = Notes {
+        kind,
+        image: corpus.layout.image,
+        false_alarms,
+        calibration: Calibration::of(&fit.unseen).relative_to(threshold),
+        witness: hashes.min().unwrap_or(0),
+    };
+    let cadence = Cadence::new(&blueprint.sampling());
+    let alarm = options
+        .alarm
+        .alarm
+        .unwrap_or_else(|| cadence.default_rule(false_alarms, &notes.calibration));
+    let (network, scoring) = (fit.scorer.network.network(), fit.scorer.scoring(threshold));
+    let file = blueprint.build(&scales, network, scoring, alarm, &notes)?;
+    Cost::of(&file).check(&options.target)?;
 
     let mut warnings = checks::channels(corpus, &surveys, front_end.is_signal);
     warnings.extend(checks::glitches(corpus, &glitches));
     warnings.extend(checks::odd_recording(corpus, rows.view(), &origins));
-    let (notes, cadence) = (file.notes(), Cadence::of(&file.model()));
-    warnings.extend(cadence.too_little_data(notes.false_alarms, &notes.calibration, origins.len()));
+    warnings.extend(cadence.too_little_data(false_alarms, &notes.calibration, origins.len()));
     warnings.append(&mut fit.warnings);
-    fit.findings.extend(drift_finding(corpus, meaning));
-    fit.findings.push(error_finding(&fit.scorer, rows.view()));
+    fit.findings.extend(findings::drift(corpus, meaning));
+    fit.findings.push(findings::error(&fit.scorer, rows.view()));
+    fit.findings.extend(findings::recordings(&fit.unseen_recordings, threshold, false_alarms));
     let windows = origins.len();
     Ok(Trained {
         file,
@@ -146,53 +164,4 @@ fn cut_windows(corpus: &Corpus, blueprint: &Blueprint) -> Result<Windows> {
         if sampling.window > 1 { ", or use a shorter --window" } else { "" }
     );
     Ok(windows)
-}
-
-/// Sets the threshold and the alarm, and writes the file.
-fn finish(
-    blueprint: &Blueprint,
-    scales: &[Scale],
-    fit: &fitting::Fit,
-    options: &Options,
-    kind: String,
-    (corpus, rows): (&Corpus, &Array2<f32>),
-) -> Result<ModelFile> {
-    let false_alarms = options.alarm.false_alarms.unwrap_or(DEFAULT_FALSE_ALARMS);
-    let threshold = fit.scorer.usable_threshold(calibrate::exceeded_by(&fit.unseen, false_alarms));
-    let hashes = rows.rows().into_iter().map(|row| Notes::hash(&scaling::counts(row)));
-    let notes = Notes {
-        kind,
-        image: corpus.layout.image,
-        false_alarms,
-        calibration: Calibration::of(&fit.unseen).relative_to(threshold),
-        witness: hashes.min().unwrap_or(0),
-    };
-    let cadence = Cadence::new(&blueprint.sampling());
-    let alarm = options
-        .alarm
-        .alarm
-        .unwrap_or_else(|| cadence.default_rule(false_alarms, &notes.calibration));
-    let (network, scoring) = (fit.scorer.network.network(), fit.scorer.scoring(threshold));
-    let file = blueprint.build(scales, network, scoring, alarm, &notes)?;
-
-    let cost = Cost::of(&file);
-    ensure!(
-        cost.is_within(&options.target),
-        "this model needs {}; allow that, or choose smaller --layers",
-        cost.flags_beyond(&options.target)
-    );
-    Ok(file)
-}
-
-fn drift_finding(corpus: &Corpus, meaning: Meaning) -> Option<(&'static str, String)> {
-    let drifting = meaning.drift().into_iter().enumerate().filter(|&(_, drift)| drift >= 2.0);
-    let names = Vec::from_iter(drifting.map(|(channel, _)| corpus.channel_name(channel)));
-    (!names.is_empty())
-        .then(|| ("drift", format!("less weight for {}, which drifted", words::list(&names))))
-}
-
-fn error_finding(scorer: &Scorer, rows: ArrayView2<f32>) -> (&'static str, String) {
-    let (float, integer) = scorer.errors(rows.slice(s![..;rows.nrows().div_ceil(2000), ..]));
-    let (float, integer) = (words::number(float), words::number(integer));
-    ("error", format!("mean squared, in scaled units: {float} in float, {integer} in int8"))
 }

@@ -12,6 +12,8 @@ use super::survey::Survey;
 const MOST_DEVIATIONS: f64 = 16.0;
 /// A drifting channel counts this many times less than a steady one, at most.
 const MOST_DRIFT: f64 = 10.0;
+/// A smooth channel with less trend than this has come back several times, and so has shown its range.
+const CLEAR_TREND: f64 = 0.25;
 
 /// What becomes 1.0.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -67,7 +69,9 @@ impl Meaning<'_> {
     /// training data has shown only part of its range, and will leave it with nothing wrong.
     pub fn drift(&self) -> Vec<f64> {
         let drift = |survey: &Survey| match self.front_end.is_slow {
-            true => (1.0 / survey.roughness).clamp(1.0, MOST_DRIFT),
+            true => (1.0 / survey.roughness)
+                .clamp(1.0, MOST_DRIFT)
+                .powf((survey.trend / CLEAR_TREND).min(1.0)),
             false => 1.0,
         };
         let varying = self.surveys.iter().filter(|survey| !survey.is_constant());

@@ -18,9 +18,6 @@ const PRIOR_WINDOWS: f64 = 5.0;
 /// With [`Balance::Residual`], the mean code term as a share of the mean residual.
 const CODE_SHARE: f64 = 0.1;
 
-/// The threshold is at least one feature's being this far out, in scaled units.
-const LEAST_THRESHOLD: f64 = 0.05;
-
 /// How the residual and the distance from the nearest centre are weighed.
 #[derive(Clone, Copy, Debug)]
 pub enum Balance {
@@ -83,10 +80,11 @@ impl Scorer {
         Ok(Self { autoencoder, network, residual_weight, centres, weights, steps, packed_centres })
     }
 
-    /// `threshold`, unless the data varied so little that rounding alone could pass it.
-    pub(super) fn usable_threshold(&self, threshold: f64) -> f64 {
-        let flicker = self.residual_weight * LEAST_THRESHOLD.powi(2);
-        threshold.max(flicker).max(64.0 * self.unit())
+    /// The threshold for data that hardly varied: above rounding, and above the flicker of one
+    /// count in a channel that was constant, if there is one.
+    pub(super) fn least_threshold(&self, may_flicker: bool) -> f64 {
+        let scaled_error: f64 = if may_flicker { 0.25 } else { 0.05 };
+        (self.residual_weight * scaled_error.powi(2)).max(64.0 * self.unit())
     }
 
     /// The terms, with the gain that makes a misfit of `threshold` score 1.0.

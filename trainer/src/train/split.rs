@@ -7,9 +7,8 @@ use super::windows::Origin;
 
 /// Cross-fitting cuts time into this many blocks. Shorter ones would be too like their neighbours.
 const BLOCKS: usize = 40;
-/// With fewer windows than this, a fit misses what is held back, and so scores new data too high.
-/// Fitting is quick then, so there are more folds and each holds less.
-const FEW_WINDOWS: usize = 2000;
+/// With few folds, each fit misses much data and so scores new windows too high.
+const FOLDS: usize = 20;
 
 /// Indices of windows, ascending. Neither list is empty if there were two windows to split.
 pub struct Split {
@@ -28,10 +27,26 @@ impl Splitter<'_> {
     /// Splits in which every window is held exactly once.
     pub fn folds(self) -> Vec<Split> {
         let all = Vec::from_iter(0..self.origins.len());
-        let folds = if all.len() < FEW_WINDOWS { 20 } else { 5 };
         let blocks = BLOCKS.min(all.len());
-        let fold = |fold| self.split(&all, blocks, |block| block % folds == fold);
-        (0..folds.min(blocks)).map(fold).collect()
+        let fold = |fold| self.split(&all, blocks, |block| block % FOLDS == fold);
+        (0..FOLDS.min(blocks)).map(fold).collect()
+    }
+
+    /// Splits that hold back whole recordings, if there are several and [`Self::folds`] cuts them up.
+    pub fn folds_by_recording(self) -> Vec<Split> {
+        let recordings = self.origins.chunk_by(|a, b| a.source == b.source);
+        let numbers = recordings
+            .enumerate()
+            .flat_map(|(number, windows)| windows.iter().map(move |_| number));
+        let numbers = Vec::from_iter(numbers);
+        let count = numbers.last().map_or(0, |last| last + 1);
+        let folds = if (4..BLOCKS).contains(&count) { count.min(10) } else { 0 };
+        let fold = |fold| {
+            let (held, fit) =
+                (0..numbers.len()).partition(|&window| numbers[window] % folds == fold);
+            Split { fit, held }
+        };
+        (0..folds).map(fold).collect()
     }
 
     /// Holds back about `share` of `windows`, spread evenly through them.

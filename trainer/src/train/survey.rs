@@ -18,6 +18,9 @@ pub struct Survey {
     /// Half the mean squared change between readings, over their variance: 1 for noise, and near 0
     /// for a slow drift.
     pub roughness: f64,
+    /// The share of the variance that lies between the quarters of the data: near 1 for a drift, and
+    /// near 0 for a channel that went through its range many times.
+    pub trend: f64,
     /// The most equal readings in succession.
     pub longest_still: usize,
     /// Whether readings pile up at an end of their range.
@@ -77,10 +80,15 @@ impl Tally {
     }
 
     fn finish(self, mut sample: Vec<f32>, rows: usize) -> Survey {
-        sample.sort_unstable_by(f32::total_cmp);
         let size = sample.len();
+        let average =
+            |part: &[f32]| part.iter().map(|&x| f64::from(x)).sum::<f64>() / part.len() as f64;
+        let mean = average(&sample);
+        let quarters = sample.chunks(size.div_ceil(4));
+        let between =
+            quarters.map(|part| (average(part) - mean).powi(2) * part.len() as f64).sum::<f64>();
+        sample.sort_unstable_by(f32::total_cmp);
         let (median, rare) = (sample[size / 2], size / 1000);
-        let mean = sample.iter().map(|&x| f64::from(x)).sum::<f64>() / size as f64;
         let variance =
             sample.iter().map(|&x| (f64::from(x) - mean).powi(2)).sum::<f64>() / size as f64;
         let piles = Vec::from_iter(sample.chunk_by(|a, b| a == b).map(<[f32]>::len));
@@ -98,6 +106,7 @@ impl Tally {
             } else {
                 1.0
             },
+            trend: between / size as f64 / variance.max(f64::MIN_POSITIVE),
             longest_still: self.longest_still,
             is_clipped: last >= 20 && (piled_up(0, 1) || piled_up(last, last - 1)),
             is_whole: sample.iter().all(|reading| reading.fract() == 0.0),
