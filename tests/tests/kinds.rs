@@ -95,6 +95,19 @@ fn every_kind_reconstructs_in_the_inputs_units_and_decodes_its_own_codes() {
 }
 
 #[test]
+fn fewer_examples_than_features_are_enough() {
+    let (scratch, mut noise) = (Scratch::default(), noise(0));
+    let mut rows = |count| Array2::from_shape_simple_fn((count, 60), &mut noise);
+    let header = Vec::from_iter((0..60).map(|column| format!("s{column}"))).join(",");
+    scratch.write("few.csv", text(&header, &rows(12)));
+    scratch.write("far.csv", text(&header, &(rows(1) * 5.0)));
+    for kind in KINDS.into_iter().chain(["pca --variance 1"]) {
+        scratch.run(&format!("train few.csv --kind {kind} --epochs 20 -o m"));
+        assert!(scratch.score("m far.csv")[0].anomaly, "{kind}");
+    }
+}
+
+#[test]
 fn a_signal_has_one_row_a_window_under_its_features_names() {
     let scratch = Scratch::default();
     scratch.write("fan.csv", csv("x,y,z", vibration(6400, 30.0, 0)));

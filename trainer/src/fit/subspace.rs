@@ -6,6 +6,7 @@ use ndarray::{Array1, ArrayView2, Axis, s};
 use super::linalg::{Covariance, Eigen, eigen, spectral_norm};
 use super::{Fitted, Options, shape};
 use crate::network::{Activation, Autoencoder, Layer};
+use crate::words::number;
 
 /// The share of the variance that is kept when no rank is given.
 const DEFAULT_SHARE: f64 = 0.9;
@@ -78,9 +79,9 @@ fn covariance_with_error(rows: ArrayView2<f32>) -> (Covariance, f64) {
 fn davis_kahan(error: f64, gap: f64, rank: usize) -> String {
     let figures = format!(
         "the covariance's error is about {} and the gap between eigenvalues {rank} and {} is {}",
-        rounded(error),
+        number(error),
         rank + 1,
-        rounded(gap)
+        number(gap)
     );
     let sine = 2.0 * error / gap;
     if sine < 1.0 {
@@ -146,15 +147,9 @@ fn projection(spectrum: &Eigen, rank: usize, centre: &Array1<f64>) -> Autoencode
 
 /// The first `count` values, with the middle of a long list left out.
 fn list(values: &Array1<f64>, count: usize) -> String {
-    let mut shown: Vec<String> = values.iter().take(count).map(|&value| rounded(value)).collect();
+    let mut shown: Vec<String> = values.iter().take(count).map(|&value| number(value)).collect();
     if count > 8 {
         shown.splice(6..count - 1, ["…".to_owned()]);
     }
     shown.join(", ")
-}
-
-/// Three significant digits, and at most six decimals.
-fn rounded(value: f64) -> String {
-    let decimals = (2.0 - value.log10().floor()).clamp(0.0, 6.0) as usize;
-    format!("{value:.decimals$}")
 }

@@ -93,11 +93,13 @@ impl Fitter<'_> {
     fn fit_subspace(self) -> Result<Fit> {
         let (scorer, fitted) = self.network(self.options, &self.all(), &[], &mut |_| ())?;
         // Every fold gets the final rank, which may have come from the variance or the budget.
-        let mut options = self.options.clone();
-        options.network.kind = options.network.kind();
-        (options.network.layers, options.network.variance) =
-            (vec![fitted.autoencoder.encoder[0].bias.len()], None);
+        let rank = fitted.autoencoder.encoder[0].bias.len();
         let unseen = self.cross_fit(self.splitter.folds(), |windows| {
+            let mut options = self.options.clone();
+            options.network.kind = options.network.kind();
+            // A fold has fewer windows, which may span fewer directions.
+            options.network.layers = vec![rank.min(windows.len() - 1)];
+            options.network.variance = None;
             let (fold, _) = self.network(&options, windows, &[], &mut |_| ())?;
             Ok(fold)
         })?;

@@ -59,8 +59,9 @@ pub fn fitted(
     let (error, autoencoder, how) =
         tried.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there is always one way");
 
-    let is_useless = error > rows.var_axis(Axis(0), 0.0).sum();
-    let warning = "the network reconstructs this data worse than its mean does; \
+    // One short recording varies so little that a sound network may only equal its mean.
+    let is_useless = error > 4.0 * rows.var_axis(Axis(0), 0.0).sum();
+    let warning = "the network reconstructs this data far worse than its mean does; \
                    give the data in the units and column order that the network was trained on";
     let warnings = Vec::from_iter(is_useless.then(|| warning.to_owned()));
     Fitted { autoencoder, curve: Vec::new(), findings: vec![("input", how)], warnings }
