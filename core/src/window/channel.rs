@@ -98,6 +98,14 @@ impl CountScale {
     /// Like [`Channel::sample`] of `count` times the count size.
     #[inline(always)]
     pub fn sample(&self, count: i32) -> i64 {
+        // A Cortex-M0 calls a routine for each 64-bit product. Tests take this path too.
+        if cfg!(any(kernel = "thumb1", test))
+            && let (Ok(_), Ok(_)) = (i16::try_from(count), i16::try_from(self.whole))
+        {
+            let (high, low) = (count * (self.fraction >> 16), count * (self.fraction & 0xffff));
+            let rounded = (high + (low >> 16) + (1 << 15)) >> 16;
+            return (count * self.whole + rounded).wrapping_add(self.zero).into();
+        }
         let count = i64::from(count);
         let rounded = ((count * i64::from(self.fraction) + (1 << 31)) >> 32) as i32;
         count * i64::from(self.whole) + i64::from(rounded.wrapping_add(self.zero))
