@@ -188,6 +188,12 @@ misfit_result misfit_push(misfit_detector *detector,
 // thousandths of the training data's unit. Call it once, before `misfit_push_counts`.
 misfit_result misfit_set_count_size(misfit_detector *detector, float size);
 
+// Like `misfit_set_count_size`, with a size for each channel, as an accelerometer with a
+// gyroscope needs.
+misfit_result misfit_set_count_sizes(misfit_detector *detector,
+                                     const float *sizes,
+                                     size_t channel_count);
+
 // Like `misfit_push`, for the sensor's own integers. It uses no float arithmetic.
 misfit_result misfit_push_counts(misfit_detector *detector,
                                  const int32_t *counts,

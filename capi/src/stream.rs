@@ -34,6 +34,21 @@ pub unsafe extern "C" fn misfit_set_count_size(
     attempt(|| Ok(unsafe { pointer::one_mut(detector) }?.inner.set_count_size(size)?))
 }
 
+/// Like `misfit_set_count_size`, with a size for each channel, as an accelerometer with a
+/// gyroscope needs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn misfit_set_count_sizes(
+    detector: *mut misfit_detector,
+    sizes: *const f32,
+    channel_count: usize,
+) -> misfit_result {
+    // SAFETY: the header's contract.
+    attempt(|| unsafe {
+        let detector = pointer::one_mut(detector)?;
+        Ok(detector.inner.set_count_sizes(pointer::input(sizes, channel_count)?)?)
+    })
+}
+
 /// Like `misfit_push`, for the sensor's own integers. It uses no float arithmetic.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn misfit_push_counts(

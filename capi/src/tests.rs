@@ -18,7 +18,7 @@ use crate::stream::*;
 use crate::text::*;
 use crate::verdict::{MISFIT_THRESHOLD, misfit_verdict};
 
-static MODEL: &[u8] = misfit_core::include_model!("../../core/pump.misfit");
+static MODEL: &[u8] = misfit_core::include_model!("../../core/src/pump.misfit");
 
 struct Loaded {
     detector: *mut misfit_detector,
@@ -136,7 +136,7 @@ fn a_block_gives_the_verdicts_of_its_samples() {
     let (mut expected, mut found) = (Vec::new(), Vec::new());
     unsafe {
         misfit_set_count_size(single.detector, 0.001);
-        misfit_set_count_size(block.detector, 0.001);
+        misfit_set_count_sizes(block.detector, [0.001; 3].as_ptr(), 3);
         for sample in all.chunks(3) {
             let result = misfit_push_counts(single.detector, sample.as_ptr(), 3, &mut verdict);
             expected.extend((result == MISFIT_VERDICT).then_some(verdict));
@@ -221,6 +221,7 @@ fn every_pointer_is_checked() {
                 misfit_push_counts(detector, any.cast(), 3, bad.cast()),
                 misfit_push_block(detector, bad.cast(), &mut 3, any.cast()),
                 misfit_set_count_size(bad.cast(), 1.0),
+                misfit_set_count_sizes(detector, bad.cast(), 3),
                 misfit_gap(bad.cast()),
                 misfit_restart(bad.cast()),
                 misfit_reset(bad.cast()),

@@ -37,6 +37,7 @@ pub trait Board {
 
 /// What a board shows.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Condition {
     /// There is no model, it is paused for a recording, or its first window is not yet full.
     Idle,
@@ -59,6 +60,7 @@ impl Condition {
 
 /// What a user can ask for at the board.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Button {
     /// Take the next windows as normal.
     Learn,

@@ -30,6 +30,7 @@ mod app;
 mod board;
 mod panel;
 #[cfg(feature = "qemu")]
+#[doc(hidden)]
 pub mod qemu;
 #[cfg(feature = "cortex-m")]
 pub mod regions;

@@ -7,6 +7,8 @@ use crate::{Button, Condition};
 
 /// A knock must not teach the board that a fault is normal, so a button has to be held.
 const HOLD_MS: u64 = 1000;
+/// The time that a board takes to stop shaking after a finger has left it.
+const SETTLE_MS: u64 = 1000;
 
 /// A 5 × 5 LED matrix, an alarm pin and two buttons.
 pub struct Panel<O, I> {
@@ -21,13 +23,15 @@ enum Press {
     Up,
     Down { since_ms: u64 },
     Reported,
+    Settling { since_ms: u64 },
+    Stuck,
 }
 
 impl<O: OutputPin, I: InputPin> Panel<O, I> {
     /// An LED lights when its row is high and its column low. The buttons are low when pressed.
     pub fn new(rows: [O; 5], columns: [O; 5], alarm: O, learn: I, forget: I) -> Self {
         // A button that is down from the start may be stuck, so it first has to come up.
-        let buttons = [(learn, Press::Reported), (forget, Press::Reported)];
+        let buttons = [(learn, Press::Stuck), (forget, Press::Stuck)];
         Self { rows, columns, alarm, buttons }
     }
 
@@ -50,18 +54,27 @@ impl<O: OutputPin, I: InputPin> Panel<O, I> {
         _ = self.alarm.set_state(condition.needs_attention().into());
     }
 
-    /// The button that has now been held for a second. Each press is reported once.
+    /// The button that has now been held for a second. Learning is asked for again a second after
+    /// the release, so that the lights answer at once and yet the finger is not learned.
     pub fn pressed(&mut self, now_ms: u64) -> Option<Button> {
         let mut pressed = None;
         for ((pin, press), button) in self.buttons.iter_mut().zip([Button::Learn, Button::Forget]) {
-            *press = match *press {
-                _ if !pin.is_low().unwrap_or(false) => Press::Up,
-                Press::Up => Press::Down { since_ms: now_ms },
-                Press::Down { since_ms } if now_ms - since_ms >= HOLD_MS => {
+            *press = match (*press, pin.is_low().unwrap_or(false)) {
+                (Press::Up, true) => Press::Down { since_ms: now_ms },
+                (Press::Down { since_ms }, true) if now_ms - since_ms >= HOLD_MS => {
                     pressed = Some(button);
                     Press::Reported
                 }
-                unchanged => unchanged,
+                (Press::Reported, false) if button == Button::Learn => {
+                    Press::Settling { since_ms: now_ms }
+                }
+                (Press::Settling { .. }, true) => Press::Reported,
+                (Press::Settling { since_ms }, false) if now_ms - since_ms >= SETTLE_MS => {
+                    pressed = Some(button);
+                    Press::Up
+                }
+                (unchanged @ Press::Settling { .. }, _) | (unchanged, true) => unchanged,
+                (_, false) => Press::Up,
             };
         }
         pressed
@@ -152,7 +165,7 @@ mod tests {
     }
 
     #[test]
-    fn only_a_button_that_is_held_counts_and_only_once() {
+    fn only_a_held_button_counts_and_a_lesson_starts_over_without_the_finger() {
         let wires = Wires::default();
         let mut panel = wires.panel();
         let mut now_ms = 0;
@@ -166,5 +179,7 @@ mod tests {
         assert_eq!(hold([true, false], 900), []);
         assert_eq!(hold([false, true], 5000), [Button::Forget]);
         assert_eq!(hold([true, false], 5000), [Button::Learn]);
+        assert_eq!(hold([false, false], 900), []);
+        assert_eq!(hold([false, false], 5000), [Button::Learn]);
     }
 }

@@ -23,6 +23,7 @@ unsafe extern "C" {
 }
 
 /// The regions, each owned once.
+#[non_exhaustive]
 pub struct Regions<'a, F> {
     /// The slots for models.
     pub models: [Region<'a, F>; 2],

@@ -137,6 +137,14 @@ fn learn_quiets_a_remounted_sensor_and_forget_undoes_it() {
 }
 
 #[test]
+fn learn_gives_up_on_a_lasting_fault() {
+    let scratch = with_fan();
+    scratch.write("stuck.csv", format!("x,y,z\n{}", "0.01,0.02,1.0\n".repeat(20_000)));
+    let board = Virtual::start(&scratch, "stuck.csv --rate 200 --model fan.misfit --speed 20");
+    assert_fails(&scratch, &format!("learn --port {}", board.port), "in a row were `frozen`");
+}
+
+#[test]
 fn capture_keeps_what_it_has_on_ctrl_c_or_unplugging() {
     let scratch = with_fan();
     let board = Virtual::start(&scratch, "normal.csv");

@@ -63,6 +63,32 @@ fn counts_give_the_verdicts_of_their_readings() {
         )
     });
     assert_eq!(counted, with_detector(&FILE, |detector| verdicts(detector, &rows)));
+
+    let per_g = [1024.0, 4096.0, 2048.0];
+    let counted_apart = with_detector(&FILE, |detector| {
+        assert_eq!(detector.set_count_sizes(&[1.0]), Err(Error::WrongLength { expected: 3 }));
+        detector.set_count_sizes(&per_g.map(|counts| 1.0 / counts as f32)).unwrap();
+        let counts = |row: &[f64; 3]| [0, 1, 2].map(|axis| (row[axis] * per_g[axis]) as i32);
+        Vec::from_iter(rows.iter().filter_map(|row| detector.push_counts(&counts(row))))
+    });
+    assert_eq!(counted_apart, counted);
+}
+
+#[test]
+fn the_code_is_zero_before_the_first_window() {
+    with_detector(&FILE, |detector| assert!(detector.code().iter().all(|&value| value == 0)));
+}
+
+#[test]
+fn a_knock_during_a_lesson_does_not_hide_later_faults() {
+    with_detector(&FILE, |detector| {
+        let mut lesson = vibration(128 * 40, 25.0, 7);
+        lesson[128 * 30..][..150].iter_mut().step_by(3).for_each(|row| row[0] += 0.8);
+        detector.relearn(40);
+        verdicts(detector, &lesson);
+        assert!(detector.baseline().is_some());
+        assert_eq!(count_over(&verdicts(detector, &vibration(128 * 20, 27.0, 9))), 20);
+    });
 }
 
 #[test]
@@ -115,7 +141,8 @@ fn relearning_forgives_a_new_mounting_and_still_sees_faults() {
     with_detector(&FILE, |detector| {
         assert_eq!(detector.restore(&baseline[4..]), Err(Error::ForeignBaseline));
         detector.restore(&baseline).unwrap();
-        assert!(count_over(&verdicts(detector, &remounted(200, 25.0, 8))) <= 8);
+        let over = count_over(&verdicts(detector, &remounted(200, 25.0, 8)));
+        assert!(over <= 8, "{over}");
         assert_eq!(count_over(&verdicts(detector, &remounted(20, 45.0, 9))), 20);
         detector.forget();
         assert_eq!(count_over(&verdicts(detector, &remounted(20, 25.0, 8))), 20);

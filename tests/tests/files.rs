@@ -197,7 +197,10 @@ fn assert_like_clean(layouts: Vec<Layout>, stand_ins: &str) {
             "{name}"
         );
         scratch.run(&format!("train {file} -o own.misfit {flags} {TRAIN}"));
-        assert_eq!(scores(&scratch, &format!("own.misfit {file}")), expected, "{name}");
+        let own = scores(&scratch, &format!("own.misfit {file}"));
+        // Columns in another order are summed in another order, which can move the last decimal.
+        let agree = |(a, b): (&(usize, f64), &(usize, f64))| a.0 == b.0 && (a.1 - b.1).abs() < 5e-5;
+        assert!(own.len() == expected.len() && own.iter().zip(&expected).all(agree), "{name}");
     }
 }
 

@@ -85,7 +85,7 @@ fn package_and_unpack(sh: &Shell, packages: &Path) -> Result<String> {
             assert!(sh.read_file(Path::new(package).join(file))?.contains(words));
         }
     }
-    assert!(sh.path_exists(Path::new(&core).join("pump.misfit")), "the examples need it");
+    assert!(sh.path_exists(Path::new(&core).join("src/pump.misfit")), "the examples need it");
     let patch = format!("patch.crates-io.misfit-core.path = '{core}'");
     sh.write_file(".cargo/config.toml", patch)?;
     cmd!(sh, "{CARGO} update --quiet --workspace --manifest-path {trainer}/Cargo.toml").run()?;
@@ -148,7 +148,7 @@ fn a_new_firmware_crate_builds_from_the_readme() -> Result<()> {
     // The versions that are known to be at hand.
     sh.copy_file(root.join("Cargo.lock"), ".")?;
     cmd!(sh, "{CARGO} add --quiet --offline --path {root}/core").run()?;
-    sh.copy_file(root.join("core/pump.misfit"), "src")?;
+    sh.copy_file(root.join("core/src/pump.misfit"), "src")?;
     sh.write_file("src/main.rs", format!("#![no_std]\n#![no_main]\n{snippet}{BOARD}"))?;
 
     let built = workspace::output_dir("readme")?;

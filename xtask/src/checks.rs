@@ -9,7 +9,7 @@ use xshell::{Shell, cmd};
 
 use crate::cross::{self, Cpu};
 use crate::setup::{self, Program};
-use crate::workspace::{self, HEAVY};
+use crate::workspace::{self, MOST};
 use crate::{bench, demo, images};
 
 /// One step of `cargo xtask test`.
@@ -63,6 +63,7 @@ pub fn run(chosen: &[Check]) -> Result<()> {
     Ok(())
 }
 
+const CAPI: [&str; 2] = ["--package", "misfit-capi"];
 const STRICT: [&str; 3] = ["--quiet", "--", "-Dwarnings"];
 
 fn format(sh: &Shell) -> Result<()> {
@@ -89,10 +90,9 @@ fn other_languages(sh: &Shell) -> Result<()> {
     Ok(())
 }
 
-// Checking generates no code, so `--release` here and for the docs only means that procedural
-// macros are built unoptimised, which is quicker.
 fn host(sh: &Shell) -> Result<()> {
-    Ok(cmd!(sh, "cargo clippy --locked --release --workspace --all-targets {STRICT...}").run()?)
+    cmd!(sh, "cargo clippy --locked {MOST...} --all-targets {STRICT...}").run()?;
+    Ok(cmd!(sh, "cargo clippy --locked {CAPI...} --all-targets {STRICT...}").run()?)
 }
 
 fn core(sh: &Shell) -> Result<()> {
@@ -122,16 +122,16 @@ fn device(sh: &Shell) -> Result<()> {
 }
 
 fn docs(sh: &Shell) -> Result<()> {
-    let doc = cmd!(sh, "cargo doc --quiet --locked --release --workspace --lib --no-deps");
+    let doc = cmd!(sh, "cargo doc --quiet --locked {MOST...} --lib --no-deps");
     Ok(doc.env("RUSTDOCFLAGS", "-Dwarnings").run()?)
 }
 
 fn tests(sh: &Shell) -> Result<()> {
     setup::programs(&[Program::QEMU])?;
-    let heavy = [&HEAVY[..], &["--package", "xtask"]].concat();
-    let others = heavy.iter().map(|word| word.replace("--package", "--exclude"));
-    cmd!(sh, "cargo test --quiet --locked --workspace {others...}").run()?;
-    Ok(cmd!(sh, "cargo test --quiet --locked {heavy...}").run()?)
+    cmd!(sh, "cargo test --quiet --locked {CAPI...}").run()?;
+    let bare = ["--package", "misfit-core", "--no-default-features", "--test", "front_ends"];
+    cmd!(sh, "cargo test --quiet --locked {CAPI...} {bare...}").run()?;
+    Ok(cmd!(sh, "cargo test --quiet --locked {MOST...}").run()?)
 }
 
 /// The project's own files with this extension.

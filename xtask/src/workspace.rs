@@ -6,9 +6,9 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 use xshell::{Cmd, Shell, cmd};
 
-/// The packages with heavy dependencies. Cargo picks features by what is selected, so always
-/// selecting both builds those dependencies once.
-pub const HEAVY: [&str; 4] = ["--package", "misfit-tests", "--package", "misfit-trainer"];
+/// Cargo picks features by what is selected, so always selecting these builds each dependency once.
+/// The C library's tests would turn on features that a plain build does not.
+pub const MOST: [&str; 3] = ["--workspace", "--exclude", "misfit-capi"];
 
 /// The folder that holds the workspace's manifest.
 pub fn root() -> &'static Path {
@@ -30,7 +30,7 @@ pub fn output_dir(name: &str) -> Result<PathBuf> {
 /// Builds `misfit`, or a binary of the tests, with a cargo profile, and returns its path.
 pub fn host_binary(binary: &str, profile: &str) -> Result<PathBuf> {
     let sh = shell()?;
-    build(cmd!(sh, "cargo build --locked {HEAVY...} --profile {profile}"), binary)
+    build(cmd!(sh, "cargo build --locked {MOST...} --profile {profile}"), binary)
 }
 
 /// Has a `cargo build` command make one binary, and returns its path.

@@ -5,6 +5,7 @@
 //! new centres and sets a gain, so that they score as normal windows did in training.
 
 use super::pipeline::Pipeline;
+use super::tally::Tally;
 use crate::error::Error;
 use crate::memory::Arena;
 use crate::model::{Contents, Model, Sizes};
@@ -32,7 +33,7 @@ type Learn = fn(&mut Baseline, &Contents, &mut Pipeline, Score);
 enum State {
     Trained,
     Centring { seen: u16, half: u16 },
-    Calibrating { left: u16, half: u16, mean: u32, peak: u32 },
+    Calibrating { left: u16, half: u16, tally: Tally },
     Learned,
 }
 
@@ -125,14 +126,14 @@ impl<'a> Baseline<'a> {
             }
             State::Centring { half, .. } => {
                 self.move_onto_nearest_state(contents, pipeline);
-                State::Calibrating { left: half, half, mean: 0, peak: 0 }
+                State::Calibrating { left: half, half, tally: Tally::default() }
             }
-            State::Calibrating { left, half, mean, peak } => {
-                let mean = mean.saturating_add(score.to_bits() / u32::from(half).max(1));
-                let peak = peak.max(score.to_bits());
+            State::Calibrating { left, half, mut tally } => {
+                tally.add(score.to_bits(), half);
                 if left > 1 {
-                    State::Calibrating { left: left - 1, half, mean, peak }
+                    State::Calibrating { left: left - 1, half, tally }
                 } else {
+                    let (mean, peak) = tally.mean_and_peak(half);
                     self.set_gain(contents.typical, mean, peak);
                     State::Learned
                 }

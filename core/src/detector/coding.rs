@@ -1,7 +1,8 @@
 //! The autoencoder for its own sake: compressing, denoising and generating.
 //!
 //! Features come out channel by channel, in the order of [`Model::feature_name`]. Samples and
-//! levels are in the sensor's units, and logarithmic features in decibels.
+//! levels are in the sensor's units, and logarithmic features in decibels. Until there is a latest
+//! window, its code is zero and its features are the centres.
 //!
 //! [`Model::feature_name`]: crate::Model::feature_name
 
@@ -21,7 +22,8 @@ pub enum Draw {
 
 impl Detector<'_> {
     /// The latest window's code, in steps of [`Model::code_step`](crate::Model::code_step).
-    /// Sending it in place of the window is compression; [`Self::decode`] undoes it.
+    /// Sending it in place of the window is compression; [`Self::decode`] undoes it. It is zero
+    /// before the first window.
     pub fn code(&self) -> &[i16] {
         self.pipeline.code()
     }
@@ -75,6 +77,6 @@ impl Detector<'_> {
     }
 }
 
-fn expect_len<T>(values: &[T], expected: usize) -> Result<(), Error> {
+pub fn expect_len<T>(values: &[T], expected: usize) -> Result<(), Error> {
     if values.len() == expected { Ok(()) } else { Err(Error::WrongLength { expected }) }
 }

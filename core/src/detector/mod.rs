@@ -4,6 +4,7 @@ mod baseline;
 mod coding;
 mod pipeline;
 mod self_test;
+mod tally;
 
 use baseline::Baseline;
 pub use coding::Draw;
@@ -81,7 +82,14 @@ impl<'a> Detector<'a> {
     /// States the reading that one count of [`Self::push_counts`] stands for, such as `0.001` for
     /// a sensor that counts thousandths of the training data's unit.
     pub fn set_count_size(&mut self, size: f32) -> Result<(), Error> {
-        self.window.set_count_size(size)
+        self.window.set_count_sizes(core::iter::repeat(size))
+    }
+
+    /// Like [`Self::set_count_size`], with a size for each channel, as an accelerometer with a
+    /// gyroscope needs.
+    pub fn set_count_sizes(&mut self, sizes: &[f32]) -> Result<(), Error> {
+        coding::expect_len(sizes, self.model.channel_count())?;
+        self.window.set_count_sizes(sizes.iter().copied())
     }
 
     /// Like [`Self::push`], for the sensor's own integers. It uses no float arithmetic.
@@ -142,7 +150,8 @@ impl<'a> Detector<'a> {
     }
 
     /// Takes the next `windows` windows (an even number; 40 is good) as the new normal, as after
-    /// remounting the sensor. Faulty windows are reported and do not count.
+    /// remounting the sensor. Faulty windows are reported and do not count, so with a lasting
+    /// fault the lesson never ends.
     ///
     /// The detector never does this unasked, or it would learn a growing fault.
     pub fn relearn(&mut self, windows: u16) {

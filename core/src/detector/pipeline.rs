@@ -30,11 +30,14 @@ impl<'a> Pipeline<'a> {
 
     #[inline(always)]
     pub fn new(Model { contents, sizes, .. }: &'a Model<'a>, memory: &mut Arena<'a>) -> Self {
+        let words = memory.take::<i32>(Self::words(sizes));
+        words.fill(0);
+        let mut memory = Arena(words);
         Self {
             contents,
             scaled: memory.take(sizes.features),
             code_len: sizes.code_len,
-            scratch: memory.take(sizes.scratch_words),
+            scratch: memory.0,
             per_channel: sizes.per_channel,
         }
     }
@@ -89,9 +92,13 @@ impl<'a> Pipeline<'a> {
         }
     }
 
-    /// The features behind the larger of the terms.
+    /// The features furthest from the reconstruction, or from the nearest state once the code has
+    /// strayed: a stray code spreads one feature's change over all the reconstructed ones.
     pub fn explain(&mut self, misfit: &Misfit) -> Cause {
-        if misfit.nearest.is_some_and(|nearest| nearest.exceeds(2 * misfit.residual)) {
+        if misfit
+            .nearest
+            .is_some_and(|nearest| nearest.exceeds(misfit.residual + misfit.residual / 4))
+        {
             self.decode_nearest(misfit);
         }
         let (scaled, _, space) = self.split();

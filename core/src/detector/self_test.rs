@@ -3,10 +3,11 @@
 use super::Detector;
 use crate::error::Error;
 use crate::model::Model;
+use crate::window::CountScale;
 
 impl Model<'_> {
-    /// Runs every stage on a fixed input, and compares the result with the one that the trainer
-    /// stored. Call it at boot, with the memory that the detector will get.
+    /// Runs every stage from counts to score on a fixed input, and compares the result with the one
+    /// that the trainer stored. Call it at boot, with the memory that the detector will get.
     pub fn self_test(&self, memory: &mut [u8]) -> Result<(), Error> {
         let passed = answer(self, memory)? == self.contents.known_answer;
         if passed { Ok(()) } else { Err(Error::SelfTestFailed) }
@@ -14,9 +15,11 @@ impl Model<'_> {
 }
 
 /// A digest of the features of a noisy window, and of the network and score on noisy features.
+/// Every model stores it, so it must never change.
 ///
 /// Noise makes features so unlike the trained ones that they would saturate, and hide a fault on
-/// either side. So the two halves get their own inputs.
+/// either side. So the two halves get their own inputs. Floats stay out of it, since they would
+/// link soft-float routines into firmware that pushes only counts.
 pub fn answer(model: &Model, memory: &mut [u8]) -> Result<u32, Error> {
     let Detector { mut window, mut pipeline, mut baseline, .. } = Detector::new(model, memory)?;
     let mut digest = 0u32;
@@ -28,10 +31,19 @@ pub fn answer(model: &Model, memory: &mut [u8]) -> Result<u32, Error> {
         (state as i32 >> 21) as i16
     };
 
+    for channel in model.contents.sampling.channels.iter().take(model.channel_count()) {
+        // About five sixths of a step.
+        let count_size = f32::from_bits(channel.step().to_bits().wrapping_sub(0x2a_aaab));
+        let scale = CountScale::new(channel, count_size).ok_or(Error::SelfTestFailed)?;
+        absorb(scale.sample(noise().into()) as i32);
+    }
     while !window.store((0..model.channel_count()).map(|_| Some(noise().into())), true) {}
     pipeline.extract(window.channels(), baseline.centres(), |feature, _| absorb(feature));
 
-    pipeline.scaled.iter_mut().for_each(|scaled| *scaled = noise());
+    for (scaled, scale) in pipeline.scaled.iter_mut().zip(model.contents.scales.iter()) {
+        *scaled = noise();
+        absorb(scale.apply(scale.centre.wrapping_add((*scaled).into())).into());
+    }
     pipeline.reconstruct();
     let total = pipeline.measure().total;
     absorb(total as i32);

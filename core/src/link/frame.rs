@@ -42,7 +42,10 @@ pub enum FrameError {
         found: u8,
     },
     /// It is intact, but does not hold a message of the expected type.
-    UnknownMessage,
+    UnknownMessage {
+        /// Its sequence number, for a refusal to name.
+        sequence: u16,
+    },
 }
 
 /// Numbers messages and turns them into bytes.
@@ -124,9 +127,10 @@ fn unwrap_frame<M: DeserializeOwned>(plain: &[u8]) -> Result<Frame<M>, FrameErro
     if version != VERSION {
         return Err(FrameError::UnknownVersion { found: version });
     }
+    let sequence = u16::from_le_bytes([low, high]);
     match postcard::take_from_bytes(body) {
-        Ok((body, [])) => Ok(Frame { sequence: u16::from_le_bytes([low, high]), body }),
-        _ => Err(FrameError::UnknownMessage),
+        Ok((body, [])) => Ok(Frame { sequence, body }),
+        _ => Err(FrameError::UnknownMessage { sequence }),
     }
 }
 
@@ -136,7 +140,7 @@ impl core::fmt::Display for FrameError {
             Self::Damaged => f.write_str("a damaged frame"),
             Self::TooLong => f.write_str("a frame longer than any message"),
             Self::UnknownVersion { found } => write!(f, "a frame of link version {found}"),
-            Self::UnknownMessage => f.write_str("a frame with an unknown message"),
+            Self::UnknownMessage { .. } => f.write_str("a frame with an unknown message"),
         }
     }
 }
@@ -190,11 +194,11 @@ mod tests {
             counts: [i32::MIN; BATCH_COUNTS].into(),
         }));
         let mut offer = Offer::default();
-        while offer.channels.push("c".repeat(24).as_str().try_into().unwrap()).is_ok() {}
+        while offer.channels.push("c".repeat(20).as_str().try_into().unwrap()).is_ok() {}
         while offer.unit.push('u').is_ok() {}
         while offer.rates_hz.push(0.1).is_ok() {}
         while offer.ranges.push(Range { full_scale: Some(0.1), micros_per_count: 0.1 }).is_ok() {}
-        assert_eq!(offer.channels[0].capacity(), 24);
+        assert_eq!(offer.channels[0].capacity(), 20);
         round_trip(Message::Reply { to: u16::MAX, result: Ok(Reply::Offer(offer)) });
     }
 
@@ -235,8 +239,11 @@ mod tests {
     fn each_kind_of_bad_frame_is_named() {
         let error = |bytes: &[u8]| decode::<Request>(bytes).remove(0).unwrap_err();
         assert_eq!(error(&forge(&[2, 0, 0, 0])), FrameError::UnknownVersion { found: 2 });
-        assert_eq!(error(&forge(&[VERSION, 0, 0, 99])), FrameError::UnknownMessage);
-        assert_eq!(error(&forge(&[VERSION, 0, 0, 0, 0])), FrameError::UnknownMessage);
+        assert_eq!(error(&forge(&[VERSION, 7, 0, 99])), FrameError::UnknownMessage { sequence: 7 });
+        assert_eq!(
+            error(&forge(&[VERSION, 0, 0, 0, 0])),
+            FrameError::UnknownMessage { sequence: 0 }
+        );
         assert_eq!(error(&forge(&[])), FrameError::Damaged);
         assert_eq!(error(&[&[1; 400][..], &[0]].concat()), FrameError::TooLong);
     }

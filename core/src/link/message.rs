@@ -68,6 +68,7 @@ pub enum Request {
 
 /// What a board sends unasked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Topic {
     /// Only replies.
     Nothing,
@@ -79,6 +80,7 @@ pub enum Topic {
 
 /// The method of [`Detector`](crate::Detector) to call between two samples that are fed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Mark {
     /// Samples were lost.
     Gap,

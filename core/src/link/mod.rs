@@ -20,6 +20,8 @@ mod frame;
 mod message;
 mod offer;
 mod status;
+#[cfg(test)]
+mod tests;
 
 pub use frame::{Decoder, Encoder, Frame, FrameError, VERSION};
 pub use message::{

@@ -16,13 +16,13 @@ const RATE_TOLERANCE: f32 = 0.05;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Offer {
     /// The names of its channels.
-    pub channels: Vec<String<24>, MAX_CHANNELS>,
+    pub channels: Vec<String<20>, MAX_CHANNELS>,
     /// The unit of its values, such as `g`.
     pub unit: String<8>,
     /// Its nominal sample rates.
-    pub rates_hz: Vec<f32, 8>,
+    pub rates_hz: Vec<f32, 12>,
     /// Its measuring ranges.
-    pub ranges: Vec<Range, 4>,
+    pub ranges: Vec<Range, 6>,
 }
 
 /// A measuring range of a sensor.
@@ -69,8 +69,8 @@ impl Offer {
         for &name in channels {
             _ = offer.channels.push(name.try_into().unwrap_or_default());
         }
-        _ = offer.rates_hz.extend_from_slice(rates_hz);
-        _ = offer.ranges.extend_from_slice(ranges);
+        rates_hz.iter().for_each(|&rate_hz| _ = offer.rates_hz.push(rate_hz));
+        ranges.iter().for_each(|&range| _ = offer.ranges.push(range));
         offer
     }
 
@@ -146,6 +146,12 @@ mod tests {
         assert_eq!(offer().choose(Some(60.0), None), Err(Refusal::Rate));
         assert_eq!(offer().choose(Some(f32::NAN), None), Err(Refusal::Rate));
         assert_eq!(offer().choose(None, Some(3.0)), Err(Refusal::Range));
+    }
+
+    #[test]
+    fn an_offer_keeps_as_much_as_fits() {
+        let offer = Offer::new(&["x"], "g", &[1.0; 20], &[offer().ranges[0]; 20]);
+        assert_eq!((offer.rates_hz.len(), offer.ranges.len()), (12, 6));
     }
 
     #[test]

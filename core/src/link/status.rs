@@ -32,10 +32,13 @@ pub struct Running {
     pub settings: Option<Settings>,
     /// What it takes as normal.
     pub baseline: Baseline,
+    /// What relearning multiplies its scores by, with 16 fraction bits.
+    pub gain: u32,
 }
 
 /// What a running model takes as normal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Baseline {
     /// What it was trained on.
     Trained,

@@ -6,8 +6,7 @@ mod sampling;
 use core::cell::Cell;
 
 use bytemuck::{Pod, Zeroable};
-pub use channel::Channel;
-use channel::CountScale;
+pub use channel::{Channel, CountScale};
 pub use sampling::Sampling;
 #[cfg(feature = "internals")]
 pub use sampling::{MAX_CHANNELS, MAX_SAMPLES};
@@ -96,10 +95,11 @@ impl<'a> Window<'a> {
         self.lanes.iter_mut().for_each(|lane| lane.run.length = 0);
     }
 
-    /// States the reading that one count of [`Self::push_counts`] stands for.
-    pub fn set_count_size(&mut self, size: f32) -> Result<(), Error> {
+    /// States the reading that one count of [`Self::push_counts`] stands for, in each channel.
+    pub fn set_count_sizes(&mut self, sizes: impl Iterator<Item = f32>) -> Result<(), Error> {
         (self.has_count_size, self.plain_until) = (false, 0);
-        for (lane, channel) in self.lanes.iter_mut().zip(self.sampling.channels.iter()) {
+        let channels = self.sampling.channels.iter().zip(sizes);
+        for (lane, (channel, size)) in self.lanes.iter_mut().zip(channels) {
             lane.scale = CountScale::new(channel, size).ok_or(Error::BadCountSize)?;
         }
         self.has_count_size = true;
@@ -334,7 +334,7 @@ mod tests {
             let sampling = sampling(&channel, length, hop);
             let mut memory = vec![-1; Window::words(&sampling)];
             let mut window = Window::new(&sampling, &mut Arena(&mut memory));
-            window.set_count_size(1.0).unwrap();
+            window.set_count_sizes(core::iter::repeat(1.0)).unwrap();
             let mut full = Vec::new();
             for mut rest in counts.chunks(2 * block) {
                 while let Some((sample, later)) = window.push_plain_block(rest).split_at_checked(2)

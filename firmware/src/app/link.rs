@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use embedded_io::{Read, ReadReady, Write};
 use misfit_core::link::{
-    Counters, Decoder, Encoder, Frame, FrameError, LEASE_MS, Message, Request, Topic,
+    Counters, Decoder, Encoder, Frame, FrameError, LEASE_MS, Message, Refusal, Request, Topic,
 };
 
 use super::count;
@@ -72,8 +72,13 @@ impl<P: Read + ReadReady + Write> Link<P> {
                 Some(Ok(frame)) => return Some(frame),
                 Some(Err(error)) => {
                     count(&mut counters.bad_frames);
-                    if let FrameError::UnknownVersion { .. } = error {
-                        self.send(&Message::Hello, counters);
+                    match error {
+                        FrameError::UnknownVersion { .. } => self.send(&Message::Hello, counters),
+                        FrameError::UnknownMessage { sequence: to } => {
+                            let result = Err(Refusal::Unsupported);
+                            self.send(&Message::Reply { to, result }, counters);
+                        }
+                        _ => {}
                     }
                 }
             }

@@ -26,7 +26,7 @@ use crate::{Board, Button, Condition, Sensor};
 /// The windows that the button has the board learn from.
 const BUTTON_WINDOWS: u16 = 40;
 
-/// Everything that the application runs on.
+/// Everything that the application runs on. What later versions need comes as methods of [`Board`].
 pub struct Hardware<'a, B, P, S, F> {
     /// The clock, lights and buttons.
     pub board: B,
@@ -73,6 +73,11 @@ pub fn run<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot>(
         let mut app = App { device: &mut device, watch, feed, spare, scratch, replaced: false };
         while !app.replaced && !app.device.link.closed() {
             app.step();
+        }
+        // A model starts as trained, even one that ran before. If the power fails first, the
+        // baseline that is left names its model, and no other takes it.
+        if app.replaced {
+            _ = device.flashed(watch::erase(baselines));
         }
     }
 }

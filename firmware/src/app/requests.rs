@@ -94,12 +94,6 @@ impl<'a, B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'a, B, P
             .map_err(|why| device.refuse(why));
         device.flashed(checked.and_then(|()| self.spare.seal()))?;
         self.replaced = true;
-
-        // A model starts as trained, even one that ran before. If the power fails first, the
-        // baseline that is left names its model, and no other takes it.
-        if let Ok(watch) = &mut self.watch {
-            _ = device.flashed(watch.forget());
-        }
         Ok(())
     }
 

@@ -143,15 +143,18 @@ impl<S: Sensor> Sampler<S> {
             }
             State::Started { at_ms } => {
                 let seam = self.sensor.read(counts, now_ms)?;
+                // A loss shows that the chip is sampling, but one after another leaves us blind.
+                let is_alive = seam == Seam::Loss
+                    && (self.seam != Seam::Loss || self.excuse == Excuse::Offered);
                 self.seam = self.seam.max(seam);
                 if self.excuse == Excuse::Offered {
                     self.excuse = if seam == Seam::Loss { Excuse::Taken } else { Excuse::None };
                 }
-                // After a dip in its supply a chip still answers, but has stopped sampling.
-                if seam == Seam::Loss {
+                if is_alive {
                     self.state = State::Started { at_ms: now_ms };
                 } else if counts.is_empty() && now_ms - at_ms.max(self.last_batch_ms) > patience_ms
                 {
+                    // After a dip in its supply a chip still answers, but has stopped sampling.
                     return Err(SensorFault::Silent);
                 }
             }

@@ -1,6 +1,7 @@
 //! A model at work: its detector, its baseline in flash and its alarms.
 
 use heapless::Vec;
+use misfit_core::internals::baseline_in_use;
 use misfit_core::link::{Baseline, MAX_CHANNELS, Range, Refusal, Running, Seam, Settings, Wiring};
 use misfit_core::{Detector, Model, Verdict};
 
@@ -38,8 +39,9 @@ impl<'a, F: Slot> Watch<'a, F> {
         self.wiring.map(|wiring| wiring.settings)
     }
 
-    pub fn running(&self) -> Running {
-        Running { id: self.model.id(), settings: self.settings(), baseline: self.baseline }
+    pub fn running(&mut self) -> Running {
+        let (_, gain) = baseline_in_use(&mut self.detector);
+        Running { id: self.model.id(), settings: self.settings(), baseline: self.baseline, gain }
     }
 
     pub fn condition(&self) -> Condition {
@@ -79,6 +81,8 @@ impl<'a, F: Slot> Watch<'a, F> {
 
     pub fn learn(&mut self, windows: u16) {
         log!("learning from {=u16} windows", windows);
+        // What the window holds so far may be the hand that asked.
+        self.detector.restart();
         self.detector.relearn(windows);
         (self.baseline, self.last) = (Baseline::Learning, None);
     }
@@ -101,11 +105,17 @@ impl<'a, F: Slot> Watch<'a, F> {
 
     /// Goes back to the model as trained, now and after a reset.
     pub fn forget(&mut self) -> Result<(), Refusal> {
-        if store::open(self.baselines, |_| true).0.is_some_and(|stored| !stored.is_empty()) {
-            store::save(self.baselines, &[])?;
-        }
+        erase(self.baselines)?;
         self.detector.forget();
         self.baseline = Baseline::Trained;
         Ok(())
     }
+}
+
+/// Removes the learned baseline from flash, if there is one.
+pub fn erase<F: Slot>(baselines: &mut [F; 2]) -> Result<(), Refusal> {
+    if store::open(baselines, |_| true).0.is_some_and(|stored| !stored.is_empty()) {
+        store::save(baselines, &[])?;
+    }
+    Ok(())
 }

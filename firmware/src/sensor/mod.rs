@@ -14,6 +14,7 @@ use misfit_core::link::{BATCH_COUNTS, Offer, Seam, SensorFault, Settings};
 pub use self::bus::free_bus;
 pub use self::lsm303agr::Lsm303agr;
 pub use self::lsm303dlhc::Lsm303dlhc;
+#[doc(hidden)]
 pub use self::replay::Replay;
 
 /// Whole samples as the sensor counts them, channels interleaved.

@@ -57,6 +57,7 @@ fn model(model: &Model) {
 fn detector(detector: fn() -> &'static mut Detector<'static>) {
     keep(detector().push(any()));
     keep(detector().set_count_size(any()));
+    keep(detector().set_count_sizes(any()));
     keep(detector().push_counts(any()));
     keep(detector().push_block(any()));
     detector().gap();

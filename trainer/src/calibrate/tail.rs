@@ -12,21 +12,20 @@ pub(super) fn sorted(scores: &[f64]) -> Vec<f64> {
 }
 
 /// A new score is equally likely to fall into each of the n + 1 gaps round n old ones, whatever
-/// their distribution. So the k-th highest is exceeded k / (n + 1) of the time.
+/// their distribution. So the k-th highest is exceeded k / (n + 1) of the time. Between scores and
+/// beyond the highest, the level is the one that keeps its word on average for an exponential tail.
 pub(super) fn level(sorted: &[f64], share: f64) -> f64 {
     let count = sorted.len();
     let above = share * (count + 1) as f64;
     if above >= 1.0 {
-        let position = (count as f64 - above).max(0.0);
-        let (low, high) =
-            (sorted[position as usize], sorted[(position.ceil() as usize).min(count - 1)]);
-        return low + position.fract() * (high - low);
+        let rank = above.floor();
+        let [high, low] = [0, 1].map(|next| sorted[count.saturating_sub(rank as usize + next)]);
+        return low + rank * ((rank + 1.0) / above - 1.0) * (high - low);
     }
-    // Beyond the data, assume that the tail goes on falling exponentially as its top tenth does.
-    let top = &sorted[count - (count / 10).max(4).min(count)..];
-    let mean_excess =
-        top.iter().map(|score| score - top[0]).sum::<f64>() / (top.len() - 1).max(1) as f64;
-    sorted[count - 1] - mean_excess * above.ln()
+    let top = &sorted[count - (count / 10).max(8).min(count)..];
+    let excess = top.iter().map(|score| score - top[0]).sum::<f64>();
+    let growth = (top.len() as f64 / above).powf(1.0 / (top.len() - 1).max(1) as f64);
+    (top[0] + excess * (growth - 1.0)).max(sorted[count - 1])
 }
 
 #[cfg(test)]

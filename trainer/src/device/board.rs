@@ -222,7 +222,7 @@ impl Drop for Board {
     }
 }
 
-const MISMATCH: &str = "the board answered another question; update it with `misfit flash`";
+const MISMATCH: &str = "the board answered another question; reset it and try again";
 
 fn hint(error: &serialport::Error) -> String {
     if error.kind == serialport::ErrorKind::Io(std::io::ErrorKind::PermissionDenied) {

@@ -6,6 +6,8 @@ use std::io::{ErrorKind, Read, Write};
 use anyhow::{Context, Result, bail};
 use misfit_core::link::{Decoder, Encoder, FrameError, Message, Request, VERSION};
 
+use super::explain::REFLASH;
+
 /// Frames on a port whose reads give up after a short time.
 pub struct Connection<P> {
     pub port: P,
@@ -60,8 +62,12 @@ impl<P: Read + Write> Connection<P> {
             }
             Some(Err(FrameError::UnknownVersion { found })) => bail!(
                 "the firmware speaks version {found} of the link and this misfit version \
-                 {VERSION}; update the board with `misfit flash`"
+                 {VERSION}; {}",
+                if found > VERSION { "update misfit" } else { REFLASH }
             ),
+            Some(Err(FrameError::UnknownMessage { .. })) => {
+                bail!("the firmware sent a message that is newer than this misfit; update misfit")
+            }
             Some(Err(_)) | None => {}
         }
         Ok(())

@@ -3,6 +3,9 @@
 use misfit_core::Model;
 use misfit_core::link::{Counters, Offer, Refusal, SensorFault};
 
+/// Flashing erases the key, and a board without one takes any model.
+pub const REFLASH: &str = "update the board with `misfit flash`, and its --key if it has one";
+
 /// The cause of a refusal and the next step, with the figures of whichever sides are known.
 pub fn explain(refusal: Refusal, model: Option<&Model>, offer: Option<&Offer>) -> String {
     let needs = |figure: &dyn Fn(&Model) -> Option<String>| {
@@ -29,7 +32,7 @@ pub fn explain(refusal: Refusal, model: Option<&Model>, offer: Option<&Offer>) -
         ),
         Refusal::Damaged => "the model in the board's flash is damaged; push it again".into(),
         Refusal::Incompatible => {
-            "the firmware is too old for the model; update it with `misfit flash`".into()
+            format!("the firmware is too old for the model; {REFLASH}")
         }
         Refusal::SelfTestFailed => "the board failed the model's known-answer test, so it would \
              score differently from this computer; train and flash with one version of misfit"
@@ -55,7 +58,7 @@ pub fn explain(refusal: Refusal, model: Option<&Model>, offer: Option<&Offer>) -
             needs(&|model| model.full_scale().map(|range| range.to_string())),
             has(&ranges),
         ),
-        _ => "the board's firmware cannot do that; update it with `misfit flash`".into(),
+        _ => format!("the firmware cannot do that; {REFLASH}"),
     }
 }
 

@@ -40,7 +40,6 @@ impl ModelFile {
         let model = Model::parse(&bytes)?;
         model.self_test(&mut vec![0; model.ram_bytes()])?;
         Notes::parse(internals::contents(&model).notes).ok_or(Error::Malformed)?;
-        drop(model);
         Ok(Self { bytes })
     }
 

@@ -154,10 +154,11 @@ fn run(
 }
 
 fn centre_weights(misfits: &Array1<f64>, groups: &[usize], centres: usize) -> Vec<f64> {
-    let mean = misfits.mean().unwrap_or(0.0).max(f64::MIN_POSITIVE);
+    let mean = misfits.mean().unwrap_or(0.0);
     let mut sums = vec![(PRIOR_WINDOWS, PRIOR_WINDOWS); centres];
     for (misfit, &group) in misfits.iter().zip(groups) {
-        sums[group] = (sums[group].0 + misfit / mean, sums[group].1 + 1.0);
+        let relative = if mean > 0.0 { misfit / mean } else { 1.0 };
+        sums[group] = (sums[group].0 + relative, sums[group].1 + 1.0);
     }
     sums.into_iter()
         .map(|(sum, count)| (sum / count).powf(SCATTER_POWER).clamp(LEAST_WEIGHT, 4.0))

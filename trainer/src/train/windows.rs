@@ -43,7 +43,9 @@ pub fn cut(corpus: &Corpus, sampling: &Sampling, recipe: Recipe) -> Windows {
         let starts = run.rows.start..(run.rows.end + 1).saturating_sub(length);
         starts.step_by(hop).map(|row| Origin { source: run.source, row })
     });
-    for (_, origin) in all.enumerate().filter(|(index, _)| index / STRETCH % thinning == 0) {
+    for (_, origin) in
+        all.enumerate().filter(|(index, _)| (index / STRETCH).is_multiple_of(thinning))
+    {
         window.clear();
         for row in corpus.rows(origin.row..origin.row + length) {
             window.push(row);

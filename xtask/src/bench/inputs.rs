@@ -15,8 +15,8 @@ impl Inputs {
         let (sh, cpu) = (workspace::shell()?, cpu.name());
         let folder = sh.create_temp_dir()?;
         let folder = folder.path();
-        let example = ["--package", "misfit-tests", "--example", "bench_inputs"];
-        cmd!(sh, "cargo run --quiet --locked {example...} {cpu} {folder}").quiet().run()?;
+        let maker = workspace::host_binary("bench_inputs", "dev")?;
+        cmd!(sh, "{maker} {cpu} {folder}").quiet().run()?;
 
         let files = sh.read_dir(folder)?.into_iter();
         let named = files.map(|path| Ok((path.display().to_string(), sh.read_binary_file(path)?)));

@@ -119,6 +119,17 @@ fn a_failed_sensor_needs_attention_until_it_is_back() {
 }
 
 #[test]
+fn a_sensor_that_overruns_at_every_read_needs_attention() {
+    let mut rig = Rig::boot(flash_with_model(), &healthy());
+    rig.pass(1000);
+    for _ in 0..10 {
+        rig.stall(300);
+        rig.pass(10);
+    }
+    assert_eq!(rig.showing(), Condition::Fault);
+}
+
+#[test]
 fn one_bad_transfer_is_only_a_gap() {
     let chip = healthy();
     let mut rig = Rig::boot(flash_with_model(), &chip);
@@ -165,6 +176,11 @@ fn noise_is_counted_and_another_version_is_answered() {
     rig.outside().to_board.extend(version_2);
     rig.pass(10);
     assert_eq!(rig.heard, [Message::Hello, Message::Hello]);
+
+    let from_a_later_host = misfit_core::link::Encoder::new(7).encode(&99u8).unwrap().to_vec();
+    rig.outside().to_board.extend(from_a_later_host);
+    rig.pass(10);
+    assert_eq!(rig.heard[2..], [Message::Reply { to: 7, result: Err(Refusal::Unsupported) }]);
 }
 
 #[test]

@@ -69,7 +69,7 @@ fn main() -> ! {
     let bus = Bus { controller: p.TWISPI0, sda: p.P0_16.into(), scl: p.P0_08.into() };
 
     let mut flash = RefCell::new(Nvmc::new(p.NVMC));
-    let Regions { mut models, mut baselines, memory } = Regions::take(&mut flash).unwrap();
+    let Regions { mut models, mut baselines, memory, .. } = Regions::take(&mut flash).unwrap();
     misfit_firmware::run(Hardware {
         board: Microbit { panel, watchdog, ticker: Ticker::every(TICK) },
         port: Port(uart),

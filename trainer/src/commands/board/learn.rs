@@ -7,6 +7,10 @@ use misfit_core::link::{Baseline, Message, Request, Topic};
 
 use super::{Port, require_sensor, running};
 use crate::device::interrupted;
+use crate::words;
+
+/// A lesson that meets this many faulty windows in a row is not going to end.
+const MOST_FAULTS: u32 = 40;
 
 /// Have a board take its next windows as normal, as after remounting
 #[derive(clap::Args)]
@@ -39,16 +43,22 @@ pub fn run(args: &Args) -> Result<()> {
     board.demand(&Request::Learn { windows: args.windows })?;
     let mut status = board.status()?;
     let progress = ProgressBar::new(args.windows.into());
-    let mut warned = false;
+    let mut faults_in_a_row = 0;
     while running(&status)?.baseline == Baseline::Learning {
         ensure!(!interrupted(), "interrupted; the board goes on learning unless told to --forget");
         if let Some(Message::Verdict { verdict, .. }) = board.receive()? {
             if verdict.status == Status::Learning {
                 progress.inc(1);
-            } else if verdict.status != Status::Ok && !std::mem::replace(&mut warned, true) {
-                let name = verdict.status.name();
-                progress
-                    .suspend(|| eprintln!("warning: windows with status `{name}` do not count"));
+                faults_in_a_row = 0;
+            } else if verdict.status != Status::Ok {
+                faults_in_a_row += 1;
+                ensure!(
+                    faults_in_a_row < MOST_FAULTS,
+                    "{MOST_FAULTS} windows in a row were `{}` and do not count; check the sensor, \
+                     or if readings are out of range, capture and train again. The board goes on \
+                     learning unless told to --forget",
+                    verdict.status.name()
+                );
             }
         }
         let before = std::mem::replace(&mut status, board.recent_status()?);
@@ -56,8 +66,13 @@ pub fn run(args: &Args) -> Result<()> {
         require_sensor(&status)?;
     }
     progress.finish_and_clear();
-    match running(&status)?.baseline {
-        Baseline::Learned => println!("The {} has learned and saved a new baseline.", status.board),
+    let model = running(&status)?;
+    match model.baseline {
+        Baseline::Learned => println!(
+            "The {} has learned and saved a new baseline. Its threshold is {} times the trained one.",
+            status.board,
+            words::number(65536.0 / f64::from(model.gain))
+        ),
         Baseline::Unsaved => bail!("the board has learned, but its flash did not keep the result"),
         _ => bail!("the board stopped learning, as it does when button B is held; try again"),
     }

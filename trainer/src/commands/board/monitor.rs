@@ -93,7 +93,7 @@ fn introduce(status: &BoardStatus) -> Result<()> {
     let baseline = match model.baseline {
         Baseline::Trained => "as trained",
         Baseline::Learning => "learning a baseline",
-        Baseline::Learned | Baseline::Unsaved => "with a learned baseline",
+        _ => "with a learned baseline",
     };
     let (board, uptime) = (&status.board, words::duration(seconds(status.uptime_ms)));
     eprintln!("The {board} has been on for {uptime} and runs model {:08x}, {baseline}.", model.id);

@@ -1,0 +1,127 @@
+//! The bytes of every message. Boards in the field depend on them, so they never change.
+
+use serde::Serialize;
+
+use super::*;
+use crate::{Cause, Score, Status, Verdict};
+
+#[track_caller]
+fn assert_bytes(value: impl Serialize, expected: &[u8]) {
+    assert_eq!(postcard::to_slice(&value, &mut [0; 320]).unwrap(), expected);
+}
+
+/// The variants must be numbered in this order, from zero.
+#[track_caller]
+fn assert_tags<T: Serialize>(variants: impl IntoIterator<Item = T>) {
+    for (variant, tag) in variants.into_iter().zip(0..) {
+        assert_eq!(postcard::to_slice(&variant, &mut [0; 320]).unwrap()[0], tag);
+    }
+}
+
+const SETTINGS: Settings = Settings { rate: 1, range: 2 };
+const VERDICT: Verdict = Verdict {
+    score: Score::from_bits(9),
+    anomalous: true,
+    alarm: false,
+    status: Status::Frozen,
+    cause: Cause([4, 5, Cause::UNUSED]),
+};
+const VERDICT_BYTES: &[u8] = &[9, 1, 0, 2, 4, 5, 0xff, 0xff, 3];
+
+#[test]
+fn requests() {
+    assert_bytes(Request::Status, &[0]);
+    assert_bytes(Request::Offer, &[1]);
+    assert_bytes(Request::Alarm(300), &[2, 0xac, 2]);
+    assert_bytes(Request::FeatureName(7), &[3, 7]);
+    assert_bytes(Request::Listen(Topic::Samples(SETTINGS)), &[4, 2, 1, 2]);
+    assert_bytes(Request::Begin { len: 7 }, &[5, 7]);
+    assert_bytes(Request::Write { offset: 7, bytes: [0xff].into() }, &[6, 7, 1, 0xff]);
+    let signed = Request::Commit { id: 9, signature: Some([[2; 32], [3; 32]]) };
+    assert_bytes(signed, &[&[7, 9, 1][..], &[2; 32], &[3; 32]].concat());
+    assert_bytes(Request::Learn { windows: 40 }, &[8, 40]);
+    assert_bytes(Request::Forget, &[9]);
+    assert_bytes(Request::Feed([2.0].into()), &[10, 1, 0, 0, 0, 0x40]);
+    assert_bytes(Request::Mark(Mark::Reset), &[11, 2]);
+    assert_bytes(Request::Profile, &[12]);
+}
+
+#[test]
+fn messages() {
+    assert_bytes(Message::Hello, &[0]);
+    assert_bytes(Message::Reply { to: 7, result: Ok(Reply::Done) }, &[1, 7, 0, 0]);
+    assert_bytes(Message::Reply { to: 7, result: Err(Refusal::Flash) }, &[1, 7, 1, 3]);
+    let verdict = Message::Verdict { sample: 7, at_ms: 8, verdict: VERDICT };
+    assert_bytes(verdict, &[&[2, 7, 8], VERDICT_BYTES].concat());
+    let samples = Samples { first: 7, at_ms: 8, seam: Seam::Loss, counts: [-1, 2].into() };
+    assert_bytes(Message::Samples(samples), &[3, 7, 8, 2, 2, 1, 4]);
+}
+
+#[test]
+fn replies() {
+    let status = BoardStatus {
+        board: "b".try_into().unwrap(),
+        uptime_ms: 7,
+        model: Ok(Running {
+            id: 8,
+            settings: Some(SETTINGS),
+            baseline: Baseline::Unsaved,
+            gain: 9,
+        }),
+        sensor_fault: Some(SensorFault::WrongIdentity { found: 0xc7 }),
+        needs_signature: false,
+        counters: Counters {
+            gaps: 1,
+            lost_samples: 2,
+            sensor_faults: 3,
+            bad_frames: 4,
+            unsent_frames: 5,
+            refused_models: 6,
+            flash_faults: 7,
+        },
+    };
+    let bytes = [1, 1, b'b', 7, 0, 8, 1, 1, 2, 3, 9, 1, 1, 0xc7, 0, 1, 2, 3, 4, 5, 6, 7];
+    assert_bytes(Reply::Status(status), &bytes);
+
+    let range = Range { full_scale: Some(8.0), micros_per_count: 32.0 };
+    let bytes = [2, 1, 1, b'x', 1, b'g', 1, 0, 0, 0, 0x40, 1, 1, 0, 0, 0, 0x41, 0, 0, 0, 0x42];
+    assert_bytes(Reply::Offer(Offer::new(&["x"], "g", &[2.0], &[range])), &bytes);
+
+    let alarm = Alarm { number: 6, from_ms: 7, until_ms: Some(8), worst: VERDICT };
+    assert_bytes(Reply::Alarm(Some(alarm)), &[&[3, 1, 6, 7, 1, 8], VERDICT_BYTES].concat());
+    assert_bytes(Reply::Name("x".try_into().unwrap()), &[4, 1, b'x']);
+    assert_bytes(Reply::Cost(Cost { windows: 9, ticks: [1, 2, 3, 4] }), &[5, 9, 1, 2, 3, 4]);
+}
+
+#[test]
+fn lists() {
+    assert_tags([Topic::Nothing, Topic::Verdicts, Topic::Samples(SETTINGS)]);
+    assert_tags([Mark::Gap, Mark::Restart, Mark::Reset]);
+    assert_tags([Seam::None, Seam::Restart, Seam::Loss]);
+    assert_tags([Baseline::Trained, Baseline::Learning, Baseline::Learned, Baseline::Unsaved]);
+    {
+        use Status::*;
+        assert_tags([Ok, Invalid, Frozen, Gap, OutOfRange, Learning]);
+    }
+    {
+        use SensorFault::*;
+        assert_tags([Absent, WrongIdentity { found: 0 }, Bus, Silent]);
+    }
+    use Refusal::*;
+    assert_tags([
+        Unsupported,
+        NoModel,
+        OutOfStep,
+        Flash,
+        TooLarge { capacity: 0 },
+        TooLittleRam { available: 0 },
+        Damaged,
+        Incompatible,
+        SelfTestFailed,
+        Unsigned,
+        BadSignature,
+        Channels,
+        Rate,
+        Range,
+    ]);
+}

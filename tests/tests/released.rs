@@ -1,0 +1,49 @@
+//! Model files that were released must keep opening, and keep giving the same verdicts.
+//!
+//! A failure here is a broken promise. Mend the code, and never the fixtures.
+
+use std::os::unix::fs::symlink;
+use std::path::Path;
+
+use misfit_tests::{Scratch, firmware};
+
+/// Each model of format version 1, and the data that it scores.
+const VERSION_1: [(&str, &str); 9] = [
+    ("auto", "signal.csv"),
+    ("pca", "signal.csv"),
+    ("svd", "table.csv"),
+    ("ae", "signal.csv"),
+    ("dae", "table.csv"),
+    ("cae", "table.csv"),
+    ("vae", "table.csv"),
+    ("imported", "table.csv"),
+    ("mel", "signal.csv"),
+];
+
+fn with_fixtures() -> Scratch {
+    let scratch = Scratch::default();
+    let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/models/v1");
+    symlink(fixtures, scratch.path("v1")).unwrap();
+    scratch
+}
+
+#[test]
+fn version_1_models_give_their_recorded_verdicts_on_the_host_and_the_device() {
+    let scratch = with_fixtures();
+    for (name, data) in VERSION_1 {
+        let expected = String::from_utf8(scratch.read(&format!("v1/{name}.scores.csv"))).unwrap();
+        let arguments = format!("v1/{name}.misfit v1/{data}");
+        assert_eq!(scratch.run(&format!("score {arguments}")).stdout, expected, "{name}");
+        let emulated = firmware::run(&scratch, &format!("emulate {arguments}"));
+        assert_eq!(emulated.stdout, expected, "{name}");
+    }
+}
+
+#[test]
+fn version_1_models_keep_their_notes() {
+    let scratch = with_fixtures();
+    for (name, _) in VERSION_1 {
+        let kind = if name == "mel" { "auto" } else { name };
+        assert_eq!(scratch.json(&format!("inspect v1/{name}.misfit --json"))["kind"], kind);
+    }
+}
