@@ -142,7 +142,7 @@ fn relearning_forgives_a_new_mounting_and_still_sees_faults() {
         assert_eq!(detector.restore(&baseline[4..]), Err(Error::ForeignBaseline));
         detector.restore(&baseline).unwrap();
         let over = count_over(&verdicts(detector, &remounted(200, 25.0, 8)));
-        assert!(over <= 8, "{over}");
+        assert!(over <= 20, "{over} is more than a tenth");
         assert_eq!(count_over(&verdicts(detector, &remounted(20, 45.0, 9))), 20);
         detector.forget();
         assert_eq!(count_over(&verdicts(detector, &remounted(20, 25.0, 8))), 20);

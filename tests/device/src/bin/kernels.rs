@@ -70,7 +70,7 @@ fn blocks_convert_as_single_samples_do() {
             let [singly, in_blocks] = [false, true].map(|in_blocks| {
                 let mut memory = [PAINT; 64];
                 let mut window = Window::new(&sampling, &mut Arena(&mut memory));
-                window.set_count_size(size).unwrap();
+                window.set_count_sizes(core::iter::repeat(size)).unwrap();
                 let mut rest = &counts[..];
                 while !window.push_counts(rest.split_off(..3).unwrap()) {
                     rest = if in_blocks { window.push_plain_block(rest) } else { rest };
