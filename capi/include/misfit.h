@@ -256,7 +256,7 @@ misfit_result misfit_restore(misfit_detector *detector,
 misfit_result misfit_forget(misfit_detector *detector);
 
 // Copies the code of the latest window, in steps of `code_step`. Sending it in place of the
-// window is compression.
+// window is compression. It is zero before the first window.
 misfit_result misfit_encode(const misfit_detector *detector, int16_t *code, size_t code_len);
 
 // Writes the features that a code stands for, channel by channel. Samples and levels are in the

@@ -5,7 +5,7 @@ use crate::pointer;
 use crate::result::{attempt, misfit_result};
 
 /// Copies the code of the latest window, in steps of `code_step`. Sending it in place of the
-/// window is compression.
+/// window is compression. It is zero before the first window.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn misfit_encode(
     detector: *const misfit_detector,

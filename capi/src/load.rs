@@ -119,6 +119,8 @@ pub unsafe extern "C" fn misfit_load(
             }
             let working = pointer::output(memory.cast::<u8>().add(STATE_BYTES), needed, needed)?;
             model.self_test(working)?;
+            // Or the test's noise would pass for the latest window's code.
+            working.fill(0);
 
             let state = memory.cast::<State>();
             (&raw mut (*state).model).write(model);

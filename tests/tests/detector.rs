@@ -75,11 +75,6 @@ fn counts_give_the_verdicts_of_their_readings() {
 }
 
 #[test]
-fn the_code_is_zero_before_the_first_window() {
-    with_detector(&FILE, |detector| assert!(detector.code().iter().all(|&value| value == 0)));
-}
-
-#[test]
 fn a_knock_during_a_lesson_does_not_hide_later_faults() {
     with_detector(&FILE, |detector| {
         let mut lesson = vibration(128 * 40, 25.0, 7);

@@ -298,3 +298,17 @@ fn standard_input_is_answered_while_it_is_still_open() {
     drop(input);
     assert!(child.wait().unwrap().success());
 }
+
+#[test]
+fn a_timestamp_in_fractions_is_milliseconds_from_edge_impulse_and_else_gets_a_warning() {
+    let scratch = Scratch::default();
+    for (names, rate, warns) in [("accX,accY,accZ", "2000 Hz", false), ("x,y,z", " 2 Hz", true)] {
+        let line = |i, [x, y, z]: Sample| format!("{},{x},{y},{z}\n", i as f64 / 2.0);
+        scratch.write("log.csv", text(&format!("timestamp,{names}\n"), line));
+        let Outcome { stdout, stderr, .. } = scratch.run(&format!("train log.csv -o m {TRAIN}"));
+        assert!(
+            stdout.contains(rate) && stderr.contains("--time-unit") == warns,
+            "{stdout}{stderr}"
+        );
+    }
+}

@@ -257,3 +257,13 @@ fn standard_input_is_answered_as_it_comes_and_a_closed_pipe_ends_quietly() {
     let ended = child.wait_with_output().unwrap();
     assert_eq!((ended.status.code(), &*ended.stderr), (Some(0), &b""[..]));
 }
+
+#[test]
+fn missing_readings_are_not_taken_for_a_channel_standing_still() {
+    let scratch = Scratch::default();
+    let level = |row: usize| [[19.0, 20.0, 21.0][row % 3]];
+    scratch.write("train.csv", csv("t1", (0..600).map(level)));
+    scratch.write("test.csv", csv("t1", [[f64::NAN]; 200].into_iter().chain([[20.0]])));
+    scratch.run("train train.csv --rate 1 --window 1 -o m");
+    assert_eq!(scratch.score("m test.csv").pop().unwrap().status, "ok");
+}

@@ -234,3 +234,28 @@ fn wrong_usage_is_status_two() {
         );
     }
 }
+
+#[test]
+fn a_copy_of_a_recording_is_left_out() {
+    let scratch = Scratch::default();
+    scratch.run("train wrist/train -o expected");
+    let outcome = scratch.run("train wrist/train wrist/train/pendulum_person02_left.csv -o got");
+    assert!(outcome.stderr.contains("since it holds the same as"), "{outcome:?}");
+    assert_eq!(scratch.read("got"), scratch.read("expected"));
+}
+
+#[test]
+fn a_model_never_replaces_a_recording() {
+    let scratch = Scratch::default();
+    let recording = csv("x,y,z", vibration(500, 25.0, 1));
+    ["a.csv", "b.csv", "piped"].iter().for_each(|name| scratch.write(name, &recording));
+    assert!(scratch.fail("train -o a.csv b.csv").contains("a.csv is not a model"));
+    let piped = std::fs::File::open(scratch.path("piped")).unwrap();
+    let output = scratch.command("train - -o piped").stdin(piped).output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stderr).contains("also an input"));
+    assert!(["a.csv", "piped"].iter().all(|name| scratch.read(name) == recording.as_bytes()));
+
+    for _ in 0..2 {
+        scratch.run("train a.csv -o fan.model");
+    }
+}

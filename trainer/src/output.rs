@@ -1,10 +1,12 @@
 //! Output files, written whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{BufWriter, Write};
+use std::io::{BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use misfit_core::{Error, Model};
+use same_file::{Handle, is_same_file};
 
 /// A place to write to, checked before the work whose result it will hold.
 #[derive(Clone, Debug)]
@@ -19,11 +21,32 @@ impl Output {
         ensure!(!path.is_dir(), "{name} is a folder; name a file to write");
         let folder = folder_of(path);
         ensure!(folder.is_dir(), "there is no folder {}; create it first", folder.display());
-        if inputs.into_iter().any(|input| same_file::is_same_file(input, path).unwrap_or(false)) {
+        let is_stdin = path.is_file() && Handle::from_path(path).ok() == Handle::stdin().ok();
+        if is_stdin || inputs.into_iter().any(|input| is_same_file(input, path).unwrap_or(false)) {
             bail!("{name} is also an input and would be lost; write to another file");
         }
         // Writing through a link must replace its target, not the link.
         Ok(Self { path: fs::canonicalize(path).unwrap_or_else(|_| path.to_owned()) })
+    }
+
+    /// Like [`Self::new`], for a model. It also refuses to replace a file of another kind, which is
+    /// what `-o recordings/*.csv` would do.
+    pub fn for_model<P: AsRef<Path>>(
+        path: &Path,
+        inputs: impl IntoIterator<Item = P>,
+    ) -> Result<Self> {
+        let output = Self::new(path, inputs)?;
+        if path.is_file() && path.extension().is_some_and(|kind| kind != "misfit" && kind != "bin")
+        {
+            let mut start = Vec::new();
+            File::open(path)?.take(64).read_to_end(&mut start)?;
+            ensure!(
+                start.is_empty() || Model::parse(&start).err() != Some(Error::NotAModel),
+                "{} is not a model and would be lost; give -o a name such as pump.misfit",
+                path.display()
+            );
+        }
+        Ok(output)
     }
 
     /// Replaces the file with `bytes`.

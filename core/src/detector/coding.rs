@@ -1,8 +1,8 @@
 //! The autoencoder for its own sake: compressing, denoising and generating.
 //!
 //! Features come out channel by channel, in the order of [`Model::feature_name`]. Samples and
-//! levels are in the sensor's units, and logarithmic features in decibels. Until there is a latest
-//! window, its code is zero and its features are the centres.
+//! levels are in the sensor's units, and logarithmic features in decibels. Until the first verdict
+//! there is no latest window, and what is said of it means nothing.
 //!
 //! [`Model::feature_name`]: crate::Model::feature_name
 
@@ -22,8 +22,8 @@ pub enum Draw {
 
 impl Detector<'_> {
     /// The latest window's code, in steps of [`Model::code_step`](crate::Model::code_step).
-    /// Sending it in place of the window is compression; [`Self::decode`] undoes it. It is zero
-    /// before the first window.
+    /// Sending it in place of the window is compression; [`Self::decode`] undoes it. It means
+    /// nothing before the first verdict.
     pub fn code(&self) -> &[i16] {
         self.pipeline.code()
     }

@@ -30,14 +30,11 @@ impl<'a> Pipeline<'a> {
 
     #[inline(always)]
     pub fn new(Model { contents, sizes, .. }: &'a Model<'a>, memory: &mut Arena<'a>) -> Self {
-        let words = memory.take::<i32>(Self::words(sizes));
-        words.fill(0);
-        let mut memory = Arena(words);
         Self {
             contents,
             scaled: memory.take(sizes.features),
             code_len: sizes.code_len,
-            scratch: memory.0,
+            scratch: memory.take(sizes.scratch_words),
             per_channel: sizes.per_channel,
         }
     }

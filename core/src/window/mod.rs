@@ -187,7 +187,8 @@ impl<'a> Window<'a> {
         self.filled >= self.length
     }
 
-    /// Notes a bad sample and gives the nearest one that can be stored.
+    /// Notes a bad sample and gives the nearest one that can be stored. A missing one is stored far
+    /// out too, so that a run of them cannot pass for a reading that stood still.
     #[cold]
     #[inline(never)]
     fn reject(&mut self, channel: usize, sample: Option<i32>) -> i16 {
@@ -197,7 +198,7 @@ impl<'a> Window<'a> {
             self.fault = Fault { status, channel: channel as u16 };
         }
         self.spoiled = self.filled.wrapping_add(1);
-        sample.map_or(0, |sample| if sample < 0 { i16::MIN } else { i16::MAX })
+        if sample.is_some_and(|sample| sample > 0) { i16::MAX } else { i16::MIN }
     }
 
     /// Each channel's samples, oldest first.

@@ -2,18 +2,21 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
+use misfit_core::Detector;
 use misfit_core::internals::{Contents, Record, Records, Scale, baseline_in_use};
-use misfit_core::{Detector, Status};
 
 use super::Data;
-use crate::model::{ModelFile, print_lines};
+use super::normal::{self, Scored};
+use crate::model::{ModelFile, Notes, print_lines};
 use crate::output::Output;
-use crate::stream::{self, Event};
+use crate::stream;
 use crate::words;
 
 /// With fewer windows, the average and the threshold would be mostly noise.
 const FEWEST_WINDOWS: u16 = 8;
+/// With a larger share of its own windows still over the threshold, a lesson has failed.
+const MOST_LEFT_OVER: f64 = 0.1;
 
 /// Relearn what is normal, exactly as a device does when it is told to
 #[derive(Debug, clap::Args)]
@@ -36,33 +39,19 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let file = ModelFile::load(&args.model)?;
     let (model, sources) = (file.model(), args.data.sources()?);
-    let output = Output::new(&args.output, sources.iter().flat_map(|source| &source.path))?;
+    let output = Output::for_model(&args.output, sources.iter().flat_map(|source| &source.path))?;
+    let corpus = normal::read(&file, &sources, &args.data.read)?;
+    let sound = Scored::of(&file, &corpus, FEWEST_WINDOWS.into())?.scores.len();
+    let windows = sound.min(args.windows.unwrap_or(u16::MAX).into()) as u16;
 
-    // A lesson's length must be known before it starts, and standard input can be read only once.
     let mut memory = vec![0; model.ram_bytes()];
     let mut detector = Detector::new(&model, &mut memory)?;
-    let (mut rows, mut windows, most) = (Vec::new(), 0, args.windows.unwrap_or(u16::MAX));
-    stream::feed(&model, &sources, &args.data.read, |event| {
-        if let Event::Row(_, row) = event
-            && windows < most
-        {
-            let verdict = stream::push(&mut detector, &row);
-            windows += u16::from(verdict.is_some_and(|verdict| verdict.status == Status::Ok));
-            rows.push((row.index, row.follows, row.values.to_vec()));
-        }
-        Ok(())
-    })?;
-    ensure!(
-        windows >= FEWEST_WINDOWS,
-        "relearning needs at least {FEWEST_WINDOWS} windows without a sensor fault, and the data has \
-         {windows}; record more, or train a new model if readings are out of range"
-    );
     detector.relearn(windows);
-    for (index, follows, values) in rows {
-        stream::push(
-            &mut detector,
-            &crate::data::Row { index, follows, values: &values, time: None, label: None },
-        );
+    let mut rows = corpus.replay();
+    while detector.is_learning()
+        && let Some((_, row)) = rows.next()
+    {
+        stream::push(&mut detector, &row);
     }
 
     let (centres, gain) = baseline_in_use(&mut detector);
@@ -75,7 +64,18 @@ pub fn run(args: Args) -> Result<()> {
     let scales = Vec::from_iter(scales);
     let mut contents = Contents { scales: Records::new(&scales), ..trained };
     contents.scoring.gain = (contents.scoring.gain as f64 * gain) as u64;
-    output.write(ModelFile::build(contents, &file.notes())?.bytes())?;
+    let notes = Notes { relearned_from: windows.into(), ..file.notes() };
+    let adapted = ModelFile::build(contents, &notes)?;
+    let mut lesson = Scored::of(&adapted, &corpus, 1)?;
+    lesson.scores.truncate(windows.into());
+    if lesson.share_over() > MOST_LEFT_OVER {
+        eprintln!(
+            "warning: {} of these windows are still anomalous; relearn from one steady state, or \
+             train again with them all",
+            words::percent(lesson.share_over())
+        );
+    }
+    output.write(adapted.bytes())?;
     Ok(print_lines(&[
         ("relearned", format!("from {}", words::count(windows.into(), "window"))),
         ("threshold", format!("{} times the trained one", words::number(1.0 / gain))),

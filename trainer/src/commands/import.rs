@@ -34,7 +34,7 @@ pub fn run(args: Args) -> Result<()> {
     let network = import::read(&args.network)?;
     let sources = args.data.sources()?;
     let inputs = sources.iter().flat_map(|source| &source.path).chain([&args.network]);
-    let output = Output::new(&args.model, inputs)?;
+    let output = Output::for_model(&args.model, inputs)?;
     let corpus = Corpus::read(&sources, &args.data.read)?;
     warn(&corpus.warnings);
 

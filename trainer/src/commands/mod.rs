@@ -7,6 +7,7 @@ mod eval;
 mod export;
 mod import;
 mod inspect;
+mod normal;
 mod score;
 mod train;
 mod tune;

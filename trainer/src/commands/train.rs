@@ -32,8 +32,9 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     args.options.network.check().map_err(usage)?;
     let sources = args.data.sources()?;
-    let output = |path: &Path| Output::new(path, sources.iter().flat_map(|source| &source.path));
-    let (model, page) = (output(&args.model)?, args.report.as_deref().map(output).transpose()?);
+    let inputs = || sources.iter().flat_map(|source| &source.path);
+    let model = Output::for_model(&args.model, inputs())?;
+    let page = args.report.as_deref().map(|path| Output::new(path, inputs())).transpose()?;
     if args.report.as_ref().is_some_and(|report| is_same_place(report, &args.model)) {
         return Err(usage("-o and --report name the same file; give the report its own"));
     }

@@ -3,19 +3,18 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use misfit_core::Status;
-use misfit_core::internals::scaled_features;
 
 use super::Data;
+use super::normal::{self, Scored};
 use crate::calibrate::{self, Cadence, Calibration};
 use crate::model::{ModelFile, Notes, describe, print_lines};
 use crate::output::Output;
-use crate::stream;
+use crate::words;
 
 /// Change the threshold or the alarm without retraining
 ///
-/// The threshold is set on DATA, which must be normal. If that is the training data, the scores
-/// that training kept from unseen windows are used, since the model fits its own data too well.
+/// The threshold is set on DATA, which must be normal. If that holds the training data, the
+/// threshold is at least the one that unseen windows gave, since the model fits its own data too well.
 /// With --alarm alone the threshold stays as it is.
 #[derive(Debug, clap::Args)]
 #[command(
@@ -35,42 +34,53 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let file = ModelFile::load(&args.model)?;
-    let (model, mut contents, mut notes) = (file.model(), file.contents(), file.notes());
+    let (mut contents, mut notes) = (file.contents(), file.notes());
     let sources = args.data.sources()?;
-    let output = Output::new(&args.output, sources.iter().flat_map(|source| &source.path))?;
+    let output = Output::for_model(&args.output, sources.iter().flat_map(|source| &source.path))?;
+    let scored = Scored::of(&file, &normal::read(&file, &sources, &args.data.read)?, 1)?;
 
-    let (mut scores, mut is_training_data) = (Vec::new(), false);
-    stream::detect(&model, &sources, &args.data.read, |_, row, verdict, detector| {
-        if let Some(verdict) =
-            verdict.filter(|it| it.status == Status::Ok && row.label != Some(true))
-        {
-            scores.push(f64::from(verdict.score.to_f32()));
-            is_training_data |= Notes::hash(scaled_features(detector)) == notes.witness;
-        }
-        Ok(())
-    })?;
-    ensure!(!scores.is_empty(), "the data has no normal window without a fault; give more of it");
-
-    let cadence = Cadence::of(&model);
+    let mut moved = None;
     if args.options.false_alarms.is_some() || args.options.alarm.is_none() {
         notes.false_alarms = args.options.false_alarms.unwrap_or(notes.false_alarms);
-        let threshold = if is_training_data {
-            notes.calibration.exceeded_by(notes.false_alarms)
-        } else {
-            notes.calibration = Calibration::of(&scores);
-            calibrate::exceeded_by(&scores, notes.false_alarms)
-        };
-        ensure!(
-            threshold > 0.0,
-            "every window scores zero; give data that varies as normal data does"
-        );
-        notes.calibration = notes.calibration.relative_to(threshold);
+        let threshold = recalibrate(&mut notes, &scored)?;
         contents.scoring.gain = (contents.scoring.gain as f64 / threshold) as u64;
-        super::warn(cadence.too_little_data(notes.false_alarms, &notes.calibration, scores.len()));
+        let (cadence, windows) = (Cadence::of(&file.model()), scored.scores.len());
+        super::warn(cadence.too_little_data(notes.false_alarms, &notes.calibration, windows));
+        moved = Some(("moved", format!("to {} times the old threshold", words::number(threshold))));
     }
     contents.alarm = args.options.alarm.unwrap_or(contents.alarm);
 
     let tuned = ModelFile::build(contents, &notes)?;
     output.write(tuned.bytes())?;
-    Ok(print_lines(&describe(&tuned))?)
+    Ok(print_lines(&Vec::from_iter(describe(&tuned).into_iter().chain(moved)))?)
+}
+
+/// Gives the new threshold as a multiple of the old, and restates the `notes` against it.
+fn recalibrate(notes: &mut Notes, scored: &Scored) -> Result<f64> {
+    let beyond = scored.saturated as f64 / scored.scores.len() as f64;
+    ensure!(
+        beyond <= notes.false_alarms,
+        "{} of the windows lie so far from the training data that no threshold accepts them; if \
+         they are normal, train again with them",
+        words::percent(beyond)
+    );
+    let own = calibrate::exceeded_by(&scored.scores, notes.false_alarms);
+    let held_back = notes.calibration.exceeded_by(notes.false_alarms);
+    // New recordings may have come with the training data, and then their scores decide.
+    let threshold = if scored.has_training_data && held_back >= own {
+        held_back
+    } else {
+        (notes.calibration, notes.relearned_from) = (Calibration::of(&scored.scores), 0);
+        own
+    };
+    ensure!(threshold > 0.0, "every window scores zero; give data that varies as normal data does");
+    if scored.share_over() > 0.5 {
+        eprintln!(
+            "warning: {} of the windows were anomalous, so the new threshold may hide faults; if \
+             they are normal, use `misfit adapt` or train again",
+            words::percent(scored.share_over())
+        );
+    }
+    notes.calibration = notes.calibration.relative_to(threshold);
+    Ok(threshold)
 }

@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::options::ReadOptions;
 use super::roles::rises;
-use super::table::{Cell, Preview};
+use super::table::{Cell, Header, Preview};
 use super::tally::Tally;
 use super::time_unit::TimeUnit;
 
@@ -41,14 +41,14 @@ impl Clock {
     /// clock. With `unit_matters`, a unit that cannot be told is an error.
     pub fn start(
         column: usize,
-        name: &str,
+        header: &Header,
         preview: &Preview,
         options: &ReadOptions,
         expected_hz: Option<f64>,
         unit_matters: bool,
         tally: &mut Tally,
     ) -> Result<Option<Self>> {
-        let steps = preview.steps(column);
+        let (name, steps) = (&header.title(column), preview.steps(column));
         if !rises(&steps) {
             let reversed: Vec<f64> = steps.iter().map(|step| -step).collect();
             ensure!(
@@ -72,7 +72,7 @@ impl Clock {
         let mut unit = stated
             .or_else(|| TimeUnit::USUAL.into_iter().find(fits))
             .or_else(|| TimeUnit::of_date(name, first?.quantity()?))
-            .or_else(|| TimeUnit::customary(name, median));
+            .or_else(|| TimeUnit::customary(name, header.name(column + 1), median));
         if unit.is_none() && unit_matters {
             unit = Some(assume_unit(name, median, period, expected_hz, tally)?);
         }

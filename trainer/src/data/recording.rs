@@ -146,8 +146,7 @@ impl Recording {
         let expected_hz = flag_hz.or(wanted_hz);
         let matters = wanted.is_none() || expected_hz.is_some();
         let clock = columns.clock.map(|column| {
-            let name = header.title(column);
-            Clock::start(column, &name, &preview, options, expected_hz, matters, &mut tally)
+            Clock::start(column, &header, &preview, options, expected_hz, matters, &mut tally)
         });
         let clock = clock.transpose()?.flatten();
         let own_hz = header.rate_hz.or(clock.as_ref().and_then(Clock::rate_hz));
@@ -364,7 +363,7 @@ fn settle_rate(own: Option<f64>, flag: Option<f64>, wanted: Option<f64>) -> Resu
         ensure!(
             agrees(rate, wanted),
             "it was sampled at {} Hz where {} Hz is expected; record at the rate of the \
-             training data",
+             training data, or give --time none if its time column is wrong or coarse",
             rounded(rate),
             rounded(wanted)
         );

@@ -11,7 +11,8 @@ const TIME_WORDS: [&str; 8] =
 /// These mean time only as the first word of the first column.
 const SHORT_TIMES: [&str; 9] =
     ["t", "ts", "ms", "us", "ns", "sec", "secs", "seconds", "milliseconds"];
-const INDICES: [&str; 4] = ["index", "idx", "id", "unnamed0"];
+/// These are indices only if they hold natural numbers: `id` is also a motor's current.
+const INDICES: [&str; 3] = ["index", "idx", "id"];
 const COUNTERS: [&str; 11] =
     ["", "i", "n", "no", "nr", "row", "sample", "samples", "seq", "sequence", "counter"];
 const LABELS: [&str; 7] =
@@ -60,7 +61,7 @@ pub fn role(header: &Header, preview: &Preview, column: usize) -> Role {
     let (name, words) = (plain(header.name(column)), words(header.name(column)));
     let name = name.as_str();
     let steps = || preview.steps(column);
-    let is_class = |value: f64| value.fract() == 0.0 && value.abs() < 16.0;
+    let all = |test: fn(f64) -> bool| preview.column(column).filter_map(Cell::quantity).all(test);
 
     if count(|cell| matches!(cell, Cell::Instant(_))) > numbers || TIMES.contains(&name) {
         Role::Time
@@ -74,14 +75,13 @@ pub fn role(header: &Header, preview: &Preview, column: usize) -> Role {
         Role::Empty
     } else if suggests_time(&words, column) && rises(&steps()) {
         Role::Time
-    } else if INDICES.contains(&name)
+    } else if (INDICES.contains(&name) && all(|value| value.fract() == 0.0 && value >= 0.0))
+        || name == "unnamed0"
         || (column == 0 && header.name(0).is_empty())
         || (COUNTERS.contains(&name) && counts(&steps()))
     {
         Role::Index
-    } else if CLASSES.contains(&name)
-        && preview.column(column).filter_map(Cell::quantity).all(is_class)
-    {
+    } else if CLASSES.contains(&name) && all(|value| value.fract() == 0.0 && value.abs() < 16.0) {
         Role::Label
     } else if words.first().is_some_and(|word| word == "absolute") && follows_xyz(header, column) {
         Role::Derived
@@ -166,6 +166,7 @@ mod tests {
             ("temperature", Role::Sensor, Role::Sensor),
             ("Absolute pressure", Role::Sensor, Role::Sensor),
             ("sample", Role::Index, Role::Sensor),
+            ("id", Role::Index, Role::Sensor),
             ("Unnamed: 0", Role::Index, Role::Index),
             ("target", Role::Label, Role::Sensor),
             ("is_anomaly", Role::Label, Role::Label),

@@ -7,9 +7,9 @@ use walkdir::WalkDir;
 
 /// What lies beside recordings in a folder without being one.
 const OTHER_STEMS: [&str; 5] = ["license", "licence", "copying", "thumbs", "__macosx"];
-const OTHER_EXTENSIONS: [&str; 13] = [
+const OTHER_EXTENSIONS: [&str; 20] = [
     "md", "misfit", "html", "pdf", "png", "jpg", "jpeg", "ini", "py", "ipynb", "ino", "hex",
-    "labels",
+    "labels", "sig", "key", "pub", "c", "h", "onnx", "tflite",
 ];
 
 /// One input.
@@ -79,7 +79,8 @@ mod tests {
     #[test]
     fn a_folder_yields_its_data_files_in_order() {
         let folder = tempfile::tempdir().unwrap();
-        let files = "b.csv a/z.WAV c-idx3-ubyte README.txt LICENSE .DS_Store .git/x m.misfit";
+        let files =
+            "b.csv a/z.WAV c-idx3-ubyte README.txt LICENSE .DS_Store .git/x m.misfit m.misfit.sig";
         for name in files.split(' ') {
             let path = folder.path().join(name);
             fs::create_dir_all(path.parent().unwrap()).unwrap();

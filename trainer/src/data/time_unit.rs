@@ -60,13 +60,14 @@ impl TimeUnit {
         if is_serial { Some(Days) } else { Self::USUAL.into_iter().find(since_1970) }
     }
 
-    /// The unit that convention gives to a bare column with this step between rows.
-    pub(super) fn customary(name: &str, step: f64) -> Option<Self> {
-        if step < 1.0 {
-            Some(S)
-        } else {
-            // Edge Impulse's `timestamp`.
-            (name.eq_ignore_ascii_case("timestamp") && step <= 1e3).then_some(Ms)
+    /// The unit that convention gives to a bare column with this step between rows. Edge Impulse's
+    /// `timestamp` counts milliseconds, so only the `next` column can settle a fraction of one.
+    pub(super) fn customary(name: &str, next: &str, step: f64) -> Option<Self> {
+        match (name.eq_ignore_ascii_case("timestamp"), step) {
+            (false, ..1.0) | (true, ..=0.05) => Some(S),
+            (true, 1.0..=1e3) => Some(Ms),
+            (true, ..1.0) => (step > 0.1 && next == "accX").then_some(Ms),
+            _ => None,
         }
     }
 

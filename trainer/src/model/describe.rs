@@ -21,11 +21,17 @@ pub fn describe(file: &ModelFile) -> Vec<(&'static str, String)> {
     };
     let widths = Vec::from_iter(layer_widths(&contents).iter().map(usize::to_string)).join("-");
     let kind = if notes.kind == "auto" { "auto: a linear autoencoder" } else { &notes.kind };
-    let threshold = format!(
-        "1.0, for {} false alarms, set on {}",
-        words::percent(notes.false_alarms),
-        words::count(notes.calibration.windows as usize, "unseen window")
-    );
+    let share = words::percent(notes.false_alarms);
+    let threshold = match notes.relearned_from {
+        0 => format!(
+            "1.0, for {share} false alarms, set on {}",
+            words::count(notes.calibration.windows as usize, "unseen window")
+        ),
+        windows => format!(
+            "1.0, relearned from {windows} windows; the {share} false alarms and the estimate \
+             below are those of training"
+        ),
+    };
     vec![
         ("channels", channels),
         ("window", window(&contents)),

@@ -18,6 +18,8 @@ pub struct Notes {
     pub calibration: Calibration,
     /// The least hash of any training window's features. Data that has it is the training data.
     pub witness: u32,
+    /// The windows that `misfit adapt` took, if it set the threshold; or else 0.
+    pub relearned_from: u32,
 }
 
 impl Notes {

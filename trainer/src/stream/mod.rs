@@ -16,6 +16,16 @@ pub enum Event<'a> {
     Waiting,
 }
 
+/// What a file must hold to go with `model`.
+pub fn wanted_by(model: &Model) -> Wanted {
+    Wanted {
+        names: model.channel_names().map(String::from).collect(),
+        count: model.channel_count(),
+        rate_hz: model.rate_hz(),
+        window: Some(model.window()),
+    }
+}
+
 /// Reads every row of `sources` for `model`, and prints the readers' warnings.
 pub fn feed(
     model: &Model,
@@ -23,12 +33,7 @@ pub fn feed(
     options: &ReadOptions,
     mut each: impl FnMut(Event) -> Result<()>,
 ) -> Result<()> {
-    let wanted = Wanted {
-        names: model.channel_names().map(String::from).collect(),
-        count: model.channel_count(),
-        rate_hz: model.rate_hz(),
-        window: Some(model.window()),
-    };
+    let wanted = wanted_by(model);
     for (index, source) in sources.iter().enumerate() {
         let mut recording = Recording::open(source, options, Some(&wanted))?;
         let mut rows = 0;

@@ -38,7 +38,13 @@ impl<'a, W: Write> VerdictWriter<'a, W> {
         let flags =
             [[",0,0,", ",0,1,"], [",1,0,", ",1,1,"]][usize::from(anomalous)][usize::from(alarm)];
         let (file, cause, status) = (&self.files[source], csv_text(&cause), status.name());
-        writeln!(self.out, "{file},{row},{score}{flags}{cause},{status}")
+        // With a verdict for every row, one `writeln!` would take a fifth of the time.
+        let put = |out: &mut BufWriter<W>, parts: &[&str]| {
+            parts.iter().try_for_each(|part| out.write_all(part.as_bytes()))
+        };
+        put(&mut self.out, &[file, ",", itoa::Buffer::new().format(row), ","])?;
+        write!(self.out, "{score}")?;
+        put(&mut self.out, &[flags, &cause, ",", status, "\n"])
     }
 
     /// Passes on what has been written. Call it at the end.

@@ -55,7 +55,7 @@ impl Cost {
         let needs = self.flags_beyond(target);
         ensure!(
             self.is_within(target),
-            "this model needs {needs}; allow that, or choose smaller --layers"
+            "this model needs {needs}; allow that, or use a network with smaller layers"
         );
         Ok(())
     }
@@ -157,6 +157,7 @@ impl<'a> Blueprint<'a> {
             false_alarms: 0.0,
             calibration: Calibration { windows: u32::MAX, typical: 1.0, ..Calibration::default() },
             witness: u32::MAX,
+            relearned_from: 0,
         };
         let alarm = AlarmRule { needed: 1, span: 1 };
         let file = network.and_then(|it| self.build(&scales, it.network(), scoring, alarm, &notes));

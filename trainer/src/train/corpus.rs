@@ -1,11 +1,12 @@
 //! The training data, in memory.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
 use misfit_core::internals::MAX_CHANNELS;
 
-use crate::data::{Follows, Layout, LeftOut, ReadOptions, Recording, Row, Source};
+use crate::data::{Follows, Layout, LeftOut, ReadOptions, Recording, Row, Source, Wanted};
 
 /// Every normal, finite row of some recordings.
 pub struct Corpus {
@@ -30,14 +31,22 @@ pub(super) struct Run {
 }
 
 impl Corpus {
-    /// Reads all of `sources`.
+    /// Reads all of `sources`, whose columns are matched to the first one's.
     pub fn read<'s>(
         sources: impl IntoIterator<Item = &'s Source>,
         options: &ReadOptions,
     ) -> Result<Self> {
-        let mut corpus: Option<Self> = None;
+        Self::read_as(sources, options, None)
+    }
+
+    /// Reads all of `sources`, whose columns are matched to what is `wanted`.
+    pub fn read_as<'s>(
+        sources: impl IntoIterator<Item = &'s Source>,
+        options: &ReadOptions,
+        mut wanted: Option<Wanted>,
+    ) -> Result<Self> {
+        let (mut corpus, mut originals) = (None, HashMap::new());
         for source in sources {
-            let wanted = corpus.as_ref().map(|corpus| corpus.layout.wanted());
             let recording = Recording::open(source, options, wanted.as_ref())?;
             let channels = recording.layout().count;
             ensure!(
@@ -46,6 +55,7 @@ impl Corpus {
                  --columns, or give --axes if each line is a window",
                 source.name
             );
+            wanted.get_or_insert_with(|| recording.layout().wanted());
             let corpus = corpus.get_or_insert_with(|| Self {
                 layout: recording.layout().clone(),
                 sources: Vec::new(),
@@ -54,12 +64,36 @@ impl Corpus {
                 runs: Vec::new(),
                 values: Vec::new(),
             });
+            let start = corpus.len();
             corpus.append(source, recording)?;
+            corpus.drop_if_copy(start, &mut originals);
         }
-        corpus.filter(|corpus| corpus.len() > 0).context(
+        let corpus = corpus.context("there is no data; name a file or a folder")?;
+        ensure!(
+            corpus.len() > 0,
             "no row is both normal and complete; check --label, and leave out empty columns with \
-             --columns",
-        )
+             --columns{}",
+            corpus.warnings.first().map(|warning| format!(" ({warning})")).unwrap_or_default()
+        );
+        Ok(corpus)
+    }
+
+    /// Takes the latest source out again if its rows, which begin at `start`, are an earlier one's.
+    /// A window cannot be held back from a fit that has its copy.
+    fn drop_if_copy(&mut self, start: usize, originals: &mut HashMap<u32, (usize, Range<usize>)>) {
+        let (source, rows) = (self.sources.len() - 1, start..self.len());
+        let mut crc = flate2::Crc::new();
+        crc.update(bytemuck::cast_slice(&self.values[start * self.layout.count..]));
+        let (original, its_rows) = originals.entry(crc.sum()).or_insert((source, rows.clone()));
+        if *original != source
+            && !rows.is_empty()
+            && self.rows(rows).eq(self.rows(its_rows.clone()))
+        {
+            let (copy, original) = (self.sources.remove(source), &self.sources[*original]);
+            self.warnings.push(format!("{copy}: left out, since it holds the same as {original}"));
+            self.runs.truncate(self.runs.partition_point(|run| run.source < source));
+            self.values.truncate(start * self.layout.count);
+        }
     }
 
     fn append(&mut self, source: &Source, mut recording: Recording) -> Result<()> {

@@ -76,6 +76,10 @@ pub fn candidates(
     let wants_bands = matches!(options.features, Features::Spectrum | Features::Mel)
         || options.bands.is_some()
         || options.log_bands;
+    ensure!(
+        !(wants_bands && matches!(options.features, Features::Raw | Features::Stats)),
+        "these --features have no bands; drop --bands and --log-bands, or use --features spectrum"
+    );
     let is_signal = layout.rate_hz.is_some()
         || layout.example_len.is_some()
         || options.window.is_some()

@@ -107,6 +107,7 @@ pub fn train(
         image: corpus.layout.image,
         false_alarms,
         calibration: Calibration::of(&fit.unseen).relative_to(threshold),
+        relearned_from: 0,
         witness: hashes.min().unwrap_or(0),
     };
     let cadence = Cadence::new(&blueprint.sampling());
@@ -158,10 +159,17 @@ fn cut_windows(corpus: &Corpus, blueprint: &Blueprint) -> Result<Windows> {
     let windows = windows::cut(corpus, &sampling, blueprint.front_end.recipe());
     ensure!(
         windows.origins.len() >= MIN_WINDOWS,
-        "the data makes {} of {}, and training needs at least {MIN_WINDOWS}; record more{}",
+        "the data makes {} of {}, and training needs at least {MIN_WINDOWS}; {}",
         words::count(windows.origins.len(), "window"),
         words::count(sampling.window.into(), "row"),
-        if sampling.window > 1 { ", or use a shorter --window" } else { "" }
+        match corpus.typical_run() {
+            _ if sampling.window == 1 => "record more".into(),
+            run if run < sampling.window.into() => format!(
+                "its unbroken stretches have about {run} rows, so record longer ones or use a \
+                 shorter --window"
+            ),
+            _ => "record more, or use a shorter --window".into(),
+        }
     );
     Ok(windows)
 }

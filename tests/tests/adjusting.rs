@@ -1,0 +1,71 @@
+//! `tune` and `adapt` keep their word on the data that they are given, or say why they cannot.
+
+use misfit_tests::Scratch;
+use misfit_tests::signals::{csv, vibration};
+
+/// A folder with `m`, trained on `normal.csv`.
+fn trained() -> Scratch {
+    let scratch = Scratch::default();
+    scratch.write("normal.csv", csv("x,y,z", vibration(20_000, 25.0, 1)));
+    scratch.run("train normal.csv --rate 200 --window 64 -o m");
+    scratch
+}
+
+fn changed(seed: u64, change: impl Fn([f64; 3]) -> [f64; 3]) -> String {
+    csv("x,y,z", vibration(8000, 25.0, seed).into_iter().map(change))
+}
+
+fn share_over(scratch: &Scratch, arguments: &str) -> f64 {
+    let lines = scratch.score(arguments);
+    lines.iter().filter(|line| line.anomaly).count() as f64 / lines.len() as f64
+}
+
+#[test]
+fn new_recordings_count_beside_the_training_data() {
+    let scratch = trained();
+    scratch.write("new.csv", changed(2, |[x, y, z]| [1.2 * x, y, z]));
+    assert!(share_over(&scratch, "m new.csv") > 0.5);
+    let outcome = scratch.run("tune m normal.csv new.csv --false-alarms 0.01 -o tuned");
+    assert!(outcome.stdout.contains("times the old threshold"), "{outcome:?}");
+    assert!(share_over(&scratch, "tuned normal.csv new.csv") < 0.011);
+    assert!(scratch.run("tune m new.csv -o tuned").stderr.contains("may hide faults"));
+}
+
+#[test]
+fn data_that_no_threshold_accepts_is_refused_and_can_be_relearned() {
+    let scratch = trained();
+    scratch.write("tilted.csv", changed(2, |[x, y, z]| [x, y, z - 0.5]));
+    assert!(scratch.fail("tune m tilted.csv -o tuned").contains("no threshold accepts"));
+    assert_eq!(scratch.run("adapt m tilted.csv -o adapted").stderr, "");
+    assert!(scratch.run("inspect adapted").stdout.contains("relearned from 249 windows"));
+
+    let two_states = scratch.run("adapt m tilted.csv normal.csv -o adapted");
+    assert!(two_states.stderr.contains("still anomalous"), "{two_states:?}");
+}
+
+#[test]
+fn labelled_faults_are_not_relearned() {
+    let scratch = trained();
+    let (healthy, faulty) = (vibration(4000, 25.0, 2), vibration(4000, 60.0, 3));
+    let mark = |label| move |&[x, y, z]: &[f64; 3]| [x, y, z, label];
+    let marked = healthy.iter().map(mark(0.0)).chain(faulty.iter().map(mark(1.0)));
+    scratch.write("marked.csv", csv("x,y,z,anomaly", marked));
+    scratch.write("healthy.csv", csv("x,y,z", healthy));
+    for command in ["adapt", "tune"] {
+        scratch.run(&format!("{command} m healthy.csv -o expected"));
+        scratch.run(&format!("{command} m marked.csv --label anomaly -o got"));
+        assert_eq!(scratch.read("got"), scratch.read("expected"));
+    }
+    assert!(scratch.run("adapt m marked.csv -o got").stderr.contains("give --label anomaly"));
+}
+
+#[test]
+fn a_sensor_fault_is_named() {
+    let scratch = trained();
+    scratch.write("stuck.csv", changed(2, |[x, _, z]| [x, 500.0, z]));
+    for command in ["adapt", "tune"] {
+        assert!(
+            scratch.fail(&format!("{command} m stuck.csv -o x")).contains("y is `out-of-range`")
+        );
+    }
+}
