@@ -26,7 +26,9 @@ fn misfit_works_with_its_source_gone_after_either_kind_of_install() -> Result<()
     sh.set_var("CARGO_HOME", cargo_home(&kept)?);
     sh.set_var("CARGO_TARGET_DIR", kept.join("target"));
     // What is under test is what gets packed, and optimising would take minutes.
-    sh.set_var("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0");
+    for (setting, value) in [("OPT_LEVEL", "0"), ("LTO", "off"), ("CODEGEN_UNITS", "16")] {
+        sh.set_var(format!("CARGO_PROFILE_RELEASE_{setting}"), value);
+    }
 
     commit_working_tree(&sh)?;
     let url = format!("file://{}/misfit.git", from.display());

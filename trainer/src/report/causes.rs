@@ -41,7 +41,7 @@ pub fn table(model: &Model<'_>, run: &Run) -> String {
     }
     if causes.len() > SHOWN {
         let others: u64 = causes[SHOWN..].iter().map(|(total, ..)| total).sum();
-        rows += &format!("<tr><th>{} others<td>{others}<td>", causes.len() - SHOWN);
+        rows += &format!("<tr><th>{} more<td>{others}<td>", causes.len() - SHOWN);
     }
     let caption = match (any_alarm, causes.is_empty()) {
         (true, _) => "Alarming windows, by the feature that contributed most.",
