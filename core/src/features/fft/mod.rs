@@ -14,7 +14,7 @@ pub use complex::Complex;
 use complex::{conjugate, four_point, shrink};
 pub use taper::Taper;
 
-/// The transform of 16 to 4,096 samples, a power of two, as [`transform`] gives it with no taper.
+/// The transform of 16 to 4,096 samples, a power of two, with no taper.
 ///
 /// `bins` takes the real and imaginary parts of bins 0 to N/2, which makes N + 2 words.
 #[cfg(any(test, feature = "internals"))]
