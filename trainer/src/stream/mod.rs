@@ -1,12 +1,13 @@
 //! Runs a model over users' files, as a device would see them.
 
+mod ahead;
 mod verdicts;
 
 use anyhow::Result;
 use misfit_core::{Detector, Model, Verdict};
 pub use verdicts::VerdictWriter;
 
-use crate::data::{Follows, ReadOptions, Recording, Row, Source, Wanted};
+use crate::data::{Follows, ReadOptions, Row, Source, Wanted};
 
 /// What [`feed`] reports.
 pub enum Event<'a> {
@@ -33,27 +34,13 @@ pub fn feed(
     options: &ReadOptions,
     mut each: impl FnMut(Event) -> Result<()>,
 ) -> Result<()> {
-    let wanted = wanted_by(model);
-    for (index, source) in sources.iter().enumerate() {
-        let mut recording = Recording::open(source, options, Some(&wanted))?;
-        let mut rows = 0;
-        loop {
-            if recording.would_wait() {
-                each(Event::Waiting)?;
-            }
-            let Some(row) = recording.next_row()? else { break };
-            each(Event::Row(index, row))?;
-            rows += 1;
+    ahead::read_ahead(sources, options, wanted_by(model), |batch| {
+        for row in batch.rows(model.channel_count()) {
+            each(Event::Row(batch.source, row))?;
         }
-        for warning in recording.warnings() {
-            eprintln!("warning: {warning}");
-        }
-        if rows < model.window() {
-            let (name, window) = (&source.name, model.window());
-            eprintln!("warning: {name}: {rows} rows make no window of {window}; record for longer");
-        }
-    }
-    Ok(())
+        batch.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+        if batch.is_waiting { each(Event::Waiting) } else { Ok(()) }
+    })
 }
 
 /// Tells `detector` how `row` follows the one before, and pushes it.

@@ -1,0 +1,125 @@
+//! Reads files on a second thread, because parsing a row can cost as much as scoring it.
+
+use std::sync::mpsc::{SyncSender, sync_channel};
+use std::{mem, panic, thread};
+
+use anyhow::Result;
+
+use crate::data::{ReadOptions, Recording, Row, Source, Wanted};
+
+/// Large enough that waking the other thread costs little, and small enough to stay in the cache.
+const BATCH_VALUES: usize = 8192;
+const BATCHES_AHEAD: usize = 4;
+
+/// Successive rows of one source.
+#[derive(Default)]
+pub struct Batch {
+    pub source: usize,
+    /// The rows without their values, which lie end to end in `values`.
+    rows: Vec<Row<'static>>,
+    values: Vec<f32>,
+    /// Whether a live source had no further row ready.
+    pub is_waiting: bool,
+    /// The last batch of a source has its warnings.
+    pub warnings: Vec<String>,
+}
+
+impl Batch {
+    pub fn rows(&self, channels: usize) -> impl Iterator<Item = Row<'_>> {
+        let values = self.values.chunks_exact(channels);
+        self.rows.iter().zip(values).map(|(row, values)| Row { values, ..*row })
+    }
+}
+
+/// Gives `each` the rows of `sources` in order, up to the first error of either side.
+pub fn read_ahead(
+    sources: &[Source],
+    options: &ReadOptions,
+    wanted: Wanted,
+    each: impl FnMut(Batch) -> Result<()>,
+) -> Result<()> {
+    let (sender, receiver) = sync_channel(BATCHES_AHEAD);
+    let (sources, options) = (sources.to_vec(), options.clone());
+    // Not a scoped thread: if `each` fails, nobody should wait for a silent standard input.
+    let reader = thread::Builder::new().spawn(move || {
+        sources.iter().enumerate().try_for_each(|(index, source)| {
+            let mut outbox = Outbox { source: index, batch: Batch::default(), sender: &sender };
+            let outcome = read(source, &options, &wanted, &mut outbox);
+            outbox.send().and(outcome)
+        })
+    })?;
+    receiver.into_iter().try_for_each(each)?;
+    reader.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
+}
+
+struct Outbox<'a> {
+    source: usize,
+    batch: Batch,
+    sender: &'a SyncSender<Batch>,
+}
+
+impl Outbox<'_> {
+    fn send(&mut self) -> Result<()> {
+        Ok(self.sender.send(Batch { source: self.source, ..mem::take(&mut self.batch) })?)
+    }
+}
+
+/// Leaves the last batch in `outbox`, also when it fails.
+fn read(
+    source: &Source,
+    options: &ReadOptions,
+    wanted: &Wanted,
+    outbox: &mut Outbox,
+) -> Result<()> {
+    let mut recording = Recording::open(source, options, Some(wanted))?;
+    let mut rows = 0;
+    loop {
+        outbox.batch.is_waiting = recording.would_wait();
+        if outbox.batch.is_waiting || outbox.batch.values.len() >= BATCH_VALUES {
+            outbox.send()?;
+        }
+        let Some(Row { index, values, time, label, follows }) = recording.next_row()? else {
+            break;
+        };
+        outbox.batch.rows.push(Row { index, values: &[], time, label, follows });
+        outbox.batch.values.extend(values);
+        rows += 1;
+    }
+    outbox.batch.warnings = recording.warnings();
+    if let Some(window) = wanted.window.filter(|&window| rows < window) {
+        let name = &source.name;
+        let warning = format!("{name}: {rows} rows make no window of {window}; record for longer");
+        outbox.batch.warnings.push(warning);
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::data::sources;
+
+    #[test]
+    fn every_row_before_an_error_arrives_once_and_in_order() {
+        const ROWS: usize = 3 * BATCH_VALUES + 7;
+        let folder = tempfile::tempdir().unwrap();
+        let good = String::from_iter((0..ROWS).map(|row| format!("{},-1,0\n", row % 97)));
+        for (name, end) in [("a.csv", ""), ("b.csv", "5,5,what\n6,6,0\n")] {
+            std::fs::write(folder.path().join(name), format!("x,y,bad\n{good}{end}")).unwrap();
+        }
+        let sources = sources(&[folder.path().to_owned()]).unwrap();
+        let options = ReadOptions { label: Some("bad".into()), ..ReadOptions::default() };
+        let mut seen = Vec::new();
+        let error =
+            read_ahead(&sources, &options, Wanted { count: 2, ..Wanted::default() }, |batch| {
+                seen.extend(
+                    batch.rows(2).map(|row| (batch.source, row.index, row.values.to_vec())),
+                );
+                Ok(())
+            });
+        assert!(format!("{:#}", error.unwrap_err()).contains(&format!("line {}", ROWS + 2)));
+        let rows_of =
+            |source| (0..ROWS as u64).map(move |row| (source, row, vec![(row % 97) as f32, -1.0]));
+        assert!(seen.into_iter().eq((0..2).flat_map(rows_of)));
+    }
+}
