@@ -130,6 +130,8 @@ fn a_missing_reading_keeps_its_row_and_a_far_code_is_reported() {
     assert_eq!(missing.column(4).to_vec(), [false, true, false]);
     scratch.write("far.csv", "0,0\n30000,0\n");
     assert!(scratch.run("decode m far.csv").stderr.contains("clipped 1 code"));
+    scratch.write("long.csv", "0,0,0\n0,0,0\n");
+    assert!(scratch.fail("decode m long.csv").ends_with("choose them with --columns\n"));
 }
 
 #[test]

@@ -144,7 +144,9 @@ fn fewer_examples_than_features_give_a_model_or_a_clear_error() {
 #[test]
 fn what_will_hurt_is_warned_about_and_clean_data_is_not() {
     let scratch = with_fan();
-    assert_eq!(scratch.run("train fan.csv --rate 200 -o m").stderr, "");
+    for flags in ["", "--window 32 --bands 16"] {
+        assert_eq!(scratch.run(&format!("train fan.csv --rate 200 -o m {flags}")).stderr, "");
+    }
     let fan = vibration(30_000, 25.3, 1);
     let changed = |change: fn(usize, [f64; 3]) -> [f64; 3]| {
         csv("x,y,z", fan.iter().enumerate().map(|(i, row)| change(i, *row)))
@@ -168,6 +170,9 @@ fn what_will_hurt_is_warned_about_and_clean_data_is_not() {
         ("week --rate 200", "3.csv: unlike every other recording"),
         ("short.csv", "give --rate"),
         ("marked.csv --rate 200", "give --label anomaly"),
+        ("fan.csv --rate 200 --epochs 5", "--epochs has no effect"),
+        ("fan.csv --rate 200 --kind pca --layers 1 --epochs 5", "--epochs has no effect"),
+        ("fan.csv --rate 200 --window 32 --bands 17", "room for only 16;"),
     ] {
         let warnings = scratch.run(&format!("train {data} -o m")).stderr;
         assert!(warnings.contains(warning) && warnings.lines().count() == 1, "{data}: {warnings}");

@@ -202,11 +202,11 @@ fn arrange(
     let found = axes.unwrap_or(values.len());
     ensure!(
         found == wanted.count,
-        "it has {found} sensor channel{} where {} {} expected; choose them with --columns, or \
-         give --axes if each line is a whole window",
+        "it has {found} sensor channel{} where {} {} expected; choose them with --columns{}",
         if found == 1 { "" } else { "s" },
         wanted.count,
-        if wanted.count == 1 { "is" } else { "are" }
+        if wanted.count == 1 { "is" } else { "are" },
+        wanted.window.map_or("", |_| ", or give --axes if each line is a whole window")
     );
     Ok(values)
 }

@@ -1,16 +1,35 @@
-//! What in the training data will hurt, and what to do about it.
+//! What in the training data or the flags will hurt, and what to do about it.
 
 use ndarray::{Array1, Array2, ArrayView2, Axis, Zip};
 
 use super::corpus::Corpus;
+use super::front_end::FrontEnd;
+use super::options::Options;
 use super::survey::Survey;
 use super::windows::Origin;
+use crate::fit::Kind;
 use crate::words;
 
 /// A recording is odd if it lies this many times further from its nearest fellow than is usual.
 const ODD_DISTANCE: f32 = 4.0;
 /// Comparing recordings is quadratic, so each is compared with at most this many.
 const MAX_FELLOWS: usize = 500;
+
+/// Flags that could not be obeyed.
+pub fn flags(options: &Options, front_end: &FrontEnd) -> impl Iterator<Item = String> + use<> {
+    let (kind, made) = (options.network.kind(), front_end.band_count());
+    let is_closed_form = matches!(kind, Kind::Auto | Kind::Pca | Kind::Svd);
+    let epochs = options.network.epochs.filter(|_| is_closed_form).map(|_| {
+        format!("--epochs has no effect, since {kind} is solved in one step; it is for --kind ae")
+    });
+    let bands = options.signal.bands.filter(|&asked| usize::from(asked) > made).map(|asked| {
+        format!(
+            "--bands asks for {asked}, but the spectrum of this window has room for only {made}; \
+             ask for fewer"
+        )
+    });
+    epochs.into_iter().chain(bands)
+}
 
 /// Constant and clipped channels, and a signal that was taken for a table.
 pub fn channels(corpus: &Corpus, surveys: &[Survey], is_signal: bool) -> Vec<String> {

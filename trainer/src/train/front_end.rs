@@ -60,6 +60,13 @@ impl FrontEnd {
         self.recipe() == Recipe::Raw
     }
 
+    /// The bands that one frame is divided into.
+    pub fn band_count(&self) -> usize {
+        let Recipe::Summary { spectrum, .. } = self.recipe() else { return 0 };
+        let spectrum = spectrum.map(|spectrum| Spectrum { frames: Frames::Averaged, ..spectrum });
+        Recipe::Summary { statistics: Statistics::NONE, spectrum }.features_per_channel(self.window)
+    }
+
     pub fn features_per_channel(&self) -> usize {
         self.recipe().features_per_channel(self.window)
     }

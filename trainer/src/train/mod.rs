@@ -120,6 +120,7 @@ pub fn train(
     Cost::of(&file).check(&options.target)?;
 
     let mut warnings = checks::channels(corpus, &surveys, front_end.is_signal);
+    warnings.extend(checks::flags(&options, front_end));
     warnings.extend(checks::glitches(corpus, &glitches));
     warnings.extend(checks::odd_recording(corpus, rows.view(), &origins));
     warnings.extend(cadence.too_little_data(false_alarms, &notes.calibration, origins.len()));
