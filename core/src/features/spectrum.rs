@@ -84,7 +84,8 @@ impl Spectrum<'_> {
         self.edges.as_chunks().0.get(index).map_or(0, |&edge| u16::from_le_bytes(edge).into())
     }
 
-    pub(super) fn band_count(&self) -> usize {
+    /// The bands that one frame is divided into.
+    pub fn band_count(&self) -> usize {
         (self.edges.len() / 2).saturating_sub(self.shape.span())
     }
 

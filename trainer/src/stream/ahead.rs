@@ -25,6 +25,10 @@ pub struct Batch {
 }
 
 impl Batch {
+    fn of(source: usize) -> Self {
+        Self { source, ..Self::default() }
+    }
+
     pub fn rows(&self, channels: usize) -> impl Iterator<Item = Row<'_>> {
         let values = self.values.chunks_exact(channels);
         self.rows.iter().zip(values).map(|(row, values)| Row { values, ..*row })
@@ -43,53 +47,43 @@ pub fn read_ahead(
     // Not a scoped thread: if `each` fails, nobody should wait for a silent standard input.
     let reader = thread::Builder::new().spawn(move || {
         sources.iter().enumerate().try_for_each(|(index, source)| {
-            let mut outbox = Outbox { source: index, batch: Batch::default(), sender: &sender };
-            let outcome = read(source, &options, &wanted, &mut outbox);
-            outbox.send().and(outcome)
+            let mut batch = Batch::of(index);
+            let outcome = read(source, &options, &wanted, &mut batch, &sender);
+            sender.send(batch)?;
+            outcome
         })
     })?;
     receiver.into_iter().try_for_each(each)?;
     reader.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
 }
 
-struct Outbox<'a> {
-    source: usize,
-    batch: Batch,
-    sender: &'a SyncSender<Batch>,
-}
-
-impl Outbox<'_> {
-    fn send(&mut self) -> Result<()> {
-        Ok(self.sender.send(Batch { source: self.source, ..mem::take(&mut self.batch) })?)
-    }
-}
-
-/// Leaves the last batch in `outbox`, also when it fails.
+/// Leaves the last rows unsent in `batch`, also when it fails.
 fn read(
     source: &Source,
     options: &ReadOptions,
     wanted: &Wanted,
-    outbox: &mut Outbox,
+    batch: &mut Batch,
+    sender: &SyncSender<Batch>,
 ) -> Result<()> {
     let mut recording = Recording::open(source, options, Some(wanted))?;
     let mut rows = 0;
     loop {
-        outbox.batch.is_waiting = recording.would_wait();
-        if outbox.batch.is_waiting || outbox.batch.values.len() >= BATCH_VALUES {
-            outbox.send()?;
+        batch.is_waiting = recording.would_wait();
+        if batch.is_waiting || batch.values.len() >= BATCH_VALUES {
+            sender.send(mem::replace(batch, Batch::of(batch.source)))?;
         }
         let Some(Row { index, values, time, label, follows }) = recording.next_row()? else {
             break;
         };
-        outbox.batch.rows.push(Row { index, values: &[], time, label, follows });
-        outbox.batch.values.extend(values);
+        batch.rows.push(Row { index, values: &[], time, label, follows });
+        batch.values.extend(values);
         rows += 1;
     }
-    outbox.batch.warnings = recording.warnings();
+    batch.warnings = recording.warnings();
     if let Some(window) = wanted.window.filter(|&window| rows < window) {
         let name = &source.name;
         let warning = format!("{name}: {rows} rows make no window of {window}; record for longer");
-        outbox.batch.warnings.push(warning);
+        batch.warnings.push(warning);
     }
     Ok(())
 }

@@ -62,9 +62,10 @@ impl FrontEnd {
 
     /// The bands that one frame is divided into.
     pub fn band_count(&self) -> usize {
-        let Recipe::Summary { spectrum, .. } = self.recipe() else { return 0 };
-        let spectrum = spectrum.map(|spectrum| Spectrum { frames: Frames::Averaged, ..spectrum });
-        Recipe::Summary { statistics: Statistics::NONE, spectrum }.features_per_channel(self.window)
+        match self.recipe() {
+            Recipe::Summary { spectrum: Some(spectrum), .. } => spectrum.band_count(),
+            _ => 0,
+        }
     }
 
     pub fn features_per_channel(&self) -> usize {
