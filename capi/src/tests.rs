@@ -1,4 +1,4 @@
-//! The functions as C calls them, against the Rust API. `tests/tests/c_api.rs` runs real C.
+//! The functions as C calls them, against the Rust API. The end-to-end tests run real C.
 
 #![allow(clippy::undocumented_unsafe_blocks, reason = "every call passes the test's own buffers")]
 

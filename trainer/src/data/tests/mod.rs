@@ -1,5 +1,5 @@
 //! The reader as a whole, from bytes to rows. Each layout also goes through the real command in
-//! `tests/tests/files.rs`.
+//! `tests/tests/end_to_end/files.rs`.
 
 mod binary;
 mod garbage;

@@ -1,6 +1,6 @@
 //! Every kind of model through every operation: on the command line, and on every CPU under QEMU.
 
-#[path = "../device/src/bin/coding/transcript.rs"]
+#[path = "../../device/src/bin/coding/transcript.rs"]
 mod transcript;
 
 use std::io::Cursor;

@@ -154,7 +154,7 @@ fn exported_names_stay_text_and_sizes_are_the_models() -> Result<()> {
 #[test]
 fn a_failed_export_changes_neither_file() {
     let scratch = Scratch::default();
-    scratch.write("pump.misfit", include_bytes!("../../core/src/pump.misfit"));
+    scratch.write("pump.misfit", include_bytes!("../../../core/src/pump.misfit"));
     scratch.write("out/pump_model.h", "old");
     scratch.write("out/pump_model.c/in-the-way", "");
     assert!(scratch.fail("export pump.misfit --c out").contains("pump_model.c is a folder"));

@@ -1,6 +1,6 @@
 //! Damaged and hostile data: refused with a reason, or else harmless.
 
-#[path = "../fuzz/src/lib.rs"]
+#[path = "../../fuzz/src/lib.rs"]
 mod fuzz;
 
 use std::sync::LazyLock;
@@ -22,7 +22,7 @@ static MODELS: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
         scratch.run(&format!("train wrist/train {flags} -o model"));
         scratch.read("model")
     };
-    include_str!("../fuzz/seeds/models.txt").lines().map(train).collect()
+    include_str!("../../fuzz/seeds/models.txt").lines().map(train).collect()
 });
 
 fn flipped(file: &[u8], bit: usize) -> Vec<u8> {

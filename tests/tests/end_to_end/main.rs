@@ -1,0 +1,20 @@
+//! The end-to-end tests. They are one program, so that it is linked once and its tests share the
+//! cores: `cargo test -p misfit-tests --test end_to_end board::` runs one file's.
+
+mod adjusting;
+mod board;
+mod c_api;
+mod damage;
+mod detector;
+mod emulate;
+mod eval;
+mod files;
+mod front_end;
+mod import;
+mod installed;
+mod kernels;
+mod kinds;
+mod no_panic;
+mod released;
+mod scores;
+mod training;
