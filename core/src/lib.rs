@@ -45,15 +45,19 @@ pub use verdict::{Cause, Score, Status, Verdict};
 #[doc(hidden)]
 pub mod internals {
     pub use crate::alarm::AlarmRule;
+    #[cfg(feature = "link")]
+    pub use crate::detector::push_wired_profiled;
     pub use crate::detector::{
-        Stage, baseline_in_use, known_answer, push_profiled, scaled_features,
+        Stage, baseline_in_use, known_answer, push_block_profiled, push_profiled, scaled_features,
     };
     pub use crate::memory::Arena;
     pub use crate::model::{CRC_LEN, Contents, HEADER_LEN, MAX_FEATURES, VERSION, seal};
     pub use crate::records::{Record, Records};
     pub use crate::scale::Scale;
     pub use crate::score::{Codebook, Scoring, Term, energy};
-    pub use crate::window::{Channel, Fault, MAX_CHANNELS, MAX_SAMPLES, Sampling, Window};
+    pub use crate::window::{
+        Channel, Count, Fault, MAX_CHANNELS, MAX_SAMPLES, Sampling, Window, Wired,
+    };
 
     /// What a checked model holds.
     pub fn contents<'m, 'a>(model: &'m crate::Model<'a>) -> &'m Contents<'a> {

@@ -2,15 +2,22 @@
 
 mod baseline;
 mod coding;
+mod intake;
 mod pipeline;
 mod self_test;
 mod tally;
+#[cfg(feature = "link")]
+mod wired;
 
 use baseline::Baseline;
 pub use coding::Draw;
+#[cfg(feature = "internals")]
+pub use intake::{push_block_profiled, push_profiled};
 use pipeline::Pipeline;
 #[cfg(feature = "internals")]
 pub use self_test::answer as known_answer;
+#[cfg(all(feature = "internals", feature = "link"))]
+pub use wired::push_wired_profiled;
 
 use crate::alarm::Alarm;
 use crate::error::Error;
@@ -31,6 +38,9 @@ pub struct Detector<'a> {
     alarm: Alarm,
     cause: Cause,
     after_gap: bool,
+    /// Of the range that [`Self::set_range`] was given.
+    #[cfg(feature = "link")]
+    micros_per_count: f32,
 }
 
 /// A part of the work on one window.
@@ -69,65 +79,9 @@ impl<'a> Detector<'a> {
             alarm: Alarm::default(),
             cause: Cause::NONE,
             after_gap: false,
+            #[cfg(feature = "link")]
+            micros_per_count: 0.0,
         })
-    }
-
-    /// Adds one reading of each channel, in the units of the training data. Every
-    /// [`hop`](Model::hop) samples a window is complete, and its verdict comes back.
-    pub fn push(&mut self, readings: &[f32]) -> Option<Verdict> {
-        let full = self.window.push(readings);
-        self.answer(full, &mut |_| ())
-    }
-
-    /// States the reading that one count of [`Self::push_counts`] stands for, such as `0.001` for
-    /// a sensor that counts thousandths of the training data's unit.
-    pub fn set_count_size(&mut self, size: f32) -> Result<(), Error> {
-        self.window.set_count_sizes(core::iter::repeat(size))
-    }
-
-    /// Like [`Self::set_count_size`], with a size for each channel, as an accelerometer with a
-    /// gyroscope needs.
-    pub fn set_count_sizes(&mut self, sizes: &[f32]) -> Result<(), Error> {
-        coding::expect_len(sizes, self.model.channel_count())?;
-        self.window.set_count_sizes(sizes.iter().copied())
-    }
-
-    /// Like [`Self::push`], for the sensor's own integers. It uses no float arithmetic.
-    #[inline]
-    pub fn push_counts(&mut self, counts: &[i32]) -> Option<Verdict> {
-        match self.window.push_plain_sample(counts) {
-            Some(()) => None,
-            None => self.push_any_counts(counts),
-        }
-    }
-
-    /// Like [`Self::push_counts`] for each of several samples in a row, as a sensor's queue gives
-    /// them, in half the time. It takes samples off the front of `counts` until one gives a
-    /// verdict, so call it until it gives none.
-    ///
-    /// ```
-    /// # fn run(detector: &mut misfit_core::Detector, mut counts: &[i32]) {
-    /// while let Some(verdict) = detector.push_block(&mut counts) {
-    ///     println!("{}", verdict.score);
-    /// }
-    /// assert!(counts.is_empty());
-    /// # }
-    /// ```
-    pub fn push_block(&mut self, counts: &mut &[i32]) -> Option<Verdict> {
-        loop {
-            *counts = self.window.push_plain_block(counts);
-            // Counts left over at the end are a sample of the wrong length.
-            let len = counts.len().min(self.model.channel_count());
-            let sample = counts.split_off(..len).filter(|sample| !sample.is_empty())?;
-            if let Some(verdict) = self.push_any_counts(sample) {
-                return Some(verdict);
-            }
-        }
-    }
-
-    fn push_any_counts(&mut self, counts: &[i32]) -> Option<Verdict> {
-        let full = self.window.push_counts(counts);
-        self.answer(full, &mut |_| ())
     }
 
     /// Reports that samples were lost. No window spans a gap: the unfinished one is dropped, and the
@@ -234,18 +188,6 @@ impl<'a> Detector<'a> {
         }
         (score, Status::Ok)
     }
-}
-
-/// [`Detector::push`], calling `ended` after each stage that runs.
-#[cfg(feature = "internals")]
-pub fn push_profiled(
-    detector: &mut Detector,
-    readings: &[f32],
-    ended: &mut dyn FnMut(Stage),
-) -> Option<Verdict> {
-    let full = detector.window.push(readings);
-    ended(Stage::Window);
-    detector.answer(full, ended).inspect(|_| ended(Stage::Score))
 }
 
 /// The feature centres and the score gain (16 fraction bits) that `detector` is using.

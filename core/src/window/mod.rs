@@ -1,17 +1,21 @@
 //! Collects samples into windows, and notices what is wrong with the sensor.
 
 mod channel;
+mod count_scale;
+mod counts;
 mod sampling;
 
 use core::cell::Cell;
 
 use bytemuck::{Pod, Zeroable};
-pub use channel::{Channel, CountScale};
+pub use channel::Channel;
+use count_scale::TieMargin;
+pub use count_scale::{Count, CountScale};
+pub use counts::Wired;
 pub use sampling::Sampling;
 #[cfg(feature = "internals")]
 pub use sampling::{MAX_CHANNELS, MAX_SAMPLES};
 
-use crate::error::Error;
 use crate::memory::{Arena, words};
 use crate::verdict::Status;
 
@@ -24,20 +28,16 @@ pub struct Fault {
     pub channel: u16,
 }
 
-/// The equal samples that end a channel.
+/// What is kept for each channel. Its 20 bytes are part of the RAM that models were stated to need.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Run {
-    sample: i32,
-    length: u32,
-}
-
-/// What is kept for each channel.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Lane {
+struct ChannelState {
     scale: CountScale,
-    run: Run,
+    tie_margin: TieMargin,
+    /// The latest sample that [`Window::inspect`] has seen.
+    last_sample: i16,
+    /// How many samples in a row have had that value.
+    repeats: u32,
 }
 
 /// A sliding window. Each channel is contiguous, which is what the front end wants; sliding
@@ -45,10 +45,10 @@ struct Lane {
 pub struct Window<'a> {
     sampling: &'a Sampling<'a>,
     samples: &'a mut [i16],
-    lanes: &'a mut [Lane],
+    states: &'a mut [ChannelState],
     has_count_size: bool,
-    /// Until this many are filled, samples may take the short cut.
-    plain_until: u16,
+    /// Until this many are filled, samples may take the fast path.
+    fast_until: u16,
     length: u16,
     filled: u16,
     /// The samples that the previous window also held.
@@ -57,15 +57,15 @@ pub struct Window<'a> {
     skip: u32,
     /// The latest bad sample's fault.
     fault: Fault,
-    /// The samples that must slide out to be rid of it; zero if there is none.
-    spoiled: u16,
+    /// The samples that must slide out to be rid of the bad one; zero if there is none.
+    fault_span: u16,
 }
 
 impl<'a> Window<'a> {
     /// The memory that [`Self::new`] takes.
     pub fn words(sampling: &Sampling) -> usize {
         let channels = usize::from(sampling.channel_count);
-        words::<i16>(channels * usize::from(sampling.window)) + words::<Lane>(channels)
+        words::<i16>(channels * usize::from(sampling.window)) + words::<ChannelState>(channels)
     }
 
     /// An empty window.
@@ -75,15 +75,15 @@ impl<'a> Window<'a> {
         let mut window = Self {
             sampling,
             samples: memory.take(channels * usize::from(sampling.window)),
-            lanes: memory.take(channels),
+            states: memory.take(channels),
             has_count_size: false,
-            plain_until: 0,
+            fast_until: 0,
             length: sampling.window,
             filled: 0,
             kept: 0,
             skip: 0,
             fault: Fault { status: Status::Invalid, channel: 0 },
-            spoiled: 0,
+            fault_span: 0,
         };
         window.clear();
         window
@@ -91,19 +91,8 @@ impl<'a> Window<'a> {
 
     /// Forgets every sample.
     pub fn clear(&mut self) {
-        (self.filled, self.kept, self.skip, self.spoiled, self.plain_until) = (0, 0, 0, 0, 0);
-        self.lanes.iter_mut().for_each(|lane| lane.run.length = 0);
-    }
-
-    /// States the reading that one count of [`Self::push_counts`] stands for, in each channel.
-    pub fn set_count_sizes(&mut self, sizes: impl Iterator<Item = f32>) -> Result<(), Error> {
-        (self.has_count_size, self.plain_until) = (false, 0);
-        let channels = self.sampling.channels.iter().zip(sizes);
-        for (lane, (channel, size)) in self.lanes.iter_mut().zip(channels) {
-            lane.scale = CountScale::new(channel, size).ok_or(Error::BadCountSize)?;
-        }
-        self.has_count_size = true;
-        Ok(())
+        (self.filled, self.kept, self.skip, self.fault_span, self.fast_until) = (0, 0, 0, 0, 0);
+        self.states.iter_mut().for_each(|state| state.repeats = 0);
     }
 
     /// Adds a reading of each channel. `true` means that the window is full: read it, and then
@@ -111,53 +100,11 @@ impl<'a> Window<'a> {
     pub fn push(&mut self, readings: &[f32]) -> bool {
         let samples = readings.iter().zip(self.sampling.channels.iter());
         let samples = samples.map(|(&x, channel)| x.is_finite().then(|| channel.sample(x)));
-        self.store(samples, readings.len() == self.lanes.len())
+        self.store(samples, readings.len() == self.states.len())
     }
 
-    /// A short cut for [`Self::push_counts`] that nearly every sample takes. It declines one that
-    /// is out of the ordinary, or that is the first or the last of its window.
-    #[inline(always)]
-    pub fn push_plain_sample(&mut self, counts: &[i32]) -> Option<()> {
-        if self.filled >= self.plain_until || counts.len() != self.lanes.len() {
-            return None;
-        }
-        let (mut at, length) = (usize::from(self.filled), usize::from(self.length));
-        for (lane, &count) in self.lanes.iter().zip(counts) {
-            *self.samples.get_mut(at)? = lane.scale.sample(count).try_into().ok()?;
-            at += length;
-        }
-        self.filled += 1;
-        Some(())
-    }
-
-    /// The same for as many samples as it can take from the front of `counts`. Gives the rest.
-    #[inline(always)]
-    pub fn push_plain_block<'c>(&mut self, counts: &'c [i32]) -> &'c [i32] {
-        let channels = self.lanes.len();
-        let room = self.plain_until.saturating_sub(self.filled);
-        let mut plain = counts.len().checked_div(channels).unwrap_or(0).min(room.into());
-        let mut start = usize::from(self.filled);
-        for (channel, lane) in self.lanes.iter().enumerate() {
-            let slots = self.samples.get_mut(start..start + plain).unwrap_or_default();
-            plain = lane.scale.convert(counts.get(channel..).unwrap_or_default(), channels, slots);
-            start += usize::from(self.length);
-        }
-        self.filled += plain as u16;
-        counts.get(plain * channels..).unwrap_or_default()
-    }
-
-    /// Like [`Self::push`], for the sensor's integers.
-    pub fn push_counts(&mut self, counts: &[i32]) -> bool {
-        let lanes = core::mem::take(&mut self.lanes);
-        let samples = counts.iter().zip(&*lanes).map(|(&count, lane)| lane.scale.sample(count));
-        let samples = samples.map(|sample| Some(sample.clamp(-1 << 16, 1 << 16) as i32));
-        let full = self.store(samples, self.has_count_size && counts.len() == lanes.len());
-        self.lanes = lanes;
-        let ready = self.has_count_size && self.skip == 0;
-        self.plain_until = if ready { self.length.saturating_sub(1) } else { 0 };
-        full
-    }
-
+    /// Adds a sample of each channel, where `None` is no number. Unless it is `usable`, the whole
+    /// row counts as invalid.
     #[inline(always)]
     pub(crate) fn store(
         &mut self,
@@ -194,10 +141,10 @@ impl<'a> Window<'a> {
     fn reject(&mut self, channel: usize, sample: Option<i32>) -> i16 {
         let status = if sample.is_some() { Status::OutOfRange } else { Status::Invalid };
         // A window that holds both kinds is invalid, until the later one has slid out too.
-        if self.spoiled == 0 || self.fault.status != Status::Invalid || sample.is_none() {
+        if self.fault_span == 0 || self.fault.status != Status::Invalid || sample.is_none() {
             self.fault = Fault { status, channel: channel as u16 };
         }
-        self.spoiled = self.filled.wrapping_add(1);
+        self.fault_span = self.filled.wrapping_add(1);
         if sample.is_some_and(|sample| sample > 0) { i16::MAX } else { i16::MIN }
     }
 
@@ -209,14 +156,14 @@ impl<'a> Window<'a> {
 
     /// What is wrong with a full window. Call it once a window, since it follows runs of equal samples.
     pub fn inspect(&mut self) -> Option<Fault> {
-        let mut fault = (self.spoiled > 0).then_some(self.fault);
+        let mut fault = (self.fault_span > 0).then_some(self.fault);
         let (mut rest, length) = (&*self.samples, self.length());
-        for (index, Lane { run, .. }) in self.lanes.iter_mut().enumerate() {
+        for (index, state) in self.states.iter_mut().enumerate() {
             let fresh =
                 rest.split_off(..length).and_then(|samples| samples.get(self.kept.into()..));
-            run.extend(fresh.unwrap_or_default());
+            state.count_repeats(fresh.unwrap_or_default());
             let limit = self.sampling.channels.get(index).map_or(0, |channel| channel.frozen_log2);
-            if limit > 0 && run.length >> (limit % 32) > 0 && fault.is_none() {
+            if limit > 0 && state.repeats >> (limit % 32) > 0 && fault.is_none() {
                 fault = Some(Fault { status: Status::Frozen, channel: index as u16 });
             }
         }
@@ -242,9 +189,9 @@ impl<'a> Window<'a> {
             }
         }
         self.kept = length.saturating_sub(hop) as u16;
-        (self.filled, self.plain_until) = (self.kept, 0);
+        (self.filled, self.fast_until) = (self.kept, 0);
         self.skip = hop.saturating_sub(length) as u32;
-        self.spoiled = usize::from(self.spoiled).saturating_sub(hop) as u16;
+        self.fault_span = usize::from(self.fault_span).saturating_sub(hop) as u16;
     }
 
     fn length(&self) -> usize {
@@ -252,8 +199,8 @@ impl<'a> Window<'a> {
     }
 }
 
-impl Run {
-    fn extend(&mut self, fresh: &[i16]) {
+impl ChannelState {
+    fn count_repeats(&mut self, fresh: &[i16]) {
         let Some(&last) = fresh.last() else { return };
         let mut earlier = fresh;
         while let [rest @ .., sample] = earlier
@@ -262,9 +209,9 @@ impl Run {
             earlier = rest;
         }
         let equal = fresh.len() - earlier.len();
-        let goes_on = earlier.is_empty() && self.sample == i32::from(last);
-        let before = if goes_on { self.length } else { 0 };
-        *self = Self { sample: i32::from(last), length: before.saturating_add(equal as u32) };
+        let goes_on = earlier.is_empty() && self.last_sample == last;
+        let before = if goes_on { self.repeats } else { 0 };
+        (self.last_sample, self.repeats) = (last, before.saturating_add(equal as u32));
     }
 }
 
@@ -325,7 +272,7 @@ mod tests {
     }
 
     #[test]
-    fn the_short_cut_changes_nothing_in_blocks_of_any_size() {
+    fn the_fast_path_changes_nothing_in_blocks_of_any_size() {
         let mut counts: Vec<i32> = (0..120).map(|i| i * 547 % 65_536 - 32_768).collect();
         (counts[9], counts[40], counts[41], counts[77]) = (32_768, i32::MIN, 32_767, -32_769);
         let readings: Vec<[f32; 2]> =
@@ -338,8 +285,7 @@ mod tests {
             window.set_count_sizes(core::iter::repeat(1.0)).unwrap();
             let mut full = Vec::new();
             for mut rest in counts.chunks(2 * block) {
-                while let Some((sample, later)) = window.push_plain_block(rest).split_at_checked(2)
-                {
+                while let Some((sample, later)) = window.push_fast_block(rest).split_at_checked(2) {
                     if window.push_counts(sample) {
                         full.push(take(&mut window));
                     }
@@ -350,7 +296,7 @@ mod tests {
 
             window.clear();
             let singly = counts.chunks(2).filter_map(|sample| {
-                let full = window.push_plain_sample(sample).is_none() && window.push_counts(sample);
+                let full = window.push_fast_sample(sample).is_none() && window.push_counts(sample);
                 full.then(|| take(&mut window))
             });
             assert_eq!(Vec::from_iter(singly), full);

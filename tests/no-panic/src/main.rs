@@ -60,6 +60,10 @@ fn detector(detector: fn() -> &'static mut Detector<'static>) {
     keep(detector().set_count_sizes(any()));
     keep(detector().push_counts(any()));
     keep(detector().push_block(any()));
+    keep(detector().push_block_i16(any()));
+    keep(detector().set_range(any()));
+    keep(detector().push_wired::<i16>(any(), any(), any()));
+    keep(detector().push_wired::<i32>(any(), any(), any()));
     detector().gap();
     detector().restart();
     detector().reset();

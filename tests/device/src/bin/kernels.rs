@@ -8,7 +8,7 @@
 use bytemuck::{cast_slice, cast_slice_mut};
 use cortex_m_semihosting::hprintln;
 use misfit_core::internals::network::Layers;
-use misfit_core::internals::{Arena, Channel, Record, Records, Sampling, Window};
+use misfit_core::internals::{Arena, Channel, Count, Record, Records, Sampling, Window, Wired};
 
 /// Fills all memory that is lent out, so that a write beyond it, or a read before a write, shows.
 const PAINT: i32 = 0x5a5a_5a5a;
@@ -52,7 +52,8 @@ fn blocks_convert_as_single_samples_do() {
         state = state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
         state as i32
     };
-    for (size, offset) in [(1.0, 0), (0.37, -900), (2.75, 5000), (1e-6, 0), (65_536.0, 7)] {
+    let scales = [(1.0, 0), (0.37, -900), (2.75, 5000), (1e-6, 0), (65_536.0, 7), (0.5, 1 << 22)];
+    for (size, offset) in scales {
         let channel = Channel { offset, exponent: 0, frozen_log2: 0 }.emit();
         let (channels, rate_hz, full_scale) = (Records::new(&channel), None, None);
         let sampling = Sampling {
@@ -67,19 +68,58 @@ fn blocks_convert_as_single_samples_do() {
         for case in 0..60 {
             let mut counts: [i32; 27] = core::array::from_fn(|_| random() >> (12 + case % 20));
             counts[case % 27] = EDGES[case % 6];
-            let [singly, in_blocks] = [false, true].map(|in_blocks| {
-                let mut memory = [PAINT; 64];
-                let mut window = Window::new(&sampling, &mut Arena(&mut memory));
-                window.set_count_sizes(core::iter::repeat(size)).unwrap();
-                let mut rest = &counts[..];
-                while !window.push_counts(rest.split_off(..3).unwrap()) {
-                    rest = if in_blocks { window.push_plain_block(rest) } else { rest };
-                }
-                (window.inspect(), memory)
-            });
-            assert!(singly == in_blocks, "counts of size {size} differ in case {case}");
+            let narrow = counts.map(|count| count as i16);
+            let same = paths_agree(
+                &sampling,
+                size,
+                &counts,
+                |it, c| it.push_fast_block(c),
+                |it, c| it.push_counts(c),
+            ) && paths_agree(
+                &sampling,
+                size,
+                &narrow,
+                |it, c| it.push_fast_block(c),
+                |it, c| it.push_counts(c),
+            ) && wired_paths_agree(&sampling, size, &counts)
+                && wired_paths_agree(&sampling, size, &narrow);
+            assert!(same, "counts of size {size} differ in case {case}");
         }
     }
+}
+
+fn wired_paths_agree<C: Count>(sampling: &Sampling, size: f32, counts: &[C]) -> bool {
+    // A reading that no scale gives shows which counts each path takes to be near a tie.
+    let wired = Wired { stride: 3, columns: &[2, 0, 1], reading: |_| 12_345.0 };
+    paths_agree(
+        sampling,
+        size,
+        counts,
+        |window, counts| window.push_fast_wired(counts, &wired),
+        |window, sample| window.push_wired(sample, &wired),
+    )
+}
+
+/// Whether a window fills alike with and without its `fast` path.
+fn paths_agree<'c, C>(
+    sampling: &Sampling,
+    size: f32,
+    counts: &'c [C],
+    fast: impl Fn(&mut Window, &'c [C]) -> &'c [C],
+    general: impl Fn(&mut Window, &'c [C]) -> bool,
+) -> bool {
+    let [singly, in_blocks] = [false, true].map(|in_blocks| {
+        let mut memory = [PAINT; 64];
+        let mut window = Window::new(sampling, &mut Arena(&mut memory));
+        window.set_count_sizes(core::iter::repeat(size)).unwrap();
+        window.round_as_floats();
+        let mut rest = counts;
+        while !general(&mut window, rest.split_off(..3).unwrap()) {
+            rest = if in_blocks { fast(&mut window, rest) } else { rest };
+        }
+        (window.inspect(), memory)
+    });
+    singly == in_blocks
 }
 
 fn place<'a>(bytes: &[u8], room: &'a mut [i32], offset: usize) -> &'a [u8] {

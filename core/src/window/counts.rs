@@ -1,0 +1,168 @@
+//! Filling a window from a sensor's integers.
+//!
+//! Nearly every sample takes a fast path, which only converts and stores. It declines a sample
+//! that is out of range, or is the first or the last of its window, and the general path takes
+//! that one.
+
+use super::count_scale::{Count, CountScale, TieMargin};
+use super::{ChannelState, Window};
+use crate::error::Error;
+
+/// Where the model's channels are among a sensor's counts, and what a count reads as a float.
+pub struct Wired<'w, F> {
+    /// The counts in one sample of the sensor.
+    pub stride: usize,
+    /// For each of the model's channels, its place in such a sample.
+    pub columns: &'w [u8],
+    /// Asked only about counts near a tie; see [`Window::round_as_floats`].
+    pub reading: F,
+}
+
+impl Window<'_> {
+    /// States the reading that one count stands for, in each channel.
+    pub fn set_count_sizes(&mut self, sizes: impl Iterator<Item = f32>) -> Result<(), Error> {
+        (self.has_count_size, self.fast_until) = (false, 0);
+        let channels = self.sampling.channels.iter().zip(sizes);
+        for (state, (channel, size)) in self.states.iter_mut().zip(channels) {
+            state.scale = CountScale::new(channel, size).ok_or(Error::BadCountSize)?;
+            state.tie_margin = TieMargin::NONE;
+        }
+        self.has_count_size = true;
+        Ok(())
+    }
+
+    /// Makes wired counts give the very samples that their readings give as floats.
+    ///
+    /// No scale alone can do that. Rounding to an `f32` moves a reading that is almost midway
+    /// between two samples onto or over the middle, from further away the larger the reading is.
+    /// So those few counts do go through the float, and all others provably need not.
+    pub fn round_as_floats(&mut self) {
+        self.states.iter_mut().for_each(|state| state.tie_margin = state.scale.tie_margin());
+    }
+
+    /// Like [`Self::push`], for the sensor's integers. This is the general path.
+    pub fn push_counts<C: Count>(&mut self, counts: &[C]) -> bool {
+        self.store_counts(counts.len() == self.states.len(), |channel, state| {
+            Some(narrow(state.scale.sample((*counts.get(channel)?).into())))
+        })
+    }
+
+    /// The fast path for one sample. `None` declines it.
+    #[inline(always)]
+    pub fn push_fast_sample(&mut self, counts: &[i32]) -> Option<()> {
+        if self.filled >= self.fast_until || counts.len() != self.states.len() {
+            return None;
+        }
+        let (mut at, length) = (usize::from(self.filled), usize::from(self.length));
+        for (state, &count) in self.states.iter().zip(counts) {
+            *self.samples.get_mut(at)? = state.scale.sample(count).try_into().ok()?;
+            at += length;
+        }
+        self.filled += 1;
+        Some(())
+    }
+
+    /// The fast path for as many samples as it can take from the front of `counts`. Gives the rest.
+    #[inline(always)]
+    pub fn push_fast_block<'c, C: Count>(&mut self, counts: &'c [C]) -> &'c [C] {
+        let stride = self.states.len();
+        self.fill(counts, stride, |channel, state, slots| {
+            let counts = counts.get(channel..).unwrap_or_default();
+            state.scale.convert::<C, false>(TieMargin::NONE, counts, stride, slots)
+        })
+    }
+
+    /// [`Self::push_counts`] for one sample of a wired sensor.
+    pub fn push_wired<C: Count>(
+        &mut self,
+        counts: &[C],
+        wired: &Wired<impl Fn(i32) -> f32>,
+    ) -> bool {
+        let channels = self.sampling.channels;
+        let usable = counts.len() == wired.stride && wired.columns.len() == self.states.len();
+        self.store_counts(usable, |channel, state| {
+            let count = (*counts.get(usize::from(*wired.columns.get(channel)?))?).into();
+            Some(match state.scale.is_near_tie(count, state.tie_margin) {
+                true => channels.get(channel)?.sample((wired.reading)(count)),
+                false => narrow(state.scale.sample(count)),
+            })
+        })
+    }
+
+    /// [`Self::push_fast_block`] for a wired sensor.
+    pub fn push_fast_wired<'c, C: Count>(
+        &mut self,
+        counts: &'c [C],
+        wired: &Wired<impl Fn(i32) -> f32>,
+    ) -> &'c [C] {
+        let (channels, &Wired { stride, columns, .. }) = (self.sampling.channels, wired);
+        if columns.len() != self.states.len() {
+            return counts;
+        }
+        self.fill(counts, stride, |channel, ChannelState { scale, tie_margin, .. }, slots| {
+            let column = columns.get(channel).map_or(stride, |&column| column.into());
+            let mut done = 0;
+            while column < stride
+                && let Some(counts) = counts.get(done * stride + column..)
+                && let Some(slots) = slots.get_mut(done..)
+            {
+                let converted = scale.convert::<C, true>(*tie_margin, counts, stride, slots);
+                done += converted;
+                // A count near a tie is settled here, or the other channels would start again.
+                if let Some(slot) = slots.get_mut(converted)
+                    && let Some(count) = counts.get(converted * stride).map(|&count| count.into())
+                    && scale.is_near_tie(count, *tie_margin)
+                    && let Some(channel) = channels.get(channel)
+                    && let Ok(sample) = channel.sample((wired.reading)(count)).try_into()
+                {
+                    (*slot, done) = (sample, done + 1);
+                } else {
+                    break;
+                }
+            }
+            done
+        })
+    }
+
+    /// Lets `convert` fill each channel's next slots and say how many it filled. Keeps the samples
+    /// that every channel has, and gives the counts after them.
+    #[inline(always)]
+    fn fill<'c, C>(
+        &mut self,
+        counts: &'c [C],
+        stride: usize,
+        convert: impl Fn(usize, &ChannelState, &mut [i16]) -> usize,
+    ) -> &'c [C] {
+        let room = self.fast_until.saturating_sub(self.filled);
+        let mut taken = counts.len().checked_div(stride).unwrap_or(0).min(room.into());
+        let mut start = usize::from(self.filled);
+        for (channel, state) in self.states.iter().enumerate() {
+            let slots = self.samples.get_mut(start..start + taken).unwrap_or_default();
+            taken = convert(channel, state, slots);
+            start += usize::from(self.length);
+        }
+        self.filled += taken as u16;
+        counts.get(taken * stride..).unwrap_or_default()
+    }
+
+    /// Stores each channel's `sample`, and opens the fast path up to the window's last sample.
+    #[inline(always)]
+    fn store_counts(
+        &mut self,
+        usable: bool,
+        sample: impl Fn(usize, &ChannelState) -> Option<i32>,
+    ) -> bool {
+        let states = core::mem::take(&mut self.states);
+        let samples = states.iter().enumerate().map(|(channel, state)| sample(channel, state));
+        let full = self.store(samples, self.has_count_size && usable);
+        self.states = states;
+        let ready = self.has_count_size && self.skip == 0;
+        self.fast_until = if ready { self.length.saturating_sub(1) } else { 0 };
+        full
+    }
+}
+
+/// Cuts a sample to 32 bits. One that is beyond 16 bits stays beyond them, on the same side.
+fn narrow(sample: i64) -> i32 {
+    sample.clamp(-1 << 16, 1 << 16) as i32
+}
