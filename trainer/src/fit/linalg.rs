@@ -1,6 +1,6 @@
 //! Covariance matrices and their eigenvectors.
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, azip, s};
 
 /// The mean and covariance of rows that are seen once, a block at a time.
 ///
@@ -80,17 +80,123 @@ pub struct Eigen {
 
 /// Decomposes a symmetric matrix of finite numbers.
 pub fn eigen(symmetric: ArrayView2<f64>) -> Eigen {
-    let size = symmetric.nrows();
-    let found = nalgebra::DMatrix::from_fn(size, size, |i, j| symmetric[[i, j]]).symmetric_eigen();
-    let mut order: Vec<usize> = (0..size).collect();
-    order.sort_by(|&a, &b| found.eigenvalues[b].total_cmp(&found.eigenvalues[a]));
-    let mut vectors =
-        Array2::from_shape_fn((size, size), |(row, i)| found.eigenvectors[(i, order[row])]);
+    // With entries of at most 1, no sum of squares can overflow.
+    let scale = symmetric.fold(f64::MIN_POSITIVE, |largest, x| largest.max(x.abs()));
+    let mut form = Tridiagonal::new(symmetric.as_standard_layout().into_owned() / scale);
+    form.diagonalise();
+    let Tridiagonal { diagonal, basis, .. } = form;
+
+    let mut order: Vec<usize> = (0..diagonal.len()).collect();
+    order.sort_by(|&a, &b| diagonal[b].total_cmp(&diagonal[a]));
+    let mut vectors = Array2::from_shape_fn(basis.dim(), |(row, i)| basis[[order[row], i]]);
     for mut vector in vectors.rows_mut() {
         let largest = vector.fold(0.0_f64, |a, &b| if b.abs() > a.abs() { b } else { a });
         vector *= largest.signum();
     }
-    Eigen { values: order.iter().map(|&i| found.eigenvalues[i]).collect(), vectors }
+    Eigen { values: order.iter().map(|&i| diagonal[i] * scale).collect(), vectors }
+}
+
+/// A symmetric matrix as `basisᵀ · T · basis`, where `T` is tridiagonal. Both steps follow Golub
+/// and Van Loan, "Matrix Computations", section 8.3.
+struct Tridiagonal {
+    diagonal: Vec<f64>,
+    /// Entry `i` couples rows `i` and `i + 1` of `T`.
+    off_diagonal: Vec<f64>,
+    /// Orthonormal rows.
+    basis: Array2<f64>,
+}
+
+impl Tridiagonal {
+    /// Clears one row and column at a time with a Householder reflection, `I - 2 v vᵀ`.
+    fn new(mut matrix: Array2<f64>) -> Self {
+        let size = matrix.nrows();
+        let (mut off_diagonal, mut normals) = (Vec::new(), Vec::new());
+        for next in 1..size {
+            let (normal, coupling) = reflection(matrix.slice(s![next - 1, next..]));
+            // Reflecting both sides of the remaining block subtracts `v wᵀ + w vᵀ` from it.
+            let mut rest = matrix.slice_mut(s![next.., next..]);
+            let mut w = rest.dot(&normal) * 2.0;
+            let along = w.dot(&normal);
+            w.scaled_add(-along, &normal);
+            for (i, mut row) in rest.rows_mut().into_iter().enumerate() {
+                row.scaled_add(-normal[i], &w);
+                row.scaled_add(-w[i], &normal);
+            }
+            off_diagonal.push(coupling);
+            normals.push(normal);
+        }
+        // Multiplied together from the last, each reflection touches only its own block.
+        let mut basis = Array2::eye(size);
+        for normal in normals.iter().rev() {
+            let first = size - normal.len();
+            for mut row in basis.slice_mut(s![first.., first..]).rows_mut() {
+                let along = row.dot(normal);
+                row.scaled_add(-2.0 * along, normal);
+            }
+        }
+        Self { diagonal: matrix.diag().to_vec(), off_diagonal, basis }
+    }
+
+    /// Takes QR steps until `T` is diagonal, so that `basis` holds the eigenvectors.
+    fn diagonalise(&mut self) {
+        // A coupling this small is rounding error, since the matrix was scaled to 1. NaN counts as
+        // none too, so that the loop ends on any input.
+        let is_coupled = |coupling: f64| coupling.abs() > f64::EPSILON;
+        for last in (1..self.diagonal.len()).rev() {
+            while is_coupled(self.off_diagonal[last - 1]) {
+                let split = self.off_diagonal[..last].iter().rposition(|&x| !is_coupled(x));
+                self.qr_step(split.map_or(0, |split| split + 1), last);
+            }
+        }
+    }
+
+    /// One implicit QR step on the rows `first..=last`, which shrinks their last coupling.
+    fn qr_step(&mut self, first: usize, last: usize) {
+        let Self { diagonal, off_diagonal, basis } = self;
+        // Wilkinson's shift, with which the steps always converge: the eigenvalue of the last
+        // 2 × 2 block that is nearer to its corner.
+        let half_gap = (diagonal[last - 1] - diagonal[last]) / 2.0;
+        let coupling = off_diagonal[last - 1];
+        let root = half_gap.hypot(coupling).copysign(half_gap);
+        let shift = diagonal[last] - coupling * coupling / (half_gap + root);
+
+        // The first rotation leaves an entry outside the three diagonals, the bulge. Each later one
+        // moves that down a row, until it drops off the end.
+        let (mut pivot, mut bulge) = (diagonal[first] - shift, off_diagonal[first]);
+        for i in first..last {
+            let length = pivot.hypot(bulge);
+            let (cos, sin) =
+                if length > 0.0 { (pivot / length, bulge / length) } else { (1.0, 0.0) };
+            if i > first {
+                off_diagonal[i - 1] = length;
+            }
+            let mixed = sin * (diagonal[i + 1] - diagonal[i]) + 2.0 * cos * off_diagonal[i];
+            diagonal[i] += sin * mixed;
+            diagonal[i + 1] -= sin * mixed;
+            off_diagonal[i] = cos * mixed - off_diagonal[i];
+            if i + 1 < last {
+                (pivot, bulge) = (off_diagonal[i], sin * off_diagonal[i + 1]);
+                off_diagonal[i + 1] *= cos;
+            }
+            let (upper, lower) = basis.multi_slice_mut((s![i, ..], s![i + 1, ..]));
+            azip!((a in upper, b in lower) (*a, *b) = (cos * *a + sin * *b, cos * *b - sin * *a));
+        }
+    }
+}
+
+/// The unit normal of the mirror that turns `vector` onto the first axis, and where it lands there.
+/// The normal is zero, which reflects nothing, if `vector` is too short to have a direction.
+fn reflection(vector: ArrayView1<f64>) -> (Array1<f64>, f64) {
+    let length = vector.dot(&vector).sqrt();
+    if length < f64::EPSILON * f64::EPSILON {
+        return (Array1::zeros(vector.len()), 0.0);
+    }
+    // Landing on the far side keeps the subtraction from cancelling.
+    let landing = -length.copysign(vector[0]);
+    let mut normal = vector.to_owned();
+    normal[0] -= landing;
+    normal /= normal.dot(&normal).sqrt();
+    (normal, landing)
 }
 
 /// The largest magnitude among a symmetric matrix's eigenvalues, by power iteration.
@@ -131,13 +237,28 @@ mod tests {
         for (seed, shape) in [(50, 1), (50, 2), (50, 12), (5, 40), (3, 150)].into_iter().enumerate()
         {
             let mut rows = normal(shape, seed as u64);
-            rows.slice_mut(ndarray::s![.., ..;3]).fill(1.0);
+            rows.slice_mut(s![.., ..;3]).fill(1.0);
             let matrix = Covariance::of(rows.view()).matrix();
             let Eigen { values, vectors } = eigen(matrix.view());
             assert!(values.iter().is_sorted_by(|a, b| a >= b));
             assert!(largest(vectors.dot(&vectors.t()) - Array2::<f64>::eye(shape.1)) < 1e-9);
             assert!(largest((&vectors.t() * &values).dot(&vectors) - matrix) < 1e-9, "{shape:?}");
         }
+    }
+
+    #[test]
+    fn known_eigenvalues_are_found_at_any_scale() {
+        // The second difference of n points has the eigenvalues 2 + 2 cos(k π / (n + 1)).
+        let entry = |(i, j): (usize, usize)| [2.0, -1.0, 0.0][i.abs_diff(j).min(2)];
+        let expected = (1..=30).map(|k| 2.0 + 2.0 * (k as f64 * std::f64::consts::PI / 31.0).cos());
+        for scale in [1e-200, 1.0, 1e200] {
+            let values = eigen((Array2::from_shape_fn((30, 30), entry) * scale).view()).values;
+            assert!(expected.clone().zip(values).all(|(a, b)| (a - b / scale).abs() < 1e-13));
+        }
+        let swap = eigen(array![[0.0, 1.0], [1.0, 0.0]].view()).values;
+        assert!((swap[0] - 1.0).abs() < 1e-15 && (swap[1] + 1.0).abs() < 1e-15);
+        assert_eq!(eigen(Array2::zeros((3, 3)).view()).vectors, Array2::<f64>::eye(3));
+        assert!(eigen(Array2::zeros((0, 0)).view()).values.is_empty());
     }
 
     #[test]
