@@ -4,9 +4,7 @@
 
 use std::ffi::CStr;
 use std::mem::zeroed;
-use std::path::Path;
 use std::ptr::{null, null_mut};
-use std::{env, fs};
 
 use misfit_core::{Detector, Model, Score, Status};
 
@@ -48,19 +46,6 @@ fn next(detector: *mut misfit_detector) -> misfit_verdict {
         |time| unsafe { misfit_push_counts(detector, counts(time).as_ptr(), 3, &mut verdict) };
     assert_eq!((0..).map(&mut push).find(|&result| result != MISFIT_OK), Some(MISFIT_VERDICT));
     verdict
-}
-
-#[test]
-fn the_header_is_current() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let config = cbindgen::Config::from_file(folder.join("cbindgen.toml")).unwrap();
-    let builder = cbindgen::Builder::new().with_config(config).with_src(folder.join("src/lib.rs"));
-    let (path, mut header) = (folder.join("include/misfit.h"), Vec::new());
-    builder.generate().unwrap().write(&mut header);
-    if env::var_os("UPDATE_HEADER").is_some() {
-        fs::write(&path, &header).unwrap();
-    }
-    assert!(fs::read(path).unwrap() == header, "run `UPDATE_HEADER=1 cargo test -p misfit-capi`");
 }
 
 #[test]

@@ -10,7 +10,7 @@ mkdir -p "$work/corpus"
 case $name in
 model)
     # Trained afresh, so that they follow the format.
-    cargo build --workspace --exclude misfit-capi --bin misfit
+    cargo build --workspace --bin misfit
     count=0
     while read -r flags; do
         count=$((count + 1))

@@ -1,23 +1,47 @@
 //! Runs the `misfit` command with firmware that is built from the sources as they are now.
 
-use std::path::{Path, PathBuf};
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::process::Command;
-use std::sync::LazyLock;
+use std::sync::{Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::{Outcome, Scratch};
 
-/// The folder of freshly built images.
-pub fn folder() -> &'static Path {
-    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| xtask::images::fresh().unwrap());
-    &FOLDER
+/// The folder of fresh images, with these in it. Each is built when a test first asks for it.
+pub fn folder_with(images: &[&'static str]) -> PathBuf {
+    static BUILT: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
+    // After one test's build has failed, the next should show the compiler's message too.
+    let mut built = BUILT.lock().unwrap_or_else(PoisonError::into_inner);
+    for &image in images {
+        if !built.contains(image) {
+            xtask::images::build_fresh(image).unwrap();
+            built.insert(image);
+        }
+    }
+    xtask::images::fresh_folder().unwrap()
+}
+
+/// The images that `misfit` may load with these arguments.
+fn images_for(arguments: &str) -> &'static [&'static str] {
+    let words = Vec::from_iter(arguments.split_whitespace());
+    let cpu = words.iter().skip_while(|&&word| word != "--cpu").nth(1).copied();
+    match (words[0], cpu) {
+        ("emulate", Some("m0")) => &["microbit", "mps2-an385"],
+        ("emulate", Some("m4")) => &["mps2-an386"],
+        ("emulate", Some("m55")) => &["mps3-an547"],
+        ("emulate", _) => &["microbit", "mps2-an385", "mps2-an386", "mps3-an547"],
+        ("virtual-board", _) => &["virtual-board"],
+        ("flash", _) => &["microbit-v2"],
+        _ => &[],
+    }
 }
 
 /// [`Scratch::command`] with fresh firmware.
 pub fn command(scratch: &Scratch, arguments: &str) -> Command {
     let mut command = scratch.command(arguments);
-    command.env("MISFIT_FIRMWARE", folder());
+    command.env("MISFIT_FIRMWARE", folder_with(images_for(arguments)));
     command
 }
 

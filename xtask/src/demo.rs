@@ -6,9 +6,8 @@ use anyhow::{Result, ensure};
 use serde::Deserialize;
 use xshell::cmd;
 
-use crate::cross::{self, Cpu};
 use crate::setup::{self, Program};
-use crate::workspace;
+use crate::{images, workspace};
 
 const TRAIN: &str = "examples/wrist-imu/train";
 const NORMAL: &str = "examples/wrist-imu/test/normal";
@@ -36,10 +35,8 @@ pub fn run() -> Result<()> {
     let sh = workspace::shell()?;
     setup::programs(&[Program::QEMU])?;
     eprintln!("Building the firmware and the misfit command; the first time takes minutes.");
-    let images = workspace::output_dir("demo")?;
-    let elf = cross::build("misfit-firmware", FIRMWARE, &["qemu"], Cpu::M4)?;
-    sh.copy_file(elf, images.join(FIRMWARE).with_extension("elf"))?;
-    sh.set_var("MISFIT_FIRMWARE", images);
+    images::build_fresh(FIRMWARE)?;
+    sh.set_var("MISFIT_FIRMWARE", images::fresh_folder()?);
     let misfit = &workspace::host_binary("misfit", "dev")?;
     let shown = |arguments: &[&str]| {
         println!("\n$ misfit {}", arguments.join(" "));

@@ -64,16 +64,26 @@ pub fn run(args: &Args) -> Result<()> {
     Ok(fs::write(folder.join(HASH_FILE), hash + "\n")?)
 }
 
-/// A folder of images built from the sources as they are now, for `MISFIT_FIRMWARE` to name.
-pub fn fresh() -> Result<PathBuf> {
-    let folder = workspace::output_dir("images")?;
-    for (name, feature, cpu) in IMAGES {
-        // Replaced in one step, since a test may be reading the old one.
-        let draft = tempfile::NamedTempFile::new_in(&folder)?;
-        fs::copy(cross::build("misfit-firmware", name, &[feature], cpu)?, &draft)?;
-        draft.persist(folder.join(name).with_extension("elf"))?;
-    }
-    Ok(folder)
+/// Fails if the images in the trainer are out of date.
+pub fn check() -> Result<()> {
+    run(&Args { check: true })
+}
+
+/// Where [`build_fresh`] puts images, for `MISFIT_FIRMWARE` to name.
+pub fn fresh_folder() -> Result<PathBuf> {
+    workspace::output_dir("images")
+}
+
+/// Builds one image from the sources as they are now.
+pub fn build_fresh(name: &str) -> Result<()> {
+    let image = IMAGES.into_iter().find(|image| image.0 == name);
+    let (_, feature, cpu) = image.with_context(|| format!("no image is named {name}"))?;
+    let folder = fresh_folder()?;
+    // Replaced in one step, since a test may be reading the old one.
+    let draft = tempfile::NamedTempFile::new_in(&folder)?;
+    fs::copy(cross::build("misfit-firmware", name, &[feature], cpu)?, &draft)?;
+    draft.persist(folder.join(name).with_extension("elf"))?;
+    Ok(())
 }
 
 /// A panic's location names a dependency's file by its absolute path, which must not be published.

@@ -5,8 +5,7 @@ use std::process::{self, Command};
 
 use anyhow::Result;
 use clap::Parser;
-use xtask::checks::{self, Check};
-use xtask::{bench, demo, images, workspace};
+use xtask::{bench, checks, demo, header, images, workspace};
 
 /// Project chores. Each installs what it needs, and at a terminal asks before it uses the
 /// system's package manager.
@@ -15,15 +14,24 @@ use xtask::{bench, demo, images, workspace};
 enum Chore {
     /// Trains on real recordings, and runs the firmware on unseen ones under QEMU.
     Demo,
-    /// Runs every check, QEMU included.
+    /// Runs the lints and tests, QEMU included.
     Test {
-        /// Only these checks.
-        checks: Vec<Check>,
+        /// Only these steps.
+        #[arg(value_parser = checks::names(checks::TEST))]
+        steps: Vec<String>,
+    },
+    /// Runs the slower checks that a release must pass too: packaging, documentation, speed.
+    Release {
+        /// Only these steps.
+        #[arg(value_parser = checks::names(checks::RELEASE))]
+        steps: Vec<String>,
     },
     /// Measures speed, code size and RAM on every CPU, under QEMU.
     Bench(bench::Args),
     /// Rebuilds the firmware images that the misfit command carries.
     Images(images::Args),
+    /// Generates the C header from the sources of misfit-capi.
+    Header,
     /// Measures detection on a folder of data sets.
     Quality(Passed),
     /// Measures the autoencoder family on MNIST.
@@ -50,9 +58,11 @@ fn main() {
 fn run(chore: Chore) -> Result<()> {
     match chore {
         Chore::Demo => demo::run(),
-        Chore::Test { checks } => checks::run(&checks),
+        Chore::Test { steps } => checks::run("test", checks::TEST, &steps),
+        Chore::Release { steps } => checks::run("release", checks::RELEASE, &steps),
         Chore::Bench(args) => bench::run(args),
         Chore::Images(args) => images::run(&args),
+        Chore::Header => header::write(),
         Chore::Quality(passed) => hand_over("quality", passed),
         Chore::Mnist(passed) => hand_over("mnist", passed),
         Chore::Throughput(passed) => hand_over("throughput", passed),

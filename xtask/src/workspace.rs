@@ -6,10 +6,6 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 use xshell::{Cmd, Shell, cmd};
 
-/// Cargo picks features by what is selected, so always selecting these builds each dependency once.
-/// The C library's tests would turn on features that a plain build does not.
-pub const MOST: [&str; 3] = ["--workspace", "--exclude", "misfit-capi"];
-
 /// The folder that holds the workspace's manifest.
 pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask lies inside the workspace")
@@ -30,7 +26,15 @@ pub fn output_dir(name: &str) -> Result<PathBuf> {
 /// Builds `misfit`, or a binary of the tests, with a cargo profile, and returns its path.
 pub fn host_binary(binary: &str, profile: &str) -> Result<PathBuf> {
     let sh = shell()?;
-    build(cmd!(sh, "cargo build --locked {MOST...} --profile {profile}"), binary)
+    // Cargo picks features by what is selected, so always selecting all builds each crate once.
+    let all = ["--workspace", "--features", "misfit-tests/programs"];
+    build(cmd!(sh, "cargo build --locked {all...} --profile {profile}"), binary)
+}
+
+/// Builds a binary of `xtask/tools`, and returns its path.
+pub fn tool(binary: &str) -> Result<PathBuf> {
+    let sh = shell()?;
+    build(cmd!(sh, "cargo build --locked --package misfit-tools --features {binary}"), binary)
 }
 
 /// Has a `cargo build` command make one binary, and returns its path.

@@ -219,7 +219,8 @@ impl Qmp {
 }
 
 fn with_qmp(scratch: &Scratch, model: &str) -> (VirtualBoard, Qmp) {
-    let mut image = Firmware::VIRTUAL_BOARD.image_in(firmware::folder()).unwrap();
+    let mut image =
+        Firmware::VIRTUAL_BOARD.image_in(&firmware::folder_with(&["virtual-board"])).unwrap();
     image.set_model(&scratch.read(model)).unwrap();
     let socket = format!("unix:{},server=on,wait=off", scratch.path("qmp").display());
     let sensor = "lsm303dlhc_mag,bus=i2c,address=0x1e,id=mag";
@@ -263,7 +264,8 @@ fn readings_on_the_i2c_bus_raise_the_alarm() {
 #[test]
 fn a_board_without_its_sensor_says_so() {
     let scratch = Scratch::default();
-    let image = Firmware::VIRTUAL_BOARD.image_in(firmware::folder()).unwrap();
+    let image =
+        Firmware::VIRTUAL_BOARD.image_in(&firmware::folder_with(&["virtual-board"])).unwrap();
     let board = VirtualBoard::start(&image, &[]).unwrap();
     scratch.write("got.csv", "old");
     let capture = format!("capture --port {} -o got.csv", board.port);

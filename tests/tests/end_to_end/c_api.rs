@@ -81,11 +81,13 @@ fn check_library(sh: &Shell, library: &Path) -> Result<()> {
 }
 
 #[test]
+#[ignore = "slow: `cargo xtask release c` runs it"]
 fn the_example_runs_on_a_cortex_m4() -> Result<()> {
     the_example_gives_the_hosts_verdicts(Cpu::M4, "mps2-an386")
 }
 
 #[test]
+#[ignore = "slow: `cargo xtask release c` runs it"]
 fn the_example_runs_on_a_cortex_m0() -> Result<()> {
     the_example_gives_the_hosts_verdicts(Cpu::M0, "microbit")
 }

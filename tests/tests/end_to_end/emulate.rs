@@ -119,20 +119,20 @@ fn the_rows_before_an_unreadable_file_still_get_their_verdicts() {
 }
 
 #[test]
+#[ignore = "slow: `cargo xtask release log` runs it"]
 fn the_real_log_decodes() {
     let scratch = with_fan();
-    let elf = firmware::folder().join("mps2-an386.elf");
+    let elf = firmware::folder_with(&["mps2-an386"]).join("mps2-an386.elf");
     let wrapped = "PATH=$REAL_PATH; for a; do shift; set -- \"$@\" \"$(echo \"$a\" | \
         sed s/^null,id=log/file,path=log,id=log/)\"; done; exec qemu-system-arm \"$@\"";
     scratch.write("fast.csv", signals::csv("x,y,z", signals::vibration(3000, 61.0, 4)));
     let mut emulate = with_qemu(&scratch, wrapped, "emulate fan.misfit fast.csv normal.csv");
     assert!(emulate.output().unwrap().status.success());
 
-    let table = defmt_decoder::Table::parse(&fs::read(elf).unwrap()).unwrap().unwrap();
-    let mut decoder = table.new_stream_decoder();
-    decoder.received(&scratch.read("log"));
-    let frames = std::iter::from_fn(|| Some(decoder.decode().ok()?.display_message().to_string()));
-    let [start, model, on, off] = Vec::from_iter(frames).try_into().unwrap();
+    let mut decode = Command::new(xtask::workspace::tool("defmt-log").unwrap());
+    let decoded = decode.arg(elf).arg(scratch.path("log")).output().unwrap().stdout;
+    let messages = String::from_utf8(decoded).unwrap();
+    let [start, model, on, off] = Vec::from_iter(messages.lines()).try_into().unwrap();
 
     let id = misfit_core::Model::parse(&FAN).unwrap().id();
     let first = scratch.score("fan.misfit fast.csv").into_iter().find(|line| line.alarm).unwrap();

@@ -17,6 +17,7 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// One test, so that the second install finds the dependencies that the first has built.
 #[test]
+#[ignore = "slow: `cargo xtask release installed` runs it"]
 fn misfit_works_with_its_source_gone_after_either_kind_of_install() -> Result<()> {
     setup::programs(&[Program::QEMU])?;
     let (sh, kept) = (Shell::new()?, workspace::output_dir("installed")?);
@@ -137,6 +138,7 @@ fn panic(_: &core::panic::PanicInfo) -> ! {
 "#;
 
 #[test]
+#[ignore = "slow: `cargo xtask release installed` runs it"]
 fn a_new_firmware_crate_builds_from_the_readme() -> Result<()> {
     let (sh, root, target) = (Shell::new()?, workspace::root(), Cpu::M4.target());
     setup::rust_target(target)?;

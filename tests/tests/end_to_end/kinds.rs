@@ -55,9 +55,12 @@ fn with_data() -> Scratch {
 
 fn array(scratch: &Scratch, command: &str) -> Array2<f64> {
     scratch.run(&format!("{command} -o out.npy"));
-    let file = npyz::NpyFile::new(Cursor::new(scratch.read("out.npy"))).unwrap();
-    let shape = (file.shape()[0] as usize, file.shape()[1] as usize);
-    Array2::from_shape_vec(shape, file.into_vec::<f32>().unwrap()).unwrap().mapv(f64::from)
+    let file = scratch.read("out.npy");
+    let (header, data) = file.split_at(10 + usize::from(u16::from_le_bytes([file[8], file[9]])));
+    let shape = str::from_utf8(&header[10..]).unwrap().split(['(', ')']).nth(1).unwrap();
+    let (rows, columns) = shape.split_once(", ").unwrap();
+    let values = data.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes).into()).collect();
+    Array2::from_shape_vec((rows.parse().unwrap(), columns.parse().unwrap()), values).unwrap()
 }
 
 fn picture(scratch: &Scratch, command: &str) -> Array2<f64> {

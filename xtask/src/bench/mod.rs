@@ -28,6 +28,11 @@ pub struct Args {
     pub record: bool,
 }
 
+/// Fails if a figure has grown.
+pub fn check() -> Result<()> {
+    run(Args { check: true, ..Args::default() })
+}
+
 /// Measures everything and prints it.
 pub fn run(args: Args) -> Result<()> {
     let (mut speeds, mut footprints) = (Vec::new(), Vec::new());

@@ -4,7 +4,6 @@ use std::io::Write;
 
 use anyhow::Result;
 use misfit_core::{Detector, Error, Model, Status};
-use npyz::WriterBuilder;
 
 use crate::data::{ReadOptions, Source};
 use crate::output::csv_text;
@@ -65,12 +64,17 @@ impl Table {
         Ok(out.flush()?)
     }
 
+    /// Writes version 1.0 of NumPy's format: the magic, the header's length, the header, the data.
     pub fn write_npy(&self, out: &mut dyn Write) -> Result<()> {
-        let shape = [self.rows().len() as u64, self.names.len() as u64];
-        let mut array =
-            npyz::WriteOptions::new().default_dtype().shape(&shape).writer(out).begin_nd()?;
-        array.extend(self.values.iter().copied())?;
-        Ok(array.finish()?)
+        // With the 10 bytes before it, the data starts at 128. The format asks for a multiple of 64.
+        const HEADER_BYTES: u16 = 118;
+        let shape = (self.rows().len(), self.names.len());
+        let header = format!("{{'descr': '<f4', 'fortran_order': False, 'shape': {shape:?}, }}");
+        out.write_all(b"\x93NUMPY\x01\x00")?;
+        out.write_all(&HEADER_BYTES.to_le_bytes())?;
+        writeln!(out, "{header:0$}", usize::from(HEADER_BYTES - 1))?;
+        self.values.iter().try_for_each(|value| out.write_all(&value.to_le_bytes()))?;
+        Ok(out.flush()?)
     }
 }
 
@@ -82,4 +86,20 @@ pub fn numbered(prefix: &str, model: &Model) -> Vec<String> {
 /// The name of each of the model's features.
 pub fn feature_names(model: &Model) -> Vec<String> {
     (0..model.feature_count() as u16).map(|index| model.feature_name(index).to_string()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_array_has_the_bytes_that_numpy_saves() {
+        let mut table = Table::new(vec!["a".into(), "b".into()]);
+        table.add_row().copy_from_slice(&[1.0, -2.0]);
+        let mut written = Vec::new();
+        table.write_npy(&mut written).unwrap();
+        let header =
+            b"\x93NUMPY\x01\0v\0{'descr': '<f4', 'fortran_order': False, 'shape': (1, 2), }";
+        assert_eq!(written, [&header[..], &[b' '; 58], b"\n\0\0\x80?\0\0\0\xc0"].concat());
+    }
 }

@@ -1,6 +1,6 @@
 //! NumPy's `.npy`: plain arrays of any number type, in either order.
 //!
-//! The header is read here because `npyz` allocates and multiplies whatever sizes it claims.
+//! The sizes that a header claims are not trusted, since a damaged one can claim any.
 
 use std::io::{Cursor, Read};
 

@@ -3,7 +3,7 @@
 use std::io::{self, ErrorKind, Read};
 
 use anyhow::{Context, Result, bail, ensure};
-use npyz::half::f16;
+use half::f16;
 
 use super::{Input, Opened, check_width};
 use crate::data::table::{Cell, Header, Table};

@@ -1,0 +1,107 @@
+//! The steps that read the code without running it.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use xshell::{Cmd, cmd};
+
+use crate::cross::{self, Cpu};
+use crate::setup::{self, Program};
+use crate::{images, workspace};
+
+/// The fuzz targets are a workspace of their own.
+const FUZZ: [&str; 2] = ["--manifest-path", "tests/fuzz/Cargo.toml"];
+
+pub fn format() -> Result<()> {
+    setup::rust_component("fmt", "rustfmt")?;
+    let sh = workspace::shell()?;
+    cmd!(sh, "cargo fmt --all --check").run()?;
+    Ok(cmd!(sh, "cargo fmt {FUZZ...} --check").run()?)
+}
+
+pub fn host() -> Result<()> {
+    let all = ["--workspace", "--all-targets", "--features", "misfit-tests/programs"];
+    let sh = workspace::shell()?;
+    strictly(cmd!(sh, "cargo clippy --locked {all...}"))
+}
+
+pub fn device() -> Result<()> {
+    for (binary, feature, cpu) in images::IMAGES {
+        cross_clippy("misfit-firmware", cpu.target(), &["--bin", binary, "--features", feature])?;
+    }
+    for cpu in Cpu::ALL {
+        cross_clippy("misfit-device-tests", cpu.target(), &["--all-features"])?;
+    }
+    cross_clippy("misfit-no-panic", Cpu::M4.target(), &["--all-features"])
+}
+
+pub fn libraries() -> Result<()> {
+    for feature in ["", "stats", "spectrum", "mel", "link", "defmt", "internals"] {
+        let alone = ["--no-default-features", "--features", feature];
+        cross_clippy("misfit-core", Cpu::M4.target(), &alone)?;
+    }
+    for target in Cpu::ALL.map(Cpu::target).into_iter().chain(["riscv32imac-unknown-none-elf"]) {
+        cross_clippy("misfit-core", target, &["--all-features"])?;
+    }
+    cross_clippy("misfit-capi", Cpu::M4.target(), &["--all-features"])
+}
+
+pub fn tools() -> Result<()> {
+    let sh = workspace::shell()?;
+    strictly(cmd!(sh, "cargo clippy --locked --package misfit-tools --all-features"))?;
+    // The versions that the product is built with.
+    sh.copy_file("Cargo.lock", "tests/fuzz")?;
+    strictly(cmd!(sh, "cargo clippy {FUZZ...} --target-dir target/fuzz"))
+}
+
+pub fn docs() -> Result<()> {
+    let sh = workspace::shell()?;
+    let doc = cmd!(sh, "cargo doc --quiet --locked --workspace --lib --no-deps");
+    Ok(doc.env("RUSTDOCFLAGS", "-Dwarnings").run()?)
+}
+
+pub fn other_languages() -> Result<()> {
+    let sh = workspace::shell()?;
+    setup::programs(&[Program::SHELLCHECK])?;
+    let scripts = sources("sh")?;
+    cmd!(sh, "shellcheck .ci/run {scripts...}").run()?;
+
+    let python = &sources("py")?;
+    if !python.is_empty() {
+        let bin = setup::python_linters()?;
+        cmd!(sh, "{bin}/ruff check --no-cache {python...}").run()?;
+        cmd!(sh, "{bin}/mypy --config-file xtask/mypy.ini {python...}").run()?;
+    }
+    let c = sources("c")?;
+    if !c.is_empty() {
+        setup::programs(&[Program::CPPCHECK])?;
+        let findings = ["--enable=warning,portability", "--error-exitcode=1"];
+        cmd!(sh, "cppcheck --quiet {findings...} {c...}").run()?;
+    }
+    Ok(())
+}
+
+fn cross_clippy(package: &str, target: &str, options: &[&str]) -> Result<()> {
+    let sh = workspace::shell()?;
+    strictly(cross::cargo(&sh, "clippy", target)?.args(["--package", package]).args(options))
+}
+
+/// Runs a `cargo clippy` command with warnings denied.
+fn strictly(clippy: Cmd) -> Result<()> {
+    setup::rust_component("clippy", "clippy")?;
+    Ok(clippy.args(["--quiet", "--", "-Dwarnings"]).run()?)
+}
+
+/// The project's own files with this extension.
+fn sources(extension: &str) -> Result<Vec<PathBuf>> {
+    let is_ours = |path: &Path| !path.ends_with(".git") && !path.ends_with("target");
+    let mut files = Vec::new();
+    let walk = walkdir::WalkDir::new(workspace::root()).sort_by_file_name();
+    for entry in walk.into_iter().filter_entry(|entry| is_ours(entry.path())) {
+        let path = entry?.into_path();
+        if path.extension().is_some_and(|found| found == extension) {
+            files.push(path.strip_prefix(workspace::root())?.into());
+        }
+    }
+    Ok(files)
+}
