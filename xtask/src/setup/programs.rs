@@ -63,22 +63,44 @@ impl Program {
 struct Manager {
     name: &'static str,
     needs_root: bool,
-    /// The arguments of each command to run. The last takes the packages.
-    commands: &'static [&'static str],
+    /// Brings the list of packages up to date, where installing does not.
+    refresh: Option<&'static str>,
+    /// Takes the packages. It asks nothing, so it must fail rather than remove one that conflicts.
+    install: &'static str,
 }
 
 const MANAGERS: [Manager; 4] = [
     Manager {
         name: "apt-get",
         needs_root: true,
-        commands: &["update -qq", "install -qq -y --no-install-recommends"],
+        refresh: Some("apt-get update -qq"),
+        install: "apt-get install -qq -y --no-remove --no-install-recommends",
     },
-    Manager { name: "dnf", needs_root: true, commands: &["install -y"] },
-    Manager { name: "pacman", needs_root: true, commands: &["-S --needed --noconfirm"] },
-    Manager { name: "brew", needs_root: false, commands: &["install"] },
+    // It erases a conflict only with `--allowerasing`. By default it would also prefer a package
+    // that makes an installed one obsolete.
+    Manager {
+        name: "dnf",
+        needs_root: true,
+        refresh: None,
+        install: "dnf install -y --setopt=obsoletes=False",
+    },
+    // `--noconfirm` takes each default answer, and that to removing a conflict is no.
+    Manager {
+        name: "pacman",
+        needs_root: true,
+        refresh: None,
+        install: "pacman -S --needed --noconfirm",
+    },
+    // Its clean-up after an install would remove old versions and unused dependencies.
+    Manager {
+        name: "brew",
+        needs_root: false,
+        refresh: None,
+        install: "HOMEBREW_NO_INSTALL_CLEANUP=1 brew install",
+    },
 ];
 
-/// Installs those of the programs that are missing. At a terminal it asks first.
+/// Installs those of the programs that are missing. At a terminal it asks first. It removes nothing.
 pub fn programs(needed: &[Program]) -> Result<()> {
     let sh = workspace::shell()?;
     let _turn = super::take_turn()?;
@@ -105,18 +127,19 @@ pub fn programs(needed: &[Program]) -> Result<()> {
     for command in &commands {
         let _ = cmd!(sh, "sh -c {command}").env("DEBIAN_FRONTEND", "noninteractive").quiet().run();
     }
-    ensure!(missing.iter().all(|program| succeeds(&sh, program.probe)), advice());
+    let conflict = "If a package of yours conflicts with them, it was kept: remove it yourself.";
+    ensure!(
+        missing.iter().all(|program| succeeds(&sh, program.probe)),
+        "{}\n\n{conflict}",
+        advice()
+    );
     Ok(())
 }
 
 fn install_commands(manager: &Manager, packages: &[&str], is_root: bool) -> Vec<String> {
     let sudo = if manager.needs_root && !is_root { "sudo " } else { "" };
-    let mut commands: Vec<_> =
-        manager.commands.iter().map(|args| format!("{sudo}{} {args}", manager.name)).collect();
-    if let Some(install) = commands.last_mut() {
-        *install += &format!(" {}", packages.join(" "));
-    }
-    commands
+    let install = format!("{} {}", manager.install, packages.join(" "));
+    manager.refresh.into_iter().chain([&*install]).map(|line| format!("{sudo}{line}")).collect()
 }
 
 fn agrees_to(script: &str) -> Result<bool> {
@@ -144,10 +167,45 @@ mod tests {
             install_commands(apt, &["a", "b c"], false),
             [
                 "sudo apt-get update -qq",
-                "sudo apt-get install -qq -y --no-install-recommends a b c"
+                "sudo apt-get install -qq -y --no-remove --no-install-recommends a b c"
             ]
         );
         assert_eq!(install_commands(apt, &["a"], true)[0], "apt-get update -qq");
-        assert_eq!(install_commands(brew, &["a"], false), ["brew install a"]);
+        assert_eq!(
+            install_commands(brew, &["a"], false),
+            ["HOMEBREW_NO_INSTALL_CLEANUP=1 brew install a"]
+        );
+    }
+
+    /// The real apt, in a simulation with a folder for its root. Where it is not the machine's
+    /// manager, the test above still holds the flag in place.
+    #[test]
+    fn apt_fails_rather_than_remove_a_package() -> Result<()> {
+        let sh = Shell::new()?;
+        if !succeeds(&sh, "apt-get --version") {
+            return Ok(());
+        }
+        let root = sh.create_temp_dir()?;
+        sh.change_dir(root.path());
+        let package =
+            |name, more| format!("Package: {name}\nVersion: 1\nArchitecture: all\n{more}\n");
+        sh.write_file("status", package("theirs", "Status: install ok installed"))?;
+        sh.write_file("Packages", package("ours", "Conflicts: theirs\nFilename: a.deb\nSize: 1"))?;
+        sh.create_dir("var/cache/apt/archives/partial")?;
+        let root = root.path().display();
+        let settings = format!(r#"Dir "{root}"; Dir::State::status "{root}/status";"#);
+        sh.write_file("apt.conf", settings)?;
+        sh.set_var("APT_CONFIG", "apt.conf");
+        sh.set_var("LC_ALL", "C");
+
+        let simulate = |install: &str| -> Result<String> {
+            let line = format!("{install} --simulate --with-source {root}/Packages ours 2>&1");
+            Ok(cmd!(sh, "sh -c {line}").ignore_status().read()?)
+        };
+        let unguarded = simulate("apt-get install -y")?;
+        assert!(unguarded.contains("Remv theirs"), "{unguarded}");
+        let guarded = simulate(MANAGERS[0].install)?;
+        assert!(guarded.contains("remove is disabled") && !guarded.contains("Remv"), "{guarded}");
+        Ok(())
     }
 }
