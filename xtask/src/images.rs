@@ -1,16 +1,13 @@
 //! Builds the firmware images that the `misfit` command carries, so that an installed one needs
 //! no checkout and no cross compiler.
 
-use std::collections::BTreeSet;
-use std::path::{MAIN_SEPARATOR, PathBuf};
-use std::process::Command;
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
-use sha2::{Digest, Sha256};
-use xshell::cmd;
 
 use crate::cross::{self, Cpu};
+use crate::prebuilt::Prebuilt;
 use crate::workspace;
 
 /// Each binary of `misfit-firmware`, with the feature and the CPU that it is built for.
@@ -23,50 +20,54 @@ pub const IMAGES: [(&str, &str, Cpu); 6] = [
     ("microbit-v2", "microbit-v2", Cpu::M4),
 ];
 
-const FOLDER: &str = "trainer/images";
-const HASH_FILE: &str = "sources.sha256";
+/// The images in the trainer.
+pub const BUNDLED: Prebuilt = Prebuilt {
+    folder: "trainer/images",
+    package: "misfit-firmware",
+    sources: &[
+        ".cargo/config.toml",
+        "Cargo.toml",
+        "core/Cargo.toml",
+        "core/build.rs",
+        "core/src",
+        "firmware/Cargo.toml",
+        "firmware/build.rs",
+        "firmware/memory",
+        "firmware/src",
+        "xtask/src/images.rs",
+    ],
+    build: build_all,
+};
 
-/// What the images are made from, besides the versions of their dependencies.
-const SOURCES: [&str; 9] = [
-    ".cargo/config.toml",
-    "Cargo.toml",
-    "core/Cargo.toml",
-    "core/build.rs",
-    "core/src",
-    "firmware/Cargo.toml",
-    "firmware/build.rs",
-    "firmware/memory",
-    "firmware/src",
-];
+/// Everything that the command carries.
+const CARRIED: [Prebuilt; 1] = [BUNDLED];
 
 /// The options of `cargo xtask images`.
 #[derive(clap::Args)]
 pub struct Args {
-    /// Builds nothing, and fails if the sources have changed since the images were built.
+    /// Builds nothing, and fails if the code has changed since the images were built.
     #[arg(long)]
     pub check: bool,
+    /// Builds them even if it has not, as for a new compiler.
+    #[arg(long, conflicts_with = "check")]
+    pub force: bool,
 }
 
-/// Rebuilds the images in the trainer, or checks that they are up to date.
+/// Rebuilds what is out of date, or checks that nothing is.
 pub fn run(args: &Args) -> Result<()> {
-    let folder = workspace::root().join(FOLDER);
-    let hash = hash_sources()?;
-    if args.check {
-        let recorded = fs::read_to_string(folder.join(HASH_FILE))?;
-        ensure!(recorded.trim() == hash, "{FOLDER} is out of date; run `cargo xtask images`");
-        return Ok(());
+    for prebuilt in CARRIED {
+        if args.force || !prebuilt.is_current()? {
+            ensure!(!args.check, "{} is out of date; run `cargo xtask images`", prebuilt.folder);
+            prebuilt.rebuild()?;
+        }
+        println!("{} is up to date", prebuilt.folder);
     }
-    for (name, feature, cpu) in IMAGES {
-        let elf = build_to_publish(name, feature, cpu)?;
-        fs::write(folder.join(name).with_extension("elf"), &elf)?;
-        println!("{FOLDER}/{name}.elf: {} bytes", elf.len());
-    }
-    Ok(fs::write(folder.join(HASH_FILE), hash + "\n")?)
+    Ok(())
 }
 
-/// Fails if the images in the trainer are out of date.
+/// Fails if what the command carries is out of date.
 pub fn check() -> Result<()> {
-    run(&Args { check: true })
+    run(&Args { check: true, force: false })
 }
 
 /// Where [`build_fresh`] puts images, for `MISFIT_FIRMWARE` to name.
@@ -83,6 +84,15 @@ pub fn build_fresh(name: &str) -> Result<()> {
     let draft = tempfile::NamedTempFile::new_in(&folder)?;
     fs::copy(cross::build("misfit-firmware", name, &[feature], cpu)?, &draft)?;
     draft.persist(folder.join(name).with_extension("elf"))?;
+    Ok(())
+}
+
+fn build_all(folder: &Path) -> Result<()> {
+    for (name, feature, cpu) in IMAGES {
+        let elf = build_to_publish(name, feature, cpu)?;
+        println!("{name}.elf: {} bytes", elf.len());
+        fs::write(folder.join(name).with_extension("elf"), elf)?;
+    }
     Ok(())
 }
 
@@ -109,38 +119,4 @@ fn build_to_publish(name: &str, feature: &str, cpu: Cpu) -> Result<Vec<u8>> {
         ensure!(!String::from_utf8_lossy(&elf).contains(&prefix), "{name} holds the path {prefix}");
     }
     Ok(elf)
-}
-
-fn hash_sources() -> Result<String> {
-    let root = workspace::root();
-    let mut hash = Sha256::new();
-    for source in SOURCES {
-        for entry in walkdir::WalkDir::new(root.join(source)).sort_by_file_name() {
-            let path = entry?.into_path();
-            if path.extension().is_some_and(|kind| kind == "rs" || kind == "toml" || kind == "x") {
-                // A checkout on Windows has other slashes and line ends.
-                hash.update(path.strip_prefix(root)?.to_string_lossy().replace('\\', "/"));
-                hash.update(fs::read_to_string(&path)?.replace('\r', ""));
-            }
-        }
-    }
-    dependencies()?.iter().for_each(|package| hash.update(package));
-    Ok(hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
-}
-
-/// The name and version of each package in the firmware. The rest of the lock file may change.
-fn dependencies() -> Result<BTreeSet<String>> {
-    let (sh, target) = (workspace::shell()?, Cpu::M4.target());
-    let tree = cmd!(sh, "cargo tree --locked --package misfit-firmware --all-features").args([
-        "--target",
-        target,
-        "--edges",
-        "normal,no-proc-macro",
-        "--prefix",
-        "none",
-    ]);
-    let tree = Command::from(tree).output().context("cannot run cargo")?;
-    ensure!(tree.status.success(), "{}", String::from_utf8_lossy(&tree.stderr));
-    let tree = String::from_utf8(tree.stdout)?;
-    Ok(tree.lines().map(|line| line.split(' ').take(2).collect()).collect())
 }

@@ -6,5 +6,6 @@ pub mod cross;
 pub mod demo;
 pub mod header;
 pub mod images;
+pub mod prebuilt;
 pub mod setup;
 pub mod workspace;
