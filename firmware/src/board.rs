@@ -52,7 +52,7 @@ pub enum Condition {
 }
 
 impl Condition {
-    /// Whether the alarm output is on. A board that has gone blind must not look healthy.
+    /// Whether the alarm output is on. A board that cannot watch must not look healthy.
     pub fn needs_attention(self) -> bool {
         matches!(self, Self::Alarm | Self::Fault)
     }

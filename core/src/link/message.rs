@@ -18,7 +18,8 @@ pub const BATCH_COUNTS: usize = 48;
 /// How long a [`Request::Listen`] lasts, so that a board whose host has gone carries on alone.
 pub const LEASE_MS: u64 = 3000;
 
-/// From the host. Except for `Feed` and `Mark`, a request does no harm if it arrives twice.
+/// From the host. Except for `Feed`, `FeedCounts` and `Mark`, a request does no harm if it
+/// arrives twice.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Request {
@@ -64,6 +65,10 @@ pub enum Request {
     Mark(Mark),
     /// Asks for [`Reply::Cost`] since the last such request. The first one starts the timing.
     Profile,
+    /// Like `Feed`, but whole samples as integers, which take the path that a sensor's take. A
+    /// count is one step of the model's channel. It is unsupported for a model with more than
+    /// [`MAX_CHANNELS`](super::MAX_CHANNELS).
+    FeedCounts(Vec<i32, BATCH_COUNTS>),
 }
 
 /// What a board sends unasked.

@@ -44,6 +44,7 @@ fn requests() {
     assert_bytes(Request::Feed([2.0].into()), &[10, 1, 0, 0, 0, 0x40]);
     assert_bytes(Request::Mark(Mark::Reset), &[11, 2]);
     assert_bytes(Request::Profile, &[12]);
+    assert_bytes(Request::FeedCounts([-1, 2].into()), &[13, 2, 1, 4]);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use heapless::Deque;
 use misfit_core::{Verdict, link::Alarm};
 
+/// A screenful for `misfit monitor`, in under 1 KB of RAM.
 const KEPT: usize = 16;
 
 #[derive(Default)]
@@ -11,7 +12,8 @@ pub struct Alarms {
 }
 
 impl Alarms {
-    pub fn note(&mut self, verdict: Verdict, now_ms: u64) {
+    /// Starts, extends or ends an alarm.
+    pub fn record(&mut self, verdict: Verdict, now_ms: u64) {
         match self.recent.back_mut().filter(|alarm| alarm.until_ms.is_none()) {
             Some(open) if !verdict.alarm => {
                 log!("alarm off");

@@ -1,89 +1,82 @@
 //! Samples from the host in place of a sensor's, as `misfit emulate` sends them.
 
+use embedded_io::{Read, ReadReady, Write};
 use misfit_core::internals::{Stage, push_profiled};
-use misfit_core::link::Cost;
-use misfit_core::{Detector, Verdict};
+use misfit_core::link::{Cost, Message, Refusal};
 
-use crate::Board;
+use super::{App, profiler::Profiler};
+use crate::{Board, Sensor, Slot};
 
+/// How far the host's samples have come.
 #[derive(Default)]
 pub struct Feed {
-    /// The values that the next sample has so far.
-    filled: usize,
-    samples: u64,
-    stopwatch: Option<Stopwatch>,
+    /// The index of the next sample.
+    next_index: u64,
+    /// The floats that it has so far, since one sample may span requests.
+    gathered: usize,
+    profiler: Option<Profiler>,
 }
 
 impl Feed {
-    /// Adds a value to `sample` and scores it if it is whole. Gives its index with any verdict.
-    pub fn push(
-        &mut self,
-        value: f32,
-        sample: &mut [f32],
-        detector: &mut Detector,
-        board: &mut impl Board,
-    ) -> Option<(u64, Verdict)> {
-        *sample.get_mut(self.filled)? = value;
-        self.filled += 1;
-        if self.filled < sample.len() {
-            return None;
-        }
-        self.filled = 0;
-        self.samples += 1;
-        let verdict = match &mut self.stopwatch {
-            Some(stopwatch) => stopwatch.push(detector, sample, board),
-            None => detector.push(sample),
-        };
-        Some((self.samples - 1, verdict?))
-    }
-
     /// The cost since the last call, and starts timing afresh.
     pub fn take_cost(&mut self, board: &mut impl Board) -> Cost {
-        let Some(stopwatch) = self.stopwatch.replace(Stopwatch::default()) else {
-            return Cost::default();
-        };
-        // Timing nothing in the same way shows what the laps themselves take.
-        let mut idle = Stopwatch::default();
-        idle.time(board, |lap| (0..IDLE_LAPS).for_each(|_| lap(Stage::Window)));
-        let overhead = |laps: u64| laps * idle.ticks[0] / IDLE_LAPS;
-        let ticks = core::array::from_fn(|i| {
-            stopwatch.ticks[i].saturating_sub(overhead(stopwatch.laps[i]))
-        });
-        Cost { windows: stopwatch.laps[Stage::Score as usize], ticks }
+        let finished = self.profiler.replace(Profiler::default());
+        finished.map(|profiler| profiler.cost(board)).unwrap_or_default()
     }
 }
 
-const IDLE_LAPS: u64 = 1024;
-
-#[derive(Default)]
-struct Stopwatch {
-    ticks: [u64; 4],
-    laps: [u64; 4],
-}
-
-impl Stopwatch {
-    fn push(
-        &mut self,
-        detector: &mut Detector,
-        sample: &[f32],
-        board: &mut impl Board,
-    ) -> Option<Verdict> {
-        self.time(board, |lap| push_profiled(detector, sample, lap))
+impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, B, P, S, F> {
+    /// Scores whole samples of counts, by the same block call as a sensor's.
+    pub(super) fn feed_counts(&mut self, mut counts: &[i32]) -> Result<(), Refusal> {
+        let Self { device, running, feed, .. } = self;
+        let running = running.as_mut().map_err(|why| *why)?;
+        let channels = running.model.channel_count();
+        if !running.takes_counts() || feed.gathered > 0 || !counts.len().is_multiple_of(channels) {
+            return Err(Refusal::Unsupported);
+        }
+        loop {
+            let mut push = |stage_ended: &mut dyn FnMut(Stage)| {
+                running.push_counts(&mut counts, channels, &mut feed.next_index, stage_ended)
+            };
+            let scored = match &mut feed.profiler {
+                Some(profiler) => profiler.time(&mut device.board, push),
+                None => push(&mut |_| ()),
+            };
+            let Some((sample, verdict)) = scored else { return Ok(()) };
+            let at_ms = device.board.now_ms();
+            running.record(verdict, at_ms);
+            device.send(&Message::Verdict { sample, at_ms, verdict });
+        }
     }
 
-    fn time<T>(
-        &mut self,
-        board: &mut impl Board,
-        work: impl FnOnce(&mut dyn FnMut(Stage)) -> T,
-    ) -> T {
-        let lap = &mut |stage: Option<Stage>| {
-            let ticks = u64::from(board.lap());
-            if let Some(stage) = stage {
-                self.ticks[stage as usize] += ticks;
-                self.laps[stage as usize] += 1;
+    /// Scores floats. Each sample is gathered in the memory that is kept for trying new models.
+    pub(super) fn feed_floats(&mut self, values: &[f32]) -> Result<(), Refusal> {
+        let Self { device, running, feed, scratch, .. } = self;
+        let running = running.as_mut().map_err(|why| *why)?;
+        let available = scratch.len() as u32;
+        let (_, floats, _) = bytemuck::pod_align_to_mut(scratch);
+        let readings = floats.get_mut(..running.model.channel_count());
+        let readings = readings.ok_or(Refusal::TooLittleRam { available })?;
+        for &value in values {
+            readings[feed.gathered] = value;
+            feed.gathered += 1;
+            if feed.gathered < readings.len() {
+                continue;
             }
-        };
-        lap(None);
-        work(core::hint::black_box(&mut |stage| lap(Some(stage))))
+            let (sample, detector) = (feed.next_index, &mut running.detector);
+            (feed.gathered, feed.next_index) = (0, sample + 1);
+            let verdict = match &mut feed.profiler {
+                Some(profiler) => {
+                    profiler.time(&mut device.board, |lap| push_profiled(detector, readings, lap))
+                }
+                None => detector.push(readings),
+            };
+            if let Some(verdict) = verdict {
+                let at_ms = device.board.now_ms();
+                running.record(verdict, at_ms);
+                device.send(&Message::Verdict { sample, at_ms, verdict });
+            }
+        }
+        Ok(())
     }
 }

@@ -9,11 +9,14 @@ use misfit_core::link::{
 
 use super::count;
 
+/// The most bytes decoded in one pass of the main loop: 11 ms of the line, or about one sleep.
+const INBOX_BYTES: usize = 128;
+
 pub struct Link<P> {
     port: P,
     decoder: Decoder,
     encoder: Encoder,
-    inbox: [u8; 128],
+    inbox: [u8; INBOX_BYTES],
     unread: Range<usize>,
     closed: bool,
     topic: Topic,

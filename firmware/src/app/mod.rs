@@ -1,29 +1,32 @@
 //! The main loop.
 //!
 //! ```text
-//! sensor → Sampler → Watch (the detector) → Board::show
-//!             ↓         ↓ verdicts
+//! sensor → Sampler → RunningModel (the detector) → Board::show
+//!             ↓ samples      ↓ verdicts
 //!           Link ⇄ host: requests, models, samples to feed
 //! ```
 
-mod admit;
 mod alarms;
 mod feed;
 mod link;
+mod profiler;
 mod requests;
+mod running_model;
 mod sampler;
 #[cfg(test)]
 mod tests;
-mod watch;
+mod validate;
 
 use embedded_io::{Read, ReadReady, Write};
-use misfit_core::link::{Counters, Message, Refusal, Seam, Settings, Topic};
+use misfit_core::link::{Counters, Message, Refusal, Settings, Topic};
 
-use self::{admit::Admission, feed::Feed, link::Link, sampler::Sampler, watch::Watch};
-use crate::store::{self, Slot, Spare};
+use self::{
+    feed::Feed, link::Link, running_model::RunningModel, sampler::Sampler, validate::Limits,
+};
+use crate::store::{self, Slot, SlotWriter};
 use crate::{Board, Button, Condition, Sensor};
 
-/// The windows that the button has the board learn from.
+/// The windows that the button has the board learn from, as `misfit learn` does by default.
 const BUTTON_WINDOWS: u16 = 40;
 
 /// Everything that the application runs on. What later versions need comes as methods of [`Board`].
@@ -60,24 +63,29 @@ pub fn run<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot>(
     // One pass for each model, which stays borrowed from flash while it runs.
     while !device.link.closed() {
         let mut refusal = Refusal::NoModel;
-        let (file, spare) = store::open(models, |file| {
-            let admitted = device.admission(scratch).admit(file);
-            admitted.map_err(|why| refusal = device.refuse(why)).is_ok()
+        let (file, update) = store::open(models, |file| {
+            let checked = device.limits(scratch).check(file);
+            checked.map_err(|why| refusal = device.refuse(why)).is_ok()
         });
-        let model = file.ok_or(refusal).and_then(|file| device.admission(scratch).admit(file));
-        let watch = match &model {
-            Ok((model, wiring)) => Watch::new(model, wiring.as_ref(), memory, baselines),
+        // `open` only lends a file to its closure, so the one that it chose is checked once more
+        // to get a model that outlives the call.
+        let model = file.ok_or(refusal).and_then(|file| device.limits(scratch).check(file));
+        let running = match &model {
+            Ok((model, wiring)) => {
+                let input = wiring.as_ref().zip(device.sampler.as_ref().map(Sampler::offer));
+                RunningModel::new(model, input, memory, baselines)
+            }
             Err(refusal) => Err(*refusal),
         };
         let feed = Feed::default();
-        let mut app = App { device: &mut device, watch, feed, spare, scratch, replaced: false };
+        let mut app = App { device: &mut device, running, feed, update, scratch, replaced: false };
         while !app.replaced && !app.device.link.closed() {
             app.step();
         }
-        // A model starts as trained, even one that ran before. If the power fails first, the
-        // baseline that is left names its model, and no other takes it.
+        // A model starts as trained, even one that ran before. If the power fails before this
+        // erase, the old baseline stays, but it holds its model's id and so no other model takes it.
         if app.replaced {
-            _ = device.flashed(watch::erase(baselines));
+            _ = device.after_flash_use(running_model::erase_baseline(baselines));
         }
     }
 }
@@ -95,8 +103,8 @@ impl<B: Board, P: Read + ReadReady + Write, S: Sensor> Device<B, P, S> {
         self.link.send(message, &mut self.counters);
     }
 
-    fn admission<'a>(&'a self, memory: &'a mut [u8]) -> Admission<'a> {
-        Admission { offer: self.sampler.as_ref().map(Sampler::offer), memory }
+    fn limits<'a>(&'a self, memory: &'a mut [u8]) -> Limits<'a> {
+        Limits { offer: self.sampler.as_ref().map(Sampler::offer), memory }
     }
 
     fn refuse(&mut self, why: Refusal) -> Refusal {
@@ -106,9 +114,9 @@ impl<B: Board, P: Read + ReadReady + Write, S: Sensor> Device<B, P, S> {
     }
 
     /// Every use of flash passes through here: it can fail, and it stalls the processor.
-    fn flashed(&mut self, result: Result<(), Refusal>) -> Result<(), Refusal> {
+    fn after_flash_use(&mut self, result: Result<(), Refusal>) -> Result<(), Refusal> {
         if let Some(sampler) = &mut self.sampler {
-            sampler.excuse_next_loss();
+            sampler.note_flash_stall();
         }
         if result == Err(Refusal::Flash) {
             log!("flash failed");
@@ -121,9 +129,10 @@ impl<B: Board, P: Read + ReadReady + Write, S: Sensor> Device<B, P, S> {
 /// A device with one model, or with none.
 struct App<'a, B, P, S, F> {
     device: &'a mut Device<B, P, S>,
-    watch: Result<Watch<'a, F>, Refusal>,
+    running: Result<RunningModel<'a, F>, Refusal>,
     feed: Feed,
-    spare: Spare<'a, F>,
+    update: SlotWriter<'a, F>,
+    /// Memory to try a new model on.
     scratch: &'a mut [u8],
     /// A new model has been sealed.
     replaced: bool,
@@ -134,22 +143,22 @@ impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, B, P, S,
         self.device.board.feed_watchdog();
         let backlog = self.sample();
         self.obey_buttons();
-        if let Some(result) = self.watch.as_mut().ok().and_then(Watch::save_baseline) {
-            _ = self.device.flashed(result);
+        if let Some(result) = self.running.as_mut().ok().and_then(RunningModel::save_baseline) {
+            _ = self.device.after_flash_use(result);
         }
         let condition = self.condition();
         self.device.board.show(condition);
-        let heard = self.serve();
-        if !backlog && !heard {
+        let host_active = self.serve();
+        if !backlog && !host_active {
             self.device.board.sleep();
         }
     }
 
     /// The settings that the host records with, or else the model's.
     fn settings(&self, now_ms: u64) -> Settings {
-        match (self.device.link.topic(now_ms), &self.watch) {
+        match (self.device.link.topic(now_ms), &self.running) {
             (Topic::Samples(settings), _) => settings,
-            (_, Ok(watch)) => watch.settings().unwrap_or_default(),
+            (_, Ok(running)) => running.settings().unwrap_or_default(),
             (_, Err(_)) => Settings::default(),
         }
     }
@@ -163,19 +172,14 @@ impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, B, P, S,
         };
         let Some(batch) = sampler.poll(settings, now_ms, counters) else { return false };
 
-        match &mut self.watch {
-            Ok(watch) if watch.settings() == Some(settings) => {
-                // The board's own work on flash is no reason for an alarm.
-                watch.join(if batch.excused { Seam::Restart } else { batch.samples.seam });
-                let samples = batch.samples.counts.chunks_exact(batch.channels);
-                for (sample, counts) in (batch.samples.first..).zip(samples) {
-                    let verdict = watch.push_counts(counts, batch.range, now_ms);
-                    if let (Some(verdict), Topic::Verdicts) = (verdict, topic) {
-                        link.send(&Message::Verdict { sample, at_ms: now_ms, verdict }, counters);
-                    }
+        if let Ok(running) = &mut self.running
+            && running.settings() == Some(settings)
+        {
+            running.push_batch(&batch, |sample, verdict| {
+                if topic == Topic::Verdicts {
+                    link.send(&Message::Verdict { sample, at_ms: now_ms, verdict }, counters);
                 }
-            }
-            _ => {}
+            });
         }
         let full = batch.samples.counts.len() + batch.channels > batch.samples.counts.capacity();
         if let Topic::Samples(_) = topic {
@@ -185,20 +189,25 @@ impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, B, P, S,
     }
 
     fn obey_buttons(&mut self) {
-        match (self.device.board.pressed(), &mut self.watch) {
-            (Some(Button::Learn), Ok(watch)) => watch.learn(BUTTON_WINDOWS),
-            (Some(Button::Forget), Ok(watch)) => _ = self.device.flashed(watch.forget()),
+        match (self.device.board.pressed(), &mut self.running) {
+            (Some(Button::Learn), Ok(running)) => running.learn(BUTTON_WINDOWS),
+            (Some(Button::Forget), Ok(running)) => {
+                _ = self.device.after_flash_use(running.forget())
+            }
             _ => {}
         }
     }
 
     fn condition(&mut self) -> Condition {
         let now_ms = self.device.board.now_ms();
-        let blind = self.device.sampler.as_ref().is_some_and(|sampler| sampler.fault().is_some());
+        let sensor_failed =
+            self.device.sampler.as_ref().is_some_and(|sampler| sampler.fault().is_some());
         let settings = self.settings(now_ms);
-        match &self.watch {
-            _ if blind => Condition::Fault,
-            Ok(watch) if watch.settings().is_none_or(|own| own == settings) => watch.condition(),
+        match &self.running {
+            _ if sensor_failed => Condition::Fault,
+            Ok(running) if running.settings().is_none_or(|own| own == settings) => {
+                running.condition()
+            }
             Ok(_) | Err(Refusal::NoModel) => Condition::Idle,
             Err(_) => Condition::Fault,
         }

@@ -7,10 +7,13 @@ use misfit_core::link::{Counters, Offer, Range, Samples, Seam, SensorFault, Sett
 use super::count;
 use crate::sensor::{Counts, Sensor};
 
-/// The pause between attempts to start a sensor that has failed.
+/// The pause between attempts to start a sensor that has failed. It allows ten before the timeout.
 const RETRY_MS: u64 = 100;
 /// A sensor has failed when it is this late with a sample. One bad transfer only makes a gap.
-const PATIENCE_MS: u64 = 1000;
+const TIMEOUT_MS: u64 = 1000;
+/// The sample periods added to the timeout, since a slow sensor may drop its first sample and be
+/// part of the way to its next.
+const TIMEOUT_PERIODS: f32 = 3.0;
 
 pub struct Sampler<S> {
     sensor: S,
@@ -19,7 +22,9 @@ pub struct Sampler<S> {
     state: State,
     /// What will lie between the last batch and the next.
     seam: Seam,
-    excuse: Excuse,
+    flash_stall: FlashStall,
+    /// Worked out before the sensor starts, so that reading it takes no float arithmetic.
+    timeout_ms: u64,
     next_index: u64,
     last_batch_ms: u64,
     last_fault: SensorFault,
@@ -32,21 +37,23 @@ enum State {
     Started { at_ms: u64 },
 }
 
+/// Whether a loss of samples is due to an erase or a write, which stalls the processor.
 #[derive(Clone, Copy, PartialEq)]
-enum Excuse {
+enum FlashStall {
     None,
-    /// The processor stalled since the last reading.
-    Offered,
-    /// That reading then reported a loss.
-    Taken,
+    /// There has been one since the sensor was last read.
+    Pending,
+    /// The read after it reported a loss, which the next batch will carry.
+    LostSamples,
 }
 
+/// The samples of one read.
 pub struct Batch {
     pub samples: Samples,
     pub channels: usize,
     pub range: Range,
-    /// The loss before it was the board's own doing.
-    pub excused: bool,
+    /// The loss before it came of the board's own work on flash.
+    pub lost_to_flash: bool,
 }
 
 impl<S: Sensor> Sampler<S> {
@@ -57,7 +64,8 @@ impl<S: Sensor> Sampler<S> {
             settings: Settings::default(),
             state: State::Stopped { until_ms: 0 },
             seam: Seam::Restart,
-            excuse: Excuse::None,
+            flash_stall: FlashStall::None,
+            timeout_ms: TIMEOUT_MS,
             next_index: 0,
             last_batch_ms: 0,
             last_fault: SensorFault::Silent,
@@ -74,9 +82,10 @@ impl<S: Sensor> Sampler<S> {
         self.failed.then_some(self.last_fault)
     }
 
-    pub fn excuse_next_loss(&mut self) {
-        if self.excuse == Excuse::None {
-            self.excuse = Excuse::Offered;
+    /// Says that flash has just held the processor up, which may have let the sensor overrun.
+    pub fn note_flash_stall(&mut self) {
+        if self.flash_stall == FlashStall::None {
+            self.flash_stall = FlashStall::Pending;
         }
     }
 
@@ -92,22 +101,26 @@ impl<S: Sensor> Sampler<S> {
             (self.settings, self.state) = (settings, State::Stopped { until_ms: 0 });
             (self.seam, self.last_batch_ms) = (Seam::Restart, now_ms);
         }
-        let patience_ms = PATIENCE_MS + (3000.0 / rate_hz) as u64;
+        if let State::Stopped { .. } = self.state {
+            self.timeout_ms = TIMEOUT_MS + (TIMEOUT_PERIODS * 1000.0 / rate_hz) as u64;
+        }
 
         let mut counts = Counts::new();
-        if let Err(fault) = self.read(&mut counts, now_ms, patience_ms) {
+        if let Err(fault) = self.read(&mut counts, now_ms) {
             if !self.failed {
                 log!("sensor fault: {}", fault);
             }
             count(&mut counters.sensor_faults);
             counts.clear();
-            (self.last_fault, self.excuse) = (fault, Excuse::None);
+            (self.last_fault, self.flash_stall) = (fault, FlashStall::None);
             (self.seam, self.state) = (Seam::Loss, State::Stopped { until_ms: now_ms + RETRY_MS });
         }
         let waited_ms = now_ms - self.last_batch_ms;
         if counts.is_empty() {
-            // A long stall of the processor leaves the sensor blameless.
-            self.failed |= waited_ms > patience_ms && matches!(self.state, State::Stopped { .. });
+            // The wait alone proves nothing, since the processor may have been stalled. The sensor
+            // has failed only if it also had to be stopped.
+            self.failed |=
+                waited_ms > self.timeout_ms && matches!(self.state, State::Stopped { .. });
             return None;
         }
 
@@ -125,16 +138,12 @@ impl<S: Sensor> Sampler<S> {
         let samples = Samples { first: self.next_index, at_ms: now_ms, seam, counts };
         self.next_index += len;
         (self.last_batch_ms, self.failed) = (now_ms, false);
-        let excused = mem::replace(&mut self.excuse, Excuse::None) == Excuse::Taken;
-        Some(Batch { samples, channels, range, excused })
+        let lost_to_flash =
+            mem::replace(&mut self.flash_stall, FlashStall::None) == FlashStall::LostSamples;
+        Some(Batch { samples, channels, range, lost_to_flash })
     }
 
-    fn read(
-        &mut self,
-        counts: &mut Counts,
-        now_ms: u64,
-        patience_ms: u64,
-    ) -> Result<(), SensorFault> {
+    fn read(&mut self, counts: &mut Counts, now_ms: u64) -> Result<(), SensorFault> {
         match self.state {
             State::Stopped { until_ms } if now_ms < until_ms => {}
             State::Stopped { .. } => {
@@ -143,16 +152,20 @@ impl<S: Sensor> Sampler<S> {
             }
             State::Started { at_ms } => {
                 let seam = self.sensor.read(counts, now_ms)?;
-                // A loss shows that the chip is sampling, but one after another leaves us blind.
+                // An overrun shows that the chip is sampling, so it restarts the timeout. A second
+                // with no samples in between does not, unless flash caused it: a sensor that
+                // overruns at every read delivers nothing, and must time out.
                 let is_alive = seam == Seam::Loss
-                    && (self.seam != Seam::Loss || self.excuse == Excuse::Offered);
+                    && (self.seam != Seam::Loss || self.flash_stall == FlashStall::Pending);
                 self.seam = self.seam.max(seam);
-                if self.excuse == Excuse::Offered {
-                    self.excuse = if seam == Seam::Loss { Excuse::Taken } else { Excuse::None };
+                if self.flash_stall == FlashStall::Pending {
+                    self.flash_stall =
+                        if seam == Seam::Loss { FlashStall::LostSamples } else { FlashStall::None };
                 }
                 if is_alive {
                     self.state = State::Started { at_ms: now_ms };
-                } else if counts.is_empty() && now_ms - at_ms.max(self.last_batch_ms) > patience_ms
+                } else if counts.is_empty()
+                    && now_ms - at_ms.max(self.last_batch_ms) > self.timeout_ms
                 {
                     // After a dip in its supply a chip still answers, but has stopped sampling.
                     return Err(SensorFault::Silent);

@@ -37,16 +37,18 @@ pub fn run_fed() -> ! {
     systick.set_clock_source(SystClkSource::Core);
     systick.set_reload(SYSTICK_MAX);
     systick.enable_counter();
-    run(Fed { last_lap: 0 }, Pipe::open(), None::<Infallible>)
+    run(HostFed { last_lap: 0 }, Pipe::open(), None::<Infallible>)
 }
 
+/// SysTick counts down in 24 bits.
 const SYSTICK_MAX: u32 = 0xff_ffff;
 
-struct Fed {
+/// A board with no sensor, whose samples come from the host.
+struct HostFed {
     last_lap: u32,
 }
 
-impl Board for Fed {
+impl Board for HostFed {
     const NAME: &'static str = "emulator";
 
     /// Samples come as fast as they are scored, so no clock would mean anything.

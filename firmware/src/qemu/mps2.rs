@@ -9,12 +9,14 @@ use misfit_core::link::Offer;
 
 use crate::{Board, Condition, regions, sensor::Replay};
 
+/// The system clock of the AN386 design.
 const CLOCK_HZ: u32 = 25_000_000;
 
 /// One of the constants below.
 #[derive(Clone, Copy)]
 struct Register(usize);
 
+// The first UART, the FPGA's LEDs and counter, and an I2C controller, from the AN386 memory map.
 const UART_DATA: Register = Register(0x4000_4000);
 const UART_STATE: Register = Register(0x4000_4004);
 const UART_CONTROL: Register = Register(0x4000_4008);
@@ -65,6 +67,7 @@ impl Mps2 {
         unsafe { NVIC::unmask(UartReceived) };
         let mut systick = cortex_m::Peripherals::take().unwrap().SYST;
         systick.set_clock_source(SystClkSource::Core);
+        // It ends a sleep every 10 ms, which is twice in a period of the magnetometer.
         systick.set_reload(CLOCK_HZ / 100 - 1);
         systick.enable_interrupt();
         systick.enable_counter();
@@ -96,8 +99,11 @@ impl Board for Mps2 {
     }
 }
 
+// Bits of `UART_STATE`. `RECEIVED` is that interrupt's bit in `UART_CLEAR_INTERRUPT` too.
 const SENDING: u32 = 1 << 0;
 const RECEIVED: u32 = 1 << 1;
+/// Far longer than QEMU takes to pass a byte on to a terminal that is being read.
+const SEND_POLLS: u32 = 100_000;
 
 /// The first UART.
 pub struct Uart(());
@@ -135,7 +141,7 @@ impl Write for Uart {
     fn write(&mut self, bytes: &[u8]) -> Result<usize, ErrorKind> {
         let Some(&byte) = bytes.first() else { return Ok(0) };
         // Unlike a wire, a pseudo-terminal fills up when nobody reads it.
-        (0..100_000).find(|_| UART_STATE.read() & SENDING == 0).ok_or(ErrorKind::TimedOut)?;
+        (0..SEND_POLLS).find(|_| UART_STATE.read() & SENDING == 0).ok_or(ErrorKind::TimedOut)?;
         UART_DATA.write(byte.into());
         Ok(1)
     }
@@ -145,6 +151,7 @@ impl Write for Uart {
     }
 }
 
+// The lines' bits in `I2C_LINES` and `I2C_PULL_LOW`.
 const SCL: u32 = 1 << 0;
 const SDA: u32 = 1 << 1;
 
@@ -243,6 +250,6 @@ pub fn recording() -> Option<Replay<'static>> {
     let len = (&raw const _misfit_recording_end) as usize - start;
     // SAFETY: the linker script maps this range and places nothing in it, and nothing writes it.
     let bytes = unsafe { slice::from_raw_parts(start as *const u8, len) };
-    let (offer, speed, takes): (Offer, f32, &[u8]) = postcard::from_bytes(bytes).ok()?;
-    (!takes.is_empty()).then(|| Replay::new(offer, speed, takes))
+    let (offer, speed, segments): (Offer, f32, &[u8]) = postcard::from_bytes(bytes).ok()?;
+    (!segments.is_empty()).then(|| Replay::new(offer, speed, segments))
 }

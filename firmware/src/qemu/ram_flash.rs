@@ -39,6 +39,7 @@ impl ReadNorFlash for RamFlash {
 }
 
 impl NorFlash for RamFlash {
+    // As on the micro:bit's nRF52833.
     const WRITE_SIZE: usize = 4;
     const ERASE_SIZE: usize = 4096;
 

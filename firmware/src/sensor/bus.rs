@@ -27,6 +27,7 @@ pub fn free_bus(
         }
         for level in [false, true] {
             _ = clock.set_state(level.into());
+            // Half a period of the 100 kHz clock that every I2C chip accepts.
             delay.delay_us(5);
         }
     }

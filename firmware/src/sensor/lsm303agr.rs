@@ -14,9 +14,11 @@ const ADDRESS: u8 = 0x19;
 const OUT_X_L: u8 = 0x28;
 const FIFO_SRC: u8 = 0x2f;
 const AUTO_INCREMENT: u8 = 0x80;
+// The fields of `FIFO_SRC`.
 const FIFO_FULL: u8 = 0x40;
 const FIFO_LEVEL: u8 = 0x1f;
 
+/// The rates of normal mode. The first is the default: the fastest that every mode has.
 const RATES_HZ: [u16; 8] = [400, 1, 10, 25, 50, 100, 200, 1344];
 
 /// With the size of a count in µg, from ST. The driver's own figure for 16 g is a third too low.
@@ -90,6 +92,7 @@ impl<I: I2c, D: DelayNs> Sensor for Lsm303agr<I, D> {
             let bytes = words.as_flattened_mut();
             self.bus.write_read(ADDRESS, &[OUT_X_L | AUTO_INCREMENT], bytes).map_err(fault)?;
             if core::mem::replace(&mut self.settled, true) {
+                // The 10 bits are at the top of each word.
                 counts.extend(words.map(|word| i32::from(i16::from_le_bytes(word) >> 6)));
             }
         }

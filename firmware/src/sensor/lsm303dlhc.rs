@@ -9,6 +9,7 @@ use super::{Counts, Sensor, bus::fault};
 
 const ADDRESS: u8 = 0x1e;
 const OUT_X_H: u8 = 0x03;
+/// The first identity register, which holds an ASCII `H`.
 const IRA: u8 = 0x0a;
 
 /// Registers and their values: 220 Hz, ±1.3 gauss, continuous conversion.
@@ -16,6 +17,7 @@ const SETUP: [[u8; 2]; 3] = [[0x00, 0x1c], [0x01, 0x20], [0x02, 0x00]];
 /// At that range z has another gain than x and y.
 const COUNTS_PER_GAUSS: [i32; 3] = [1100, 1100, 980];
 
+/// Well over the chip's own period of 4.5 ms, so that no reading is taken twice.
 const PERIOD_MS: u64 = 20;
 
 /// The magnetometer of the LSM303DLHC. It supplies `x`, `y` and `z` in µT at 50 Hz.
@@ -55,6 +57,7 @@ impl<I: I2c> Sensor for Lsm303dlhc<I> {
         let mut words = [[0; 2]; 3];
         self.bus.write_read(ADDRESS, &[OUT_X_H], words.as_flattened_mut()).map_err(fault)?;
         let [x, z, y] = words.map(|word| i32::from(i16::from_be_bytes(word)));
+        // A gauss is 100,000 nT. One unit for all three axes evens out their gains.
         let nanotesla = [x, y, z].into_iter().zip(COUNTS_PER_GAUSS).map(|(n, d)| n * 100_000 / d);
         counts.extend(nanotesla);
         Ok(if missed { Seam::Loss } else { Seam::None })

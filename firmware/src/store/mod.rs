@@ -14,6 +14,8 @@ pub mod fake;
 use embedded_storage::nor_flash::NorFlash;
 use misfit_core::link::Refusal;
 
+/// Four words. Records are written in blocks of this size too, so flash may need any write size
+/// that divides it.
 const SEAL_BYTES: usize = 16;
 
 /// Whole pages of flash, addressed from 0, that can be read in place.
@@ -29,7 +31,7 @@ pub trait Slot: NorFlash {
 pub fn open<S: Slot>(
     slots: &mut [S; 2],
     mut accept: impl FnMut(&[u8]) -> bool,
-) -> (Option<&[u8]>, Spare<'_, S>) {
+) -> (Option<&[u8]>, SlotWriter<'_, S>) {
     let generation = |slot: &S| unseal(slot).map(|(generation, _)| generation);
     let [first, second] = slots;
     let (newer, older) =
@@ -45,15 +47,18 @@ pub fn open<S: Slot>(
     } else {
         (None, older)
     };
-    (kept.and_then(unseal).map(|(_, record)| record), Spare { slot, generation, transfer: None })
+    (
+        kept.and_then(unseal).map(|(_, record)| record),
+        SlotWriter { slot, generation, transfer: None },
+    )
 }
 
 /// Replaces the record with one that is at hand.
 pub fn save<S: Slot>(slots: &mut [S; 2], record: &[u8]) -> Result<(), Refusal> {
-    let (_, mut spare) = open(slots, |_| true);
-    spare.begin(record.len())?;
-    spare.write(0, record)?;
-    spare.seal()
+    let (_, mut writer) = open(slots, |_| true);
+    writer.begin(record.len())?;
+    writer.write(0, record)?;
+    writer.seal()
 }
 
 fn seal(generation: u32, len: u32) -> [u8; SEAL_BYTES] {
@@ -66,8 +71,8 @@ fn unseal<S: Slot>(slot: &S) -> Option<(u32, &[u8])> {
     (*found == seal(generation, len)).then_some((generation, rest.get(..len as usize)?))
 }
 
-/// The slot that the next record goes into.
-pub struct Spare<'a, S> {
+/// Writes the next record into the slot that is not in use.
+pub struct SlotWriter<'a, S> {
     slot: &'a mut S,
     generation: u32,
     transfer: Option<Transfer>,
@@ -79,7 +84,7 @@ struct Transfer {
     written: usize,
 }
 
-impl<S: Slot> Spare<'_, S> {
+impl<S: Slot> SlotWriter<'_, S> {
     /// Starts a record of `len` bytes.
     pub fn begin(&mut self, len: usize) -> Result<(), Refusal> {
         const { assert!(SEAL_BYTES.is_multiple_of(S::WRITE_SIZE) && S::ERASE_SIZE >= SEAL_BYTES) };
@@ -164,12 +169,12 @@ mod tests {
     }
 
     fn update(slots: &mut [FakeSlot; 2], record: &[u8]) -> Result<(), Refusal> {
-        let (_, mut spare) = open(slots, |_| true);
-        spare.begin(record.len())?;
+        let (_, mut writer) = open(slots, |_| true);
+        writer.begin(record.len())?;
         for (index, piece) in record.chunks(48).enumerate() {
-            spare.write(index * 48, piece)?;
+            writer.write(index * 48, piece)?;
         }
-        spare.seal()
+        writer.seal()
     }
 
     #[test]
@@ -223,10 +228,10 @@ mod tests {
         let mut slots = FakeSlot::pair(1, &Supply::new(0));
         save(&mut slots, b"good").unwrap();
         save(&mut slots, b"bad").unwrap();
-        let (kept, mut spare) = open(&mut slots, |record| record != b"bad");
-        spare.begin(3).unwrap();
-        spare.write(0, b"new").unwrap();
-        spare.seal().unwrap();
+        let (kept, mut writer) = open(&mut slots, |record| record != b"bad");
+        writer.begin(3).unwrap();
+        writer.write(0, b"new").unwrap();
+        writer.seal().unwrap();
         assert_eq!(kept.unwrap(), b"good");
         assert_eq!(newest(&mut slots).unwrap(), b"new");
     }
@@ -234,18 +239,18 @@ mod tests {
     #[test]
     fn pieces_may_repeat_but_not_skip_or_overrun() {
         let mut slots = FakeSlot::pair(1, &Supply::new(0));
-        let (_, mut spare) = open(&mut slots, |_| true);
-        assert_eq!(spare.write(0, &[1; 16]), Err(Refusal::OutOfStep));
+        let (_, mut writer) = open(&mut slots, |_| true);
+        assert_eq!(writer.write(0, &[1; 16]), Err(Refusal::OutOfStep));
         let capacity = (PAGE - SEAL_BYTES) as u32;
-        assert_eq!(spare.begin(PAGE), Err(Refusal::TooLarge { capacity }));
-        spare.begin(40).unwrap();
-        (0..3).for_each(|_| spare.write(0, &[1; 16]).unwrap());
-        assert_eq!(spare.seal(), Err(Refusal::OutOfStep));
+        assert_eq!(writer.begin(PAGE), Err(Refusal::TooLarge { capacity }));
+        writer.begin(40).unwrap();
+        (0..3).for_each(|_| writer.write(0, &[1; 16]).unwrap());
+        assert_eq!(writer.seal(), Err(Refusal::OutOfStep));
         for (offset, len) in [(32, 8), (16, 5), (16, 32), (8, 16), (usize::MAX, 16)] {
-            assert_eq!(spare.write(offset, &vec![2; len]), Err(Refusal::OutOfStep));
+            assert_eq!(writer.write(offset, &vec![2; len]), Err(Refusal::OutOfStep));
         }
-        spare.write(16, &[2; 24]).unwrap();
-        assert_eq!(spare.received().unwrap(), [&[1; 16][..], &[2; 24]].concat());
+        writer.write(16, &[2; 24]).unwrap();
+        assert_eq!(writer.received().unwrap(), [&[1; 16][..], &[2; 24]].concat());
     }
 
     #[test]

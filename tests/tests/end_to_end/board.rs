@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::net::UnixStream;
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
 use std::thread;
 use std::time::Duration;
@@ -14,7 +14,7 @@ use misfit_trainer::device::{Board, Firmware, VirtualBoard};
 use serde_json::{Value, json};
 use serialport::{SerialPort, TTYPort};
 
-fn recording(rows: usize, hz: f64, gravity: f64, seed: u64) -> String {
+pub fn recording(rows: usize, hz: f64, gravity: f64, seed: u64) -> String {
     let rows = signals::vibration(rows, hz, seed).into_iter().zip(0..);
     let rounded = |g: f64| (g * 1000.0).round() / 1000.0;
     let rows =
@@ -37,14 +37,17 @@ fn with_fan() -> Scratch {
 }
 
 /// A running `misfit virtual-board`.
-struct Virtual {
+pub struct Virtual {
     process: Child,
-    port: String,
+    pub port: String,
 }
 
 impl Virtual {
     fn start(scratch: &Scratch, arguments: &str) -> Self {
-        let mut command = firmware::command(scratch, &format!("virtual-board {arguments}"));
+        Self::spawn(firmware::command(scratch, &format!("virtual-board {arguments}")))
+    }
+
+    pub fn spawn(mut command: Command) -> Self {
         let mut process = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let mut lines = BufReader::new(process.stdout.take().unwrap()).lines();
         Self { port: lines.next().expect("it prints its port").unwrap(), process }
@@ -58,12 +61,12 @@ impl Drop for Virtual {
     }
 }
 
-fn monitor(scratch: &Scratch, port: &str, windows: usize) -> Vec<Value> {
+pub fn monitor(scratch: &Scratch, port: &str, windows: usize) -> Vec<Value> {
     let lines = run(scratch, &format!("monitor --port {port} --windows {windows}")).stdout;
     lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
-fn in_alarm(lines: &[Value]) -> usize {
+pub fn in_alarm(lines: &[Value]) -> usize {
     lines.iter().filter(|line| line["event"] == "verdict" && line["alarm"] == true).count()
 }
 
@@ -105,6 +108,47 @@ fn capture_train_push_and_monitor_work_together() {
         &format!("monitor --port {}", scratch.path("none").display()),
         "cannot open",
     );
+}
+
+#[test]
+fn live_verdicts_equal_those_of_score_on_a_capture() {
+    // No multiple of the hop or of a batch, so windows end everywhere in a batch.
+    const PASS: usize = 1501;
+    let scratch = with_fan();
+    scratch.run("train normal.csv --columns z,x --window 64 --hop 13 --kind pca -o zx.misfit");
+    // Seven digits put many values within a float's rounding of halfway between two steps.
+    let mut noise = signals::noise(5);
+    let mut rows = [signals::vibration(1000, 23.0, 3), signals::vibration(501, 71.0, 4)].concat();
+    rows.as_flattened_mut().iter_mut().for_each(|g| *g += 0.001 * noise());
+    scratch.write("played.csv", signals::csv("x,y,z", rows));
+    let board = Virtual::start(&scratch, "played.csv --rate 200 --speed 10");
+    let port = &board.port;
+    let _attached = File::open(port).unwrap();
+    run(&scratch, &format!("capture --port {port} --seconds 16 -o got.csv"));
+
+    // The time column skips where the recording starts again, and one whole pass follows.
+    let got = String::from_utf8(scratch.read("got.csv")).unwrap();
+    let rows = Vec::from_iter(got.lines().skip(1));
+    let time = |row: &str| row.split(',').next().unwrap().parse::<f64>().unwrap();
+    let start = 1 + rows.windows(2).position(|r| time(r[1]) - time(r[0]) > 0.01).unwrap();
+    scratch.write("pass.csv", format!("time,x,y,z\n{}\n", rows[start..][..PASS].join("\n")));
+    let expected = scratch.score("zx.misfit pass.csv");
+    assert!(expected.iter().any(|line| line.alarm) && expected.iter().any(|line| !line.anomaly));
+
+    for (model, expected) in [("zx", expected), ("fan", scratch.score("fan.misfit pass.csv"))] {
+        run(&scratch, &format!("push {model}.misfit --port {port}"));
+        let lines = monitor(&scratch, port, 2 * expected.len() + 1);
+        let row = |line: &Value| Some(line["sample"].as_u64()? as usize % PASS);
+        // The model started in the middle of a pass, so its windows line up from the next one.
+        let start = 1 + lines.windows(2).position(|pair| row(&pair[1]) < row(&pair[0])).unwrap();
+        assert!(lines.len() - start >= expected.len());
+        for (live, line) in lines[start..].iter().zip(&expected) {
+            let bits = (live["score"].as_f64().unwrap() * 65536.0).round();
+            assert_eq!((row(live), &live["anomaly"]), (Some(line.row), &json!(line.anomaly)));
+            // `score` cuts to five decimals, which still tell any two scores apart.
+            assert_eq!((line.score * 65536.0 - 1e-6).ceil() as f32, bits as f32, "{model}: {live}");
+        }
+    }
 }
 
 #[test]

@@ -3,31 +3,34 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use misfit_core::Model;
 use misfit_core::link::{
-    Alarm, BoardStatus, CHUNK_BYTES, LEASE_MS, Message, Offer, Refusal, Reply, Request, Settings,
-    Topic,
+    Alarm, BoardStatus, CHUNK_BYTES, LEASE_MS, Message, Offer, Refusal, Reply, Request, Topic,
 };
 use serialport::{ClearBuffer, SerialPort};
 
-use super::{connection::Connection, explain, interrupted};
+use super::{Refused, connection::Connection, interrupted};
 
+/// The rate of the link, which `docs/link.md` fixes.
 const BAUD: u32 = 115_200;
+/// The sends of one request. With the waits below they give a noisy line 23 s in all.
 const ATTEMPTS: u32 = 12;
 /// Each attempt waits this much longer than the last, so repeats cannot swamp a slow board.
 const REPLY_TIME: Duration = Duration::from_millis(300);
 /// A board that sends nothing at all for this long has gone.
 const SILENCE: Duration = Duration::from_secs(6);
-/// How often a transfer starts over after the board has reset.
+/// The attempts at a transfer that a reset cuts short. One reset is bad luck, three a fault.
 const TRANSFERS: usize = 3;
+/// How long a read of the port waits, and so how soon Ctrl-C is noticed.
+const READ_TIMEOUT: Duration = Duration::from_millis(50);
 
 /// A running board at the other end of a serial port.
 pub struct Board {
     connection: Connection<Box<dyn SerialPort>>,
     name: String,
     /// What came unasked while a reply was awaited.
-    unasked: VecDeque<Message>,
+    unsolicited: VecDeque<Message>,
     topic: Topic,
     renewed: Instant,
     status: Option<BoardStatus>,
@@ -38,14 +41,14 @@ impl Board {
     pub fn open(name: &str) -> Result<Self> {
         // From here on Ctrl-C has to unwind, or the port would stay locked.
         interrupted();
-        let port = serialport::new(name, BAUD).timeout(Duration::from_millis(50)).open();
+        let port = serialport::new(name, BAUD).timeout(READ_TIMEOUT).open();
         let port =
             port.map_err(|error| anyhow!("cannot open {name}: {error}; {}", hint(&error)))?;
         port.clear(ClearBuffer::Input)?;
         Ok(Self {
             connection: Connection::new(port),
             name: name.into(),
-            unasked: VecDeque::new(),
+            unsolicited: VecDeque::new(),
             topic: Topic::Nothing,
             renewed: Instant::now(),
             status: None,
@@ -69,7 +72,7 @@ impl Board {
                 match message {
                     Message::Reply { to, result } if sent.contains(&to) => return Ok(result),
                     Message::Reply { .. } => {}
-                    message => self.unasked.push_back(message),
+                    message => self.unsolicited.push_back(message),
                 }
             }
             if heard.elapsed() > SILENCE {
@@ -82,14 +85,14 @@ impl Board {
         )
     }
 
-    /// Sends a request until it is answered. A refusal is an error.
-    pub fn demand(&mut self, request: &Request) -> Result<Reply> {
-        self.ask(request)?.map_err(|refusal| anyhow!(explain(refusal, None, None)))
+    /// Sends a request until it is answered. A refusal is a [`Refused`] error.
+    pub fn request(&mut self, request: &Request) -> Result<Reply> {
+        Ok(self.ask(request)?.map_err(Refused)?)
     }
 
     /// How the board is now.
     pub fn status(&mut self) -> Result<BoardStatus> {
-        let Reply::Status(status) = self.demand(&Request::Status)? else { bail!(MISMATCH) };
+        let Reply::Status(status) = self.request(&Request::Status)? else { bail!(MISMATCH) };
         self.status = Some(status.clone());
         Ok(status)
     }
@@ -101,7 +104,7 @@ impl Board {
 
     /// What its sensor can supply.
     pub fn offer(&mut self) -> Result<Offer> {
-        let Reply::Offer(offer) = self.demand(&Request::Offer)? else { bail!(MISMATCH) };
+        let Reply::Offer(offer) = self.request(&Request::Offer)? else { bail!(MISMATCH) };
         Ok(offer)
     }
 
@@ -110,7 +113,7 @@ impl Board {
         let mut alarms: Vec<Alarm> = Vec::new();
         loop {
             let number = alarms.last().map_or(0, |alarm| alarm.number.saturating_add(1));
-            match self.demand(&Request::Alarm(number))? {
+            match self.request(&Request::Alarm(number))? {
                 Reply::Alarm(Some(alarm)) if alarms.last() != Some(&alarm) => alarms.push(alarm),
                 _ => return Ok(alarms),
             }
@@ -119,43 +122,31 @@ impl Board {
 
     /// The name of a feature of the running model.
     pub fn feature_name(&mut self, index: u16) -> Result<String> {
-        let Reply::Name(name) = self.demand(&Request::FeatureName(index))? else { bail!(MISMATCH) };
+        let Reply::Name(name) = self.request(&Request::FeatureName(index))? else {
+            bail!(MISMATCH)
+        };
         Ok(name.as_str().into())
-    }
-
-    /// The settings for a rate and a range, each of which defaults to the running model's.
-    pub fn choose(&mut self, rate_hz: Option<f32>, range: Option<f32>) -> Result<Settings> {
-        let offer = self.offer()?;
-        let chosen = offer.choose(rate_hz, range).map_err(|refusal| match refusal {
-            Refusal::Rate => anyhow!("the sensor's rates are {}", explain::rates(&offer)),
-            _ => anyhow!("the sensor's ranges are {}", explain::ranges(&offer)),
-        });
-        let chosen = chosen.context("the board cannot record like that")?;
-        let running = self.status()?.model.ok().and_then(|model| model.settings).unwrap_or(chosen);
-        Ok(Settings {
-            rate: if rate_hz.is_some() { chosen.rate } else { running.rate },
-            range: if range.is_some() { chosen.range } else { running.range },
-        })
     }
 
     /// Has the board send verdicts or samples, which [`Self::receive`] then gives.
     pub fn listen(&mut self, topic: Topic) -> Result<()> {
-        self.demand(&Request::Listen(topic))?;
+        self.request(&Request::Listen(topic))?;
         (self.topic, self.renewed) = (topic, Instant::now());
-        self.unasked.clear();
+        self.unsolicited.clear();
         Ok(())
     }
 
     /// The next message that the board sent unasked, or none if a moment passes without.
     pub fn receive(&mut self) -> Result<Option<Message>> {
-        if let Some(message) = self.unasked.pop_front() {
+        if let Some(message) = self.unsolicited.pop_front() {
             return Ok(Some(message));
         }
+        // Renewing at a third of the lease leaves time to repeat a renewal that is lost.
         if self.renewed.elapsed() < Duration::from_millis(LEASE_MS / 3) {
             return self.connection.receive();
         }
         // This also finds a board that has gone, and resumes with one that has reset.
-        self.demand(&Request::Listen(self.topic))?;
+        self.request(&Request::Listen(self.topic))?;
         self.renewed = Instant::now();
         self.status()?;
         Ok(None)
@@ -170,12 +161,10 @@ impl Board {
         mut progress: impl FnMut(usize),
     ) -> Result<()> {
         let model = Model::parse(file)?;
-        let offer = self.offer()?;
-        let refused = |refusal| anyhow!(explain(refusal, Some(&model), Some(&offer)));
         // The board checks these too, but only after the transfer.
-        offer.wire(&model).map_err(refused)?;
+        self.offer()?.wire(&model).map_err(Refused)?;
         if self.status()?.needs_signature && signature.is_none() {
-            return Err(refused(Refusal::Unsigned));
+            bail!(Refused(Refusal::Unsigned));
         }
 
         let commit = Request::Commit { id: model.id(), signature: signature.map(bytemuck::cast) };
@@ -185,7 +174,7 @@ impl Board {
                 outcome = self.transfer(file, &commit, &mut progress)?;
             }
         }
-        outcome.map_err(refused)
+        Ok(outcome.map_err(Refused)?)
     }
 
     fn transfer(

@@ -6,7 +6,7 @@ use std::io::{ErrorKind, Read, Write};
 use anyhow::{Context, Result, bail};
 use misfit_core::link::{Decoder, Encoder, FrameError, Message, Request, VERSION};
 
-use super::explain::REFLASH;
+use super::REFLASH;
 
 /// Frames on a port whose reads give up after a short time.
 pub struct Connection<P> {

@@ -1,39 +1,34 @@
 //! The firmware under QEMU, as a detector that answers a little later.
 
 use std::collections::VecDeque;
+use std::mem;
 use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow, bail};
-use misfit_core::link::{FEED_VALUES, Mark, Message, Reply, Request};
+use misfit_core::internals::{Channel, contents};
+use misfit_core::link::{BATCH_COUNTS, FEED_VALUES, Mark, Message, Refusal, Reply, Request};
 use misfit_core::{Model, Verdict};
 
-use super::qemu::{PATIENCE, Qemu};
-use super::{Firmware, connection::Connection, explain};
+use super::qemu::{ANSWER_TIMEOUT, Qemu};
+use super::{EMULATED, Machine, Refused, connection::Connection};
 use crate::quantize::Cpu;
 
-/// Requests sent ahead of their replies. They fit in a pipe, so a hung QEMU cannot block a write.
-const AHEAD: usize = 32;
+/// The most requests sent ahead of their replies. They fit in a pipe, so a hung QEMU cannot block a write.
+const MAX_UNANSWERED: usize = 32;
 
 /// While profiling, each instruction moves QEMU's clock on by 2³ ns.
 const ICOUNT: &str = "shift=3";
 const INSTRUCTIONS_PER_SECOND: f64 = 1e9 / 8.0;
 
-/// The machines for a CPU, the smallest first, each with its clock in Hz. A machine and its
-/// firmware share a name.
-fn machines(cpu: Cpu) -> &'static [(Firmware, f64)] {
-    match cpu {
-        Cpu::M0 => &[(Firmware::MICROBIT, 16e6), (Firmware::MPS2_AN385, 25e6)],
-        Cpu::M4 => &[(Firmware::MPS2_AN386, 25e6)],
-        Cpu::M55 => &[(Firmware::MPS3_AN547, 32e6)],
-    }
-}
-
 /// The firmware under QEMU. Each sample carries a tag, which comes back with its verdict.
 pub struct Emulator<T> {
     connection: Connection<Qemu>,
-    machine: &'static str,
-    clock_hz: f64,
-    batch: heapless::Vec<f32, FEED_VALUES>,
+    machine: Machine,
+    /// How to turn each channel's readings into counts. Empty if the firmware takes only floats.
+    channels: Vec<Channel>,
+    /// The values that have not been sent yet. One of the two is always empty.
+    counts: heapless::Vec<i32, BATCH_COUNTS>,
+    floats: heapless::Vec<f32, FEED_VALUES>,
     unanswered: usize,
     /// The tags of the latest samples, the last of which has the index `samples - 1`.
     tags: VecDeque<T>,
@@ -55,20 +50,21 @@ impl<T> Emulator<T> {
     /// Boots the smallest machine that the model fits.
     pub fn start(file: &[u8], cpu: Cpu, profile: bool) -> Result<Self> {
         let mut fitted = Err(anyhow!("no machine"));
-        for &(firmware, clock_hz) in machines(cpu) {
+        for firmware in EMULATED.iter().filter(|firmware| firmware.board.cpu == cpu) {
             if fitted.is_err() {
                 let mut image = firmware.image()?;
-                fitted = image.set_model(file).map(|()| (firmware.name, clock_hz, image));
+                fitted = image.set_model(file).map(|()| (firmware.board, image));
             }
         }
-        let (machine, clock_hz, image) = fitted?;
+        let (machine, image) = fitted?;
         let icount: &[&str] = if profile { &["-icount", ICOUNT] } else { &[] };
-        let qemu = Qemu::start(machine, &image, &[&["-serial", "null"], icount].concat())?;
+        let qemu = Qemu::start(machine.name, &image, &[&["-serial", "null"], icount].concat())?;
         let mut emulator = Self {
             connection: Connection::new(qemu),
             machine,
-            clock_hz,
-            batch: heapless::Vec::new(),
+            channels: Vec::new(),
+            counts: heapless::Vec::new(),
+            floats: heapless::Vec::new(),
             unanswered: 0,
             tags: VecDeque::new(),
             samples: 0,
@@ -77,8 +73,16 @@ impl<T> Emulator<T> {
 
         let Reply::Status(status) = emulator.ask(&Request::Status)? else { bail!(OUT_OF_STEP) };
         emulator.connection.port.loaded();
-        if let Err(refusal) = status.model {
-            bail!(explain(refusal, Some(&Model::parse(file)?), None));
+        status.model.map_err(Refused)?;
+        // Older firmware lacks this request, and none takes it for more channels than a sensor has.
+        match emulator.ask(&Request::FeedCounts(heapless::Vec::new())) {
+            Ok(_) => {
+                let model = Model::parse(file)?;
+                let channels = contents(&model).sampling.channels.iter();
+                emulator.channels = channels.take(model.channel_count()).collect();
+            }
+            Err(error) if error.downcast_ref() == Some(&Refused(Refusal::Unsupported)) => {}
+            Err(error) => return Err(error),
         }
         if profile {
             emulator.ask(&Request::Profile)?;
@@ -86,15 +90,37 @@ impl<T> Emulator<T> {
         Ok(emulator)
     }
 
-    /// Sends one sample.
+    /// Sends one sample, as counts if it can: those take the path that a sensor's samples take.
     pub fn push(&mut self, tag: T, sample: &[f32]) -> Result<()> {
         self.tags.push_back(tag);
         self.samples += 1;
+        // No count stands for a missing value.
+        if sample.len() == self.channels.len() && sample.iter().all(|value| value.is_finite()) {
+            self.push_counts(sample)
+        } else {
+            self.push_floats(sample)
+        }
+    }
+
+    fn push_counts(&mut self, sample: &[f32]) -> Result<()> {
+        if !self.floats.is_empty() || self.counts.len() + sample.len() > BATCH_COUNTS {
+            self.send_batch()?;
+        }
+        // A count is one step of its channel. The firmware takes the offset off again, and so
+        // stores the very sample that the reading would have become.
+        let count = |(channel, &reading): (&Channel, _)| {
+            channel.sample(reading).saturating_add(channel.offset)
+        };
+        self.counts.extend(self.channels.iter().zip(sample).map(count));
+        Ok(())
+    }
+
+    fn push_floats(&mut self, sample: &[f32]) -> Result<()> {
         for &value in sample {
-            _ = self.batch.push(value);
-            if self.batch.is_full() {
+            if !self.counts.is_empty() || self.floats.is_full() {
                 self.send_batch()?;
             }
+            self.floats.extend([value]);
         }
         Ok(())
     }
@@ -123,9 +149,9 @@ impl<T> Emulator<T> {
     /// The cost so far, if the emulator was started to profile.
     pub fn profile(&mut self) -> Result<Profile> {
         let Reply::Cost(cost) = self.ask(&Request::Profile)? else { bail!(OUT_OF_STEP) };
-        let per_tick = INSTRUCTIONS_PER_SECOND / self.clock_hz / cost.windows.max(1) as f64;
+        let per_tick = INSTRUCTIONS_PER_SECOND / self.machine.clock_hz / cost.windows.max(1) as f64;
         let instructions = cost.ticks.map(|ticks| ticks as f64 * per_tick);
-        Ok(Profile { machine: self.machine, windows: cost.windows, instructions })
+        Ok(Profile { machine: self.machine.name, windows: cost.windows, instructions })
     }
 
     fn ask(&mut self, request: &Request) -> Result<Reply> {
@@ -135,12 +161,18 @@ impl<T> Emulator<T> {
     }
 
     fn send_batch(&mut self) -> Result<()> {
-        let batch = std::mem::take(&mut self.batch);
-        if batch.is_empty() { Ok(()) } else { self.send(&Request::Feed(batch)) }
+        let request = if !self.counts.is_empty() {
+            Request::FeedCounts(mem::take(&mut self.counts))
+        } else if !self.floats.is_empty() {
+            Request::Feed(mem::take(&mut self.floats))
+        } else {
+            return Ok(());
+        };
+        self.send(&request)
     }
 
     fn send(&mut self, request: &Request) -> Result<()> {
-        if self.unanswered == AHEAD {
+        if self.unanswered == MAX_UNANSWERED {
             self.await_reply()?;
         }
         self.unanswered += 1;
@@ -152,12 +184,12 @@ impl<T> Emulator<T> {
         let mut heard = Instant::now();
         loop {
             match self.connection.receive() {
-                Ok(None) if heard.elapsed() < PATIENCE => continue,
+                Ok(None) if heard.elapsed() < ANSWER_TIMEOUT => continue,
                 Ok(None) | Err(_) => return Err(self.connection.port.failure()),
                 Ok(Some(_)) if self.connection.lost_frames > 0 => bail!(OUT_OF_STEP),
                 Ok(Some(Message::Reply { result, .. })) => {
                     self.unanswered -= 1;
-                    return result.map_err(|refusal| anyhow!(explain(refusal, None, None)));
+                    return Ok(result.map_err(Refused)?);
                 }
                 Ok(Some(Message::Verdict { sample, verdict, .. })) => {
                     let oldest = self.samples - self.tags.len() as u64;

@@ -1,26 +1,29 @@
 //! Talking to boards and emulators.
 //!
 //! ```text
-//! image (firmware + model) → Intel HEX, or qemu → emulator, virtual_board
+//! firmware (the table of boards) → image (firmware + model) → drive, or qemu → emulator, virtual_board
 //! connection (frames on any byte stream) → emulator, board (a serial port) → recorder
 //! ```
 
 mod board;
 mod connection;
+mod drive;
 mod emulator;
-mod explain;
+mod firmware;
 mod image;
 mod interrupt;
 mod qemu;
 mod recorder;
+mod refused;
 mod replay;
 mod virtual_board;
 
 pub use board::Board;
 pub use emulator::{Emulator, Profile};
-pub use explain::{counters_text, explain, fault_text};
-pub use image::{Firmware, Image, microbit_v2_offer};
+pub use firmware::{EMULATED, Firmware, Machine, REAL, RealBoard, microbit_v2_offer};
+pub use image::Image;
 pub use interrupt::interrupted;
-pub use recorder::{Recorder, Tally};
+pub use recorder::{CaptureStats, Recorder};
+pub use refused::{REFLASH, Refused};
 pub use replay::Replay;
 pub use virtual_board::VirtualBoard;

@@ -13,8 +13,9 @@ use super::Image;
 
 const PROGRAM: &str = "qemu-system-arm";
 
-/// How long QEMU may say nothing before it counts as hung.
-pub const PATIENCE: Duration = Duration::from_secs(10);
+/// How long QEMU may say nothing before it counts as hung. It boots in under a second, and the
+/// rest is for a busy computer.
+pub const ANSWER_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Reads and writes QEMU's standard output and input. A read gives up after a short time.
 pub struct Qemu {
@@ -22,7 +23,7 @@ pub struct Qemu {
     input: ChildStdin,
     output: Receiver<Vec<u8>>,
     unread: VecDeque<u8>,
-    complaints: File,
+    stderr: File,
     /// The image's files, until QEMU shows that it has loaded them.
     files: Option<TempDir>,
 }
@@ -43,9 +44,9 @@ impl Qemu {
             let path = path.display().to_string().replace(',', ",,");
             command.args(["-device", &format!("loader,file={path},addr={address},force-raw=on")]);
         }
-        let complaints = tempfile::tempfile()?;
+        let stderr = tempfile::tempfile()?;
         command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped());
-        command.stderr(complaints.try_clone()?);
+        command.stderr(stderr.try_clone()?);
         #[cfg(target_os = "linux")]
         die_with_parent(&mut command);
 
@@ -64,7 +65,7 @@ impl Qemu {
                 && sender.send(buffer[..len].to_vec()).is_ok()
             {}
         });
-        Ok(Self { child, input, output, unread: VecDeque::new(), complaints, files: Some(files) })
+        Ok(Self { child, input, output, unread: VecDeque::new(), stderr, files: Some(files) })
     }
 
     /// Removes the image's files now, so that none is left if this process is killed.
@@ -80,13 +81,13 @@ impl Qemu {
             self.child.try_wait().ok().flatten()
         });
         _ = self.child.kill();
-        let mut complaints = String::new();
-        _ = self.complaints.rewind().and_then(|()| self.complaints.read_to_string(&mut complaints));
+        let mut stderr = String::new();
+        _ = self.stderr.rewind().and_then(|()| self.stderr.read_to_string(&mut stderr));
         // The MPS boards warn that their network chip is not connected.
-        let complaint = complaints.lines().find(|line| !line.contains("warning:"));
+        let error_line = stderr.lines().find(|line| !line.contains("warning:"));
         let check = format!("check that {PROGRAM} is version 7.2 or later");
-        match (ended, complaint) {
-            (None, _) => anyhow!("QEMU hung: no answer in {} s; {check}", PATIENCE.as_secs()),
+        match (ended, error_line) {
+            (None, _) => anyhow!("QEMU hung: no answer in {} s; {check}", ANSWER_TIMEOUT.as_secs()),
             (Some(status), Some(line)) => anyhow!("QEMU stopped ({status}): {line}; {check}"),
             (Some(status), None) => {
                 anyhow!("QEMU stopped ({status}): it was killed, or the firmware crashed")

@@ -21,12 +21,12 @@ pub struct Recorder<W> {
     /// The board's index for the next sample, and its clock at the last.
     previous: Option<(u64, u64)>,
     /// What has been written so far.
-    pub tally: Tally,
+    pub stats: CaptureStats,
 }
 
 /// How a recording went.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Tally {
+pub struct CaptureStats {
     /// The rows written.
     pub samples: u64,
     /// The places where samples are missing.
@@ -37,7 +37,7 @@ pub struct Tally {
     timed_ms: u64,
 }
 
-impl Tally {
+impl CaptureStats {
     /// The sample rate by the board's clock, over the unbroken stretches.
     pub fn measured_hz(&self) -> Option<f64> {
         (self.timed_ms > 0).then(|| self.timed_samples as f64 * 1000.0 / self.timed_ms as f64)
@@ -58,8 +58,8 @@ impl<W: Write> Recorder<W> {
         writeln!(out, "time,{}", Vec::from_iter(names).join(","))?;
 
         let (rate_hz, channels) = (rate_hz.into(), offer.channels.len().max(1));
-        let tally = Tally::default();
-        Ok(Self { out, rate_hz, range, channels, position: 0, previous: None, tally })
+        let stats = CaptureStats::default();
+        Ok(Self { out, rate_hz, range, channels, position: 0, previous: None, stats })
     }
 
     /// Writes the samples, but no more than `limit` in all.
@@ -71,24 +71,24 @@ impl<W: Write> Recorder<W> {
             match (samples.first.checked_sub(expected), samples.at_ms.checked_sub(last_ms)) {
                 (Some(0), Some(_)) if samples.seam != Seam::None => self.position += SHORTEST_BREAK,
                 (Some(0), Some(ms)) => {
-                    self.tally.timed_samples += len;
-                    self.tally.timed_ms += ms;
+                    self.stats.timed_samples += len;
+                    self.stats.timed_ms += ms;
                 }
                 // Its count or its clock runs backwards if the board has reset.
                 (missing, ms) => {
                     let missing = ms.and(missing).unwrap_or(0);
-                    self.tally.gaps += 1;
-                    self.tally.lost += missing;
+                    self.stats.gaps += 1;
+                    self.stats.lost += missing;
                     self.position += missing.max(SHORTEST_BREAK);
                 }
             }
         }
-        for row in rows.take(usize::try_from(limit - self.tally.samples).unwrap_or(usize::MAX)) {
+        for row in rows.take(usize::try_from(limit - self.stats.samples).unwrap_or(usize::MAX)) {
             write!(self.out, "{:.6}", self.position as f64 / self.rate_hz)?;
             row.iter().try_for_each(|&count| write!(self.out, ",{}", self.range.value(count)))?;
             writeln!(self.out)?;
             self.position += 1;
-            self.tally.samples += 1;
+            self.stats.samples += 1;
         }
         Ok(self.out.flush()?)
     }
@@ -100,7 +100,7 @@ mod tests {
     use crate::data::{Follows, ReadOptions, Recording};
     use crate::device::microbit_v2_offer;
 
-    fn record(batches: &[(u64, u64, Seam)], limit: u64) -> (String, Tally) {
+    fn record(batches: &[(u64, u64, Seam)], limit: u64) -> (String, CaptureStats) {
         let mut text = Vec::new();
         let settings = Settings { rate: 5, range: 1 };
         let mut recorder = Recorder::new(&mut text, &microbit_v2_offer(), settings).unwrap();
@@ -108,8 +108,8 @@ mod tests {
             let counts = [1, -2, 128].repeat(4).into_iter().collect();
             recorder.write(&Samples { first, at_ms, seam, counts }, limit).unwrap();
         }
-        let tally = recorder.tally;
-        (String::from_utf8(text).unwrap(), tally)
+        let stats = recorder.stats;
+        (String::from_utf8(text).unwrap(), stats)
     }
 
     #[test]
@@ -132,9 +132,9 @@ mod tests {
             (117, 2200, Seam::Loss),
             (2, 30, Seam::None),
         ];
-        let (text, tally) = record(&batches, u64::MAX);
-        assert_eq!((tally.samples, tally.gaps, tally.lost), (24, 3, 101));
-        assert_eq!(tally.measured_hz(), Some(80.0));
+        let (text, stats) = record(&batches, u64::MAX);
+        assert_eq!((stats.samples, stats.gaps, stats.lost), (24, 3, 101));
+        assert_eq!(stats.measured_hz(), Some(80.0));
 
         let text = std::io::Cursor::new(text);
         let mut file = Recording::from_reader("a", text, &ReadOptions::default(), None).unwrap();

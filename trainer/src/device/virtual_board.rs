@@ -5,8 +5,8 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use super::qemu::{PATIENCE, Qemu};
-use super::{Board, Image, interrupted};
+use super::qemu::{ANSWER_TIMEOUT, Qemu};
+use super::{Board, Firmware, Image, interrupted};
 
 /// The firmware under QEMU, with its serial port on a pseudo-terminal. It stops when dropped.
 pub struct VirtualBoard {
@@ -16,17 +16,17 @@ pub struct VirtualBoard {
 }
 
 impl VirtualBoard {
-    /// Boots an image of [`Firmware::VIRTUAL_BOARD`](super::Firmware::VIRTUAL_BOARD), passing
+    /// Boots an image of [`Firmware::VIRTUAL_BOARD`], passing
     /// further arguments to QEMU, and waits until it answers.
     pub fn start(image: &Image, arguments: &[&str]) -> Result<Self> {
-        let mut qemu =
-            Qemu::start("mps2-an386", image, &[&["-serial", "pty"], arguments].concat())?;
+        let machine = Firmware::VIRTUAL_BOARD.board.name;
+        let mut qemu = Qemu::start(machine, image, &[&["-serial", "pty"], arguments].concat())?;
         let (mut banner, start) = (Vec::new(), Instant::now());
         while banner.last() != Some(&b'\n') {
             let mut byte = [0];
             match qemu.read(&mut byte) {
                 Ok(1) => banner.extend(byte),
-                Err(_) if start.elapsed() < PATIENCE => {}
+                Err(_) if start.elapsed() < ANSWER_TIMEOUT => {}
                 _ => return Err(qemu.failure()),
             }
         }

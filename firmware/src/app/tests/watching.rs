@@ -1,6 +1,7 @@
 //! Sampling, alarms, faults and relearning.
 
 use misfit_core::Status;
+use misfit_core::internals::{Channel, Record, Records};
 use misfit_core::link::{Alarm, LEASE_MS, Refusal, Reply, Samples, Seam, SensorFault, Settings};
 
 use super::*;
@@ -50,6 +51,37 @@ fn live_verdicts_equal_the_hosts_on_a_recording_of_the_same_signal() {
     let expected = score_on_host(samples.map(|[x, _, z]| [z, x].map(|count| range.value(count))));
     assert_eq!(expected.len(), 14);
     assert_eq!(listen(Topic::Verdicts).verdicts(), expected);
+}
+
+#[test]
+fn a_verdict_names_the_last_sample_of_its_window_wherever_that_lies_in_a_batch() {
+    let every_third = variant(|contents| contents.sampling.hop = 3);
+    let mut flash = Flash::blank();
+    crate::store::save(&mut flash.models, &every_third).unwrap();
+    let mut rig = Rig::boot(flash, &healthy());
+    rig.ask(&Request::Listen(Topic::Verdicts)).unwrap();
+    // Batches of 2 to 26 samples, of which the application reads 16 at a time.
+    for stall_ms in (0..=120).step_by(10) {
+        rig.stall(stall_ms);
+        rig.pass(10);
+    }
+    let index =
+        |m: &Message| if let Message::Verdict { sample, .. } = m { Some(*sample) } else { None };
+    let indices = Vec::from_iter(rig.heard.iter().filter_map(index));
+    assert_eq!(indices, Vec::from_iter((63..183).step_by(3)));
+}
+
+#[test]
+fn a_model_whose_step_is_far_below_a_count_still_runs() {
+    let tiny = Channel { offset: 0, exponent: -100, frozen_log2: 0 }.emit();
+    let mut contents = MODEL.contents();
+    contents.sampling.channels = Records::new(&tiny);
+    let file = ModelFile::build(contents, &MODEL.notes()).unwrap();
+    for (g, status) in [(0.0, Status::Ok), (1.0, Status::OutOfRange)] {
+        let mut rig = Rig::boot(Flash::blank(), &FakeChip::new(move |_| [0.0, 1.0, g]));
+        rig.push(file.bytes(), None).unwrap();
+        assert_eq!(rig.watch(4)[0].status, status);
+    }
 }
 
 #[test]
@@ -146,6 +178,7 @@ fn a_recording_at_other_settings_pauses_the_model_until_the_host_has_gone() {
     let impossible = Topic::Samples(Settings { rate: 8, range: 0 });
     assert_eq!(rig.ask(&Request::Listen(impossible)), Err(Refusal::Unsupported));
     assert_eq!(rig.ask(&Request::Feed([0.0].into())), Err(Refusal::Unsupported));
+    assert_eq!(rig.ask(&Request::FeedCounts([0, 0].into())), Err(Refusal::Unsupported));
 
     rig.ask(&Request::Listen(Topic::Samples(Settings { rate: 7, range: 0 }))).unwrap();
     rig.pass(1000);

@@ -38,6 +38,7 @@ fn main() -> ! {
     let p = embassy_nrf::init(config);
 
     let mut config = wdt::Config::default();
+    // The watchdog counts the 32,768 Hz clock.
     config.timeout_ticks = WATCHDOG_SECONDS * 32_768;
     config.action_during_debug_halt = wdt::HaltConfig::Pause;
     // This fails if other firmware left it running. Its reset then clears the way.

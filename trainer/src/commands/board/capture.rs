@@ -3,12 +3,13 @@
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use indicatif::ProgressBar;
-use misfit_core::link::{Message, Offer, Settings, Topic};
+use misfit_core::link::{Message, Offer, Refusal, Settings, Topic};
 
+use super::explain::{ranges, rates};
 use super::{Port, positive, require_sensor};
-use crate::device::{Board, Recorder, Tally, interrupted};
+use crate::device::{Board, CaptureStats, Recorder, interrupted};
 use crate::output::Output;
 use crate::words;
 
@@ -40,22 +41,37 @@ const RATE_TOLERANCE: f64 = 0.25;
 pub fn run(args: &Args) -> Result<()> {
     let output = args.output.as_ref().map(|path| Output::new::<&Path>(path, [])).transpose()?;
     let mut board = args.port.open()?;
-    let (offer, settings) = (board.offer()?, board.choose(args.rate, args.range)?);
+    let offer = board.offer()?;
+    let settings = choose_settings(args, &offer, &mut board)?;
     let rate_hz = f64::from(offer.get(settings).context("the board lacks its own settings")?.0);
     let limit = args.seconds.map_or(u64::MAX, |s| (f64::from(s) * rate_hz).round().max(1.0) as u64);
 
     // What has been recorded is kept however the recording ends.
-    let (mut tally, mut ending) = (Tally::default(), Ok(()));
+    let (mut stats, mut ending) = (CaptureStats::default(), Ok(()));
     let mut fill = |out: &mut dyn Write| {
-        (tally, ending) = record(&mut board, out, &offer, settings, limit)?;
+        (stats, ending) = record(&mut board, out, &offer, settings, limit)?;
         Ok(())
     };
     match output {
         Some(output) => output.write_with(fill)?,
         None => fill(&mut BufWriter::new(io::stdout().lock()))?,
     }
-    report(&tally, rate_hz);
+    report(&stats, rate_hz);
     ending.context("the recording ended early, and what it had is kept")
+}
+
+/// The rate and the range that were asked for. Each defaults to the running model's.
+fn choose_settings(args: &Args, offer: &Offer, board: &mut Board) -> Result<Settings> {
+    let chosen = offer.choose(args.rate, args.range).map_err(|refusal| match refusal {
+        Refusal::Rate => anyhow!("the sensor's rates are {}", rates(offer)),
+        _ => anyhow!("the sensor's ranges are {}", ranges(offer)),
+    });
+    let chosen = chosen.context("the board cannot record like that")?;
+    let running = board.status()?.model.ok().and_then(|model| model.settings).unwrap_or(chosen);
+    Ok(Settings {
+        rate: if args.rate.is_some() { chosen.rate } else { running.rate },
+        range: if args.range.is_some() { chosen.range } else { running.range },
+    })
 }
 
 /// Fails if nothing was recorded or it could not be written. Otherwise tells how it ended.
@@ -65,35 +81,35 @@ fn record(
     offer: &Offer,
     settings: Settings,
     limit: u64,
-) -> Result<(Tally, Result<()>)> {
+) -> Result<(CaptureStats, Result<()>)> {
     let mut recorder = Recorder::new(out, offer, settings)?;
     let progress = ProgressBar::new_spinner();
     board.listen(Topic::Samples(settings))?;
-    while recorder.tally.samples < limit && !interrupted() {
+    while recorder.stats.samples < limit && !interrupted() {
         let next = board.recent_status().and_then(|status| require_sensor(&status));
         match next.and_then(|()| board.receive()) {
             Ok(Some(Message::Samples(samples))) => recorder.write(&samples, limit)?,
             Ok(_) => {}
-            Err(error) if recorder.tally.samples == 0 => return Err(error),
-            Err(error) => return Ok((recorder.tally, Err(error))),
+            Err(error) if recorder.stats.samples == 0 => return Err(error),
+            Err(error) => return Ok((recorder.stats, Err(error))),
         }
-        progress.set_message(format!("{} samples; Ctrl-C stops", recorder.tally.samples));
+        progress.set_message(format!("{} samples; Ctrl-C stops", recorder.stats.samples));
     }
-    ensure!(recorder.tally.samples > 0, "interrupted before the first sample");
-    Ok((recorder.tally, Ok(())))
+    ensure!(recorder.stats.samples > 0, "interrupted before the first sample");
+    Ok((recorder.stats, Ok(())))
 }
 
-fn report(tally: &Tally, rate_hz: f64) {
-    let measured = tally.measured_hz();
+fn report(stats: &CaptureStats, rate_hz: f64) {
+    let measured = stats.measured_hz();
     eprintln!(
         "Recorded {} ({}) at {} Hz{}; {}.",
-        words::count(tally.samples as usize, "sample"),
-        words::duration(tally.samples as f64 / rate_hz),
+        words::count(stats.samples as usize, "sample"),
+        words::duration(stats.samples as f64 / rate_hz),
         words::number(rate_hz),
         measured.map(|hz| format!(", measured {} Hz", words::number(hz))).unwrap_or_default(),
-        match tally.gaps {
+        match stats.gaps {
             0 => "none lost".into(),
-            gaps => format!("about {} lost in {}", tally.lost, words::count(gaps as usize, "gap")),
+            gaps => format!("about {} lost in {}", stats.lost, words::count(gaps as usize, "gap")),
         },
     );
     if measured.is_some_and(|hz| (hz / rate_hz - 1.0).abs() > RATE_TOLERANCE) {

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use misfit_core::link::Mark;
 
+use super::explain::in_words;
 use crate::commands::Data;
 use crate::data::Follows;
 use crate::device::{Emulator, Profile};
@@ -35,7 +36,8 @@ type Origin = (usize, u64);
 pub fn run(args: &Args) -> Result<()> {
     let file = ModelFile::load(&args.model)?;
     let (model, sources) = (file.model(), args.data.sources()?);
-    let mut emulator = Emulator::start(file.bytes(), args.cpu, args.profile)?;
+    let mut emulator = Emulator::start(file.bytes(), args.cpu, args.profile)
+        .map_err(|error| in_words(error, Some(&model), None))?;
     let mut out = VerdictWriter::new(&model, &sources, io::stdout().lock());
 
     let mut device_failed = false;

@@ -1,13 +1,13 @@
 //! `misfit flash`.
 
-use std::io::Write;
-use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail};
+use clap::builder::{PossibleValue, PossibleValuesParser};
 
-use super::keys;
-use crate::device::{Firmware, explain, microbit_v2_offer};
+use super::explain::{in_words, require_wiring};
+use super::{keys, push::warn_of_units};
+use crate::device::{REAL, RealBoard};
 use crate::model::ModelFile;
 use crate::output::Output;
 
@@ -18,8 +18,8 @@ pub struct Args {
     /// The model to start with. Without one the board only records, until one is pushed.
     model: Option<PathBuf>,
     /// The kind of board.
-    #[arg(long, value_enum, default_value_t)]
-    board: Kind,
+    #[arg(long, value_parser = board_names(), default_value = REAL[0].name)]
+    board: String,
     /// Write an Intel HEX file instead of copying it to the board.
     #[arg(short, value_name = "FILE.hex")]
     output: Option<PathBuf>,
@@ -31,23 +31,20 @@ pub struct Args {
     key: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum Kind {
-    /// The BBC micro:bit v2.
-    #[default]
-    MicrobitV2,
+fn board_names() -> PossibleValuesParser {
+    let names = REAL.iter().map(|real| PossibleValue::new(real.name).help(real.board.title));
+    PossibleValuesParser::new(names)
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let (mut image, offer) = match args.board {
-        Kind::MicrobitV2 => (Firmware::MICROBIT_V2.image()?, microbit_v2_offer()),
-    };
+    let firmware = REAL.iter().find(|real| real.name == args.board).context("no such board")?;
+    let (mut image, board) = (firmware.image()?, &firmware.board);
     if let Some(path) = &args.model {
         let file = ModelFile::load(path)?;
-        let model = file.model();
-        offer.wire(&model).map_err(|why| anyhow!(explain(why, Some(&model), Some(&offer))))?;
-        super::push::warn_of_units(&model, &offer);
-        image.set_model(file.bytes())?;
+        let (model, offer) = (file.model(), (board.offer)());
+        require_wiring(&model, &offer)?;
+        warn_of_units(&model, &offer);
+        image.set_model(file.bytes()).map_err(|error| in_words(error, Some(&model), None))?;
     }
     if let Some(path) = &args.key {
         image.set_key(keys::read_public(path)?)?;
@@ -56,48 +53,23 @@ pub fn run(args: &Args) -> Result<()> {
 
     if let Some(path) = &args.output {
         Output::new(path, args.model.iter().chain(&args.key))?.write(hex.as_bytes())?;
-        println!("Wrote {}. Copy it to the board's MICROBIT drive.", path.display());
+        println!("Wrote {}. Copy it to the board's {} drive.", path.display(), board.drive_label);
     } else {
-        let drive = args.drive.clone().map_or_else(find_drive, Ok)?;
-        copy_to(&drive, &hex)?;
+        let drive = args.drive.clone().map_or_else(|| only_drive(board), Ok)?;
+        board.copy_to(&drive, &hex)?;
         println!("Copied to {}. The board restarts when it has finished.", drive.display());
     }
     Ok(())
 }
 
-/// Where Linux desktops, macOS and Windows put a USB drive.
-fn find_drive() -> Result<PathBuf> {
-    let user = env::var("USER").unwrap_or_default();
-    let parents = [&format!("/media/{user}"), &format!("/run/media/{user}"), "/media", "/Volumes"];
-    let mounts =
-        parents.iter().flat_map(fs::read_dir).flatten().flatten().map(|entry| entry.path());
-    let letters = ('D'..='Z').filter(|_| cfg!(windows)).map(|letter| format!("{letter}:\\").into());
-    let drives: Vec<_> = mounts.chain(letters).filter(|path| board_id(path).is_some()).collect();
-    match &drives[..] {
+fn only_drive(board: &RealBoard) -> Result<PathBuf> {
+    let label = board.drive_label;
+    match &board.find_drives()[..] {
         [drive] => Ok(drive.clone()),
         [] => bail!(
-            "found no MICROBIT drive; plug the board in, name its drive with --drive, \
+            "found no {label} drive; plug the board in, name its drive with --drive, \
              or write a file with -o"
         ),
-        _ => bail!("found {} micro:bit drives; choose one with --drive", drives.len()),
+        drives => bail!("found {} {label} drives; choose one with --drive", drives.len()),
     }
-}
-
-/// The drive's DETAILS.TXT has an identifier that begins with 99 and two digits for the version.
-fn board_id(drive: &Path) -> Option<u32> {
-    let details = fs::read_to_string(drive.join("DETAILS.TXT")).ok()?;
-    details.split_once("Unique ID: 99")?.1.get(..2)?.parse().ok()
-}
-
-fn copy_to(drive: &Path, hex: &str) -> Result<()> {
-    let name = drive.display();
-    let id = board_id(drive).with_context(|| format!("{name} is not a micro:bit's drive"))?;
-    ensure!(id >= 3, "{name} is a micro:bit v1, which has another chip; this firmware needs a v2");
-    // The drive programs whatever is written to it as it comes, so there is nothing to rename.
-    let copy = || {
-        let mut file = fs::File::create(drive.join("misfit.hex"))?;
-        file.write_all(hex.as_bytes())?;
-        file.sync_all()
-    };
-    copy().with_context(|| format!("cannot copy the firmware to {name}"))
 }

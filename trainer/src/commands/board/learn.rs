@@ -9,8 +9,11 @@ use super::{Port, require_sensor, running};
 use crate::device::interrupted;
 use crate::words;
 
-/// A lesson that meets this many faulty windows in a row is not going to end.
+/// Windows with a sensor fault do not count towards a lesson. After a whole default lesson's worth
+/// of them in a row, it is not going to end.
 const MOST_FAULTS: u32 = 40;
+/// A gain of one, in the 16 fraction bits that a board reports it with.
+const UNIT_GAIN: f64 = 65536.0;
 
 /// Have a board take its next windows as normal, as after remounting
 #[derive(clap::Args)]
@@ -33,14 +36,14 @@ pub fn run(args: &Args) -> Result<()> {
     let status = board.status()?;
     running(&status)?;
     if args.forget {
-        board.demand(&Request::Forget)?;
+        board.request(&Request::Forget)?;
         println!("The {} is back to the model as trained.", status.board);
         return Ok(());
     }
 
     require_sensor(&status)?;
     board.listen(Topic::Verdicts)?;
-    board.demand(&Request::Learn { windows: args.windows })?;
+    board.request(&Request::Learn { windows: args.windows })?;
     let mut status = board.status()?;
     let progress = ProgressBar::new(args.windows.into());
     let mut faults_in_a_row = 0;
@@ -71,7 +74,7 @@ pub fn run(args: &Args) -> Result<()> {
         Baseline::Learned => println!(
             "The {} has learned and saved a new baseline. Its threshold is {} times the trained one.",
             status.board,
-            words::number(65536.0 / f64::from(model.gain))
+            words::number(UNIT_GAIN / f64::from(model.gain))
         ),
         Baseline::Unsaved => bail!("the board has learned, but its flash did not keep the result"),
         _ => bail!("the board stopped learning, as it does when button B is held; try again"),

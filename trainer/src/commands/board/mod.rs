@@ -2,6 +2,7 @@
 
 mod capture;
 mod emulate;
+mod explain;
 mod flash;
 mod keys;
 mod learn;
@@ -13,7 +14,8 @@ use anyhow::{Result, bail};
 use clap::Subcommand;
 use misfit_core::link::{BoardStatus, Refusal, Running};
 
-use crate::device::{Board, explain, fault_text};
+use self::explain::{explain, fault_text, in_words};
+use crate::device::Board;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -30,7 +32,7 @@ pub enum Command {
 
 impl Command {
     pub fn run(self) -> Result<()> {
-        match self {
+        let result = match self {
             Self::Emulate(args) => emulate::run(&args),
             Self::Flash(args) => flash::run(&args),
             Self::Capture(args) => capture::run(&args),
@@ -40,7 +42,9 @@ impl Command {
             Self::VirtualBoard(args) => virtual_board::run(&args),
             Self::Keygen(args) => keys::keygen(&args),
             Self::Sign(args) => keys::sign(&args),
-        }
+        };
+        // A command that knows the model or the sensor has already explained its refusals.
+        result.map_err(|error| in_words(error, None, None))
     }
 }
 

@@ -8,8 +8,9 @@ use misfit_core::Verdict;
 use misfit_core::link::{Alarm, Baseline, BoardStatus, Message, Topic};
 use serde::Serialize;
 
+use super::explain::{counters_text, fault_text};
 use super::{Port, running};
-use crate::device::{Board, counters_text, fault_text, interrupted};
+use crate::device::{Board, interrupted};
 use crate::words;
 
 /// Show a board's recent alarms, then its live scores
@@ -33,18 +34,19 @@ enum Line {
         until: Option<f64>,
         seconds_ago: f64,
         #[serde(flatten)]
-        worst: Judgement,
+        worst: NamedVerdict,
     },
     Verdict {
         time: f64,
         sample: u64,
         #[serde(flatten)]
-        judgement: Judgement,
+        verdict: NamedVerdict,
     },
 }
 
+/// A verdict whose cause and status are names.
 #[derive(Serialize)]
-struct Judgement {
+struct NamedVerdict {
     score: f32,
     anomaly: bool,
     alarm: bool,
@@ -74,8 +76,8 @@ pub fn run(args: &Args) -> Result<()> {
     let mut left = args.windows.unwrap_or(u64::MAX);
     while left > 0 && !interrupted() {
         if let Some(Message::Verdict { sample, at_ms, verdict }) = monitor.board.receive()? {
-            let judgement = monitor.judgement(verdict)?;
-            print(&Line::Verdict { time: seconds(at_ms), sample, judgement })?;
+            let verdict = monitor.name_causes(verdict)?;
+            print(&Line::Verdict { time: seconds(at_ms), sample, verdict })?;
             left -= 1;
         }
         monitor.notice_changes()?;
@@ -130,11 +132,11 @@ impl Monitor {
             time: seconds(alarm.from_ms),
             until: alarm.until_ms.map(seconds),
             seconds_ago: seconds(self.status.uptime_ms.saturating_sub(alarm.from_ms)),
-            worst: self.judgement(alarm.worst)?,
+            worst: self.name_causes(alarm.worst)?,
         })
     }
 
-    fn judgement(&mut self, verdict: Verdict) -> Result<Judgement> {
+    fn name_causes(&mut self, verdict: Verdict) -> Result<NamedVerdict> {
         let mut cause = Vec::new();
         for index in verdict.cause.features() {
             cause.push(match self.feature_names.entry(index) {
@@ -144,7 +146,7 @@ impl Monitor {
         }
         let Verdict { score, anomalous: anomaly, alarm, status, .. } = verdict;
         let (decibels, status) = (score.to_decibels(), status.name());
-        Ok(Judgement { score: score.to_f32(), anomaly, alarm, cause, status, decibels })
+        Ok(NamedVerdict { score: score.to_f32(), anomaly, alarm, cause, status, decibels })
     }
 }
 
@@ -171,21 +173,20 @@ impl Line {
                 worst.score,
                 worst.reason(),
             ),
-            Self::Verdict { time, judgement, .. } => {
-                let state = match (judgement.alarm, judgement.anomaly) {
+            Self::Verdict { time, verdict, .. } => {
+                let state = match (verdict.alarm, verdict.anomaly) {
                     (true, _) => "ALARM",
                     (false, true) => "odd",
                     (false, false) => "",
                 };
-                let (score, meter, reason) =
-                    (judgement.score, judgement.meter(), judgement.reason());
+                let (score, meter, reason) = (verdict.score, verdict.meter(), verdict.reason());
                 format!("{time:9.1} s {score:9.2} {meter} {state:5}  {reason}").trim_end().into()
             }
         }
     }
 }
 
-impl Judgement {
+impl NamedVerdict {
     /// Two decibels a cell, with the threshold in the middle.
     fn meter(&self) -> String {
         let cell = |index: i8| if self.decibels > 2.0 * f32::from(index) { '#' } else { '.' };
@@ -203,14 +204,14 @@ impl Judgement {
 mod tests {
     use super::*;
 
-    fn judgement() -> Judgement {
+    fn verdict() -> NamedVerdict {
         let cause = vec!["z RMS".into(), "x peak".into()];
-        Judgement { score: 2.0, anomaly: true, alarm: true, cause, status: "ok", decibels: 3.01 }
+        NamedVerdict { score: 2.0, anomaly: true, alarm: true, cause, status: "ok", decibels: 3.01 }
     }
 
     #[test]
     fn a_verdict_reads_well_and_parses_well() {
-        let line = Line::Verdict { time: 12.5, sample: 7, judgement: judgement() };
+        let line = Line::Verdict { time: 12.5, sample: 7, verdict: verdict() };
         assert_eq!(line.to_text(), "     12.5 s      2.00 ########|##...... ALARM  z RMS + x peak");
         assert_eq!(
             serde_json::to_string(&line).unwrap(),
@@ -223,7 +224,7 @@ mod tests {
     #[test]
     fn a_past_alarm_says_when_and_for_how_long() {
         let line =
-            Line::Alarm { time: 5.0, until: Some(35.0), seconds_ago: 600.0, worst: judgement() };
+            Line::Alarm { time: 5.0, until: Some(35.0), seconds_ago: 600.0, worst: verdict() };
         assert_eq!(
             line.to_text(),
             "Alarm 10 minutes ago, for 30 s; worst score 2.00  z RMS + x peak"

@@ -6,8 +6,8 @@ use anyhow::{Context, Result, ensure};
 use indicatif::ProgressBar;
 use misfit_core::{Model, link::Offer};
 
+use super::explain::{fault_text, in_words};
 use super::{Port, keys, running};
-use crate::device::fault_text;
 use crate::model::ModelFile;
 
 /// Replace the model on a running board
@@ -38,12 +38,14 @@ pub fn run(args: &Args) -> Result<()> {
         );
     }
 
+    let offer = board.offer()?;
     let progress = ProgressBar::new(file.bytes().len() as u64);
     let pushed = board.push(file.bytes(), signature, |sent| progress.set_position(sent as u64));
     progress.finish_and_clear();
+    let pushed = pushed.map_err(|error| in_words(error, Some(&model), Some(&offer)));
     pushed.with_context(|| format!("cannot push {name}"))?;
 
-    let (status, offer) = (board.status()?, board.offer()?);
+    let status = board.status()?;
     ensure!(running(&status)?.id == model.id(), "the board did not start {name}; push it again");
     warn_of_units(&model, &offer);
     if let Some(fault) = status.sensor_fault {

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 
+use super::explain::{in_words, require_wiring};
 use super::{keys, positive};
 use crate::commands::{Data, warn};
-use crate::device::{Firmware, Replay, VirtualBoard, explain};
+use crate::device::{Firmware, Replay, VirtualBoard};
 use crate::model::ModelFile;
 
 /// Start an emulated board that replays recordings, to try all this without hardware
@@ -35,9 +36,9 @@ pub fn run(args: &Args) -> Result<()> {
     image.set_recording(replay.pack(args.speed)?)?;
     if let Some(path) = &args.model {
         let file = ModelFile::load(path)?;
-        let (model, offer) = (file.model(), &replay.offer);
-        offer.wire(&model).map_err(|why| anyhow!(explain(why, Some(&model), Some(offer))))?;
-        image.set_model(file.bytes())?;
+        let model = file.model();
+        require_wiring(&model, &replay.offer)?;
+        image.set_model(file.bytes()).map_err(|error| in_words(error, Some(&model), None))?;
     }
     if let Some(path) = &args.key {
         image.set_key(keys::read_public(path)?)?;

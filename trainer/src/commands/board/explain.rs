@@ -1,10 +1,23 @@
 //! What a board reports, in words.
 
+use anyhow::{Error, Result, anyhow};
 use misfit_core::Model;
 use misfit_core::link::{Counters, Offer, Refusal, SensorFault};
 
-/// Flashing erases the key, and a board without one takes any model.
-pub const REFLASH: &str = "update the board with `misfit flash`, and its --key if it has one";
+use crate::device::{REFLASH, Refused};
+
+/// Puts an error into words if it is a refusal, and leaves any other as it is.
+pub fn in_words(error: Error, model: Option<&Model>, offer: Option<&Offer>) -> Error {
+    match error.downcast() {
+        Ok(Refused(refusal)) => anyhow!(explain(refusal, model, offer)),
+        Err(other) => other,
+    }
+}
+
+/// Fails, with the figures of both, unless a sensor with this `offer` can feed `model`.
+pub fn require_wiring(model: &Model, offer: &Offer) -> Result<()> {
+    offer.wire(model).map(drop).map_err(|why| anyhow!(explain(why, Some(model), Some(offer))))
+}
 
 /// The cause of a refusal and the next step, with the figures of whichever sides are known.
 pub fn explain(refusal: Refusal, model: Option<&Model>, offer: Option<&Offer>) -> String {
@@ -31,9 +44,7 @@ pub fn explain(refusal: Refusal, model: Option<&Model>, offer: Option<&Offer>) -
             available / 1024
         ),
         Refusal::Damaged => "the model in the board's flash is damaged; push it again".into(),
-        Refusal::Incompatible => {
-            format!("the firmware is too old for the model; {REFLASH}")
-        }
+        Refusal::Incompatible => format!("the firmware is too old for the model; {REFLASH}"),
         Refusal::SelfTestFailed => "the board failed the model's known-answer test, so it would \
              score differently from this computer; train and flash with one version of misfit"
             .into(),

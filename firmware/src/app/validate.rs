@@ -4,16 +4,17 @@ use ed25519_compact::{PublicKey, Signature};
 use misfit_core::Model;
 use misfit_core::link::{Offer, Refusal, Wiring};
 
-/// What a model has to fit.
-pub struct Admission<'a> {
+/// What a board has, and so what a model has to fit.
+pub struct Limits<'a> {
+    /// None on a board that has no sensor.
     pub offer: Option<&'a Offer>,
     /// As large as the memory that it would run in.
     pub memory: &'a mut [u8],
 }
 
-impl Admission<'_> {
+impl Limits<'_> {
     /// The model, and how the sensor feeds it.
-    pub fn admit(self, file: &[u8]) -> Result<(Model<'_>, Option<Wiring>), Refusal> {
+    pub fn check(self, file: &[u8]) -> Result<(Model<'_>, Option<Wiring>), Refusal> {
         let model = Model::parse(file)?;
         if model.ram_bytes() > self.memory.len() {
             return Err(Refusal::TooLittleRam { available: self.memory.len() as u32 });

@@ -1,0 +1,198 @@
+//! A model at work: its detector, its baseline in flash and its alarms.
+
+use heapless::Vec;
+use misfit_core::internals::{Stage, baseline_in_use, contents, push_wired_profiled};
+use misfit_core::link::{Baseline, MAX_CHANNELS, Offer, Refusal, Running, Seam, Settings, Wiring};
+use misfit_core::{Detector, Model, Verdict};
+
+use super::{alarms::Alarms, sampler::Batch};
+use crate::Condition;
+use crate::store::{self, Slot};
+
+type Channels = Vec<u8, MAX_CHANNELS>;
+
+pub struct RunningModel<'a, F> {
+    pub model: &'a Model<'a>,
+    pub detector: Detector<'a>,
+    pub alarms: Alarms,
+    /// Where the model's channels lie in a sample of counts. None if it can take only floats.
+    count_channels: Option<Channels>,
+    wiring: Option<&'a Wiring>,
+    baselines: &'a mut [F; 2],
+    baseline: Baseline,
+    last: Option<Verdict>,
+}
+
+impl<'a, F: Slot> RunningModel<'a, F> {
+    /// `sensor` is how the model is wired and to what, on a board that has one.
+    pub fn new(
+        model: &'a Model<'a>,
+        sensor: Option<(&'a Wiring, &Offer)>,
+        memory: &'a mut [u8],
+        baselines: &'a mut [F; 2],
+    ) -> Result<Self, Refusal> {
+        let mut detector = Detector::new(model, memory)?;
+        let count_channels = match sensor {
+            Some((wiring, offer)) => {
+                let (_, range) = offer.get(wiring.settings).ok_or(Refusal::Range)?;
+                detector.set_range(range).is_ok().then(|| wiring.channels.clone())
+            }
+            None => count_in_steps(&mut detector, model),
+        };
+        let wiring = sensor.map(|(wiring, _)| wiring);
+        let (stored, _) = store::open(baselines, |_| true);
+        let restored = stored.is_some_and(|stored| detector.restore(stored).is_ok());
+        let baseline = if restored { Baseline::Learned } else { Baseline::Trained };
+        log!("running model {=u32:08x}, learned baseline: {=bool}", model.id(), restored);
+        let alarms = Alarms::default();
+        Ok(Self {
+            model,
+            detector,
+            alarms,
+            count_channels,
+            wiring,
+            baselines,
+            baseline,
+            last: None,
+        })
+    }
+
+    pub fn takes_counts(&self) -> bool {
+        self.count_channels.is_some()
+    }
+
+    pub fn settings(&self) -> Option<Settings> {
+        self.wiring.map(|wiring| wiring.settings)
+    }
+
+    pub fn status(&mut self) -> Running {
+        let (_, gain) = baseline_in_use(&mut self.detector);
+        Running { id: self.model.id(), settings: self.settings(), baseline: self.baseline, gain }
+    }
+
+    pub fn condition(&self) -> Condition {
+        match self.last {
+            // A sensor fault raises the alarm during a lesson too. Its windows do not count, so the
+            // lesson would never end, and showing `Learning` would hide the fault for good.
+            Some(verdict) if verdict.alarm => Condition::Alarm,
+            _ if self.detector.is_learning() => Condition::Learning,
+            Some(verdict) => Condition::Watching(verdict.score),
+            None => Condition::Idle,
+        }
+    }
+
+    /// Scores a sensor's samples, and calls `report` with each verdict and its sample's index.
+    /// The verdicts equal those of `misfit score` on a capture of the same samples.
+    pub fn push_batch(&mut self, batch: &Batch, mut report: impl FnMut(u64, Verdict)) {
+        match batch.samples.seam {
+            // The board's own work on flash is no reason for an alarm.
+            _ if batch.lost_to_flash => self.detector.restart(),
+            Seam::None => {}
+            Seam::Restart => self.detector.restart(),
+            Seam::Loss => self.detector.gap(),
+        }
+        let (mut counts, mut next_index) = (&batch.samples.counts[..], batch.samples.first);
+        while let Some((index, verdict)) = if self.takes_counts() {
+            self.push_counts(&mut counts, batch.channels, &mut next_index, &mut |_| ())
+        } else {
+            self.push_as_floats(&mut counts, batch, &mut next_index)
+        } {
+            self.record(verdict, batch.samples.at_ms);
+            report(index, verdict);
+        }
+    }
+
+    /// Takes samples of `stride` counts off the front of `counts` until one gives a verdict, and
+    /// moves `next_index` past them. The verdict comes with the index of the last one taken.
+    pub fn push_counts(
+        &mut self,
+        counts: &mut &[i32],
+        stride: usize,
+        next_index: &mut u64,
+        stage_ended: &mut dyn FnMut(Stage),
+    ) -> Option<(u64, Verdict)> {
+        let (channels, before) = (self.count_channels.as_ref()?, counts.len());
+        let verdict =
+            push_wired_profiled(&mut self.detector, counts, stride, channels, stage_ended);
+        *next_index += (before - counts.len()).checked_div(stride)? as u64;
+        verdict.map(|verdict| (*next_index - 1, verdict))
+    }
+
+    /// The same by way of the floats that a capture would hold. It serves a model whose step in
+    /// some channel is so far from the size of a count that the detector refuses counts.
+    #[cold]
+    fn push_as_floats(
+        &mut self,
+        counts: &mut &[i32],
+        batch: &Batch,
+        next_index: &mut u64,
+    ) -> Option<(u64, Verdict)> {
+        loop {
+            let sample = counts.split_off(..batch.channels)?;
+            let mut readings = Vec::<f32, MAX_CHANNELS>::new();
+            for &channel in &self.wiring?.channels {
+                readings.push(batch.range.value(*sample.get(usize::from(channel))?)).ok()?;
+            }
+            *next_index += 1;
+            if let Some(verdict) = self.detector.push(&readings) {
+                return Some((*next_index - 1, verdict));
+            }
+        }
+    }
+
+    pub fn record(&mut self, verdict: Verdict, now_ms: u64) {
+        self.last = Some(verdict);
+        self.alarms.record(verdict, now_ms);
+    }
+
+    pub fn learn(&mut self, windows: u16) {
+        log!("learning from {=u16} windows", windows);
+        // The samples so far may hold the shake of the hand that pressed the button.
+        self.detector.restart();
+        self.detector.relearn(windows);
+        (self.baseline, self.last) = (Baseline::Learning, None);
+    }
+
+    /// Writes the baseline to flash if learning has just ended.
+    pub fn save_baseline(&mut self) -> Option<Result<(), Refusal>> {
+        if self.baseline != Baseline::Learning || self.detector.is_learning() {
+            return None;
+        }
+        let learned = self.detector.baseline();
+        let saved = store::save(self.baselines, learned.unwrap_or_default());
+        self.baseline = match (learned, saved) {
+            (None, _) => Baseline::Trained,
+            (Some(_), Ok(())) => Baseline::Learned,
+            (Some(_), Err(_)) => Baseline::Unsaved,
+        };
+        log!("finished learning");
+        Some(saved)
+    }
+
+    /// Goes back to the model as trained, now and after a reset.
+    pub fn forget(&mut self) -> Result<(), Refusal> {
+        erase_baseline(self.baselines)?;
+        self.detector.forget();
+        self.baseline = Baseline::Trained;
+        Ok(())
+    }
+}
+
+/// Has a count stand for one step of its channel, as the host's do, if a sensor could have that
+/// many channels. Gives the channels in their own order.
+fn count_in_steps(detector: &mut Detector, model: &Model) -> Option<Channels> {
+    let (mut steps, mut channels) = (Vec::<f32, MAX_CHANNELS>::new(), Channels::new());
+    for channel in contents(model).sampling.channels.iter().take(model.channel_count()) {
+        steps.push(channel.step()).ok()?;
+        channels.push(channels.len() as u8).ok()?;
+    }
+    detector.set_count_sizes(&steps).ok().map(|()| channels)
+}
+
+/// Removes the learned baseline from flash, if there is one.
+pub fn erase_baseline<F: Slot>(baselines: &mut [F; 2]) -> Result<(), Refusal> {
+    if store::open(baselines, |_| true).0.is_some_and(|stored| !stored.is_empty()) {
+        store::save(baselines, &[])?;
+    }
+    Ok(())
+}
