@@ -185,7 +185,7 @@ misfit_result misfit_push(misfit_detector *detector,
                           misfit_verdict *verdict);
 
 // States the reading that one count stands for, such as 0.001 for a sensor that counts
-// thousandths of the training data's unit. Call it once, before `misfit_push_counts`.
+// thousandths of the training data's unit. Call it once, before pushing any counts.
 misfit_result misfit_set_count_size(misfit_detector *detector, float size);
 
 // Like `misfit_set_count_size`, with a size for each channel, as an accelerometer with a
@@ -209,6 +209,12 @@ misfit_result misfit_push_block(misfit_detector *detector,
                                 const int32_t **counts,
                                 size_t *length,
                                 misfit_verdict *verdict);
+
+// Like `misfit_push_block` for 16-bit counts, as most sensors and DMA buffers hold them.
+misfit_result misfit_push_block_i16(misfit_detector *detector,
+                                    const int16_t **counts,
+                                    size_t *length,
+                                    misfit_verdict *verdict);
 
 // Reports that samples were lost. The unfinished window is dropped, and the next push gives a
 // verdict with `MISFIT_STATUS_GAP`, unless windows are one sample long.

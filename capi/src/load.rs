@@ -119,7 +119,8 @@ pub unsafe extern "C" fn misfit_load(
             }
             let working = pointer::output(memory.cast::<u8>().add(STATE_BYTES), needed, needed)?;
             model.self_test(working)?;
-            // Or the test's noise would pass for the latest window's code.
+            // The self-test leaves its own code here, which `misfit_encode` would give out as that
+            // of the latest window.
             working.fill(0);
 
             let state = memory.cast::<State>();
@@ -136,7 +137,8 @@ fn parse(bytes: &[u8]) -> Outcome<Model<'_>> {
     Ok(Model::parse(bytes.get(..Model::stated_len(bytes)?).unwrap_or(bytes))?)
 }
 
-/// The length that [`Detector::baseline`] documents.
+/// The length that [`Detector::baseline`] documents: a word for the model's id, one for the gain
+/// and one for each feature.
 fn baseline_bytes(model: &Model) -> usize {
     4 * (model.feature_count() + 2)
 }

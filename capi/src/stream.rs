@@ -24,7 +24,7 @@ pub unsafe extern "C" fn misfit_push(
 }
 
 /// States the reading that one count stands for, such as 0.001 for a sensor that counts
-/// thousandths of the training data's unit. Call it once, before `misfit_push_counts`.
+/// thousandths of the training data's unit. Call it once, before pushing any counts.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn misfit_set_count_size(
     detector: *mut misfit_detector,
@@ -74,17 +74,19 @@ pub unsafe extern "C" fn misfit_push_block(
     verdict: *mut misfit_verdict,
 ) -> misfit_result {
     // SAFETY: the header's contract.
-    unsafe {
-        push(detector, verdict, |detector| {
-            let (counts, length) = (pointer::one_mut(counts)?, pointer::one_mut(length)?);
-            let mut rest = pointer::input(*counts, *length)?;
-            expect_len(rest.len().checked_rem(detector.model.channel_count()).unwrap_or(0), 0)?;
-            let end = rest.as_ptr_range().end;
-            let found = detector.inner.push_block(&mut rest);
-            (*counts, *length) = (end.sub(rest.len()), rest.len());
-            Ok(found)
-        })
-    }
+    unsafe { push_many(detector, counts, length, verdict, Detector::push_block) }
+}
+
+/// Like `misfit_push_block` for 16-bit counts, as most sensors and DMA buffers hold them.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn misfit_push_block_i16(
+    detector: *mut misfit_detector,
+    counts: *mut *const i16,
+    length: *mut usize,
+    verdict: *mut misfit_verdict,
+) -> misfit_result {
+    // SAFETY: the header's contract.
+    unsafe { push_many(detector, counts, length, verdict, Detector::push_block_i16) }
 }
 
 /// Reports that samples were lost. The unfinished window is dropped, and the next push gives a
@@ -122,6 +124,27 @@ unsafe fn push_one<T>(
             let sample = pointer::input(sample, len)?;
             expect_len(len, detector.model.channel_count())?;
             Ok(method(&mut detector.inner, sample))
+        })
+    }
+}
+
+unsafe fn push_many<T>(
+    detector: *mut misfit_detector,
+    counts: *mut *const T,
+    length: *mut usize,
+    verdict: *mut misfit_verdict,
+    method: impl FnOnce(&mut Detector<'static>, &mut &[T]) -> Option<Verdict>,
+) -> misfit_result {
+    // SAFETY: the header's contract. What `method` leaves is the end of the same array.
+    unsafe {
+        push(detector, verdict, |detector| {
+            let (counts, length) = (pointer::one_mut(counts)?, pointer::one_mut(length)?);
+            let mut rest = pointer::input(*counts, *length)?;
+            expect_len(rest.len().checked_rem(detector.model.channel_count()).unwrap_or(0), 0)?;
+            let end = rest.as_ptr_range().end;
+            let found = method(&mut detector.inner, &mut rest);
+            (*counts, *length) = (end.sub(rest.len()), rest.len());
+            Ok(found)
         })
     }
 }

@@ -205,6 +205,8 @@ fn every_pointer_is_checked() {
                 misfit_push(detector, bad.cast(), 3, any.add(9).cast()),
                 misfit_push_counts(detector, any.cast(), 3, bad.cast()),
                 misfit_push_block(detector, bad.cast(), &mut 3, any.cast()),
+                misfit_push_block_i16(detector, bad.cast(), &mut 3, any.cast()),
+                misfit_push_block_i16(detector, &mut bad.cast_const().cast(), &mut 3, any.cast()),
                 misfit_set_count_size(bad.cast(), 1.0),
                 misfit_set_count_sizes(detector, bad.cast(), 3),
                 misfit_gap(bad.cast()),
