@@ -4,6 +4,7 @@
 mod adjusting;
 mod board;
 mod c_api;
+mod c_programs;
 mod damage;
 mod detector;
 mod emulate;
@@ -16,5 +17,6 @@ mod kernels;
 mod kinds;
 mod no_panic;
 mod released;
+mod released_boards;
 mod scores;
 mod training;
