@@ -46,6 +46,13 @@ pub enum Error {
     ForeignBaseline,
     /// This build does not compute the answer that the trainer stored in the model.
     SelfTestFailed,
+    /// The file is intact, but has a kind of part that only a later build knows.
+    UnknownPart {
+        /// What it is a kind of, such as `score term`.
+        part: &'static str,
+        /// The kind's number in the file.
+        tag: u32,
+    },
 }
 
 impl fmt::Display for Error {
@@ -69,6 +76,7 @@ impl fmt::Display for Error {
             Self::NotVariational => f.write_str("it is not a variational model"),
             Self::ForeignBaseline => f.write_str("the baseline belongs to another model"),
             Self::SelfTestFailed => f.write_str("the known-answer test failed"),
+            Self::UnknownPart { part, tag } => write!(f, "{part} {tag} is unknown to this build"),
         }
     }
 }

@@ -4,10 +4,12 @@
 //!
 //! ```text
 //! readings → window → features → scale → network → score → alarm → verdict
+//!            └── front_end ──┘           └── back_end ─┘
 //! ```
 //!
-//! Each stage is a module of that name, which uses only the stages before it. `model` holds their
-//! parameters, in flash, and `detector` their state, in memory that the caller lends.
+//! Each stage is a module of that name, which uses only the stages before it. The trainer runs
+//! `front_end`, `scale` and `back_end` too. `format` reads the stages' parameters, `model` holds
+//! them, in flash, and `detector` holds their state, in memory that the caller lends.
 //!
 //! | Cargo feature | adds |
 //! | --- | --- |
@@ -21,15 +23,18 @@
 #![cfg_attr(not(feature = "internals"), allow(dead_code, unused_imports))]
 
 mod alarm;
+mod back_end;
 mod detector;
+mod encoding;
 mod error;
 mod features;
+mod format;
+mod front_end;
 #[cfg(feature = "link")]
 pub mod link;
 mod memory;
 mod model;
 mod network;
-mod records;
 mod scale;
 mod score;
 mod verdict;
@@ -45,16 +50,21 @@ pub use verdict::{Cause, Score, Status, Verdict};
 #[doc(hidden)]
 pub mod internals {
     pub use crate::alarm::AlarmRule;
+    pub use crate::back_end::{BackEnd, Outcome};
     #[cfg(feature = "link")]
     pub use crate::detector::push_wired_profiled;
     pub use crate::detector::{
-        Stage, baseline_in_use, known_answer, push_block_profiled, push_profiled, scaled_features,
+        Stage, baseline_in_use, build, known_answer, push_block_profiled, push_profiled,
+        scaled_features,
     };
+    pub use crate::encoding::{List, Record, Records};
+    pub use crate::format::{
+        CRC_LEN, Contents, HEADER_LEN, MAX_FEATURES, Outline, TermShape, VERSION, reseal as seal,
+    };
+    pub use crate::front_end::FrontEnd;
     pub use crate::memory::Arena;
-    pub use crate::model::{CRC_LEN, Contents, HEADER_LEN, MAX_FEATURES, VERSION, seal};
-    pub use crate::records::{Record, Records};
-    pub use crate::scale::Scale;
-    pub use crate::score::{Codebook, Scoring, Term, energy};
+    pub use crate::scale::{Scale, scale_features};
+    pub use crate::score::{Codebook, Measurement, Scoring, Term, energy};
     pub use crate::window::{
         Channel, Count, Fault, MAX_CHANNELS, MAX_SAMPLES, Sampling, Window, Wired,
     };
@@ -66,6 +76,11 @@ pub mod internals {
 
     pub mod features {
         pub use crate::features::*;
+    }
+    pub mod format {
+        pub use crate::format::{
+            CRC_LEN, HEADER_LEN, NotInVersion1, VERSION, WriteError, seal, write,
+        };
     }
     pub mod network {
         pub use crate::network::*;

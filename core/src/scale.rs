@@ -1,6 +1,6 @@
 //! Brings every feature to a common scale, on which the network works.
 
-use crate::records::Record;
+use crate::encoding::Record;
 
 /// `scaled = (feature − centre) · gain / 2^16`, saturating at 16 bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,7 +19,8 @@ impl Scale {
     pub fn apply(self, feature: i32) -> i16 {
         let product = i64::from(feature.saturating_sub(self.centre)) * i64::from(self.gain);
         let rounded = product + (1 << 15);
-        // Limiting the top word first keeps the rest within 32 bits.
+        // Limiting the top word first keeps the rest within 32 bits. A result that fits has a top
+        // word of −1 or 0, so one that is cut to −2 or 1 still saturates.
         let (high, low) = (((rounded >> 32) as i32).clamp(-2, 1), rounded as u32);
         (high << 16 | (low >> 16) as i32).clamp(i16::MIN.into(), i16::MAX.into()) as i16
     }
@@ -34,6 +35,22 @@ impl Scale {
         let distance = (i32::from(scaled) * Self::UNIT_GAIN).checked_div(self.gain);
         feature.saturating_sub(distance.unwrap_or(0))
     }
+}
+
+/// Scales each feature by its own scale. Gives whether all of them stayed within 16 bits.
+#[inline(always)]
+pub fn scale_features(
+    features: &[i32],
+    mut scales: impl Iterator<Item = Scale>,
+    scaled: &mut [i16],
+) -> bool {
+    let mut in_range = true;
+    for (&feature, slot) in features.iter().zip(scaled) {
+        let Some(scale) = scales.next() else { break };
+        *slot = scale.apply(feature);
+        in_range &= *slot != i16::MIN && *slot != i16::MAX;
+    }
+    in_range
 }
 
 impl Record<8> for Scale {

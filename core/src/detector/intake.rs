@@ -10,27 +10,27 @@ impl<'a> Detector<'a> {
     /// Adds one reading of each channel, in the units of the training data. Every
     /// [`hop`](Model::hop) samples a window is complete, and its verdict comes back.
     pub fn push(&mut self, readings: &[f32]) -> Option<Verdict> {
-        let full = self.window.push(readings);
+        let full = self.front_end.window.push(readings);
         self.answer(full, &mut |_| ())
     }
 
     /// States the reading that one count of [`Self::push_counts`] stands for, such as `0.001` for
     /// a sensor that counts thousandths of the training data's unit.
     pub fn set_count_size(&mut self, size: f32) -> Result<(), Error> {
-        self.window.set_count_sizes(core::iter::repeat(size))
+        self.front_end.window.set_count_sizes(core::iter::repeat(size))
     }
 
     /// Like [`Self::set_count_size`], with a size for each channel, as an accelerometer with a
     /// gyroscope needs.
     pub fn set_count_sizes(&mut self, sizes: &[f32]) -> Result<(), Error> {
         expect_len(sizes, self.model.channel_count())?;
-        self.window.set_count_sizes(sizes.iter().copied())
+        self.front_end.window.set_count_sizes(sizes.iter().copied())
     }
 
     /// Like [`Self::push`], for the sensor's own integers. It uses no float arithmetic.
     #[inline]
     pub fn push_counts(&mut self, counts: &[i32]) -> Option<Verdict> {
-        match self.window.push_fast_sample(counts) {
+        match self.front_end.window.push_fast_sample(counts) {
             Some(()) => None,
             None => self.push_any_counts(counts),
         }
@@ -75,13 +75,13 @@ impl<'a> Detector<'a> {
         general: impl Fn(&mut Window<'a>, &'c [C]) -> bool,
     ) -> Option<Verdict> {
         let full = loop {
-            *counts = fast(&mut self.window, counts);
+            *counts = fast(&mut self.front_end.window, counts);
             // Counts left over at the end are a sample of the wrong length.
             let Some(sample @ [_, ..]) = counts.split_off(..stride.min(counts.len())) else {
                 ended(Stage::Window);
                 return None;
             };
-            let full = general(&mut self.window, sample);
+            let full = general(&mut self.front_end.window, sample);
             if full || self.after_gap {
                 break full;
             }
@@ -92,8 +92,13 @@ impl<'a> Detector<'a> {
         Some(verdict)
     }
 
+    #[inline(always)]
+    fn answer(&mut self, full: bool, ended: &mut dyn FnMut(Stage)) -> Option<Verdict> {
+        (full || self.after_gap).then(|| self.judge(full, ended))
+    }
+
     fn push_any_counts(&mut self, counts: &[i32]) -> Option<Verdict> {
-        let full = self.window.push_counts(counts);
+        let full = self.front_end.window.push_counts(counts);
         self.answer(full, &mut |_| ())
     }
 }
@@ -105,7 +110,7 @@ pub fn push_profiled(
     readings: &[f32],
     ended: &mut dyn FnMut(Stage),
 ) -> Option<Verdict> {
-    let full = detector.window.push(readings);
+    let full = detector.front_end.window.push(readings);
     ended(Stage::Window);
     detector.answer(full, ended).inspect(|_| ended(Stage::Score))
 }

@@ -1,41 +1,57 @@
 //! The streaming detector: samples in, verdicts out.
+//!
+//! | module | job |
+//! | --- | --- |
+//! | `intake`, `wired` | Take samples until a verdict is due. |
+//! | `judge` | Runs the front end and the back end on a window, and follows the scores over time. |
+//! | `baseline` | What counts as normal now, in RAM and as firmware stores it. |
+//! | `lesson` | Changes the baseline. Only firmware that asks for a lesson links it. |
+//! | `coding`, `self_test` | Other uses of the same stages. |
 
 mod baseline;
 mod coding;
 mod intake;
-mod pipeline;
+mod judge;
+mod lesson;
+mod lesson_scores;
 mod self_test;
-mod tally;
 #[cfg(feature = "link")]
 mod wired;
 
 use baseline::Baseline;
 pub use coding::Draw;
-#[cfg(feature = "internals")]
-pub use intake::{push_block_profiled, push_profiled};
-use pipeline::Pipeline;
-#[cfg(feature = "internals")]
-pub use self_test::answer as known_answer;
+use lesson::Lesson;
 #[cfg(all(feature = "internals", feature = "link"))]
 pub use wired::push_wired_profiled;
+#[cfg(feature = "internals")]
+pub use {
+    intake::{push_block_profiled, push_profiled},
+    self_test::{answer as known_answer, build},
+};
 
 use crate::alarm::Alarm;
+use crate::back_end::BackEnd;
 use crate::error::Error;
-use crate::memory::{self, Arena};
+use crate::features::Recipe;
+use crate::format::{Contents, Sizes};
+use crate::front_end::FrontEnd;
+use crate::memory::{self, Arena, words};
 use crate::model::Model;
-use crate::verdict::{Cause, Score, Status, Verdict};
-use crate::window::{Fault, Window};
+use crate::verdict::Cause;
+use crate::window::Sampling;
 
-/// Turns a stream of samples into a [`Verdict`] for each window.
+/// Turns a stream of samples into a [`Verdict`](crate::Verdict) for each window.
 ///
 /// It reads no clock and owns no peripheral, so the same samples give the same verdicts on every
 /// CPU and on the PC.
 pub struct Detector<'a> {
     model: &'a Model<'a>,
-    window: Window<'a>,
-    pipeline: Pipeline<'a>,
+    front_end: FrontEnd<'a>,
+    back_end: BackEnd<'a>,
     baseline: Baseline<'a>,
+    lesson: Option<Lesson>,
     alarm: Alarm,
+    /// Of the latest anomalous window.
     cause: Cause,
     after_gap: bool,
     /// Of the range that [`Self::set_range`] was given.
@@ -59,9 +75,23 @@ pub enum Stage {
 impl Model<'_> {
     /// The working memory that a [`Detector`] needs, at any alignment. `misfit inspect` prints it.
     pub fn ram_bytes(&self) -> usize {
-        let window = Window::words(&self.contents.sampling);
-        memory::bytes(window + Pipeline::words(&self.sizes) + Baseline::words(&self.sizes))
+        ram_bytes(&self.contents.sampling, &self.contents.recipe, &self.sizes)
     }
+}
+
+#[cfg(feature = "internals")]
+impl crate::format::Outline<'_> {
+    /// The [`Model::ram_bytes`] of any model with this outline.
+    pub fn ram_bytes(&self) -> usize {
+        ram_bytes(&self.sampling, &self.recipe, &self.sizes())
+    }
+}
+
+/// What [`Detector::new`] takes. For a model of version 1 it must never grow: firmware has been
+/// built with the stated figure.
+fn ram_bytes(sampling: &Sampling, recipe: &Recipe, sizes: &Sizes) -> usize {
+    let back_end = words::<i16>(sizes.features) + sizes.scratch_words;
+    memory::bytes(FrontEnd::words(sampling, recipe) + back_end + Baseline::words(sizes.features))
 }
 
 impl<'a> Detector<'a> {
@@ -71,11 +101,16 @@ impl<'a> Detector<'a> {
         let needed = model.ram_bytes();
         let memory = memory.get_mut(..needed).ok_or(Error::MemoryTooSmall { needed })?;
         let mut memory = Arena::new(memory);
+        let Model { contents: Contents { sampling, recipe, network, scoring, .. }, sizes, .. } =
+            model;
+        let front_end = FrontEnd::new(sampling, recipe, &mut memory);
+        let (scaled, scratch) = (memory.take(sizes.features), memory.take(sizes.scratch_words));
         Ok(Self {
             model,
-            window: Window::new(&model.contents.sampling, &mut memory),
-            pipeline: Pipeline::new(model, &mut memory),
+            front_end,
+            back_end: BackEnd::in_memory(network, scoring, scaled, scratch, sizes.code_len),
             baseline: Baseline::new(model, &mut memory),
+            lesson: None,
             alarm: Alarm::default(),
             cause: Cause::NONE,
             after_gap: false,
@@ -85,7 +120,7 @@ impl<'a> Detector<'a> {
     }
 
     /// Reports that samples were lost. No window spans a gap: the unfinished one is dropped, and the
-    /// next push answers with [`Status::Gap`]. Windows of one sample have nothing to lose.
+    /// next push answers with [`Status::Gap`](crate::Status::Gap). Windows of one sample have nothing to lose.
     pub fn gap(&mut self) {
         self.restart();
         self.after_gap = self.model.window() > 1;
@@ -93,7 +128,7 @@ impl<'a> Detector<'a> {
 
     /// Starts a new window after a deliberate pause, as of a sensor that sleeps between bursts.
     pub fn restart(&mut self) {
-        self.window.clear();
+        self.front_end.restart();
         self.after_gap = false;
     }
 
@@ -104,18 +139,18 @@ impl<'a> Detector<'a> {
     }
 
     /// Takes the next `windows` windows (an even number; 40 is good) as the new normal, as after
-    /// remounting the sensor. Faulty windows are reported and do not count, so with a lasting
-    /// fault the lesson never ends.
+    /// remounting the sensor. Windows with a sensor fault are reported and do not count, so with
+    /// a lasting one the lesson never ends.
     ///
     /// The detector never does this unasked, or it would learn a growing fault.
     pub fn relearn(&mut self, windows: u16) {
-        self.baseline.begin_lesson(windows);
+        (self.lesson, self.baseline.is_learned) = (Some(Lesson::new(windows)), false);
         self.alarm = Alarm::default();
     }
 
     /// Whether [`Self::relearn`] still wants windows.
     pub fn is_learning(&self) -> bool {
-        self.baseline.is_learning()
+        self.lesson.is_some()
     }
 
     /// What was relearned, to store over a power cut: `4 · (features + 2)` bytes with no checksum.
@@ -125,68 +160,15 @@ impl<'a> Detector<'a> {
 
     /// Puts a stored [`Self::baseline`] back into use.
     pub fn restore(&mut self, baseline: &[u8]) -> Result<(), Error> {
-        self.baseline.restore(self.model, baseline)
+        self.baseline.restore(self.model, baseline)?;
+        self.lesson = None;
+        Ok(())
     }
 
     /// Goes back to the model as trained.
     pub fn forget(&mut self) {
         self.baseline.forget(self.model);
-    }
-
-    #[inline(always)]
-    fn answer(&mut self, full: bool, ended: &mut dyn FnMut(Stage)) -> Option<Verdict> {
-        (full || self.after_gap).then(|| self.judge(full, ended))
-    }
-
-    #[inline(never)]
-    fn judge(&mut self, full: bool, ended: &mut dyn FnMut(Stage)) -> Verdict {
-        self.after_gap = false;
-        let (score, status) = if full {
-            self.score_window(ended)
-        } else {
-            self.cause = Cause::NONE;
-            (Score::JUST_OVER, Status::Gap)
-        };
-        let anomalous = score > Score::THRESHOLD;
-        let alarm = self.alarm.push(self.model.contents.alarm, anomalous);
-        let cause = if anomalous || alarm { self.cause } else { Cause::NONE };
-        Verdict { score, anomalous, alarm, status, cause }
-    }
-
-    fn score_window(&mut self, ended: &mut dyn FnMut(Stage)) -> (Score, Status) {
-        let Self { model, window, pipeline, baseline, .. } = self;
-        let fault = window.inspect();
-        let averager = baseline.averager();
-        let in_range =
-            pipeline.extract(window.channels(), baseline.centres(), |feature, centre| {
-                if fault.is_none() {
-                    averager(feature, centre);
-                }
-            });
-        window.slide();
-        ended(Stage::Features);
-        pipeline.reconstruct();
-        ended(Stage::Network);
-
-        let misfit = pipeline.measure();
-        let trained = model.contents.scoring.score(misfit.total);
-        let mut score = baseline.rescale(trained);
-        if let Some(Fault { status, channel }) = fault {
-            self.cause = Cause::one((pipeline.scaled.len() as u16).wrapping_add(channel));
-            let measured = if status == Status::Invalid { Score::default() } else { score };
-            return (measured.max(Score::JUST_OVER), status);
-        }
-        if let Some(learn) = baseline.lesson() {
-            learn(baseline, &model.contents, pipeline, trained);
-            return (Score::default(), Status::Learning);
-        }
-        if !in_range {
-            score = score.max(Score::JUST_OVER);
-        }
-        if score > Score::THRESHOLD {
-            self.cause = pipeline.explain(&misfit);
-        }
-        (score, Status::Ok)
+        self.lesson = None;
     }
 }
 
@@ -200,5 +182,5 @@ pub fn baseline_in_use<'d>(detector: &'d mut Detector) -> (&'d [i32], u32) {
 /// The latest window's features as the network saw them.
 #[cfg(feature = "internals")]
 pub fn scaled_features<'d>(detector: &'d Detector) -> &'d [i16] {
-    detector.pipeline.scaled
+    detector.back_end.scaled
 }

@@ -2,8 +2,19 @@
 
 use super::Detector;
 use crate::error::Error;
+#[cfg(feature = "internals")]
+use crate::format::{self, Buffer, Contents, WriteError};
 use crate::model::Model;
 use crate::window::CountScale;
+
+/// A third of the 2²³ that an `f32`'s mantissa spans. Taking it from the bits of a power of two
+/// borrows one from the exponent and leaves a mantissa of 1⅔, which makes five sixths of that power
+/// with no float arithmetic. So a count is no whole number of steps, and rounding is tested.
+const THIRD_OF_MANTISSA: u32 = (1u32 << 23).div_ceil(3);
+/// A prime near 2³² over the golden ratio, which spreads each bit over the higher ones.
+const DIGEST_FACTOR: u32 = 0x9e37_79b1;
+/// The factor and the increment of the linear congruential generator in Numerical Recipes.
+const NOISE: (u32, u32) = (1_664_525, 1_013_904_223);
 
 impl Model<'_> {
     /// Runs every stage from counts to score on a fixed input, and compares the result with the one
@@ -21,33 +32,45 @@ impl Model<'_> {
 /// either side. So the two halves get their own inputs. Floats stay out of it, since they would
 /// link soft-float routines into firmware that pushes only counts.
 pub fn answer(model: &Model, memory: &mut [u8]) -> Result<u32, Error> {
-    let Detector { mut window, mut pipeline, mut baseline, .. } = Detector::new(model, memory)?;
+    let Detector { mut front_end, mut back_end, .. } = Detector::new(model, memory)?;
     let mut digest = 0u32;
+    // The rotation brings the well-mixed high bits down again.
     let mut absorb =
-        |value: i32| digest = (digest ^ value as u32).wrapping_mul(0x9e37_79b1).rotate_left(7);
+        |value: i32| digest = (digest ^ value as u32).wrapping_mul(DIGEST_FACTOR).rotate_left(7);
     let mut state = 1u32;
     let mut noise = || {
-        state = state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+        state = state.wrapping_mul(NOISE.0).wrapping_add(NOISE.1);
+        // The top 11 bits span ±1,024, which is ±1.0 as a scaled feature.
         (state as i32 >> 21) as i16
     };
 
     for channel in model.contents.sampling.channels.iter().take(model.channel_count()) {
-        // About five sixths of a step.
-        let count_size = f32::from_bits(channel.step().to_bits().wrapping_sub(0x2a_aaab));
+        let count_size = f32::from_bits(channel.step().to_bits().wrapping_sub(THIRD_OF_MANTISSA));
         let scale = CountScale::new(channel, count_size).ok_or(Error::SelfTestFailed)?;
         absorb(scale.sample(noise().into()) as i32);
     }
-    while !window.store((0..model.channel_count()).map(|_| Some(noise().into())), true) {}
-    pipeline.extract(window.channels(), baseline.centres(), |feature, _| absorb(feature));
+    while !front_end.window.store((0..model.channel_count()).map(|_| Some(noise().into())), true) {}
+    front_end.extract(back_end.scratch, |features, _| features.iter().for_each(|&it| absorb(it)));
 
-    for (scaled, scale) in pipeline.scaled.iter_mut().zip(model.contents.scales.iter()) {
+    for (scaled, scale) in back_end.scaled.iter_mut().zip(model.contents.scales.iter()) {
         *scaled = noise();
         absorb(scale.apply(scale.centre.wrapping_add((*scaled).into())).into());
     }
-    pipeline.reconstruct();
-    let total = pipeline.measure().total;
+    back_end.reconstruct();
+    let total = back_end.measure().total;
     absorb(total as i32);
     absorb(model.contents.scoring.score(total).to_bits() as i32);
-    pipeline.split().2.output.iter().for_each(|&output| absorb(output.into()));
+    back_end.split().2.output.iter().for_each(|&output| absorb(output.into()));
     Ok(digest)
+}
+
+/// The checked file of this format `version` that holds `contents`, with its known answer filled in.
+#[cfg(feature = "internals")]
+pub fn build<B: Buffer>(contents: &Contents, version: u16) -> Result<B, WriteError> {
+    let mut draft: B = format::write(contents, version)?;
+    let model = Model::parse(draft.as_mut()).map_err(WriteError::Invalid)?;
+    let mut memory = B::default();
+    memory.extend(core::iter::repeat_n(0, model.ram_bytes()));
+    let known_answer = answer(&model, memory.as_mut()).map_err(WriteError::Invalid)?;
+    format::write(&Contents { known_answer, ..*contents }, version)
 }

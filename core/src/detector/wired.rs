@@ -16,7 +16,7 @@ impl Detector<'_> {
     pub fn set_range(&mut self, range: Range) -> Result<(), Error> {
         let usable = range.micros_per_count < MAX_MICROS_PER_COUNT;
         self.set_count_size(if usable { range.value(1) } else { f32::NAN })?;
-        self.window.round_as_floats();
+        self.front_end.window.round_as_floats();
         self.micros_per_count = range.micros_per_count;
         Ok(())
     }

@@ -2,12 +2,12 @@
 
 use bytemuck::cast;
 
-use super::LOG_ONE;
+use super::feature::LOG_ONE;
 use super::fft::{self, Complex, Taper};
 use super::log::{log2, log2_inlined};
 use super::moments::Moments;
 use super::multiply::{add_product, add_square, times_high};
-use super::spectrum::{Frames, Shape, Spectrum};
+use super::spectrum::{BandShape, Frames, Spectrum};
 
 /// Writes the features of `spectrum`. `mean` is that of the whole window.
 #[inline(never)]
@@ -41,7 +41,7 @@ pub fn measure(
         fft::transform(frame, Taper::hann(spectrum.frame, mean), bins);
 
         match spectrum.shape {
-            Shape::Triangular if cfg!(feature = "mel") => fold_triangles(spectrum, bins, noise),
+            BandShape::Triangular if cfg!(feature = "mel") => fold_triangles(spectrum, bins, noise),
             _ => fold_rectangles(spectrum, bins, noise),
         }
         let mut energies = bins.get(..spectrum.band_count()).unwrap_or_default();

@@ -9,8 +9,7 @@ pub const FRACTION: u32 = 15;
 pub struct Moments {
     /// Rounded down.
     pub mean: i32,
-    /// The sum of the squared distances from the mean.
-    #[cfg(feature = "stats")]
+    /// The sum of the squared distances from the mean. Zero in a build without statistics.
     pub energy: u64,
 }
 
@@ -22,6 +21,7 @@ impl Moments {
             samples,
             #[inline(always)]
             |pair, _| {
+                // The dot product with a one in each half adds both samples.
                 sum = add_dot(sum, pair, 0x0001_0001);
                 if cfg!(feature = "stats") {
                     squares = add_long_dot(squares, pair, pair);
@@ -35,11 +35,12 @@ impl Moments {
         let fraction = (rest << FRACTION) / count;
         Self {
             mean: (whole << FRACTION) + fraction as i32,
-            #[cfg(feature = "stats")]
-            energy: {
+            energy: if cfg!(feature = "stats") {
                 // Exact around the mean's whole part, so that a large offset costs no precision.
                 let around_whole = squares - i64::from(whole) * (i64::from(sum) + i64::from(rest));
                 ((around_whole as u64) << FRACTION) - u64::from(rest * fraction)
+            } else {
+                0
             },
         }
     }

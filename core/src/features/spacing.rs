@@ -1,6 +1,6 @@
 //! Band edges for the trainer to store in a model.
 
-use super::spectrum::{MAX_FRAME, MIN_FRAME, Shape};
+use super::spectrum::{BandShape, MAX_FRAME, MIN_FRAME};
 
 /// How bands are spread between the lowest frequency and half the sample rate.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,10 +18,10 @@ pub enum Spacing {
 
 impl Spacing {
     /// The shape of band that the edges are meant for.
-    pub fn shape(self) -> Shape {
+    pub fn shape(self) -> BandShape {
         match self {
-            Self::Linear | Self::Log => Shape::Rectangular,
-            Self::Mel { .. } => Shape::Triangular,
+            Self::Linear | Self::Log => BandShape::Rectangular,
+            Self::Mel { .. } => BandShape::Triangular,
         }
     }
 

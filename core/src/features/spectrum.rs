@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::feature::Feature;
 use crate::error::{Error, require};
 
 /// The shortest frame, in samples.
@@ -19,7 +20,7 @@ pub struct Spectrum<'a> {
     /// What becomes of several frames.
     pub frames: Frames,
     /// How a band weighs its bins.
-    pub shape: Shape,
+    pub shape: BandShape,
     /// Rising bin numbers, each a little-endian `u16`.
     pub edges: &'a [u8],
 }
@@ -35,14 +36,14 @@ pub enum Frames {
 
 /// How a band weighs its bins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Shape {
+pub enum BandShape {
     /// Equally, from one edge up to but without the next.
     Rectangular,
     /// From nothing at one edge to fully at the next, and back to nothing at the third.
     Triangular,
 }
 
-impl Shape {
+impl BandShape {
     /// How many edges on from its first a band ends.
     pub(super) fn span(self) -> usize {
         match self {
@@ -97,6 +98,18 @@ impl Spectrum<'_> {
         match self.frames {
             Frames::Averaged => self.band_count(),
             Frames::Stacked => self.band_count() * self.frame_count(window),
+        }
+    }
+
+    /// The band that the feature at `index` measures.
+    pub(super) fn describe(&self, index: usize) -> Feature {
+        let bands = self.band_count().max(1);
+        let (frame, band, fft_len) = (index / bands, index % bands, self.fft_len() as u16);
+        Feature::Band {
+            frame: (self.frames == Frames::Stacked).then_some(frame as u16),
+            low: self.edge(band) as u16,
+            high: (self.edge(band + self.shape.span()) as u16).min(fft_len / 2),
+            fft_len,
         }
     }
 

@@ -1,10 +1,68 @@
 //! Level, RMS, peak and kurtosis.
 
+use core::ops::BitOr;
+
+use serde::{Deserialize, Serialize};
+
+use super::feature::{Feature, LEVEL_ONE, LOG_ONE};
 use super::log::log2;
 use super::moments::{FRACTION, Moments, for_each_word};
 use super::multiply::{add_square, add_times_high, add_times_low};
-use super::recipe::Statistics;
-use super::{LEVEL_ONE, LOG_ONE};
+
+/// A set of statistics.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Statistics(u8);
+
+impl Statistics {
+    /// The empty set.
+    pub const NONE: Self = Self(0);
+    /// See [`Feature::Level`].
+    pub const LEVEL: Self = Self(1);
+    /// See [`Feature::Rms`].
+    pub const RMS: Self = Self(2);
+    /// See [`Feature::Peak`].
+    pub const PEAK: Self = Self(4);
+    /// See [`Feature::Kurtosis`].
+    pub const KURTOSIS: Self = Self(8);
+    /// All four.
+    pub const ALL: Self = Self(Self::LEVEL.0 | Self::RMS.0 | Self::PEAK.0 | Self::KURTOSIS.0);
+
+    pub(crate) fn from_bits(bits: u8) -> Self {
+        Self(bits)
+    }
+
+    /// Whether each of `other` is in this set.
+    pub fn contains(self, other: Self) -> bool {
+        self.0 & other.0 == other.0
+    }
+
+    pub(super) fn len(self) -> usize {
+        self.0.count_ones() as usize
+    }
+
+    /// The places of the chosen ones among level, RMS, peak and kurtosis.
+    fn members(self) -> impl Iterator<Item = usize> {
+        (0..4).filter(move |index| self.0 >> index & 1 == 1)
+    }
+
+    /// What the chosen one at `index` measures.
+    pub(super) fn describe(self, index: usize) -> Feature {
+        match self.members().nth(index) {
+            Some(0) => Feature::Level,
+            Some(1) => Feature::Rms,
+            Some(2) => Feature::Peak,
+            _ => Feature::Kurtosis,
+        }
+    }
+}
+
+impl BitOr for Statistics {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
 
 /// Writes those that are chosen, in that order.
 #[inline(never)]

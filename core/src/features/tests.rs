@@ -5,10 +5,10 @@ use std::f64::consts::{PI, TAU};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::recipe::Statistics;
-use super::spectrum::{Frames, Shape, Spectrum};
-use super::{Feature, LEVEL_ONE, LOG_ONE, Recipe};
+use super::spectrum::{BandShape, Frames, Spectrum};
+use super::{Block, Feature, LEVEL_ONE, LOG_ONE, Recipe, Statistics};
 use crate::Error;
+use crate::encoding::List;
 
 const NOISE_VARIANCE: f64 = 0.25;
 const DECIBELS_PER_DOUBLING: f64 = 6.0206;
@@ -17,7 +17,7 @@ fn extract(recipe: Recipe, samples: &[i16]) -> Vec<i32> {
     let window = samples.len() as u16;
     assert_eq!(recipe.check(window), Ok(()));
     let mut out = vec![i32::MIN; recipe.features_per_channel(window)];
-    recipe.extract(samples, &mut out, &mut vec![-1; recipe.scratch_words(window)]);
+    recipe.extract(samples, &mut [], &mut out, &mut vec![-1; recipe.scratch_words(window)]);
     assert!(out.iter().all(|feature| feature.unsigned_abs() <= 1 << 23));
     out
 }
@@ -26,16 +26,20 @@ fn doublings(feature: i32) -> f64 {
     f64::from(feature) / f64::from(LOG_ONE)
 }
 
+fn recipe_of(blocks: &[Block]) -> Recipe<'static> {
+    Recipe::new(List::emit::<Vec<u8>>(blocks).leak())
+}
+
 fn statistics(statistics: Statistics) -> Recipe<'static> {
-    Recipe::Summary { statistics, spectrum: None }
+    recipe_of(&[Block::Statistics(statistics)])
 }
 
 fn bands(spectrum: Spectrum) -> Recipe {
-    Recipe::Summary { statistics: Statistics::NONE, spectrum: Some(spectrum) }
+    recipe_of(&[Block::Spectrum(spectrum)])
 }
 
 fn one_frame(frame: u16, edges: &[u8]) -> Spectrum<'_> {
-    Spectrum { frame, stride: 1, frames: Frames::Averaged, shape: Shape::Rectangular, edges }
+    Spectrum { frame, stride: 1, frames: Frames::Averaged, shape: BandShape::Rectangular, edges }
 }
 
 fn bytes(edges: impl IntoIterator<Item = u16>) -> Vec<u8> {
@@ -156,7 +160,7 @@ fn assert_statistics(lengths: &[usize], bounds: [(f64, f64); 4]) {
 
 #[test]
 fn bands_match_their_definitions() {
-    use {Frames::*, Shape::*};
+    use {BandShape::*, Frames::*};
     // By how far a band lies under the strongest of its frame: up to 40 dB, and 40 to 70 dB.
     let mut errors = [const { Vec::new() }; 2];
     for (window, frame, stride, frames, shape) in [
@@ -209,8 +213,8 @@ fn a_tone_80_db_under_another_stands_out_at_its_own_level() {
 #[test]
 fn a_flicker_barely_moves_a_constant_window() {
     let edges = bytes((1..=129).step_by(8));
-    let spectrum = Some(one_frame(256, &edges));
-    let recipe = Recipe::Summary { statistics: Statistics::ALL, spectrum };
+    let spectrum = one_frame(256, &edges);
+    let recipe = recipe_of(&[Block::Statistics(Statistics::ALL), Block::Spectrum(spectrum)]);
     let constant = extract(recipe, &[1000; 256]);
     let flicker = extract(recipe, &signal(256, |t| 1000.0 + f64::from(t == 128.0)));
     assert_eq!(constant[..2], [1000 * LEVEL_ONE, -LOG_ONE]);
@@ -219,16 +223,16 @@ fn a_flicker_barely_moves_a_constant_window() {
 
 #[test]
 fn features_come_in_the_order_described() {
-    assert_eq!(extract(Recipe::Raw, &[3, -32768, 7]), [3, -32768, 7]);
-    assert_eq!(Recipe::Raw.describe(2), Feature::Sample(2));
+    assert_eq!(extract(recipe_of(&[Block::Samples]), &[3, -32768, 7]), [3, -32768, 7]);
+    assert_eq!(recipe_of(&[Block::Samples]).describe(3, 2), Feature::Sample(2));
 
     let edges = bytes([1, 4, 17]);
     let spectrum = Spectrum { stride: 32, frames: Frames::Stacked, ..one_frame(32, &edges) };
     let chosen = Statistics::LEVEL | Statistics::PEAK;
-    let recipe = Recipe::Summary { statistics: chosen, spectrum: Some(spectrum) };
+    let recipe = recipe_of(&[Block::Statistics(chosen), Block::Spectrum(spectrum)]);
     let band = |frame, low, high| Feature::Band { frame: Some(frame), low, high, fft_len: 32 };
     assert_eq!(
-        [0, 1, 2, 3, 4, 5].map(|index| recipe.describe(index)),
+        [0, 1, 2, 3, 4, 5].map(|index| recipe.describe(64, index)),
         [
             Feature::Level,
             Feature::Peak,
@@ -250,7 +254,8 @@ fn impossible_recipes_are_refused() {
     let good = one_frame(32, &edges);
     assert_eq!(bands(good).check(32), Ok(()));
     for (recipe, window) in [
-        (Recipe::Raw, 0),
+        (recipe_of(&[Block::Samples]), 0),
+        (recipe_of(&[]), 32),
         (statistics(Statistics::ALL), 0),
         (statistics(Statistics::NONE), 32),
         (statistics(postcard::from_bytes(&[17]).unwrap()), 32),

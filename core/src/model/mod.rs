@@ -1,20 +1,11 @@
 //! A checked model, and what it can tell about itself.
 
-mod contents;
-mod feature;
-mod file;
-mod reader;
+mod names;
 
 use core::fmt::Display;
 
-pub use contents::{Contents, Sizes};
-#[cfg(feature = "internals")]
-pub use {
-    contents::MAX_FEATURES,
-    file::{CRC_LEN, HEADER_LEN, VERSION, seal},
-};
-
 use crate::error::Error;
+use crate::format::{self, Contents, File, Sizes};
 
 /// A model file that has been checked. It borrows the bytes, so the weights stay in flash.
 ///
@@ -25,6 +16,7 @@ pub struct Model<'a> {
     pub(crate) contents: Contents<'a>,
     pub(crate) sizes: Sizes,
     id: u32,
+    version: u16,
 }
 
 impl<'a> Model<'a> {
@@ -38,20 +30,24 @@ impl<'a> Model<'a> {
     /// ```
     #[inline]
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
-        let (body, id) = file::open(bytes)?;
-        let contents = reader::contents(body).ok_or(Error::Malformed)?;
-        Ok(Self { sizes: contents.check()?, contents, id })
+        let File { contents, sizes, version, crc } = format::read(bytes)?;
+        Ok(Self { contents, sizes, id: crc, version })
     }
 
     /// The length of the model file that `bytes` begin, to cut it out of a larger flash region.
     /// The first ten bytes are enough.
     pub fn stated_len(bytes: &[u8]) -> Result<usize, Error> {
-        file::stated_len(bytes)
+        format::stated_len(bytes)
     }
 
     /// The file's CRC-32, which tells models apart.
     pub fn id(&self) -> u32 {
         self.id
+    }
+
+    /// The version of the file format that the model was written in.
+    pub fn format_version(&self) -> u16 {
+        self.version
     }
 
     /// The readings in one sample.
@@ -91,7 +87,7 @@ impl<'a> Model<'a> {
 
     /// Names an index of a [`Cause`](crate::Cause): `z 12–16 Hz`, or plain `z` for a sensor fault.
     pub fn feature_name(&self, index: u16) -> impl Display + '_ {
-        feature::Name { contents: &self.contents, index: index.into() }
+        names::Name { contents: &self.contents, index: index.into() }
     }
 
     /// The values in a window's code.
@@ -108,14 +104,15 @@ impl<'a> Model<'a> {
     pub(crate) fn write_in_units(&self, scaled: &[i16], centres: &[i32], out: &mut [f32]) {
         let Contents { sampling, recipe, scales, .. } = &self.contents;
         let per_channel = self.sizes.per_channel;
-        let features = (sampling.channels.iter().take(self.channel_count()))
-            .flat_map(|channel| (0..per_channel).map(move |i| (recipe.describe(i), channel)));
+        let features = (sampling.channels.iter().take(self.channel_count())).flat_map(|channel| {
+            (0..per_channel).map(move |i| (recipe.describe(sampling.window, i), channel))
+        });
         let values = scales.iter().zip(centres).zip(scaled);
         for ((slot, (feature, channel)), ((mut scale, &centre), &scaled)) in
             out.iter_mut().zip(features).zip(values)
         {
             scale.centre = centre;
-            *slot = feature::in_units(feature, channel, scale.undo(scaled));
+            *slot = names::in_units(feature, channel, scale.undo(scaled));
         }
     }
 }

@@ -1,55 +1,36 @@
 //! The one representation that every kind of model lowers to.
 
-use serde::{Deserialize, Serialize};
-
 use super::layer::Layers;
+use super::sizes::NetworkSizes;
 use super::variational::Variational;
 use crate::error::{Error, require};
 
 /// Dense layers, split at the code.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Network<'a> {
     /// From scaled features to the code, or to the posterior's mean.
-    #[serde(borrow)]
     pub encoder: Layers<'a>,
     /// From the code back to scaled features.
-    #[serde(borrow)]
     pub decoder: Layers<'a>,
     /// The real value of one count of the code.
     pub code_step: f32,
     /// Present if codes can be sampled.
-    #[serde(borrow)]
     pub variational: Option<Variational<'a>>,
-}
-
-/// The lengths of what a network reads and writes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Shape {
-    /// The number of inputs, and of outputs.
-    pub features: usize,
-    /// The length of a code.
-    pub code_len: usize,
-    /// The working memory that is enough for any of the network's operations.
-    pub scratch_words: usize,
 }
 
 impl Network<'_> {
     /// Proves that the layers are whole and that their shapes fit together.
     #[inline(always)]
-    pub fn check(&self) -> Result<Shape, Error> {
-        let encoder = self.encoder.survey().ok_or(Error::Malformed)?;
-        let decoder = self.decoder.survey().ok_or(Error::Malformed)?;
-        let (features, code_len) = (encoder.inputs, encoder.outputs);
-        require(decoder.inputs == code_len && decoder.outputs == features)?;
-        // Compared as bits, so that a CPU without floats links no routine for it.
+    pub fn check(&self) -> Result<NetworkSizes, Error> {
+        let (encoder, decoder) = (self.encoder.check()?, self.decoder.check()?);
+        require(decoder.inputs == encoder.outputs && decoder.outputs == encoder.inputs)?;
+        // Positive and finite. Compared as bits, so that a CPU without floats links no routine.
         require((1..f32::INFINITY.to_bits()).contains(&self.code_step.to_bits()))?;
-        let mut encoder_words = encoder.scratch_words;
-        if let Some(variational) = &self.variational {
-            let head = variational.log_variance.survey().ok_or(Error::Malformed)?;
-            require(head.inputs == encoder.last_inputs && head.outputs == code_len)?;
-            encoder_words += head.scratch_words + code_len;
-        }
-        Ok(Shape { features, code_len, scratch_words: encoder_words.max(decoder.scratch_words) })
+        let head = self.variational.map(|it| it.log_variance.check()).transpose()?;
+        require(head.is_none_or(|head| {
+            head.inputs == encoder.last_inputs && head.outputs == encoder.outputs
+        }))?;
+        Ok(NetworkSizes::new(&encoder, &decoder, head))
     }
 
     /// The number of inputs, and of outputs.
@@ -64,7 +45,7 @@ impl Network<'_> {
 
     /// The working memory that is enough for any of the network's operations.
     pub fn scratch_words(&self) -> usize {
-        self.check().map_or(0, |shape| shape.scratch_words)
+        self.check().map_or(0, |sizes| sizes.scratch_words)
     }
 
     /// The code of scaled `features`, in counts of [`code_step`](Self::code_step).

@@ -1,17 +1,9 @@
 //! Dense layers, alone and in a row.
 
-use serde::{Deserialize, Serialize};
-
 use super::activation::Activation;
-use super::aligned::Aligned;
 use super::kernel::{self, Dense};
-
-/// The scratch that a layer needs in [`run`].
-fn scratch_words(layer: &Dense, first: bool, last: bool) -> usize {
-    let inputs = if first { 0 } else { layer.columns().div_ceil(2) };
-    let outputs = if last { 0 } else { layer.rows().div_ceil(2) };
-    (inputs + layer.prepared_words()).max(outputs) + layer.biases().len()
-}
+use super::sizes::{ChainSizes, LayerShape};
+use crate::error::{Error, require};
 
 /// Runs the layers in `bytes`, with `head`, if there is one, in place of the last.
 ///
@@ -71,12 +63,12 @@ fn boost(sums: &mut [i32], doublings: u8) {
 /// | bytes | holds |
 /// | --- | --- |
 /// | 2, 2 | rows and columns, from 1 to 32,768; all numbers are little-endian |
-/// | 1, 1, 1, 1 | layout, activation, boost and shift |
+/// | 1, 1, 1, 1 | operator and layout (four bits each), activation, boost and shift |
 /// | rows × columns, each padded to a multiple of four | weights |
 /// | 4 a padded row | biases, with every offset and the rounding folded in |
 /// | 2 a padded row | multipliers |
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Layer<'a>(#[serde(borrow)] Layers<'a>);
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Layer<'a>(Layers<'a>);
 
 impl<'a> Layer<'a> {
     /// Borrows packed bytes, unchecked.
@@ -85,12 +77,23 @@ impl<'a> Layer<'a> {
     }
 
     fn parts(&self) -> Option<Dense<'a>> {
-        Dense::split(self.0.0.0).and_then(|(parts, rest)| rest.is_empty().then_some(parts))
+        Dense::split(self.bytes()).and_then(|(parts, rest)| rest.is_empty().then_some(parts))
     }
 
-    /// Gives `None` unless the bytes are one whole layer.
-    pub(super) fn survey(self) -> Option<Survey> {
-        self.0.survey().filter(|survey| survey.layers == 1)
+    /// The packed bytes.
+    pub fn bytes(&self) -> &'a [u8] {
+        self.0.bytes()
+    }
+
+    /// The layer without its numbers, if it is whole.
+    pub fn shape(&self) -> Option<LayerShape> {
+        self.parts().map(|parts| parts.shape())
+    }
+
+    /// Proves that the bytes are one whole layer.
+    pub(super) fn check(self) -> Result<ChainSizes, Error> {
+        let sizes = self.0.check()?;
+        require(sizes.layers == 1).map(|()| sizes)
     }
 
     /// The number of outputs.
@@ -121,43 +124,30 @@ impl<'a> Layer<'a> {
 
 /// One layer or more, back to back, each feeding the next. They are found anew on every run, which
 /// costs a few instructions and no RAM.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Layers<'a>(#[serde(borrow)] Aligned<'a>);
-
-/// What one walk through well-formed layers finds.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Survey {
-    pub layers: usize,
-    pub inputs: usize,
-    pub outputs: usize,
-    pub last_inputs: usize,
-    pub scratch_words: usize,
-}
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Layers<'a>(&'a [u8]);
 
 impl<'a> Layers<'a> {
     /// Borrows packed bytes, unchecked.
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self(Aligned(bytes))
+        Self(bytes)
     }
 
-    /// Gives `None` unless the bytes are whole layers whose shapes chain.
+    /// The packed bytes.
+    pub fn bytes(&self) -> &'a [u8] {
+        self.0
+    }
+
+    /// Proves that the bytes are whole layers whose shapes chain.
     #[inline(never)]
-    pub(super) fn survey(self) -> Option<Survey> {
-        let (mut survey, mut bytes) = (Survey::default(), self.0.0);
+    pub(super) fn check(self) -> Result<ChainSizes, Error> {
+        let (mut sizes, mut bytes) = (ChainSizes::default(), self.0);
         loop {
-            let (layer, rest) = Dense::split(bytes)?;
-            let (first, last) = (survey.layers == 0, rest.is_empty());
-            survey.last_inputs = layer.columns();
-            if first {
-                survey.inputs = survey.last_inputs;
-            } else if survey.outputs != survey.last_inputs {
-                return None;
-            }
-            survey.scratch_words = survey.scratch_words.max(scratch_words(&layer, first, last));
-            survey.outputs = layer.rows();
-            survey.layers += 1;
-            if last {
-                return Some(survey);
+            let (layer, rest) = Dense::split(bytes).ok_or_else(|| Dense::refusal(bytes))?;
+            require(sizes.layers == 0 || sizes.outputs == layer.columns())?;
+            sizes.append(&layer.shape(), rest.is_empty());
+            if rest.is_empty() {
+                return Ok(sizes);
             }
             bytes = rest;
         }
@@ -165,22 +155,22 @@ impl<'a> Layers<'a> {
 
     /// The number of inputs to the first layer.
     pub fn inputs(&self) -> usize {
-        self.survey().map_or(0, |survey| survey.inputs)
+        self.check().map_or(0, |sizes| sizes.inputs)
     }
 
     /// The number of outputs of the last layer.
     pub fn outputs(&self) -> usize {
-        self.survey().map_or(0, |survey| survey.outputs)
+        self.check().map_or(0, |sizes| sizes.outputs)
     }
 
     /// The working memory that [`apply`](Self::apply) needs.
     pub fn scratch_words(&self) -> usize {
-        self.survey().map_or(0, |survey| survey.scratch_words)
+        self.check().map_or(0, |sizes| sizes.scratch_words)
     }
 
     /// Each layer in turn.
     pub fn iter(&self) -> impl Iterator<Item = Layer<'a>> + use<'a> {
-        let mut bytes = self.0.0;
+        let mut bytes = self.0;
         core::iter::from_fn(move || {
             let (_, rest) = Dense::split(bytes)?;
             let layer = bytes.get(..bytes.len() - rest.len())?;
@@ -191,7 +181,7 @@ impl<'a> Layers<'a> {
 
     /// Computes the last layer's outputs.
     pub fn apply(&self, input: &[i16], output: &mut [i16], scratch: &mut [i32]) {
-        run(self.0.0, None, input, output, scratch);
+        run(self.0, None, input, output, scratch);
     }
 
     /// As [`apply`](Self::apply), with `head` in place of the last layer.
@@ -202,6 +192,6 @@ impl<'a> Layers<'a> {
         output: &mut [i16],
         scratch: &mut [i32],
     ) {
-        run(self.0.0, Some(head.0.0.0), input, output, scratch);
+        run(self.0, Some(head.bytes()), input, output, scratch);
     }
 }

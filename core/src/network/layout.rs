@@ -10,9 +10,9 @@ pub const fn padded(count: usize) -> usize {
 /// The `Bytes` layouts are faster, and read only the low byte of each input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Layout {
-    /// Bands of four rows, column by column. Every weight is stored plus 128.
+    /// Groups of four rows, column by column. Every weight is stored plus 128.
     Thumb1 = 0,
-    /// Bands of four rows in tiles of 4 × 4, row by row. Even columns are stored plus 128.
+    /// Groups of four rows in tiles of 4 × 4, row by row. Even columns are stored plus 128.
     Dsp = 1,
     /// As `Dsp`, but odd inputs count from 127 and every product is 256 times as large.
     DspBytes = 2,
@@ -22,17 +22,17 @@ pub enum Layout {
     HeliumBytes = 4,
 }
 
-/// Where a column's weights lie. A band is four rows.
+/// Where a column's weights lie. A group is four rows.
 pub struct Column {
     start: usize,
-    band_step: usize,
+    group_step: usize,
     row_step: usize,
 }
 
 impl Column {
     /// The index of a row's weight.
     pub fn row(&self, row: usize) -> usize {
-        self.start + row / 4 * self.band_step + row % 4 * self.row_step
+        self.start + row / 4 * self.group_step + row % 4 * self.row_step
     }
 }
 
@@ -60,10 +60,10 @@ impl Layout {
         while width > 4 && column | (width - 1) >= columns {
             width = (width / 4).max(4);
         }
-        // Every layout is made of blocks, stored row by row, that are as tall as a band or as all.
-        let (height, band_step) = if panels { (rows, 4 * width) } else { (4, 4 * columns) };
+        // Every layout is made of blocks, stored row by row, that are as tall as a group or as all.
+        let (height, group_step) = if panels { (rows, 4 * width) } else { (4, 4 * columns) };
         let within = column & (width - 1);
-        Column { start: (column - within) * height + within, band_step, row_step: width }
+        Column { start: (column - within) * height + within, group_step, row_step: width }
     }
 
     /// What a weight of this column is XORed with in storage: 0x80 adds 128.

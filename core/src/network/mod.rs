@@ -8,20 +8,20 @@
 //! proves that those of its own models never do.
 
 mod activation;
-mod aligned;
 mod autoencoder;
 mod kernel;
 mod layer;
 mod layout;
+mod sizes;
 mod variational;
 
 pub use activation::Activation;
-#[cfg(feature = "internals")]
-pub use aligned::PADDING_MARK;
-pub use autoencoder::{Network, Shape};
+pub use autoencoder::Network;
 pub use layer::{Layer, Layers};
 #[cfg(feature = "internals")]
 pub use layout::{Layout, padded};
+pub(crate) use sizes::ChainSizes;
+pub use sizes::{LayerShape, NetworkSizes};
 pub use variational::{Likelihood, Random, Variational};
 
 /// The scaled feature that stands for 1.0.

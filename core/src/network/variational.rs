@@ -20,10 +20,9 @@ pub enum Likelihood {
 }
 
 /// What a variational autoencoder has beyond a plain one.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Variational<'a> {
     /// Takes the place of the encoder's last layer, and gives log variances in units of [`ONE`].
-    #[serde(borrow)]
     pub log_variance: Layer<'a>,
     /// How examples scatter round the decoder's output.
     pub likelihood: Likelihood,
@@ -41,6 +40,7 @@ impl Random {
 
     /// Uniform in `0.0..1.0`.
     fn uniform(&mut self) -> f32 {
+        // The constants are SplitMix64's own. Its top 24 bits fit an `f32` exactly.
         self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let bits = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         let bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);

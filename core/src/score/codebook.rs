@@ -8,7 +8,7 @@ use super::square;
 ///
 /// A window far along the directions that the network has learned reconstructs perfectly, so the
 /// residual cannot see it. Its code, though, is far from every centre.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Codebook<'a> {
     /// For each position in the code, the value of one count of a centre.
     pub steps: &'a [u8],
@@ -30,8 +30,13 @@ impl<'a> Codebook<'a> {
     /// The weight that leaves a total as it is.
     pub const UNIT_WEIGHT: u8 = 32;
 
+    /// The bytes of one centre: its weight, and a count for each value of the code.
+    pub const fn centre_len(code_len: usize) -> usize {
+        1 + code_len
+    }
+
     pub(super) fn fits(self, code_len: usize) -> bool {
-        let whole_centres = self.centres.len().is_multiple_of(code_len + 1);
+        let whole_centres = self.centres.len().is_multiple_of(Self::centre_len(code_len));
         self.steps.len() == code_len && !self.centres.is_empty() && whole_centres
     }
 

@@ -7,11 +7,13 @@ pub use cause::furthest;
 pub use codebook::{Codebook, Nearest};
 use serde::{Deserialize, Serialize};
 
+use crate::encoding::List;
 use crate::error::{Error, require};
 use crate::verdict::Score;
 
 /// One way in which a window can be unlike the training data. Each adds to a running total.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+/// A variant's place is its tag in a model file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Term<'a> {
     /// The squared reconstruction error, against features that the network did not clip.
     Residual {
@@ -24,18 +26,17 @@ pub enum Term<'a> {
 }
 
 /// The terms, and the gain that puts the threshold at 1.0.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Scoring<'a> {
     /// Applied in order.
-    #[serde(borrow)]
-    pub terms: [Option<Term<'a>>; 2],
+    pub terms: List<'a, Term<'a>>,
     /// `score bits = total · gain / 2^32`.
     pub gain: u64,
 }
 
 /// The terms' findings for one window.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Misfit<'a> {
+pub struct Measurement<'a> {
     /// The sum of the terms, below 2^48.
     pub total: u64,
     /// The residual term alone.
@@ -44,34 +45,40 @@ pub struct Misfit<'a> {
     pub nearest: Option<Nearest<'a>>,
 }
 
+/// What a product of 64 bits leaves after 16 fraction bits, and room for a centre's weight.
 const MAX_TOTAL: u64 = (1 << 48) - 1;
 
 impl<'a> Scoring<'a> {
     #[inline(always)]
     pub(crate) fn check(&self, code_len: usize) -> Result<(), Error> {
-        let fits = |term| match term {
-            Some(Term::Centre(codebook)) => Codebook::fits(codebook, code_len),
-            _ => true,
-        };
-        require(fits(self.terms[0]) && fits(self.terms[1]))
+        require(self.terms.iter().all(|term| match term {
+            Term::Residual { .. } => true,
+            Term::Centre(codebook) => codebook.fits(code_len),
+        }))
     }
 
     /// Applies the terms. Every step saturates, so a worse window never scores less.
-    pub fn measure(&self, features: &[i16], code: &[i16], reconstruction: &[i16]) -> Misfit<'a> {
-        let mut misfit = Misfit::default();
-        for term in self.terms.iter().flatten() {
+    pub fn measure(
+        &self,
+        features: &[i16],
+        code: &[i16],
+        reconstruction: &[i16],
+    ) -> Measurement<'a> {
+        let mut measurement = Measurement::default();
+        for term in self.terms.iter() {
             let total = match term {
                 Term::Residual { weight } => {
-                    misfit.residual = fixed_product(energy(features, reconstruction), *weight, 16);
-                    misfit.total + misfit.residual
+                    measurement.residual =
+                        fixed_product(energy(features, reconstruction), weight, 16);
+                    measurement.total + measurement.residual
                 }
                 Term::Centre(codebook) => {
-                    misfit.nearest.insert(codebook.nearest(code, misfit.total)).total()
+                    measurement.nearest.insert(codebook.nearest(code, measurement.total)).total()
                 }
             };
-            misfit.total = total.min(MAX_TOTAL);
+            measurement.total = total.min(MAX_TOTAL);
         }
-        misfit
+        measurement
     }
 
     /// The score of a window whose terms came to `total`.
@@ -106,7 +113,10 @@ mod tests {
     use super::*;
 
     fn residual_only(weight: u64, gain: u64) -> Scoring<'static> {
-        Scoring { terms: [Some(Term::Residual { weight }), None], gain }
+        Scoring {
+            terms: List::new(List::emit::<Vec<u8>>(&[Term::Residual { weight }]).leak()),
+            gain,
+        }
     }
 
     #[test]

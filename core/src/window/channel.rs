@@ -1,6 +1,6 @@
 //! How a channel's readings become 16-bit samples.
 
-use crate::records::Record;
+use crate::encoding::Record;
 
 /// What the model knows about one channel: `reading = (sample + offset) · 2^exponent`.
 ///

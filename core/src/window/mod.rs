@@ -218,7 +218,7 @@ impl ChannelState {
 #[cfg(all(test, feature = "internals"))]
 mod tests {
     use super::*;
-    use crate::records::{Record, Records};
+    use crate::encoding::{Record, Records};
 
     fn sampling(channel: &[u8], window: u16, hop: u32) -> Sampling<'_> {
         let (names, channels, rate_hz, full_scale) = (&[][..], Records::new(channel), None, None);

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::channel::Channel;
+use crate::encoding::Records;
 use crate::error::{Error, require};
-use crate::records::Records;
 
 /// The most channels that a model can have.
 pub const MAX_CHANNELS: usize = 1 << 14;

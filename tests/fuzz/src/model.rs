@@ -1,6 +1,6 @@
 //! Whatever the model parser accepts can be run.
 
-use misfit_core::internals::features::Recipe;
+use misfit_core::internals::features::Block;
 use misfit_core::internals::{self, CRC_LEN, HEADER_LEN};
 use misfit_core::{Detector, Draw, Error, Model, Score, Status, Verdict};
 use misfit_trainer::model::{ModelFile, describe};
@@ -23,7 +23,6 @@ pub fn exercise(bytes: &[u8]) -> bool {
     }
 
     let mut memory = vec![0xa5; model.ram_bytes() + 1];
-    let answer = internals::known_answer(&model, &mut memory).expect("ram_bytes is enough");
     let mut detector = Detector::new(&model, &mut memory[1..]).expect("at any alignment");
     if work(&model) < LITTLE_WORK {
         stream(&model, &mut detector);
@@ -31,11 +30,7 @@ pub fn exercise(bytes: &[u8]) -> bool {
     code(&model, &mut detector);
 
     // The host refuses a wrong known answer, so that is repaired too.
-    let contents =
-        internals::Contents { known_answer: answer, ..internals::contents(&model).clone() };
-    let mut file = misfit_trainer::quantize::serialize(&contents, vec![0; HEADER_LEN]).unwrap();
-    file.extend([0; CRC_LEN]);
-    internals::seal(&mut file);
+    let file = internals::build(internals::contents(&model), model.format_version()).unwrap();
     match ModelFile::new(file) {
         Ok(file) => assert!(!describe(&file).is_empty()),
         Err(error) => assert_eq!(error, Error::Malformed, "only its notes can be wrong"),
@@ -44,14 +39,15 @@ pub fn exercise(bytes: &[u8]) -> bool {
 }
 
 fn work(model: &Model) -> usize {
-    let in_frames = match internals::contents(model).recipe {
-        Recipe::Summary { spectrum: Some(spectrum), .. } => {
+    let in_block = |block| match block {
+        Block::Spectrum(spectrum) => {
             let frame = usize::from(spectrum.frame);
             (model.window().saturating_sub(frame) / usize::from(spectrum.stride).max(1) + 1) * frame
         }
-        _ => 0,
+        _ => model.window(),
     };
-    model.channel_count() * (model.window() + in_frames)
+    let blocks = internals::contents(model).recipe.blocks;
+    model.channel_count() * blocks.iter().map(in_block).sum::<usize>()
 }
 
 fn stream(model: &Model, detector: &mut Detector) {
@@ -97,6 +93,10 @@ fn stream(model: &Model, detector: &mut Detector) {
     let block = Vec::from_iter(samples);
     let mut rest = block.as_slice();
     while detector.push_block(&mut rest).is_some() {}
+    assert!(rest.is_empty());
+    let block = Vec::from_iter(block.iter().map(|&count| (count << 4) as i16));
+    let mut rest = block.as_slice();
+    while detector.push_block_i16(&mut rest).is_some() {}
     assert!(rest.is_empty());
 }
 

@@ -1,7 +1,9 @@
 //! The view of a layer's bytes that kernels rely on.
 
+use crate::error::Error;
 use crate::network::activation::Activation;
 use crate::network::layout::{Layout, padded};
+use crate::network::sizes::LayerShape;
 
 /// A layer that is proved to have a row and a column, a weight for each place in its padded
 /// shape, and a bias and a multiplier for each padded row.
@@ -23,14 +25,16 @@ impl<'a> Dense<'a> {
     /// exceeds 32,768, so no size overflows.
     #[inline(always)]
     pub fn split(bytes: &'a [u8]) -> Option<(Self, &'a [u8])> {
-        let (header, rest) = bytes.split_first_chunk::<8>()?;
+        let (header, rest) = bytes.split_first_chunk::<{ LayerShape::HEADER_LEN }>()?;
         let [shape, settings] = bytemuck::cast::<_, [u32; 2]>(*header).map(u32::from_le);
         // Taking one from both sides at once sets a top bit if either is zero or too large.
+        // The boost and the shift are below 32 if the top three bits of both bytes are clear.
         if shape.wrapping_sub(0x0001_0001) & 0x8000_8000 != 0 || settings & 0xe0e0_0000 != 0 {
             return None;
         }
         let (rows, columns) = (usize::from(shape as u16), (shape >> 16) as usize);
         let [layout, activation, boost, shift] = settings.to_le_bytes();
+        // The operator's tag is the top four bits of the layout's byte, and a dense layer's is 0.
         let (layout, activation) = (Layout::from_tag(layout)?, Activation::from_tag(activation)?);
         let (weights, rest) = rest.split_at_checked(padded(rows) * padded(columns))?;
         let (biases, rest) = rest.split_at_checked(4 * padded(rows))?;
@@ -65,12 +69,20 @@ impl<'a> Dense<'a> {
         self.multipliers
     }
 
-    /// Room for the inputs as the layout's kernel rearranges them.
-    pub fn prepared_words(&self) -> usize {
-        match self.layout {
-            Layout::Thumb1 => padded(self.columns) + 1,
-            Layout::Dsp | Layout::DspBytes => padded(self.columns) / 2,
-            Layout::Helium | Layout::HeliumBytes => 0,
-        }
+    pub fn shape(&self) -> LayerShape {
+        LayerShape { rows: self.rows, columns: self.columns, layout: self.layout }
+    }
+
+    /// Why [`Self::split`] refuses `bytes`.
+    pub fn refusal(bytes: &[u8]) -> Error {
+        let &[_, _, _, _, kind, activation, ..] = bytes else { return Error::Malformed };
+        let (part, tag) =
+            match (kind >> 4, Layout::from_tag(kind), Activation::from_tag(activation)) {
+                (operator @ 1.., ..) => ("layer operator", operator),
+                (_, None, _) => ("weight layout", kind),
+                (.., None) => ("activation", activation),
+                _ => return Error::Malformed,
+            };
+        Error::UnknownPart { part, tag: tag.into() }
     }
 }

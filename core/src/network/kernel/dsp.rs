@@ -2,7 +2,7 @@
 //!
 //! # Packing
 //!
-//! Four rows make a band, stored as tiles from left to right. A word is four columns of one row,
+//! Four rows make a group, stored as tiles from left to right. A word is four columns of one row,
 //! with the even weights stored as `u = w + 128`:
 //!
 //! ```text
@@ -110,11 +110,11 @@ pub unsafe fn accumulate(layer: Dense, input: &[i16], spare: &mut [i32], sums: &
     };
     // SAFETY: `prepared` was just cut to length.
     let excess = unsafe { prepare(input, bytes, prepared) };
-    // A band's first round is entered part-way. The loop for bytes follows the one for words.
+    // A group's first round is entered part-way. The loop for bytes follows the one for words.
     let skipped = tiles.wrapping_neg() % TILES;
     let entry = if bytes { WORD_LOOP + skipped * BYTE_TILE } else { skipped * WORD_TILE };
     let (inputs, sums) = (prepared.as_ptr_range(), sums.as_mut_ptr_range());
-    // SAFETY: the layer has at least one band of at least one tile. Each tile has two prepared
+    // SAFETY: the layer has at least one group of at least one tile. Each tile has two prepared
     // words and each row a sum. Weights and biases are read by LDR, which takes any address. The
     // assembler checks the sizes that `entry` relies on. r6 and r7 are restored.
     unsafe {
@@ -181,7 +181,7 @@ pub unsafe fn accumulate(layer: Dense, input: &[i16], spare: &mut [i32], sums: &
     true
 }
 
-/// Rescales whole bands, and gives the number of rows in them.
+/// Rescales whole groups, and gives the number of rows in them.
 #[inline(always)]
 pub fn rescale(
     sums: &[i32],

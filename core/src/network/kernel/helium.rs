@@ -35,7 +35,7 @@ pub unsafe fn accumulate(layer: Dense, input: &[i16], _: &mut [i32], sums: &mut 
     // `$load` fills `\x` with inputs, in lanes of `\bits` bits; `$panels` lists the panels' shapes.
     macro_rules! multiply {
         ($load:literal, $($panels:literal),+) => {
-            // SAFETY: the layer has at least one band, and each row a sum. Biases are aligned.
+            // SAFETY: the layer has at least one group, and each row a sum. Biases are aligned.
             // Lanes beyond the last column are not loaded.
             unsafe {
                 asm!(

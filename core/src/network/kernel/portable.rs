@@ -36,13 +36,13 @@ fn accumulate_tiles(
     for (sum, bias) in sums.iter_mut().zip(biases) {
         *sum = i32::from_le_bytes(*bias);
     }
-    let (tiles, band_tiles) = (weights.as_chunks::<16>().0, input.len().div_ceil(4));
+    let (tiles, group_tiles) = (weights.as_chunks::<16>().0, input.len().div_ceil(4));
     let flips = [0, 1, 2, 3].map(|column| layout.flip(column));
-    for across in 0..band_tiles {
+    for across in 0..group_tiles {
         let input = |column| input.get(4 * across + column).copied().unwrap_or(0);
         let factors = [0, 1, 2, 3].map(|column| layout.factor(column, input(column)));
-        for (band, sums) in sums.as_chunks_mut::<4>().0.iter_mut().enumerate() {
-            let Some(tile) = tiles.get(band * band_tiles + across) else { return };
+        for (group, sums) in sums.as_chunks_mut::<4>().0.iter_mut().enumerate() {
+            let Some(tile) = tiles.get(group * group_tiles + across) else { return };
             for (sum, row) in sums.iter_mut().zip(tile.as_chunks::<4>().0) {
                 for column in 0..4 {
                     let weight = i32::from((row[column] ^ flips[column]) as i8);

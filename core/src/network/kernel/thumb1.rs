@@ -2,7 +2,7 @@
 //!
 //! # Packing
 //!
-//! Four rows make a band, stored column by column, so one load fetches four weights. All are
+//! Four rows make a group, stored column by column, so one load fetches four weights. All are
 //! stored as `u = w + 128`:
 //!
 //! ```text
@@ -12,7 +12,7 @@
 //!
 //! The word `W` is never masked. The loop sums `W·x`, `(W >> 8)·x`, `(W >> 16)·x` and `(W >> 24)·x`.
 //! Each of these is one row's sum plus 256 times the next of them, so three subtractions at the end
-//! of the band part the rows. The offset adds 128 times the inputs' total to each, which is taken off.
+//! of the group part the rows. The offset adds 128 times the inputs' total to each, which is taken off.
 //!
 //! # Overflow
 //!
@@ -57,7 +57,7 @@ pub unsafe fn accumulate(layer: Dense, input: &[i16], spare: &mut [i32], sums: &
     let Some(prepared) = spare.get_mut(..padded(input.len()) + 1) else { return false };
     let excess = prepare(input, prepared);
     let (inputs, sums) = (prepared.as_ptr_range(), sums.as_mut_ptr_range());
-    // SAFETY: the layer has at least one band. Each padded column has a prepared word, one more
+    // SAFETY: the layer has at least one group. Each padded column has a prepared word, one more
     // follows, and each row has a sum. All are aligned. r6 and r7 are restored.
     unsafe {
         asm!(
@@ -69,7 +69,7 @@ pub unsafe fn accumulate(layer: Dense, input: &[i16], spare: &mut [i32], sums: &
             r"muls \w, \x", r"add r8, \w",
             ".endm",
             "push {{r6, r7}}",
-            // A band's first round is entered part-way, by the skipped steps' size in code.
+            // A group's first round is entered part-way, by the skipped steps' size in code.
             "movs r6, :lower0_7:((4f - 3f) / {steps})",
             "muls r5, r6",
             "mov r12, r5",

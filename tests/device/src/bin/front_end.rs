@@ -1,6 +1,6 @@
 //! Extracts features at both alignments of a window, and compares them with the host's.
 //!
-//! The inputs come in threes: the recipe, the samples and the features.
+//! The inputs come in threes: the recipe's emitted blocks, the samples and the features.
 
 #![no_std]
 #![no_main]
@@ -19,7 +19,7 @@ fn main() -> ! {
     while let [Some(recipe), Some(samples), Some(expected)] =
         core::array::from_fn(|_| inputs.next())
     {
-        let recipe = postcard::from_bytes(recipe).unwrap();
+        let recipe = Recipe::new(recipe);
         let samples: &[i16] = cast_slice(samples);
         for offset in 0..2 {
             let mut room = [PAINT; MAX_FRAME as usize];
@@ -39,7 +39,7 @@ fn gives(recipe: &Recipe, window: &[i16], expected: &[i32]) -> bool {
     let (mut output, mut scratch) = ([PAINT; 1024], [PAINT; MAX_FRAME as usize + 256]);
     let output_at = 4..4 + expected.len();
     let scratch_at = 4..4 + recipe.scratch_words(window.len() as u16);
-    recipe.extract(window, &mut output[output_at.clone()], &mut scratch[scratch_at.clone()]);
+    recipe.extract(window, &mut [], &mut output[output_at.clone()], &mut scratch[scratch_at.clone()]);
 
     let same = output[output_at.clone()] == *expected;
     output[output_at].fill(PAINT);

@@ -1,13 +1,11 @@
-//! The body of a model file, in the order of the pipeline.
-
-use serde::{Deserialize, Serialize};
+//! What a model file of any version holds, in the order of the pipeline.
 
 use crate::alarm::AlarmRule;
+use crate::back_end;
+use crate::encoding::Records;
 use crate::error::{Error, require};
-use crate::features::Recipe;
-use crate::memory::words;
-use crate::network::{Network, Shape};
-use crate::records::Records;
+use crate::features::{ChannelSizes, Recipe};
+use crate::network::{Network, NetworkSizes};
 use crate::scale::Scale;
 use crate::score::Scoring;
 use crate::verdict::Score;
@@ -17,22 +15,17 @@ use crate::window::Sampling;
 pub const MAX_FEATURES: usize = 1 << 14;
 
 /// Everything in a model, decoded but not checked.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Contents<'a> {
     /// Readings to windows.
-    #[serde(borrow)]
     pub sampling: Sampling<'a>,
     /// A channel's window to its features.
-    #[serde(borrow)]
     pub recipe: Recipe<'a>,
     /// Features to the network's scale.
-    #[serde(borrow)]
     pub scales: Records<'a, Scale, 8>,
     /// Scaled features to a code and back.
-    #[serde(borrow)]
     pub network: Network<'a>,
     /// Code and residual to a score.
-    #[serde(borrow)]
     pub scoring: Scoring<'a>,
     /// The mean score of unseen normal windows, which relearning restores.
     pub typical: Score,
@@ -47,30 +40,44 @@ pub struct Contents<'a> {
 /// The lengths that checking finds, so that nothing has to work them out again.
 #[derive(Clone, Copy, Debug)]
 pub struct Sizes {
+    /// The features of a window.
     pub features: usize,
+    /// The features of one of its channels.
     pub per_channel: usize,
+    /// The values in a code.
     pub code_len: usize,
-    /// Room that the front end uses, and then the network.
+    /// Room that the front end uses, and then the back end.
     pub scratch_words: usize,
 }
 
+impl Sizes {
+    pub(super) fn new(channel: ChannelSizes, network: NetworkSizes) -> Self {
+        Self {
+            features: network.features,
+            per_channel: channel.features,
+            code_len: network.code_len,
+            scratch_words: channel.front_end_scratch_words().max(back_end::scratch_words(&network)),
+        }
+    }
+}
+
 impl Contents<'_> {
+    /// Proves that the parts are valid and fit together, and that the encoder and the decoder have
+    /// the layers that the file states, if it does.
     #[inline(always)]
-    pub(super) fn check(&self) -> Result<Sizes, Error> {
+    pub(super) fn check(&self, layer_counts: Option<[usize; 2]>) -> Result<Sizes, Error> {
         self.sampling.check()?;
         // Calls get copies, so that the contents need no address until they are in the model.
         let (recipe, window) = (self.recipe, self.sampling.window);
         recipe.check(window)?;
-        let Shape { features, code_len, scratch_words: network_words } = self.network.check()?;
-        let per_channel = recipe.features_per_channel(window);
-        require(features == usize::from(self.sampling.channel_count) * per_channel)?;
+        let (channel, network) = (recipe.sizes(window), self.network.check()?);
+        let NetworkSizes { features, code_len, layers: [encoder, decoder], .. } = network;
+        require(layer_counts.is_none_or(|[first, second]| first == encoder && second == decoder))?;
+        require(features == usize::from(self.sampling.channel_count) * channel.features)?;
         require(features <= MAX_FEATURES && code_len <= MAX_FEATURES)?;
         self.scales.check(features, |scale| scale.gain > 0)?;
         self.scoring.check(code_len)?;
         self.alarm.check()?;
-        let front_end = per_channel + recipe.scratch_words(window);
-        let vectors = 2 * words::<i16>(code_len) + words::<i16>(features);
-        let scratch_words = front_end.max(vectors + network_words);
-        Ok(Sizes { features, per_channel, code_len, scratch_words })
+        Ok(Sizes::new(channel, network))
     }
 }

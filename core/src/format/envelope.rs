@@ -5,8 +5,8 @@ use crc::{CRC_32_ISO_HDLC, Crc, NoTable};
 use crate::error::{Error, require};
 
 const MAGIC: [u8; 4] = *b"MFIT";
-/// The format version that this build reads and writes.
-pub const VERSION: u16 = 1;
+/// The latest format version. Every build reads all from 1 up to it.
+pub const VERSION: u16 = 2;
 /// The bytes before the body.
 pub const HEADER_LEN: usize = 10;
 /// The bytes after the body.
@@ -15,6 +15,11 @@ const CRC: Crc<u32, NoTable> = Crc::<u32, NoTable>::new(&CRC_32_ISO_HDLC);
 
 /// The length of the whole file that `bytes` begin.
 pub fn stated_len(bytes: &[u8]) -> Result<usize, Error> {
+    header(bytes).map(|(_, len)| len)
+}
+
+/// The version, and the length of the whole file.
+fn header(bytes: &[u8]) -> Result<(u16, usize), Error> {
     if bytes.is_empty() || bytes.iter().zip(MAGIC).any(|(&found, magic)| found != magic) {
         return Err(Error::NotAModel);
     }
@@ -22,14 +27,14 @@ pub fn stated_len(bytes: &[u8]) -> Result<usize, Error> {
         return Err(Error::Truncated { needed: HEADER_LEN + CRC_LEN });
     };
     match u16::from_le_bytes([low, high]) {
-        VERSION => Ok(u32::from_le_bytes([a, b, c, d]) as usize),
+        version @ 1..=VERSION => Ok((version, u32::from_le_bytes([a, b, c, d]) as usize)),
         found => Err(Error::UnknownVersion { found }),
     }
 }
 
-/// The body and the CRC of an intact file.
-pub fn open(bytes: &[u8]) -> Result<(&[u8], u32), Error> {
-    let needed = stated_len(bytes)?;
+/// The version, the body and the CRC of an intact file.
+pub fn open(bytes: &[u8]) -> Result<(u16, &[u8], u32), Error> {
+    let (version, needed) = header(bytes)?;
     if bytes.len() < needed {
         return Err(Error::Truncated { needed });
     }
@@ -39,18 +44,25 @@ pub fn open(bytes: &[u8]) -> Result<(&[u8], u32), Error> {
         return Err(Error::Damaged);
     }
     require(bytes.len() == needed)?;
-    Ok((covered.get(HEADER_LEN..).ok_or(Error::Malformed)?, crc))
+    Ok((version, covered.get(HEADER_LEN..).ok_or(Error::Malformed)?, crc))
 }
 
 /// Fills in the header and the CRC of `file`, a body with room for both round it.
 #[cfg(feature = "internals")]
-pub fn seal(file: &mut [u8]) {
+pub fn seal(file: &mut [u8], version: u16) {
     let length = (file.len() as u32).to_le_bytes();
-    let header = MAGIC.into_iter().chain(VERSION.to_le_bytes()).chain(length);
+    let header = MAGIC.into_iter().chain(version.to_le_bytes()).chain(length);
     file.iter_mut().zip(header).for_each(|(slot, byte)| *slot = byte);
     if let Some((covered, crc)) = file.split_last_chunk_mut() {
         *crc = CRC.checksum(covered).to_le_bytes();
     }
+}
+
+/// Repairs the header and the CRC of a file that was edited. It keeps its version, or gets the
+/// latest if it states none that exists.
+#[cfg(feature = "internals")]
+pub fn reseal(file: &mut [u8]) {
+    seal(file, header(file).map_or(VERSION, |(version, _)| version));
 }
 
 #[cfg(all(test, feature = "internals"))]
@@ -59,7 +71,7 @@ mod tests {
 
     fn sealed() -> Vec<u8> {
         let mut file = b"0123456789hi0123".to_vec();
-        seal(&mut file);
+        seal(&mut file, 1);
         file
     }
 
@@ -67,7 +79,7 @@ mod tests {
     fn the_envelope_has_these_exact_bytes() {
         let file = sealed();
         assert_eq!(file[..12], *b"MFIT\x01\x00\x10\x00\x00\x00hi");
-        assert_eq!(open(&file), Ok((&b"hi"[..], CRC.checksum(&file[..12]))));
+        assert_eq!(open(&file), Ok((1, &b"hi"[..], CRC.checksum(&file[..12]))));
     }
 
     #[test]

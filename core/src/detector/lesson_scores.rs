@@ -8,14 +8,14 @@ const SUSPECTS: usize = 3;
 const KNOCK: u32 = 16;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Tally {
+pub struct LessonScores {
     /// The highest scores, falling: the suspects, and then the peak of the others.
     highest: [u32; SUSPECTS + 1],
     /// The scores that are not among those, each divided by the lesson's length.
     rest: u32,
 }
 
-impl Tally {
+impl LessonScores {
     /// Adds one of `count` scores.
     pub fn add(&mut self, mut score: u32, count: u16) {
         for slot in &mut self.highest {
@@ -45,9 +45,9 @@ mod tests {
     use super::*;
 
     fn summary(scores: &[u32]) -> (u32, u32) {
-        let (mut tally, count) = (Tally::default(), scores.len() as u16);
-        scores.iter().for_each(|&score| tally.add(score, count));
-        tally.mean_and_peak(count)
+        let (mut kept, count) = (LessonScores::default(), scores.len() as u16);
+        scores.iter().for_each(|&score| kept.add(score, count));
+        kept.mean_and_peak(count)
     }
 
     #[test]

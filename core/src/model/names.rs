@@ -2,8 +2,8 @@
 
 use core::fmt::{self, Display, Formatter};
 
-use super::contents::Contents;
 use crate::features::{Feature, LEVEL_ONE, LOG_ONE};
+use crate::format::Contents;
 use crate::window::Channel;
 
 /// Prints a feature's name, or a channel's for the indices that follow the features'.
@@ -18,7 +18,10 @@ impl Display for Name<'_> {
         let per_channel = recipe.features_per_channel(sampling.window).max(1);
         let (channel, feature) = match self.index.checked_sub(network.features()) {
             Some(channel) => (channel, None),
-            None => (self.index / per_channel, Some(recipe.describe(self.index % per_channel))),
+            None => (
+                self.index / per_channel,
+                Some(recipe.describe(sampling.window, self.index % per_channel)),
+            ),
         };
         match sampling.names().nth(channel) {
             Some(name) => f.write_str(name)?,
@@ -54,6 +57,7 @@ struct Rounded {
 impl Display for Rounded {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let (mut decimals, mut unit) = (0u8, 1);
+        // Until the tolerance spans three of the last digit, or `unit` would overflow.
         while decimals < 9 && self.tolerance * (unit as f32) < 3.0 {
             (decimals, unit) = (decimals + 1, unit * 10);
         }
@@ -69,11 +73,13 @@ impl Display for Rounded {
 
 /// An unscaled feature in the channel's units; logarithms in decibels relative to one unit.
 pub fn in_units(feature: Feature, channel: Channel, value: f32) -> f32 {
+    /// 20 · log₁₀ 2.
     const DECIBELS_PER_DOUBLING: f32 = 6.0206;
     let doublings = value / LOG_ONE as f32;
     match feature {
         Feature::Sample(_) => channel.reading(value),
         Feature::Level => channel.reading(value / LEVEL_ONE as f32),
+        // It is a ratio of powers, not of amplitudes.
         Feature::Kurtosis => doublings * DECIBELS_PER_DOUBLING / 2.0,
         Feature::Rms | Feature::Peak | Feature::Band { .. } => {
             (doublings + f32::from(channel.exponent)) * DECIBELS_PER_DOUBLING

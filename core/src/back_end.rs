@@ -1,0 +1,122 @@
+//! Scaled features in, the terms' total out. The detector and the trainer both run it.
+
+use crate::memory::{Arena, words};
+use crate::network::{Network, NetworkSizes};
+use crate::score::{self, Measurement, Scoring};
+use crate::verdict::Cause;
+
+/// The network and the score terms, with the latest window's scaled features and scratch space.
+/// Between windows the scratch space keeps the code.
+pub struct BackEnd<'a> {
+    network: &'a Network<'a>,
+    scoring: &'a Scoring<'a>,
+    pub(crate) scaled: &'a mut [i16],
+    /// The front end borrows it while it runs.
+    pub(crate) scratch: &'a mut [i32],
+    code_len: usize,
+}
+
+/// What [`BackEnd::run`] made of a window.
+pub struct Outcome<'s, 'a> {
+    /// The encoder's output.
+    pub code: &'s [i16],
+    /// The decoder's output.
+    pub reconstruction: &'s [i16],
+    /// The terms' findings.
+    pub measurement: Measurement<'a>,
+}
+
+/// The scratch space that follows the code, as the network and the score divide it.
+pub struct Workspace<'s> {
+    pub output: &'s mut [i16],
+    pub spare_code: &'s mut [i16],
+    pub network: &'s mut [i32],
+}
+
+/// The code and a [`Workspace`].
+pub fn scratch_words(network: &NetworkSizes) -> usize {
+    2 * words::<i16>(network.code_len) + words::<i16>(network.features) + network.scratch_words
+}
+
+impl<'a> BackEnd<'a> {
+    /// The memory that [`Self::new`] takes.
+    pub fn words(network: &Network) -> usize {
+        let sizes = network.check().unwrap_or_default();
+        words::<i16>(sizes.features) + scratch_words(&sizes)
+    }
+
+    /// A back end for a network that passes its check, and terms that suit it.
+    pub fn new(network: &'a Network<'a>, scoring: &'a Scoring<'a>, memory: &mut Arena<'a>) -> Self {
+        let sizes = network.check().unwrap_or_default();
+        let (scaled, scratch) = (memory.take(sizes.features), memory.take(scratch_words(&sizes)));
+        Self::in_memory(network, scoring, scaled, scratch, sizes.code_len)
+    }
+
+    /// Like [`Self::new`], for a caller that knows the sizes and may want more scratch space.
+    #[inline(always)]
+    pub(crate) fn in_memory(
+        network: &'a Network<'a>,
+        scoring: &'a Scoring<'a>,
+        scaled: &'a mut [i16],
+        scratch: &'a mut [i32],
+        code_len: usize,
+    ) -> Self {
+        Self { network, scoring, scaled, scratch, code_len }
+    }
+
+    /// Runs the network and the terms on the output of [`scale_features`](crate::scale::scale_features).
+    pub fn run(&mut self, scaled: &[i16]) -> Outcome<'_, 'a> {
+        self.scaled.iter_mut().zip(scaled).for_each(|(slot, &value)| *slot = value);
+        self.reconstruct();
+        let measurement = self.measure();
+        let (_, code, space) = self.split();
+        Outcome { code, reconstruction: space.output, measurement }
+    }
+
+    /// Encodes the scaled features and decodes them again.
+    pub(crate) fn reconstruct(&mut self) {
+        let (network, (scaled, code, space)) = (self.network, self.split());
+        network.encode(scaled, code, space.network);
+        network.decode(code, space.output, space.network);
+    }
+
+    /// Scores what [`Self::reconstruct`] has just computed.
+    pub(crate) fn measure(&mut self) -> Measurement<'a> {
+        let (scoring, (scaled, code, space)) = (self.scoring, self.split());
+        scoring.measure(scaled, code, space.output)
+    }
+
+    /// Replaces the reconstruction with the features of the nearest normal state, if any.
+    pub(crate) fn decode_nearest(&mut self, measurement: &Measurement) {
+        let (network, (_, _, space)) = (self.network, self.split());
+        if let Some(nearest) = measurement.nearest {
+            nearest.write_code(space.spare_code);
+            network.decode(space.spare_code, space.output, space.network);
+        }
+    }
+
+    /// The features furthest from the reconstruction, or from the nearest state once the code has
+    /// strayed: a stray code spreads one feature's change over all the reconstructed ones. It
+    /// counts as strayed when its distance adds more than a quarter to the residual.
+    pub(crate) fn explain(&mut self, measurement: &Measurement) -> Cause {
+        let Measurement { residual, nearest, .. } = measurement;
+        if nearest.is_some_and(|nearest| nearest.exceeds(residual + residual / 4)) {
+            self.decode_nearest(measurement);
+        }
+        let (scaled, _, space) = self.split();
+        score::furthest(scaled, space.output)
+    }
+
+    /// The scaled features, the code and the rest of the scratch space.
+    pub(crate) fn split(&mut self) -> (&[i16], &mut [i16], Workspace<'_>) {
+        let mut scratch = Arena(self.scratch);
+        let (code, spare_code) = (scratch.take(self.code_len), scratch.take(self.code_len));
+        let output = scratch.take(self.scaled.len());
+        (self.scaled, code, Workspace { output, spare_code, network: scratch.0 })
+    }
+
+    /// The code that [`Self::split`] gives.
+    pub(crate) fn code(&self) -> &[i16] {
+        bytemuck::pod_align_to(self.scratch).1.get(..self.code_len).unwrap_or_default()
+    }
+}

@@ -1,0 +1,77 @@
+//! From a full window, or a gap, to a verdict.
+
+use super::{Detector, Stage};
+use crate::scale::{Scale, scale_features};
+use crate::verdict::{Cause, Score, Status, Verdict};
+use crate::window::Fault;
+
+impl Detector<'_> {
+    /// The verdict on a window that is `full`, or else on the gap before the latest sample. This is
+    /// the place for whatever follows the scores over time, as the alarm does.
+    #[inline(never)]
+    pub(super) fn judge(&mut self, full: bool, ended: &mut dyn FnMut(Stage)) -> Verdict {
+        self.after_gap = false;
+        let (score, status) = if full {
+            self.score_window(ended)
+        } else {
+            self.cause = Cause::NONE;
+            (Score::JUST_OVER, Status::Gap)
+        };
+        let anomalous = score > Score::THRESHOLD;
+        let alarm = self.alarm.push(self.model.contents.alarm, anomalous);
+        let cause = if anomalous || alarm { self.cause } else { Cause::NONE };
+        Verdict { score, anomalous, alarm, status, cause }
+    }
+
+    /// Runs the stages on a full window, and notes the cause if it is anomalous.
+    fn score_window(&mut self, ended: &mut dyn FnMut(Stage)) -> (Score, Status) {
+        let (fault, in_range) = self.extract_and_scale();
+        ended(Stage::Features);
+        let Self { model, back_end, baseline, .. } = self;
+        back_end.reconstruct();
+        ended(Stage::Network);
+
+        let measurement = back_end.measure();
+        let trained = model.contents.scoring.score(measurement.total);
+        let mut score = baseline.rescale(trained);
+        if let Some(Fault { status, channel }) = fault {
+            // In a cause, the channels are numbered after the features.
+            self.cause = Cause::one((back_end.scaled.len() as u16).wrapping_add(channel));
+            let measured = if status == Status::Invalid { Score::default() } else { score };
+            return (measured.max(Score::JUST_OVER), status);
+        }
+        if let Some(lesson) = &mut self.lesson {
+            lesson.learn(&model.contents, baseline, back_end, trained);
+            if baseline.is_learned {
+                self.lesson = None;
+            }
+            return (Score::default(), Status::Learning);
+        }
+        if !in_range {
+            score = score.max(Score::JUST_OVER);
+        }
+        if score > Score::THRESHOLD {
+            self.cause = back_end.explain(&measurement);
+        }
+        (score, Status::Ok)
+    }
+
+    /// Fills the back end's scaled features, each round its centre in the baseline. Gives any
+    /// sensor fault, and whether all of them stayed within 16 bits.
+    fn extract_and_scale(&mut self) -> (Option<Fault>, bool) {
+        let Self { model, front_end, back_end, baseline, lesson, .. } = self;
+        let (mut scaled, mut centres) = (&mut *back_end.scaled, baseline.centres());
+        let (mut scales, mut in_range) = (model.contents.scales.iter(), true);
+        let fault = front_end.extract(back_end.scratch, |features, fault| {
+            let scaled = scaled.split_off_mut(..features.len()).unwrap_or_default();
+            let centres = centres.split_off_mut(..features.len()).unwrap_or_default();
+            if let (Some(lesson), None) = (&lesson, fault) {
+                lesson.observe(features, centres);
+            }
+            let scales =
+                centres.iter().map_while(|&centre| Some(Scale { centre, ..scales.next()? }));
+            in_range &= scale_features(features, scales, scaled);
+        });
+        (fault, in_range)
+    }
+}

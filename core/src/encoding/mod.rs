@@ -1,0 +1,10 @@
+//! Views of values that stay in a model file's bytes. They know nothing of what the values mean;
+//! `format` does.
+
+mod cursor;
+mod list;
+mod records;
+
+pub use cursor::Cursor;
+pub use list::{Item, List};
+pub use records::{Record, Records};

@@ -1,0 +1,118 @@
+//! The kinds of feature. A new kind is a variant here, with an arm in each method.
+
+use serde::{Deserialize, Serialize};
+
+use super::feature::Feature;
+use super::moments::Moments;
+use super::spectrum::{BandShape, Spectrum};
+use super::statistics::Statistics;
+use super::{bands, statistics};
+use crate::error::{Error, require};
+
+/// Some features of one channel's window. A variant's place is its tag in a model file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Block<'a> {
+    /// The samples themselves.
+    Samples,
+    /// The chosen statistics of the whole window.
+    Statistics(Statistics),
+    /// Bands from low to high, frame by frame.
+    Spectrum(#[serde(borrow)] Spectrum<'a>),
+}
+
+/// What a block, or a whole recipe, gives and needs for one channel.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ChannelSizes {
+    /// The features that it writes.
+    pub features: usize,
+    /// Working memory, which all blocks and channels share.
+    pub scratch_words: usize,
+    /// Memory of its own that lasts from one window to the next, as a filter needs. It is zero at
+    /// the start of a stream.
+    pub state_words: usize,
+}
+
+/// One channel's window, with what several blocks want to know of it.
+pub struct Input<'w> {
+    samples: &'w [i16],
+    moments: Option<Moments>,
+}
+
+impl<'w> Input<'w> {
+    pub fn new(samples: &'w [i16]) -> Self {
+        Self { samples, moments: None }
+    }
+
+    /// Computed for the first block that asks.
+    fn moments(&mut self) -> &Moments {
+        self.moments.get_or_insert_with(|| Moments::of(self.samples))
+    }
+}
+
+// A kind whose Cargo feature is off fails its check. So the guards below change no result; they
+// let the linker drop its code.
+impl Block<'_> {
+    pub(super) fn check(&self, window: u16) -> Result<(), Error> {
+        match self {
+            Self::Samples => Ok(()),
+            Self::Statistics(chosen) => {
+                require(*chosen != Statistics::NONE && Statistics::ALL.contains(*chosen))?;
+                require_feature("stats", cfg!(feature = "stats"))
+            }
+            Self::Spectrum(spectrum) => {
+                if spectrum.shape == BandShape::Triangular {
+                    require_feature("mel", cfg!(feature = "mel"))?;
+                }
+                require_feature("spectrum", cfg!(feature = "spectrum"))?;
+                spectrum.check(window)
+            }
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn sizes(&self, window: u16) -> ChannelSizes {
+        let (features, scratch_words, state_words) = match self {
+            Self::Samples => (window.into(), 0, 0),
+            Self::Statistics(chosen) if cfg!(feature = "stats") => (chosen.len(), 0, 0),
+            Self::Spectrum(spectrum) if cfg!(feature = "spectrum") => {
+                (spectrum.feature_count(window), spectrum.scratch_words(window), 0)
+            }
+            Self::Statistics(_) | Self::Spectrum(_) => (0, 0, 0),
+        };
+        ChannelSizes { features, scratch_words, state_words }
+    }
+
+    /// Writes the block's features. The slices have the lengths that [`Self::sizes`] gives.
+    pub(super) fn extract(
+        &self,
+        input: &mut Input,
+        _state: &mut [i32],
+        out: &mut [i32],
+        scratch: &mut [i32],
+    ) {
+        let samples = input.samples;
+        match self {
+            Self::Samples => out.iter_mut().zip(samples).for_each(|(out, &x)| *out = x.into()),
+            Self::Statistics(chosen) if cfg!(feature = "stats") => {
+                statistics::measure(*chosen, samples, input.moments(), out);
+            }
+            Self::Spectrum(spectrum) if cfg!(feature = "spectrum") => {
+                bands::measure(spectrum, samples, input.moments().mean, out, scratch);
+            }
+            Self::Statistics(_) | Self::Spectrum(_) => {}
+        }
+    }
+
+    /// What the block's feature at `index` measures.
+    pub(super) fn describe(&self, index: usize) -> Feature {
+        match self {
+            Self::Samples => Feature::Sample(index as u16),
+            Self::Statistics(chosen) => chosen.describe(index),
+            Self::Spectrum(spectrum) => spectrum.describe(index),
+        }
+    }
+}
+
+fn require_feature(name: &'static str, built: bool) -> Result<(), Error> {
+    if built { Ok(()) } else { Err(Error::MissingFeature { name }) }
+}

@@ -1,0 +1,32 @@
+//! What a feature measures, and in which unit.
+
+/// One count of [`Feature::Level`].
+pub const LEVEL_ONE: i32 = 1 << 8;
+/// A doubling of a logarithmic feature: 6.02 dB of RMS, peak or band.
+pub const LOG_ONE: i32 = 1 << 16;
+
+/// What one feature measures. A logarithm is to base 2, in units of `LOG_ONE`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Feature {
+    /// The sample at this place in the window, oldest first, in counts.
+    Sample(u16),
+    /// The mean, in units of `LEVEL_ONE`.
+    Level,
+    /// The logarithm of the RMS distance from the mean, in counts.
+    Rms,
+    /// The logarithm of the greatest distance from the mean, in counts.
+    Peak,
+    /// The logarithm of the kurtosis, which is 1.5 for a tone, 3 for noise and more for knocks.
+    Kurtosis,
+    /// The logarithm of the RMS in a band of frequencies, in counts.
+    Band {
+        /// Which frame, oldest first, if frames are stacked.
+        frame: Option<u16>,
+        /// Where the band begins, in bins.
+        low: u16,
+        /// Where it ends, in bins.
+        high: u16,
+        /// The sample rate, in bins.
+        fft_len: u16,
+    },
+}

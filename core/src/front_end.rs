@@ -1,0 +1,139 @@
+//! Samples in, unscaled features out. The detector and the trainer both run it.
+
+use crate::features::Recipe;
+use crate::memory::Arena;
+use crate::window::{Fault, Sampling, Window};
+
+/// A sliding window and the feature blocks that read it.
+pub struct FrontEnd<'a> {
+    pub(crate) window: Window<'a>,
+    recipe: &'a Recipe<'a>,
+    /// What the blocks remember from window to window, channel by channel.
+    state: &'a mut [i32],
+    features_per_channel: usize,
+}
+
+impl<'a> FrontEnd<'a> {
+    /// The memory that [`Self::new`] takes.
+    pub fn words(sampling: &Sampling, recipe: &Recipe) -> usize {
+        let state_words = recipe.sizes(sampling.window).state_words;
+        Window::words(sampling) + usize::from(sampling.channel_count) * state_words
+    }
+
+    /// The working memory that [`Self::extract`] borrows.
+    pub fn scratch_words(sampling: &Sampling, recipe: &Recipe) -> usize {
+        recipe.sizes(sampling.window).front_end_scratch_words()
+    }
+
+    /// A front end at the start of a stream. Both parameters must have passed their checks.
+    #[inline(always)]
+    pub fn new(sampling: &'a Sampling<'a>, recipe: &'a Recipe<'a>, memory: &mut Arena<'a>) -> Self {
+        let sizes = recipe.sizes(sampling.window);
+        let window = Window::new(sampling, memory);
+        let state = memory.take(usize::from(sampling.channel_count) * sizes.state_words);
+        state.fill(0);
+        Self { window, recipe, state, features_per_channel: sizes.features }
+    }
+
+    /// Starts a new stream, as after a gap: no sample so far has any effect on a later window.
+    pub fn restart(&mut self) {
+        self.window.clear();
+        self.state.fill(0);
+    }
+
+    /// Adds a reading of each channel. `true` means that a window is full, and then
+    /// [`Self::extract`] or [`Self::skip`] must come next.
+    pub fn push(&mut self, readings: &[f32]) -> bool {
+        self.window.push(readings)
+    }
+
+    /// Gives `each` the features of one channel after another, and moves on from the window.
+    /// `each` and the caller also learn of any sensor fault in it.
+    #[inline(always)]
+    pub fn extract(
+        &mut self,
+        scratch: &mut [i32],
+        mut each: impl FnMut(&[i32], Option<Fault>),
+    ) -> Option<Fault> {
+        let fault = self.window.inspect();
+        let mut scratch = Arena(scratch);
+        let features = scratch.take::<i32>(self.features_per_channel);
+        let mut states = &mut *self.state;
+        for samples in self.window.channels() {
+            states = self.recipe.extract(samples, states, features, scratch.0);
+            each(features, fault);
+        }
+        self.window.slide();
+        if fault.is_some() {
+            // A block must not remember a bad sample after it has left the window.
+            self.state.fill(0);
+        }
+        fault
+    }
+
+    /// Moves on from a window whose features are not wanted. Later windows are just as they would
+    /// be after [`Self::extract`].
+    pub fn skip(&mut self, scratch: &mut [i32]) -> Option<Fault> {
+        if !self.state.is_empty() {
+            return self.extract(scratch, |_, _| ());
+        }
+        let fault = self.window.inspect();
+        self.window.slide();
+        fault
+    }
+}
+
+#[cfg(all(test, feature = "internals", feature = "stats"))]
+mod tests {
+    use super::*;
+    use crate::encoding::{List, Record, Records};
+    use crate::features::{Block, LEVEL_ONE, Statistics};
+    use crate::window::Channel;
+
+    /// Runs `test` on two channels in windows of 4 with a hop of 2.
+    fn with_front_end(test: impl FnOnce(FrontEnd, &mut [i32])) {
+        let channel = Channel { offset: 0, exponent: 0, frozen_log2: 0 }.emit();
+        let sampling = Sampling {
+            channel_count: 2,
+            names: &[],
+            channels: Records::new(&channel),
+            rate_hz: None,
+            full_scale: None,
+            window: 4,
+            hop: 2,
+        };
+        let blocks: Vec<u8> = List::emit(&[Block::Statistics(Statistics::LEVEL), Block::Samples]);
+        let recipe = Recipe::new(&blocks);
+        let mut memory = vec![-1; FrontEnd::words(&sampling, &recipe)];
+        let mut scratch = vec![-1; FrontEnd::scratch_words(&sampling, &recipe)];
+        test(FrontEnd::new(&sampling, &recipe, &mut Arena(&mut memory)), &mut scratch);
+    }
+
+    #[test]
+    fn features_come_by_channel_and_block_also_after_a_skipped_window() {
+        with_front_end(|mut front_end, scratch| {
+            assert_eq!((0..9).position(|_| front_end.push(&[2.0, -1.0])), Some(3));
+            assert_eq!(front_end.skip(scratch), None);
+            assert_eq!((0..9).position(|_| front_end.push(&[4.0, -1.0])), Some(1));
+            let mut all = Vec::new();
+            front_end.extract(scratch, |features, _| all.push(features.to_vec()));
+            assert_eq!(all, [[3 * LEVEL_ONE, 2, 2, 4, 4], [-LEVEL_ONE, -1, -1, -1, -1]]);
+        });
+    }
+
+    #[test]
+    fn state_outlasts_a_good_window_but_not_a_sensor_fault_or_a_restart() {
+        with_front_end(|front_end, scratch| {
+            let mut state = [7; 2];
+            let mut front_end = FrontEnd { state: Vec::leak(state.to_vec()), ..front_end };
+            for (reading, expected) in [(1.0, 7), (f32::NAN, 0)] {
+                while !front_end.push(&[reading; 2]) {}
+                front_end.skip(scratch);
+                assert_eq!(front_end.state, [expected; 2]);
+            }
+            front_end.state.swap_with_slice(&mut state);
+            front_end.restart();
+            assert_eq!(front_end.state, [0; 2]);
+        });
+    }
+}
