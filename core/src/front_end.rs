@@ -16,7 +16,11 @@ pub struct FrontEnd<'a> {
 impl<'a> FrontEnd<'a> {
     /// The memory that [`Self::new`] takes.
     pub fn words(sampling: &Sampling, recipe: &Recipe) -> usize {
-        let state_words = recipe.sizes(sampling.window).state_words;
+        Self::words_for(sampling, recipe.sizes(sampling.window).state_words)
+    }
+
+    /// The same, given each channel's words of state.
+    pub(crate) fn words_for(sampling: &Sampling, state_words: usize) -> usize {
         Window::words(sampling) + usize::from(sampling.channel_count) * state_words
     }
 
@@ -26,19 +30,30 @@ impl<'a> FrontEnd<'a> {
     }
 
     /// A front end at the start of a stream. Both parameters must have passed their checks.
-    #[inline(always)]
     pub fn new(sampling: &'a Sampling<'a>, recipe: &'a Recipe<'a>, memory: &mut Arena<'a>) -> Self {
         let sizes = recipe.sizes(sampling.window);
+        Self::with_sizes(sampling, recipe, sizes.features, sizes.state_words, memory)
+    }
+
+    /// The same, for a caller that knows the recipe's sizes.
+    #[inline(always)]
+    pub(crate) fn with_sizes(
+        sampling: &'a Sampling<'a>,
+        recipe: &'a Recipe<'a>,
+        features_per_channel: usize,
+        state_words: usize,
+        memory: &mut Arena<'a>,
+    ) -> Self {
         let window = Window::new(sampling, memory);
-        let state = memory.take(usize::from(sampling.channel_count) * sizes.state_words);
-        state.fill(0);
-        Self { window, recipe, state, features_per_channel: sizes.features }
+        let state = memory.take(usize::from(sampling.channel_count) * state_words);
+        clear(state);
+        Self { window, recipe, state, features_per_channel }
     }
 
     /// Starts a new stream, as after a gap: no sample so far has any effect on a later window.
     pub fn restart(&mut self) {
         self.window.clear();
-        self.state.fill(0);
+        clear(self.state);
     }
 
     /// Adds a reading of each channel. `true` means that a window is full, and then
@@ -66,7 +81,7 @@ impl<'a> FrontEnd<'a> {
         self.window.slide();
         if fault.is_some() {
             // A block must not remember a bad sample after it has left the window.
-            self.state.fill(0);
+            clear(self.state);
         }
         fault
     }
@@ -81,6 +96,12 @@ impl<'a> FrontEnd<'a> {
         self.window.slide();
         fault
     }
+}
+
+/// The zero is hidden from the compiler, which would otherwise link 170 bytes of `memset`.
+#[inline(never)]
+fn clear(state: &mut [i32]) {
+    state.iter_mut().for_each(|word| *word = core::hint::black_box(0));
 }
 
 #[cfg(all(test, feature = "internals", feature = "stats"))]
@@ -124,14 +145,13 @@ mod tests {
     #[test]
     fn state_outlasts_a_good_window_but_not_a_sensor_fault_or_a_restart() {
         with_front_end(|front_end, scratch| {
-            let mut state = [7; 2];
-            let mut front_end = FrontEnd { state: Vec::leak(state.to_vec()), ..front_end };
+            let mut front_end = FrontEnd { state: vec![7; 2].leak(), ..front_end };
             for (reading, expected) in [(1.0, 7), (f32::NAN, 0)] {
                 while !front_end.push(&[reading; 2]) {}
                 front_end.skip(scratch);
                 assert_eq!(front_end.state, [expected; 2]);
             }
-            front_end.state.swap_with_slice(&mut state);
+            front_end.state.fill(7);
             front_end.restart();
             assert_eq!(front_end.state, [0; 2]);
         });

@@ -32,7 +32,6 @@ pub use {
 use crate::alarm::Alarm;
 use crate::back_end::BackEnd;
 use crate::error::Error;
-use crate::features::Recipe;
 use crate::format::{Contents, Sizes};
 use crate::front_end::FrontEnd;
 use crate::memory::{self, Arena, words};
@@ -75,7 +74,7 @@ pub enum Stage {
 impl Model<'_> {
     /// The working memory that a [`Detector`] needs, at any alignment. `misfit inspect` prints it.
     pub fn ram_bytes(&self) -> usize {
-        ram_bytes(&self.contents.sampling, &self.contents.recipe, &self.sizes)
+        ram_bytes(&self.contents.sampling, &self.sizes)
     }
 }
 
@@ -83,15 +82,16 @@ impl Model<'_> {
 impl crate::format::Outline<'_> {
     /// The [`Model::ram_bytes`] of any model with this outline.
     pub fn ram_bytes(&self) -> usize {
-        ram_bytes(&self.sampling, &self.recipe, &self.sizes())
+        ram_bytes(&self.sampling, &self.sizes())
     }
 }
 
 /// What [`Detector::new`] takes. For a model of version 1 it must never grow: firmware has been
 /// built with the stated figure.
-fn ram_bytes(sampling: &Sampling, recipe: &Recipe, sizes: &Sizes) -> usize {
+fn ram_bytes(sampling: &Sampling, sizes: &Sizes) -> usize {
+    let front_end = FrontEnd::words_for(sampling, sizes.state_words);
     let back_end = words::<i16>(sizes.features) + sizes.scratch_words;
-    memory::bytes(FrontEnd::words(sampling, recipe) + back_end + Baseline::words(sizes.features))
+    memory::bytes(front_end + back_end + Baseline::words(sizes.features))
 }
 
 impl<'a> Detector<'a> {
@@ -103,7 +103,13 @@ impl<'a> Detector<'a> {
         let mut memory = Arena::new(memory);
         let Model { contents: Contents { sampling, recipe, network, scoring, .. }, sizes, .. } =
             model;
-        let front_end = FrontEnd::new(sampling, recipe, &mut memory);
+        let front_end = FrontEnd::with_sizes(
+            sampling,
+            recipe,
+            sizes.per_channel,
+            sizes.state_words,
+            &mut memory,
+        );
         let (scaled, scratch) = (memory.take(sizes.features), memory.take(sizes.scratch_words));
         Ok(Self {
             model,

@@ -31,6 +31,7 @@ impl<'a> Recipe<'a> {
     }
 
     /// Proves that this build can follow the recipe on windows of this length.
+    #[inline(always)]
     pub fn check(&self, window: u16) -> Result<(), Error> {
         for block in self.blocks.iter() {
             block.check(window)?;

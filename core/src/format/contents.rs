@@ -46,6 +46,8 @@ pub struct Sizes {
     pub per_channel: usize,
     /// The values in a code.
     pub code_len: usize,
+    /// What the front end remembers of one channel from window to window.
+    pub state_words: usize,
     /// Room that the front end uses, and then the back end.
     pub scratch_words: usize,
 }
@@ -56,6 +58,7 @@ impl Sizes {
             features: network.features,
             per_channel: channel.features,
             code_len: network.code_len,
+            state_words: channel.state_words,
             scratch_words: channel.front_end_scratch_words().max(back_end::scratch_words(&network)),
         }
     }

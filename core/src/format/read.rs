@@ -31,7 +31,11 @@ pub fn read(bytes: &[u8]) -> Result<File<'_>, Error> {
     let (version, body, crc) = envelope::open(bytes)?;
     let mut cursor = Cursor::new(body);
     let (contents, layer_counts) = self::body(&mut cursor, version);
-    match cursor.finish().and_then(|()| contents.check(layer_counts)) {
+    let checked = match cursor.finish() {
+        Ok(()) => contents.check(layer_counts),
+        Err(error) => Err(error),
+    };
+    match checked {
         Ok(sizes) => Ok(File { contents, sizes, version, crc }),
         // Nothing will be added to version 1, so no other build knows the tag either.
         Err(Error::UnknownPart { .. }) if version == 1 => Err(Error::Malformed),

@@ -82,15 +82,15 @@ fn the_reader_accepts_exactly_what_postcard_accepts() {
                     0..3 => bytes.push(random.random()),
                     3..9 => bytes.push(2),
                     // The start of a varint that is longer than it need be, or than it may be.
-                    9..13 => bytes.extend(
-                        [0x80 | random.random_range(0..2)].into_iter().chain(vec![
+                    9..13 => {
+                        bytes.extend([0x80 | random.random_range(0..2)].into_iter().chain(vec![
                             0x80;
                             random
                                 .random_range(
                                     0..10
                                 )
-                        ]),
-                    ),
+                        ]))
+                    }
                     _ => bytes.push(random.random_range(0..2)),
                 }
             }

@@ -1,7 +1,8 @@
 //! The one representation that every kind of model lowers to.
 
+use super::kernel::Dense;
 use super::layer::Layers;
-use super::sizes::NetworkSizes;
+use super::sizes::{ChainSizes, NetworkSizes};
 use super::variational::Variational;
 use crate::error::{Error, require};
 
@@ -22,15 +23,22 @@ impl Network<'_> {
     /// Proves that the layers are whole and that their shapes fit together.
     #[inline(always)]
     pub fn check(&self) -> Result<NetworkSizes, Error> {
-        let (encoder, decoder) = (self.encoder.check()?, self.decoder.check()?);
+        let (encoder, decoder, head) = self.check_layers().map_err(Dense::refusal)?;
         require(decoder.inputs == encoder.outputs && decoder.outputs == encoder.inputs)?;
         // Positive and finite. Compared as bits, so that a CPU without floats links no routine.
         require((1..f32::INFINITY.to_bits()).contains(&self.code_step.to_bits()))?;
-        let head = self.variational.map(|it| it.log_variance.check()).transpose()?;
         require(head.is_none_or(|head| {
-            head.inputs == encoder.last_inputs && head.outputs == encoder.outputs
+            head.layers == 1
+                && head.inputs == encoder.last_inputs
+                && head.outputs == encoder.outputs
         }))?;
         Ok(NetworkSizes::new(&encoder, &decoder, head))
+    }
+
+    #[inline(always)]
+    fn check_layers(&self) -> Result<(ChainSizes, ChainSizes, Option<ChainSizes>), &[u8]> {
+        let head = self.variational.map(|it| Layers::new(it.log_variance.bytes()));
+        Ok((self.encoder.check()?, self.decoder.check()?, head.map(Layers::check).transpose()?))
     }
 
     /// The number of inputs, and of outputs.

@@ -3,7 +3,6 @@
 use super::activation::Activation;
 use super::kernel::{self, Dense};
 use super::sizes::{ChainSizes, LayerShape};
-use crate::error::{Error, require};
 
 /// Runs the layers in `bytes`, with `head`, if there is one, in place of the last.
 ///
@@ -90,12 +89,6 @@ impl<'a> Layer<'a> {
         self.parts().map(|parts| parts.shape())
     }
 
-    /// Proves that the bytes are one whole layer.
-    pub(super) fn check(self) -> Result<ChainSizes, Error> {
-        let sizes = self.0.check()?;
-        require(sizes.layers == 1).map(|()| sizes)
-    }
-
     /// The number of outputs.
     pub fn rows(&self) -> usize {
         self.0.outputs()
@@ -138,13 +131,16 @@ impl<'a> Layers<'a> {
         self.0
     }
 
-    /// Proves that the bytes are whole layers whose shapes chain.
+    /// Proves that the bytes are whole layers whose shapes chain, or gives them from the first layer
+    /// that is not.
     #[inline(never)]
-    pub(super) fn check(self) -> Result<ChainSizes, Error> {
+    pub(super) fn check(self) -> Result<ChainSizes, &'a [u8]> {
         let (mut sizes, mut bytes) = (ChainSizes::default(), self.0);
         loop {
-            let (layer, rest) = Dense::split(bytes).ok_or_else(|| Dense::refusal(bytes))?;
-            require(sizes.layers == 0 || sizes.outputs == layer.columns())?;
+            let (layer, rest) = Dense::split(bytes).ok_or(bytes)?;
+            if sizes.layers > 0 && sizes.outputs != layer.columns() {
+                return Err(bytes);
+            }
             sizes.append(&layer.shape(), rest.is_empty());
             if rest.is_empty() {
                 return Ok(sizes);

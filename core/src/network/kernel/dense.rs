@@ -73,7 +73,7 @@ impl<'a> Dense<'a> {
         LayerShape { rows: self.rows, columns: self.columns, layout: self.layout }
     }
 
-    /// Why [`Self::split`] refuses `bytes`.
+    /// The error for a layer that was refused: the first unknown tag in its header, if any.
     pub fn refusal(bytes: &[u8]) -> Error {
         let &[_, _, _, _, kind, activation, ..] = bytes else { return Error::Malformed };
         let (part, tag) =
