@@ -1,13 +1,17 @@
-//! The `misfit` command, which trains anomaly detectors for microcontrollers.
+//! The `misfit` command, which trains anomaly detectors for microcontrollers, and the library under it.
 //!
 //! ```text
-//! data → train (fit or import, quantize, calibrate) → model → stream → evaluate, report, device
+//! data → plan → fit → quantize → calibrate → model → stream → tasks → commands
 //! ```
 //!
-//! The command line is the interface. The modules that are public serve this project's own tests and
-//! benchmarks, and change without notice.
+//! Each module uses only those before it. `tasks` has the functions that callers want, which return
+//! `findings` and report `progress`. `evaluate`, `report` and `device` serve single commands.
+//!
+//! The command line is the interface. The modules that are public serve this project's own crates,
+//! and change without notice.
 
-mod calibrate;
+#[doc(hidden)]
+pub mod calibrate;
 #[doc(hidden)]
 pub mod commands;
 #[doc(hidden)]
@@ -17,18 +21,21 @@ pub mod device;
 #[doc(hidden)]
 pub mod evaluate;
 #[doc(hidden)]
+pub mod findings;
+#[doc(hidden)]
 pub mod fit;
 #[doc(hidden)]
-pub mod import;
-#[doc(hidden)]
 pub mod model;
-mod network;
 mod output;
+#[doc(hidden)]
+pub mod plan;
+#[doc(hidden)]
+pub mod progress;
 #[doc(hidden)]
 pub mod quantize;
 mod report;
 #[doc(hidden)]
 pub mod stream;
 #[doc(hidden)]
-pub mod train;
+pub mod tasks;
 mod words;

@@ -3,7 +3,8 @@
 use misfit_core::internals::features::Block;
 use misfit_core::internals::{self, CRC_LEN, HEADER_LEN};
 use misfit_core::{Detector, Draw, Error, Model, Score, Status, Verdict};
-use misfit_trainer::model::{ModelFile, describe};
+use misfit_trainer::commands::wording::describe;
+use misfit_trainer::model::ModelFile;
 
 /// Roughly the most samples to work through for one window. Costlier models are valid, but would
 /// take all the time.

@@ -8,15 +8,14 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use anyhow::{Result, bail, ensure};
-use misfit_core::internals::features::{self, Recipe};
+use misfit_core::internals::features::{self, Block, Recipe};
 use misfit_core::internals::network::{Activation, Layers, Network};
 use misfit_core::internals::{
-    CRC_LEN, Channel, Contents, HEADER_LEN, Record, Records, Sampling, Scale, Scoring, contents,
-    seal,
+    Channel, Contents, List, Record, Records, Sampling, Scale, Scoring, VERSION, build, contents,
 };
 use misfit_core::{Detector, Model, Verdict};
 use misfit_tests::{example, misfit};
-use misfit_trainer::quantize::{self, Cpu, IntegerLayer};
+use misfit_trainer::quantize::{Cpu, IntegerLayer};
 use ndarray::Array2;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -124,6 +123,7 @@ fn random_model(
     }
     let channel = Channel { offset: 0, exponent: 0, frozen_log2: 0 }.emit();
     let scale = Scale { centre: 0, gain: Scale::UNIT_GAIN }.emit();
+    let blocks: Vec<u8> = List::emit(&[Block::Samples]);
     let contents = Contents {
         sampling: Sampling {
             channel_count: widths[0].try_into()?,
@@ -133,7 +133,7 @@ fn random_model(
             hop: 1,
             ..trained.sampling
         },
-        recipe: Recipe::Raw,
+        recipe: Recipe::new(&blocks),
         scales: Records::new(&scale),
         network: Network {
             encoder: Layers::new(&encoder),
@@ -141,13 +141,10 @@ fn random_model(
             code_step: 1.0,
             variational: None,
         },
-        scoring: Scoring { terms: [None; _], ..trained.scoring },
+        scoring: Scoring { terms: List::default(), ..trained.scoring },
         ..trained.clone()
     };
-    let mut file = quantize::serialize(&contents, vec![0; HEADER_LEN])?;
-    file.extend([0; CRC_LEN]);
-    seal(&mut file);
-    Ok(file)
+    Ok(build(&contents, VERSION)?)
 }
 
 /// A ReLU layer: zero is at −128, so about half of the outputs saturate there.

@@ -1,7 +1,8 @@
 //! The front end under QEMU against the host's, bit for bit.
 
 use anyhow::Result;
-use misfit_core::internals::features::{Frames, Recipe, Spacing, Spectrum, Statistics};
+use misfit_core::internals::List;
+use misfit_core::internals::features::{Block, Frames, Recipe, Spacing, Spectrum, Statistics};
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -26,13 +27,15 @@ fn windows(rng: &mut ChaCha8Rng, length: u16) -> [Vec<i16>; 6] {
 }
 
 /// The three inputs of one case: its recipe, samples and expected features.
-fn case(recipe: Recipe, samples: &[i16]) -> Result<[Vec<u8>; 3]> {
+fn case(blocks: &[Block], samples: &[i16]) -> Result<[Vec<u8>; 3]> {
+    let blocks: Vec<u8> = List::emit(blocks);
+    let recipe = Recipe::new(&blocks);
     let window = samples.len().try_into()?;
     recipe.check(window)?;
     let mut features = vec![0; recipe.features_per_channel(window)];
-    recipe.extract(samples, &mut features, &mut vec![0; recipe.scratch_words(window)]);
+    recipe.extract(samples, &mut [], &mut features, &mut vec![0; recipe.scratch_words(window)]);
     Ok([
-        postcard::to_extend(&recipe, Vec::new())?,
+        blocks,
         samples.iter().flat_map(|sample| sample.to_le_bytes()).collect(),
         features.iter().flat_map(|feature| feature.to_le_bytes()).collect(),
     ])
@@ -40,10 +43,10 @@ fn case(recipe: Recipe, samples: &[i16]) -> Result<[Vec<u8>; 3]> {
 
 fn cases() -> Result<Vec<Vec<u8>>> {
     let rng = &mut ChaCha8Rng::seed_from_u64(7);
-    let statistics = Statistics::ALL;
+    let statistics = Block::Statistics(Statistics::ALL);
     let mut inputs = Vec::new();
     for samples in (1..10).flat_map(|length| windows(rng, length)) {
-        inputs.extend(case(Recipe::Summary { statistics, spectrum: None }, &samples)?);
+        inputs.extend(case(&[statistics], &samples)?);
     }
     for frame in FRAMES {
         for window in [frame, frame + 71] {
@@ -56,8 +59,9 @@ fn cases() -> Result<Vec<Vec<u8>>> {
                     false => (Frames::Averaged, if frame < 64 { 1 } else { 30 }),
                 };
                 let shape = spacing.shape();
-                let spectrum = Some(Spectrum { frame, stride, frames, shape, edges: &edges });
-                inputs.extend(case(Recipe::Summary { statistics, spectrum }, &samples)?);
+                let spectrum =
+                    Block::Spectrum(Spectrum { frame, stride, frames, shape, edges: &edges });
+                inputs.extend(case(&[statistics, spectrum], &samples)?);
             }
         }
     }
@@ -79,7 +83,7 @@ fn every_cpu_agrees_with_the_host() -> Result<()> {
 
 #[test]
 fn a_wrong_feature_is_noticed() -> Result<()> {
-    let mut inputs = case(Recipe::Raw, &[1, 2, 3])?;
+    let mut inputs = case(&[Block::Samples], &[1, 2, 3])?;
     inputs[2][0] ^= 1;
     let error = run("wrong-feature", Cpu::M4, &inputs).unwrap_err();
     assert!(error.to_string().contains("case 0 differs"), "{error}");

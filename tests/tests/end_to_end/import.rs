@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use misfit_tests::Scratch;
 use misfit_tests::signals::csv;
-use misfit_trainer::import;
+use misfit_trainer::fit::imported;
 use ndarray::{Array2, Axis};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -46,7 +46,7 @@ fn rms(difference: Array2<f32>) -> f32 {
 fn folded_networks_compute_what_their_frameworks_do() {
     let rows = table("rows.csv");
     for (name, expected, allowed) in NETWORKS {
-        let network = import::read(&fixture(name)).unwrap();
+        let network = imported::read(&fixture(name)).unwrap();
         assert_eq!(network.encode(rows.view()).ncols(), 3, "{name}");
         let difference = rms(network.reconstruct(rows.view()) - table(expected));
         assert!(difference < allowed, "{name}: {difference}");
@@ -130,7 +130,7 @@ fn what_cannot_be_read_is_refused_by_name() {
         (fixture("rows.csv"), "not a whole TFLite or ONNX file"),
         (alone, "gemm-dynamo.onnx.data"),
     ] {
-        let message = format!("{:#}", import::read(&path).unwrap_err());
+        let message = format!("{:#}", imported::read(&path).unwrap_err());
         assert!(message.contains(cause), "{message}");
     }
 }
@@ -143,7 +143,7 @@ fn damaged_files_give_errors_or_networks_that_run() {
     let read = |bytes: &[u8]| {
         let file = tempfile::NamedTempFile::new_in(&folder).unwrap();
         fs::write(&file, bytes).unwrap();
-        import::read(file.path())
+        imported::read(file.path())
     };
     let mut rng = ChaCha8Rng::seed_from_u64(0);
     for (name, ..) in NETWORKS {

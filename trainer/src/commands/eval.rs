@@ -7,9 +7,11 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 use clap::ArgGroup;
 
+use super::wording::describe;
+use super::{print_lines, print_warnings};
 use crate::data::{ReadOptions, Source, sources};
-use crate::evaluate::{Figures, Headline, Run, Truth};
-use crate::model::{ModelFile, describe, print_lines};
+use crate::evaluate::{Evaluation, Figures, Headline, Truth};
+use crate::model::ModelFile;
 use crate::output::Output;
 use crate::report::Report;
 use crate::words;
@@ -53,11 +55,11 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let file = ModelFile::load(&args.model)?;
     let inputs = inputs(&args)?;
-    let paths = inputs.iter().filter_map(|(source, _)| source.path.as_ref()).chain([&args.model]);
+    let paths = inputs.iter().filter_map(|(source, _)| source.path()).chain([args.model.as_path()]);
     let page = args.report.as_deref().map(|path| Output::new(path, paths)).transpose()?;
 
-    let run = Run::score(&file.model(), &inputs, &args.read)?;
-    let figures = Figures::of(&run);
+    let evaluation = Evaluation::score(&file.model(), &inputs, &args.read, &mut print_warnings)?;
+    let figures = Figures::of(&evaluation);
     match (figures.normal_windows, figures.anomalous_windows) {
         (0, 0) => {
             bail!("no window has a label; fill the column with 0 for normal and 1 for anomalous")
@@ -67,7 +69,9 @@ pub fn run(args: Args) -> Result<()> {
         _ => {}
     }
     let needed = usize::from(file.contents().alarm.needed);
-    if let short @ 1.. = run.tracks.iter().filter(|track| track.outcomes.len() < needed).count() {
+    if let short @ 1.. =
+        evaluation.tracks.iter().filter(|track| track.outcomes.len() < needed).count()
+    {
         eprintln!(
             "warning: the alarm needs {needed} anomalous windows, so it cannot come on in {} with \
              fewer; record for longer, or change it with `misfit tune --alarm`",
@@ -77,7 +81,13 @@ pub fn run(args: Args) -> Result<()> {
     if let Some(page) = page {
         let name = args.model.file_name().unwrap_or_default().to_string_lossy();
         let facts = describe(&file);
-        let report = Report { name: &name, file: &file, facts: &facts, run: &run, training: None };
+        let report = Report {
+            name: &name,
+            file: &file,
+            facts: &facts,
+            evaluation: &evaluation,
+            training: None,
+        };
         page.write(report.to_html().as_bytes())?;
     }
 
@@ -91,7 +101,7 @@ pub fn run(args: Args) -> Result<()> {
 /// Every file, with the truth about it.
 fn inputs(args: &Args) -> Result<Vec<(Source, Truth)>> {
     let (normal, anomalous) = (sources(&args.normal)?, sources(&args.anomaly)?);
-    let real_path = |source: &Source| source.path.as_ref().map(|path| path.canonicalize().ok());
+    let real_path = |source: &Source| source.path().map(|path| path.canonicalize().ok());
     let normal_paths: HashSet<_> = normal.iter().map(real_path).collect();
     for source in &anomalous {
         let path = real_path(source);

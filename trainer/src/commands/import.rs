@@ -2,13 +2,17 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use super::train::summarise;
 use super::{Data, warn};
+use crate::calibrate::AlarmOptions;
+use crate::data::Dataset;
+use crate::fit::imported;
 use crate::output::Output;
-use crate::train::{self, Corpus, Features, SignalOptions, Target};
-use crate::{calibrate, import};
+use crate::plan::Target;
+use crate::progress::ignore;
+use crate::tasks::{self, ImportOptions};
 
 /// Make a model of a dense autoencoder from TFLite or ONNX, calibrated on normal data
 #[derive(Debug, clap::Args)]
@@ -25,30 +29,21 @@ pub struct Args {
     #[command(flatten)]
     data: Data,
     #[command(flatten)]
-    alarm: calibrate::Options,
+    alarm: AlarmOptions,
     #[command(flatten)]
     target: Target,
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let network = import::read(&args.network)?;
+    let network = imported::read(&args.network)?;
     let sources = args.data.sources()?;
-    let inputs = sources.iter().flat_map(|source| &source.path).chain([&args.network]);
+    let inputs = sources.iter().flat_map(|source| source.path()).chain([args.network.as_path()]);
     let output = Output::for_model(&args.model, inputs)?;
-    let corpus = Corpus::read(&sources, &args.data.read)?;
-    warn(&corpus.warnings);
+    let dataset = Dataset::read(&sources, &args.data.read, &mut ignore)?;
+    warn(&dataset.warnings);
 
-    let (values, channels) = (network.encoder[0].weights.ncols(), corpus.layout.count);
-    ensure!(
-        values.is_multiple_of(channels),
-        "the network takes {values} values, which is no whole number of rows of {channels} \
-         columns; choose its columns with --columns"
-    );
-    let window = Some(u16::try_from(values / channels)?);
-    let signal = SignalOptions { window, hop: args.hop, features: Features::Raw, ..<_>::default() };
-    let options =
-        train::Options { signal, alarm: args.alarm, target: args.target, ..<_>::default() };
-    let trained = train::train(&corpus, &options, Some(&network), &mut |_| ())?;
+    let options = ImportOptions { hop: args.hop, alarm: args.alarm, target: args.target };
+    let trained = tasks::import(&network, &dataset, &options, &mut ignore)?;
     output.write(trained.file.bytes())?;
-    summarise(&corpus, &trained)
+    summarise(&dataset, &trained)
 }

@@ -4,11 +4,12 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use misfit_core::internals::VERSION;
 use serde_json::json;
 
-use crate::calibrate::Cadence;
-use crate::model::{ModelFile, describe, layer_widths, print_lines};
+use super::print_lines;
+use super::wording::describe;
+use crate::calibrate::{Threshold, Timing};
+use crate::model::ModelFile;
 
 /// Show what is inside a model
 #[derive(Debug, clap::Args)]
@@ -24,18 +25,18 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let file = ModelFile::load(&args.model)?;
     let (model, contents, notes) = (file.model(), file.contents(), file.notes());
-    let id = format!("{:08x}", model.id());
+    let (id, version) = (format!("{:08x}", model.id()), model.format_version());
     if !args.json {
         let mut lines = describe(&file);
-        lines.push(("id", format!("{id}, in format version {VERSION}")));
+        lines.push(("id", format!("{id}, in format version {version}")));
         return Ok(print_lines(&lines)?);
     }
     let features =
         (0..model.feature_count() as u16).map(|index| model.feature_name(index).to_string());
-    let a_day =
-        Cadence::of(&model).alarms_a_day(contents.alarm, notes.false_alarms, &notes.calibration);
+    let Threshold { false_alarms, calibration, .. } = notes.threshold;
+    let a_day = Timing::of(&model).alarms_a_day(contents.alarm, false_alarms, &calibration);
     let summary = json!({
-        "format_version": VERSION,
+        "format_version": version,
         "id": id,
         "kind": notes.kind,
         "channels": Vec::from_iter(model.channel_names()),
@@ -46,9 +47,9 @@ pub fn run(args: Args) -> Result<()> {
         "window": model.window(),
         "hop": model.hop(),
         "features": Vec::from_iter(features),
-        "layers": layer_widths(&contents),
+        "layers": file.layer_widths(),
         "code_len": model.code_len(),
-        "false_alarms": notes.false_alarms,
+        "false_alarms": false_alarms,
         "alarm": { "needed": contents.alarm.needed, "span": contents.alarm.span },
         "false_alarms_per_day": a_day,
         "flash_bytes": file.bytes().len(),

@@ -5,12 +5,13 @@ mod board;
 mod coding;
 mod eval;
 mod export;
+mod flags;
 mod import;
 mod inspect;
-mod normal;
 mod score;
 mod train;
 mod tune;
+pub mod wording;
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -20,7 +21,10 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
 
-use crate::data::{self, ReadOptions, Source};
+use crate::data::{self, Dataset, ReadOptions, Source};
+use crate::model::ModelFile;
+use crate::progress::{self, Cancelled, Progress};
+use crate::tasks;
 
 /// Anomaly detection for microcontrollers: learn what is normal, and raise an alarm when new data
 /// no longer fits.
@@ -103,6 +107,20 @@ fn warn(warnings: impl IntoIterator<Item = impl Display>) {
     warnings.into_iter().for_each(|warning| eprintln!("warning: {warning}"));
 }
 
+/// The progress callback of a command that shows nothing but a stream's warnings.
+fn print_warnings(progress: Progress) -> Result<(), Cancelled> {
+    if let Progress::Warning(warning) = progress {
+        warn([warning]);
+    }
+    Ok(())
+}
+
+/// Prints labelled lines to standard output, in two columns.
+fn print_lines(lines: &[(&str, String)]) -> io::Result<()> {
+    let width = lines.iter().map(|(label, _)| label.len()).max().unwrap_or(0);
+    lines.iter().try_for_each(|(label, line)| writeln!(io::stdout(), "{label:width$}  {line}"))
+}
+
 /// The data that a command reads, and how to read it.
 #[derive(Debug, clap::Args)]
 struct Data {
@@ -116,6 +134,13 @@ struct Data {
 impl Data {
     fn sources(&self) -> Result<Vec<Source>> {
         data::sources(&self.paths)
+    }
+
+    /// The normal rows of `sources` as `file` takes them, after printing the reader's warnings.
+    fn read_for(&self, file: &ModelFile, sources: &[Source]) -> Result<Dataset> {
+        let dataset = tasks::read_for(file, sources, &self.read, &mut progress::ignore)?;
+        warn(&dataset.warnings);
+        Ok(dataset)
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use misfit_core::Detector;
 
-use super::Data;
+use super::{Data, print_warnings};
 use crate::model::ModelFile;
 use crate::stream::{self, Event, VerdictWriter};
 
@@ -26,7 +26,7 @@ pub fn run(args: Args) -> Result<()> {
     let mut memory = vec![0; model.ram_bytes()];
     let mut detector = Detector::new(&model, &mut memory)?;
     let mut verdicts = VerdictWriter::new(&model, &sources, io::stdout().lock());
-    stream::feed(&model, &sources, &args.data.read, |event| match event {
+    stream::feed(&model, &sources, &args.data.read, &mut print_warnings, |event| match event {
         Event::Row(source, row) => match stream::push(&mut detector, &row) {
             Some(verdict) => Ok(verdicts.write(source, row.index, &verdict)?),
             None => Ok(()),

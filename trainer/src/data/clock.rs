@@ -3,10 +3,11 @@
 use anyhow::{Result, bail, ensure};
 
 use super::options::ReadOptions;
+use super::read_log::ReadLog;
 use super::roles::rises;
 use super::table::{Cell, Header, Preview};
-use super::tally::Tally;
 use super::time_unit::TimeUnit;
+use crate::findings::ReadProblem;
 
 /// A step longer than this many median steps is a gap.
 const GAP_STEPS: f64 = 2.5;
@@ -46,7 +47,7 @@ impl Clock {
         options: &ReadOptions,
         expected_hz: Option<f64>,
         unit_matters: bool,
-        tally: &mut Tally,
+        log: &mut ReadLog,
     ) -> Result<Option<Self>> {
         let (name, steps) = (&header.title(column), preview.steps(column));
         if !rises(&steps) {
@@ -56,7 +57,7 @@ impl Clock {
                 "{name} runs backwards; sort the rows oldest first, or give --time none"
             );
             if unit_matters && steps.len() > 2 {
-                tally.remarks.push(format!("{name} does not advance, so it gives no rate"));
+                log.remarks.push(ReadProblem::ClockStandsStill(name.clone()));
             }
             return Ok(None);
         }
@@ -74,7 +75,7 @@ impl Clock {
             .or_else(|| TimeUnit::of_date(name, first?.quantity()?))
             .or_else(|| TimeUnit::customary(name, header.name(column + 1), median));
         if unit.is_none() && unit_matters {
-            unit = Some(assume_unit(name, median, period, expected_hz, tally)?);
+            unit = Some(assume_unit(name, median, period, expected_hz, log)?);
         }
         Ok(Some(Self {
             column,
@@ -114,12 +115,12 @@ impl Clock {
     }
 
     /// A remark if the file as a whole did not keep the rate that it started with.
-    pub fn drift(&self) -> Option<String> {
+    pub fn drift(&self) -> Option<ReadProblem> {
         let (start, overall) = (self.rate_hz()?, self.steps as f64 / self.elapsed);
         let overall = overall / self.unit?.seconds();
-        (self.steps > 100 && !agrees(overall, start)).then(|| {
-            let (start, overall) = (rounded(start), rounded(overall));
-            format!("it starts at {start} Hz but averages {overall} Hz; record at a steady rate")
+        (self.steps > 100 && !agrees(overall, start)).then(|| ReadProblem::UnsteadyRate {
+            start_hz: rounded(start),
+            overall_hz: rounded(overall),
         })
     }
 }
@@ -151,7 +152,7 @@ fn assume_unit(
     median: f64,
     period: f64,
     expected_hz: Option<f64>,
-    tally: &mut Tally,
+    log: &mut ReadLog,
 ) -> Result<TimeUnit> {
     let step = rounded(period);
     let Some(unit) = TimeUnit::likely(median) else {
@@ -161,11 +162,8 @@ fn assume_unit(
             expected.unwrap_or_default()
         );
     };
-    let rate = rounded(1.0 / (period * unit.seconds()));
-    tally.remarks.push(format!(
-        "{name} advances by {step} a row in no stated unit, taken to mean {rate} Hz; \
-         if that is wrong, give --time-unit"
-    ));
+    let rate_hz = rounded(1.0 / (period * unit.seconds()));
+    log.remarks.push(ReadProblem::TimeUnitAssumed { column: name.into(), step, rate_hz });
     Ok(unit)
 }
 

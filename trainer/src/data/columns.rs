@@ -1,14 +1,14 @@
 //! Chooses a file's channels, clock and label, and puts the channels in the model's order.
 
 use std::collections::{HashMap, VecDeque};
-use std::fmt;
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::options::ReadOptions;
+use super::read_log::ReadLog;
 use super::roles::{Role, plain, rises, role, ticking};
 use super::table::{Header, Preview};
-use super::tally::Tally;
+use crate::findings::ReadProblem;
 
 /// Steps that an unnamed column must tick for before that is more than chance.
 const CONVINCING_STEPS: usize = 30;
@@ -34,32 +34,19 @@ impl Wanted {
     }
 }
 
-/// A column that is not a channel. It displays as its name and the reason.
+/// A column that is not a channel.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LeftOut {
-    name: String,
-    role: Role,
+    /// Its name.
+    pub name: String,
+    /// What it was taken for. A sensor is left out only if it was not asked for.
+    pub role: Role,
 }
 
 impl LeftOut {
     /// The column's name, if it was left out for looking like a label.
     pub fn label(&self) -> Option<&str> {
         (self.role == Role::Label).then_some(&self.name)
-    }
-}
-
-impl fmt::Display for LeftOut {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let reason = match self.role {
-            Role::Sensor => "not asked for",
-            Role::Time => "a clock",
-            Role::Index => "an index",
-            Role::Label => "a label",
-            Role::Derived => "derived from other columns",
-            Role::Text => "text",
-            Role::Empty => "empty",
-        };
-        write!(f, "{} ({reason})", self.name)
     }
 }
 
@@ -79,7 +66,7 @@ impl Columns {
         preview: &Preview,
         options: &ReadOptions,
         wanted: Option<&Wanted>,
-        tally: &mut Tally,
+        log: &mut ReadLog,
     ) -> Result<Self> {
         let all = 0..header.width;
         let mut roles: Vec<Role> = all.clone().map(|c| role(header, preview, c)).collect();
@@ -95,7 +82,7 @@ impl Columns {
             bail!("--columns names {} twice; name each once", header.title(*twice.1));
         }
         if options.axes.is_none() && !values.contains(&0) {
-            judge_first_column(header, preview, wanted, &mut roles, tally);
+            judge_first_column(header, preview, wanted, &mut roles, log);
         }
         if values.is_empty() {
             values = all.clone().filter(|&column| roles[column] == Role::Sensor).collect();
@@ -104,10 +91,7 @@ impl Columns {
         let axes = axes(header, values.len(), options, wanted)?;
         let is_bare_signal = header.is_text && header.names.is_empty() && options.rate.is_some();
         if is_bare_signal && wanted.is_none() && axes.is_none() && values.len() >= WINDOW_LIKE {
-            let count = values.len();
-            let remark =
-                format!("it is read as {count} channels; if each line is a window, give --axes");
-            tally.remarks.push(remark);
+            log.remarks.push(ReadProblem::MayBeWindows(values.len()));
         }
         if let Some(wanted) = wanted {
             values = arrange(header, values, axes, !options.columns.is_empty(), wanted)?;
@@ -138,7 +122,7 @@ fn judge_first_column(
     preview: &Preview,
     wanted: Option<&Wanted>,
     roles: &mut [Role],
-    tally: &mut Tally,
+    log: &mut ReadLog,
 ) {
     let sensors = roles.iter().filter(|&&role| role == Role::Sensor).count();
     let in_doubt = header.is_text && header.names.is_empty() && !roles.contains(&Role::Time);
@@ -151,9 +135,7 @@ fn judge_first_column(
     if let Some(role) = ticking(&steps).filter(|_| in_doubt && is_spare) {
         roles[0] = role;
         if wanted.is_none() {
-            let remark = "column 1 has no name and rises evenly, so it is not used as a sensor; \
-                          if it is one, list it in --columns";
-            tally.remarks.push(remark.into());
+            log.remarks.push(ReadProblem::FirstColumnRises);
         }
     }
 }

@@ -1,28 +1,33 @@
-//! Reading users' files.
+//! Reading users' files and tables.
 //!
 //! ```text
 //! source → format → table of cells → columns → clock → rows
 //! ```
 //!
 //! A format only turns bytes into a table. Which columns are sensors, and what the time column
-//! says, is decided once for all formats, and nothing after [`Recording`] knows the format.
+//! says, is decided once for all formats, and nothing after [`Recording`] knows the format. A
+//! [`Dataset`] holds the normal rows of several recordings, for the work that needs them all.
 
 mod clock;
 mod columns;
+mod dataset;
 mod formats;
 mod limits;
 mod options;
+mod read_log;
 mod recording;
 mod roles;
 mod source;
 mod table;
-mod tally;
 #[cfg(test)]
 mod tests;
 mod time_unit;
 
 pub use columns::{LeftOut, Wanted};
+pub use dataset::Dataset;
+pub use formats::memory::MemoryTable;
 pub use options::ReadOptions;
 pub use recording::{Follows, Layout, Recording, Row};
+pub use roles::Role;
 pub use source::{Source, sources};
 pub use time_unit::TimeUnit;

@@ -1,62 +1,31 @@
-//! The flags that settle what a file lacks or leaves ambiguous.
+//! What the caller may settle, that a file lacks or leaves ambiguous.
 
 use super::time_unit::TimeUnit;
 
 /// How to read data files. Most files need none of this.
-#[derive(clap::Args, Clone, Debug, Default)]
-#[command(next_help_heading = "Reading data")]
+#[derive(Clone, Debug, Default)]
 pub struct ReadOptions {
-    /// Samples a second, for files without a time column
-    #[arg(long, value_name = "HZ", value_parser = rate)]
+    /// Samples a second, for files without a time column.
     pub rate: Option<f32>,
 
-    /// The sensor columns, by name or by number from 1
-    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    /// The sensor columns, by name or by number from 1.
     pub columns: Vec<String>,
 
-    /// The column that marks rows as normal (0) or anomalous (1)
-    #[arg(long, value_name = "COLUMN")]
+    /// The column that marks rows as normal (0) or anomalous (1).
     pub label: Option<String>,
 
-    /// Each line is a whole window of this many interleaved axes (NanoEdge AI Studio)
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    /// Each line is a whole window of this many interleaved axes (NanoEdge AI Studio).
     pub axes: Option<u16>,
 
-    /// The time column, or `none` to ignore the file's clock
-    #[arg(long, value_name = "COLUMN")]
+    /// The time column, or `none` to ignore the file's clock.
     pub time: Option<String>,
 
-    /// What the time column counts
-    #[arg(long, value_name = "UNIT")]
+    /// What the time column counts.
     pub time_unit: Option<TimeUnit>,
 
-    /// What separates values: one character, `tab` or `space`
-    #[arg(long, value_name = "CHAR", value_parser = delimiter)]
+    /// What separates values, as an ASCII character.
     pub delimiter: Option<u8>,
 
-    /// The decimal mark: `point` or `comma`
-    #[arg(long, value_name = "MARK", value_parser = decimal)]
+    /// The decimal mark: `b'.'` or `b','`.
     pub decimal: Option<u8>,
-}
-
-fn rate(text: &str) -> Result<f32, &'static str> {
-    let rate = text.parse().ok().filter(|hz: &f32| hz.is_normal() && *hz > 0.0);
-    rate.ok_or("expected a number above zero, such as 400 or 0.5")
-}
-
-fn delimiter(text: &str) -> Result<u8, &'static str> {
-    match text.as_bytes() {
-        b"tab" | b"\\t" | b"\t" => Ok(b'\t'),
-        b"space" | b" " => Ok(b' '),
-        &[mark] if mark.is_ascii_punctuation() && !b"\".-+".contains(&mark) => Ok(mark),
-        _ => Err("expected `tab`, `space` or one character such as `;`"),
-    }
-}
-
-fn decimal(text: &str) -> Result<u8, &'static str> {
-    match text {
-        "point" | "." => Ok(b'.'),
-        "comma" | "," => Ok(b','),
-        _ => Err("expected `point` or `comma`"),
-    }
 }

@@ -9,10 +9,11 @@ use super::clock::{Clock, agrees, rounded};
 use super::columns::{Columns, LeftOut, Wanted};
 use super::formats;
 use super::options::ReadOptions;
+use super::read_log::ReadLog;
 use super::roles::may_be_clock;
-use super::source::Source;
-use super::table::{Cell, Header, Preview, Table};
-use super::tally::Tally;
+use super::source::{Location, Source};
+use super::table::{Cell, Header, Preview, RecordReader};
+use crate::findings::{Detail, Warning};
 
 /// The most records, and cells, that are read ahead to judge the columns and the clock.
 const PREVIEW_RECORDS: usize = 1_024;
@@ -89,12 +90,12 @@ pub struct Recording {
     /// Whether the input is a pipe or a terminal, where reading may wait.
     live: bool,
     header: Header,
-    table: Box<dyn Table>,
+    table: Box<dyn RecordReader>,
     preview: Preview,
     columns: Columns,
     clock: Option<Clock>,
     layout: Layout,
-    tally: Tally,
+    log: ReadLog,
     /// The current record, and how many of its values have been handed out.
     cells: Vec<Cell>,
     values: Vec<f32>,
@@ -108,12 +109,21 @@ impl Recording {
     /// Opens a source and matches its columns and rate to what is `wanted`.
     pub fn open(source: &Source, options: &ReadOptions, wanted: Option<&Wanted>) -> Result<Self> {
         let name = &source.name;
-        let Some(path) = &source.path else {
-            let name = "standard input";
-            return Self::start(name, Box::new(io::stdin()), true, options, wanted).context(name);
-        };
-        let file = File::open(path).with_context(|| format!("cannot read {name}"))?;
-        Self::start(name, Box::new(file), !path.is_file(), options, wanted).context(name.clone())
+        match &source.location {
+            Location::File(path) => {
+                let file = File::open(path).with_context(|| format!("cannot read {name}"))?;
+                let live = !path.is_file();
+                Self::start(name, Box::new(file), live, options, wanted).context(name.clone())
+            }
+            Location::StandardInput => {
+                let name = "standard input";
+                Self::start(name, Box::new(io::stdin()), true, options, wanted).context(name)
+            }
+            Location::Memory(array) => {
+                Self::start_with(name, |_, _| formats::memory::open(array), false, options, wanted)
+                    .context(name.clone())
+            }
+        }
     }
 
     /// Like [`open`](Self::open), for bytes from anywhere.
@@ -133,20 +143,31 @@ impl Recording {
         options: &ReadOptions,
         wanted: Option<&Wanted>,
     ) -> Result<Self> {
-        let mut tally = Tally::default();
+        let open = |request: formats::Request, log: &mut _| formats::open(input, request, log);
+        Self::start_with(name, open, live, options, wanted)
+    }
+
+    fn start_with(
+        name: &str,
+        open: impl FnOnce(formats::Request, &mut ReadLog) -> Result<formats::Opened>,
+        live: bool,
+        options: &ReadOptions,
+        wanted: Option<&Wanted>,
+    ) -> Result<Self> {
+        let mut log = ReadLog::default();
         let request = formats::Request { options, live, width: wanted.map(|wanted| wanted.count) };
-        let (header, mut table) = formats::open(input, request, &mut tally)?;
-        let preview = read_ahead(&header, table.as_mut(), request, &mut tally)?;
-        check_readable(&tally, preview.places.len() as u64, "line")?;
+        let (header, mut table) = open(request, &mut log)?;
+        let preview = read_ahead(&header, table.as_mut(), request, &mut log)?;
+        check_readable(&log, preview.places.len() as u64, "line")?;
         ensure!(!preview.places.is_empty(), "it holds no rows of data");
-        let columns = Columns::choose(&header, &preview, options, wanted, &mut tally)?;
+        let columns = Columns::choose(&header, &preview, options, wanted, &mut log)?;
 
         let flag_hz = options.rate.map(f64::from);
         let wanted_hz = wanted.and_then(|wanted| wanted.rate_hz).map(f64::from);
         let expected_hz = flag_hz.or(wanted_hz);
         let matters = wanted.is_none() || expected_hz.is_some();
         let clock = columns.clock.map(|column| {
-            Clock::start(column, &header, &preview, options, expected_hz, matters, &mut tally)
+            Clock::start(column, &header, &preview, options, expected_hz, matters, &mut log)
         });
         let clock = clock.transpose()?.flatten();
         let own_hz = header.rate_hz.or(clock.as_ref().and_then(Clock::rate_hz));
@@ -177,7 +198,7 @@ impl Recording {
             columns,
             clock,
             layout,
-            tally,
+            log,
         })
     }
 
@@ -209,11 +230,11 @@ impl Recording {
         self.live && !in_hand && !self.table.is_ready()
     }
 
-    /// What was skipped, missing or assumed so far, each a sentence that names the file.
-    pub fn warnings(&self) -> Vec<String> {
+    /// What was skipped, missing or assumed so far.
+    pub fn warnings(&self) -> Vec<Warning> {
         let drift = self.clock.as_ref().and_then(Clock::drift);
-        let sentences = self.tally.sentences(self.place()).into_iter().chain(drift);
-        sentences.map(|sentence| format!("{}: {sentence}", self.name)).collect()
+        let problems = self.log.problems(self.header.is_text).chain(drift);
+        problems.map(|problem| Warning::Reading { source: self.name.clone(), problem }).collect()
     }
 
     fn place(&self) -> &'static str {
@@ -230,16 +251,16 @@ impl Recording {
             let place = if let Some(next) = self.previewed() {
                 self.cells.copy_from_slice(self.preview.record(next));
                 self.preview.places[next]
-            } else if let Some(place) = self.table.read(&mut self.cells, &mut self.tally)? {
+            } else if let Some(place) = self.table.read(&mut self.cells, &mut self.log)? {
                 place
             } else {
-                check_readable(&self.tally, self.rows.min(self.records), self.place())?;
+                check_readable(&self.log, self.rows.min(self.records), self.place())?;
                 return Ok(None);
             };
             self.records += 1;
             // A spreadsheet's totals, or a line torn within its time.
             if self.clock.as_ref().is_some_and(|clock| self.cells[clock.column] == Cell::Text) {
-                self.tally.skipped.add(place, || "text in place of a time".into());
+                self.log.skipped.add(place, || Detail::TextForTime);
                 continue;
             }
             self.take_values(place);
@@ -263,10 +284,10 @@ impl Recording {
         }
         if let Some(column) = fault {
             let count = match self.cells[column] {
-                Cell::Text | Cell::Instant(_) => &mut self.tally.unreadable,
-                _ => &mut self.tally.missing,
+                Cell::Text | Cell::Instant(_) => &mut self.log.unreadable,
+                _ => &mut self.log.missing,
             };
-            count.add(place, || self.header.title(column));
+            count.add(place, || Detail::Column(self.header.title(column)));
         }
     }
 
@@ -276,7 +297,7 @@ impl Recording {
             Cell::Number(class) if class >= 0.0 && class.fract() == 0.0 => Some(class > 0.0),
             Cell::Flag(anomalous) => Some(anomalous),
             Cell::Missing => {
-                self.tally.unlabelled.add(place, || self.header.title(column));
+                self.log.unlabelled.add(place, || Detail::Column(self.header.title(column)));
                 None
             }
             _ => bail!(
@@ -292,10 +313,10 @@ impl Recording {
         if let Some(clock) = &mut self.clock {
             let time = self.cells[clock.column].quantity();
             if time.is_none() {
-                self.tally.untimed.add(place, || self.header.title(clock.column));
+                self.log.untimed.add(place, || Detail::Column(self.header.title(clock.column)));
             }
             if let Some(step) = clock.advance(time) {
-                self.tally.gaps.add(place, || format!("a step of {} s", rounded(step)));
+                self.log.gaps.add(place, || Detail::Step(rounded(step)));
                 return Follows::Gap;
             }
         }
@@ -310,9 +331,9 @@ impl Recording {
 /// Reads the preview. On a live stream that is what has arrived, or the little that is needed.
 fn read_ahead(
     header: &Header,
-    table: &mut dyn Table,
+    table: &mut dyn RecordReader,
     request: formats::Request<'_>,
-    tally: &mut Tally,
+    log: &mut ReadLog,
 ) -> Result<Preview> {
     let most = (PREVIEW_CELLS / header.width).clamp(CLOCK_RECORDS, PREVIEW_RECORDS);
     // Training has no verdicts to deliver, so it can wait for a full preview.
@@ -324,7 +345,7 @@ fn read_ahead(
         if in_a_hurry && count >= needed && !table.is_ready() {
             break;
         }
-        let Some(place) = table.read(&mut cells, tally)? else { break };
+        let Some(place) = table.read(&mut cells, log)? else { break };
         if count == 0 && request.width != Some(header.width) && may_be_clock(header, &cells) {
             needed = CLOCK_RECORDS;
         }
@@ -334,14 +355,15 @@ fn read_ahead(
     Ok(preview)
 }
 
-fn check_readable(tally: &Tally, records: u64, place: &str) -> Result<()> {
-    let (skipped, unreadable) = (&tally.skipped, &tally.unreadable);
+fn check_readable(log: &ReadLog, records: u64, place: &str) -> Result<()> {
+    let (skipped, unreadable) = (&log.skipped, &log.unreadable);
     let (bad, all) = (skipped.times + unreadable.times, skipped.times + records);
+    let commoner = if skipped.times > unreadable.times { skipped } else { unreadable };
+    let Some(example) = &commoner.first else { return Ok(()) };
     ensure!(
         bad < 3 || bad * 2 <= all,
-        "{bad} of {all} {place}s cannot be read, such as {}; if the file is intact, settle its \
-         layout with --delimiter, --decimal or --columns",
-        if skipped.times > unreadable.times { skipped } else { unreadable }.first(place)
+        "{bad} of {all} {place}s cannot be read, such as {place} {example}; if the file is intact, \
+         settle its layout with --delimiter, --decimal or --columns"
     );
     Ok(())
 }

@@ -23,13 +23,19 @@ const CLASSES: [&str; 6] = ["class", "target", "fault", "outlier", "attack", "fa
 /// The part that a column plays.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
+    /// Readings.
     Sensor,
+    /// A clock.
     Time,
+    /// A row number.
     Index,
+    /// Whether the row is anomalous.
     Label,
     /// Computed from other columns by the logging app.
     Derived,
+    /// Words.
     Text,
+    /// Nothing.
     Empty,
 }
 

@@ -1,9 +1,12 @@
-//! From the paths on a command line to the files they stand for.
+//! Where rows come from: the files that some paths stand for, standard input, or memory.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use walkdir::WalkDir;
+
+use super::formats::memory::MemoryTable;
 
 /// What lies beside recordings in a folder without being one.
 const OTHER_STEMS: [&str; 5] = ["license", "licence", "copying", "thumbs", "__macosx"];
@@ -13,17 +16,36 @@ const OTHER_EXTENSIONS: [&str; 20] = [
 ];
 
 /// One input.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Source {
     /// What to call it in results and messages.
     pub name: String,
-    /// Where it is, or `None` for standard input.
-    pub path: Option<PathBuf>,
+    pub(super) location: Location,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Location {
+    File(PathBuf),
+    StandardInput,
+    Memory(Arc<MemoryTable>),
 }
 
 impl Source {
+    /// One recording that is already in memory.
+    pub fn memory(name: impl Into<String>, table: MemoryTable) -> Self {
+        Self { name: name.into(), location: Location::Memory(Arc::new(table)) }
+    }
+
     fn file(path: PathBuf) -> Self {
-        Self { name: path.display().to_string(), path: Some(path) }
+        Self { name: path.display().to_string(), location: Location::File(path) }
+    }
+
+    /// Where it is, if it is a file.
+    pub fn path(&self) -> Option<&Path> {
+        match &self.location {
+            Location::File(path) => Some(path),
+            Location::StandardInput | Location::Memory(_) => None,
+        }
     }
 }
 
@@ -32,9 +54,9 @@ pub fn sources(paths: &[PathBuf]) -> Result<Vec<Source>> {
     let mut found: Vec<Source> = Vec::new();
     for path in paths {
         if path.as_os_str() == "-" {
-            let first = found.iter().all(|source| source.path.is_some());
+            let first = found.iter().all(|source| source.path().is_some());
             ensure!(first, "standard input can be read only once; give `-` once");
-            found.push(Source { name: "-".into(), path: None });
+            found.push(Source { name: "-".into(), location: Location::StandardInput });
         } else if path.metadata().with_context(|| cannot_read(path))?.is_dir() {
             let files = files_in(path).with_context(|| cannot_read(path))?;
             ensure!(!files.is_empty(), "the folder {} holds no data files", path.display());

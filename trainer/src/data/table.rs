@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::tally::Tally;
+use super::read_log::ReadLog;
 
 /// One value as the file states it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -62,10 +62,10 @@ impl Header {
 }
 
 /// The records of an open file.
-pub trait Table {
+pub trait RecordReader {
     /// Fills `cells` with the next record and returns its line or row number, counted from 1.
-    /// Whatever is passed over on the way goes into `tally`.
-    fn read(&mut self, cells: &mut [Cell], tally: &mut Tally) -> Result<Option<u64>>;
+    /// Whatever is passed over on the way goes into `log`.
+    fn read(&mut self, cells: &mut [Cell], log: &mut ReadLog) -> Result<Option<u64>>;
 
     /// Whether the next record is known to have arrived, so that `read` will not wait for it.
     fn is_ready(&mut self) -> bool;

@@ -3,21 +3,21 @@
 use super::roles::words;
 
 /// The unit of a numeric time column.
-#[derive(clap::ValueEnum, Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TimeUnit {
-    /// Seconds
+    /// Seconds.
     S,
-    /// Milliseconds
+    /// Milliseconds.
     Ms,
-    /// Microseconds
+    /// Microseconds.
     Us,
-    /// Nanoseconds
+    /// Nanoseconds.
     Ns,
-    /// Minutes
+    /// Minutes.
     Min,
-    /// Hours
+    /// Hours.
     H,
-    /// Days, as in a spreadsheet's date numbers
+    /// Days, as in a spreadsheet's date numbers.
     Days,
 }
 

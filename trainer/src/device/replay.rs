@@ -4,6 +4,7 @@ use anyhow::{Context, Result, ensure};
 use misfit_core::link::{MAX_CHANNELS, Offer, Range};
 
 use crate::data::{Follows, Layout, ReadOptions, Recording, Source};
+use crate::findings::Warning;
 
 /// The virtual board has 8 MiB for a recording, and each value takes four bytes.
 const MAX_VALUES: usize = 2_000_000;
@@ -14,7 +15,7 @@ pub struct Replay {
     pub offer: Offer,
     segments: Vec<Vec<f32>>,
     /// What the readers had to say.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
 }
 
 impl Replay {

@@ -1,4 +1,4 @@
-//! The detection figures of a run.
+//! The detection figures of an evaluation.
 //!
 //! There is no point-adjusted F1 here: crediting a whole event for one hit flatters even random
 //! scores.
@@ -6,7 +6,8 @@
 use misfit_core::Status;
 use serde::Serialize;
 
-use super::run::{Outcome, Run, Track};
+use super::evaluation::{Evaluation, Track};
+use super::outcome::Outcome;
 
 /// What `misfit eval` reports. A figure that the data cannot give is `None`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -16,7 +17,8 @@ pub struct Figures {
     /// Windows known to be anomalous.
     pub anomalous_windows: usize,
     /// Those of either kind with a sensor fault or a gap, which are over the threshold.
-    pub faulty_windows: usize,
+    #[serde(rename = "faulty_windows")]
+    pub sensor_fault_windows: usize,
     /// The area under the ROC curve.
     pub auc: Option<f64>,
     /// The area under the precision-recall curve.
@@ -49,25 +51,28 @@ pub struct Events {
 }
 
 impl Figures {
-    /// Sums up a run.
-    pub fn of(run: &Run) -> Self {
-        let count = |test: &dyn Fn(&Outcome) -> bool| run.outcomes().filter(|o| test(o)).count();
+    /// Sums up an evaluation.
+    pub fn of(evaluation: &Evaluation) -> Self {
+        let count =
+            |test: &dyn Fn(&Outcome) -> bool| evaluation.outcomes().filter(|o| test(o)).count();
         let of_kind = |anomalous| count(&|o| o.anomalous == Some(anomalous));
         let share_over = |anomalous| {
             let over = count(&|o| o.anomalous == Some(anomalous) && o.verdict.anomalous);
             (of_kind(anomalous) > 0).then(|| over as f64 / of_kind(anomalous) as f64)
         };
-        let ranking = run.ranking();
-        let false_alarms = run.tracks.iter().map(false_alarms).sum();
-        let normal = run.outcomes().filter(|outcome| outcome.anomalous == Some(false));
+        let ranking = evaluation.ranking();
+        let false_alarms = evaluation.tracks.iter().map(false_alarms).sum();
+        let normal = evaluation.outcomes().filter(|outcome| outcome.anomalous == Some(false));
         let normal_rows: u64 = normal.map(|outcome| outcome.rows).sum();
-        let normal_seconds = run.rate_hz.map(|hz| normal_rows as f64 / hz);
+        let normal_seconds = evaluation.rate_hz.map(|hz| normal_rows as f64 / hz);
         let hours =
             normal_seconds.filter(|&seconds| seconds > 0.0).map(|seconds| seconds / 3_600.0);
         Self {
             normal_windows: of_kind(false),
             anomalous_windows: of_kind(true),
-            faulty_windows: count(&|o| o.anomalous.is_some() && o.verdict.status != Status::Ok),
+            sensor_fault_windows: count(&|o| {
+                o.anomalous.is_some() && o.verdict.status != Status::Ok
+            }),
             auc: ranking.as_ref().map(|ranking| ranking.auc()),
             average_precision: ranking.map(|ranking| ranking.average_precision()),
             false_alarm_rate: share_over(false),
@@ -75,14 +80,17 @@ impl Figures {
             false_alarms,
             normal_seconds,
             false_alarms_per_hour: hours.map(|hours| false_alarms as f64 / hours),
-            events: run.is_signal.then(|| Events::of(run)).filter(|events| events.total > 0),
+            events: evaluation
+                .is_signal
+                .then(|| Events::of(evaluation))
+                .filter(|events| events.total > 0),
         }
     }
 }
 
 impl Events {
-    fn of(run: &Run) -> Self {
-        let events: Vec<Option<u64>> = run.tracks.iter().flat_map(delays).collect();
+    fn of(evaluation: &Evaluation) -> Self {
+        let events: Vec<Option<u64>> = evaluation.tracks.iter().flat_map(delays).collect();
         let mut delays: Vec<u64> = events.iter().flatten().copied().collect();
         delays.sort_unstable();
         let middle = |last: usize| (delays[last / 2] + delays[last.div_ceil(2)]) as f64 / 2.0;
@@ -91,7 +99,9 @@ impl Events {
             total: events.len(),
             caught: delays.len(),
             median_delay_rows,
-            median_delay_seconds: median_delay_rows.zip(run.rate_hz).map(|(rows, hz)| rows / hz),
+            median_delay_seconds: median_delay_rows
+                .zip(evaluation.rate_hz)
+                .map(|(rows, hz)| rows / hz),
         }
     }
 }

@@ -34,9 +34,9 @@ impl Figures {
             let value = format!("{} of {}", events.caught, events.total);
             line("events caught", value, detail.unwrap_or("by the alarm".into()))
         });
-        let faults = (self.faulty_windows > 0).then(|| {
+        let faults = (self.sensor_fault_windows > 0).then(|| {
             let detail = "with a gap, or a missing, frozen or wild reading".to_owned();
-            line("faulty windows", self.faulty_windows.to_string(), detail)
+            line("faulty windows", self.sensor_fault_windows.to_string(), detail)
         });
         let lines = [
             self.auc.map(|auc| area("ROC AUC", auc, 0.5)),

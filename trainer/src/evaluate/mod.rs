@@ -1,16 +1,18 @@
 //! Measures how well a model tells anomalous windows from normal ones.
 //!
-//! A [`Run`] holds the verdicts of the integer model, exactly as a device would give them, beside
+//! An [`Evaluation`] holds the verdicts of the integer model, exactly as a device would give them, beside
 //! the truth. [`Figures`] sums them up.
 
+mod evaluation;
 mod figures;
 mod headlines;
+mod kept;
+mod outcome;
 mod ranking;
-mod run;
-mod specimens;
 
+pub use evaluation::{Evaluation, Track, Truth};
 pub use figures::{Events, Figures};
 pub use headlines::Headline;
+pub use kept::{KeptWindow, KeptWindows};
+pub use outcome::Outcome;
 pub use ranking::Ranking;
-pub use run::{Outcome, Run, Track, Truth};
-pub use specimens::{Specimen, Specimens};

@@ -1,33 +1,53 @@
-//! Fitting float autoencoders.
+//! From scaled windows to a float autoencoder, by one of four methods.
 //!
-//! PCA and SVD have a closed form (`subspace`). Every other kind is a list of layers (`shape`)
-//! that one loop (`descent`) moves downhill, and differs from the rest only in its `objective`.
+//! | module | kinds |
+//! | --- | --- |
+//! | `auto` | The default detector. |
+//! | `subspace` | PCA and SVD, which have a closed form. |
+//! | [`descent`] | Every network that is trained by gradient descent. |
+//! | [`imported`] | A network that another tool trained. |
+//!
+//! Each gives a [`Fitted`], and the later stages do not know which.
 
-mod adam;
-mod calculus;
-mod contraction;
-mod descent;
+mod auto;
+pub mod descent;
+pub mod imported;
+pub(crate) mod kmeans;
 mod linalg;
+pub mod network;
 mod noise;
-mod objective;
 mod options;
-mod posterior;
-mod shape;
 mod subspace;
 #[cfg(test)]
 mod tests;
+mod widths;
 
 use anyhow::{Result, ensure};
 use ndarray::ArrayView2;
-
-pub use descent::Epoch;
-pub use linalg::{Covariance, Eigen, eigen};
+use network::Autoencoder;
 pub use noise::Noise;
-pub use options::{Kind, Loss, Options, Scaling};
+pub use options::{FitOptions, Kind, Loss};
 
-use crate::network::Autoencoder;
+use crate::findings::{Finding, Warning};
+use crate::plan::{Budget, LinearSize, ScaledWindows, Split};
+use crate::progress::{Epoch, OnProgress};
 
-/// The examples to learn from, one a row, scaled as [`Options::scaling`] asks.
+/// The codes of any kind but the default get this many centres, which is enough to tell when a code
+/// is far from all,
+const NETWORK_CENTRES: usize = 8;
+/// unless a centre would then rest on fewer windows than this.
+const WINDOWS_PER_CENTRE: usize = 50;
+/// The longest code that such a kind gets by default, images aside.
+const USUAL_CODE_LEN: usize = 16;
+/// With this many windows a hold-out costs little, and fitting PCA once a fold would cost much.
+const MANY_WINDOWS: usize = 10_000;
+/// Early stopping is judged on this share of the windows, but on no more than are needed for a
+/// steady loss, and not at all if so few would be left to it that the loss would be noise.
+const VALIDATION_SHARE: f64 = 0.1;
+const MOST_VALIDATION_WINDOWS: f64 = 1000.0;
+const FEWEST_FOR_VALIDATION: usize = 30;
+
+/// The examples to learn from, one a row, in scaled units.
 #[derive(Clone, Copy, Debug)]
 pub struct Examples<'a> {
     /// What the weights are fitted to.
@@ -38,43 +58,130 @@ pub struct Examples<'a> {
     pub is_image: bool,
 }
 
-/// A float autoencoder, and what was learned about the data on the way to it.
+impl Examples<'_> {
+    fn check(&self) -> Result<()> {
+        let (count, features) = self.training.dim();
+        ensure!(features > 0, "the examples have no features; give at least one column");
+        ensure!(count >= 2, "training needs at least 2 examples and has {count}; record more data");
+        ensure!(
+            self.training.iter().chain(&self.validation).all(|value| value.is_finite()),
+            "a feature is not a finite number; remove the rows that hold NaN or infinity"
+        );
+        Ok(())
+    }
+}
+
+/// A float autoencoder, how to score with it, and what was learned about the data on the way.
 #[derive(Clone, Debug)]
 pub struct Fitted {
     /// The result.
     pub autoencoder: Autoencoder,
-    /// The loss after each epoch; empty for PCA and SVD.
+    /// The most centres to place among its codes.
+    pub centres: usize,
+    /// How to weigh the score's two terms.
+    pub balance: Balance,
+    /// The loss after each epoch; empty unless it was trained by descent.
     pub curve: Vec<Epoch>,
-    /// Lines for the summary: a short label and plain words.
-    pub findings: Vec<(&'static str, String)>,
-    /// Reasons to doubt the result, each with the next step.
-    pub warnings: Vec<String>,
+    /// Facts for the summary.
+    pub findings: Vec<Finding>,
+    /// Reasons to doubt the result.
+    pub warnings: Vec<Warning>,
 }
 
-/// Fits the kind of autoencoder that `options` describe; for [`Kind::Auto`], a plain one.
-///
-/// Widths that `options` leave open are chosen so that the quantized layers take about
-/// `budget_bytes` at most. The same arguments give the same bits, whatever the number of threads.
-pub fn fit(
-    options: &Options,
-    examples: Examples,
-    budget_bytes: Option<usize>,
-    progress: &mut dyn FnMut(Epoch),
-) -> Result<Fitted> {
-    options.check()?;
-    let (count, features) = examples.training.dim();
-    ensure!(features > 0, "the examples have no features; give at least one column");
-    ensure!(count >= 2, "training needs at least 2 examples and has {count}; record more data");
-    ensure!(
-        examples.training.iter().chain(&examples.validation).all(|value| value.is_finite()),
-        "a feature is not a finite number; remove the rows that hold NaN or infinity"
-    );
-    match options.kind() {
-        Kind::Pca => subspace::pca(options, examples.training, budget_bytes),
-        Kind::Svd => subspace::svd(options, examples.training, budget_bytes),
-        _ => {
-            let layers = shape::initial_layers(options, examples, budget_bytes)?;
-            descent::descend(options, layers, examples, progress)
+/// How the residual and the distance from the nearest centre are weighed.
+#[derive(Clone, Copy, Debug)]
+pub enum Balance {
+    /// The code is in units of normal scatter, and this factor brings the squared residual to them.
+    Whitened(f64),
+    /// The score is the reconstruction error, with enough of the distance to catch far-away codes.
+    Residual,
+}
+
+impl Fitted {
+    /// An autoencoder that is scored by its reconstruction error, fitted to this many `examples`.
+    fn new(autoencoder: Autoencoder, examples: usize, findings: Vec<Finding>) -> Self {
+        let centres = NETWORK_CENTRES.min(examples.div_ceil(WINDOWS_PER_CENTRE));
+        let (curve, warnings) = Default::default();
+        Self { autoencoder, centres, balance: Balance::Residual, curve, findings, warnings }
+    }
+
+    fn size(&self) -> LinearSize {
+        LinearSize { code_len: self.autoencoder.decoder[0].weights.ncols(), centres: self.centres }
+    }
+}
+
+/// Fits the kind of model that `options` describe to any part of some windows. The same arguments
+/// give the same bits, whatever the number of threads.
+pub(crate) struct Fitter<'a> {
+    pub options: &'a FitOptions,
+    pub windows: &'a ScaledWindows,
+    pub budget: Budget<'a>,
+    pub is_image: bool,
+}
+
+impl Fitter<'_> {
+    /// Fits a model to the windows with these indices. Also gives those that its weights rest on.
+    pub fn fit(
+        &self,
+        indices: &[usize],
+        progress: &mut OnProgress,
+    ) -> Result<(Fitted, Vec<usize>)> {
+        let (options, windows) = (self.options, self.windows);
+        let fitted = match options.kind() {
+            Kind::Auto => {
+                let size = auto::choose_size(windows, indices, &self.budget, options.seed)?;
+                auto::fit(windows.sample(indices).view(), size, options.seed)
+            }
+            Kind::Pca | Kind::Svd => {
+                subspace::fit(options, windows.select(indices).view(), self.layer_bytes())?
+            }
+            Kind::Ae | Kind::Dae | Kind::Cae | Kind::Vae => return self.descend(indices, progress),
+        };
+        Ok((fitted, indices.to_vec()))
+    }
+
+    /// Whether [`Self::refit`] is quick, and gives models whose scores can be compared. Networks
+    /// from different starts score on different scales.
+    pub fn can_refit(&self) -> bool {
+        match self.options.kind() {
+            Kind::Auto => true,
+            kind => kind.has_closed_form() && self.windows.count() < MANY_WINDOWS,
         }
+    }
+
+    /// Fits a model of the same size as `like` to other windows.
+    pub fn refit(&self, like: &Fitted, indices: &[usize]) -> Result<Fitted> {
+        let (kind, size, seed) = (self.options.kind(), like.size(), self.options.seed);
+        if kind == Kind::Auto {
+            return Ok(auto::fit(self.windows.sample(indices).view(), size, seed));
+        }
+        // Fewer windows may span fewer directions.
+        let layers = vec![size.code_len.min(indices.len() - 1)];
+        let options = FitOptions { kind, layers, ..FitOptions::default() };
+        subspace::fit(&options, self.windows.select(indices).view(), None)
+    }
+
+    fn descend(
+        &self,
+        indices: &[usize],
+        progress: &mut OnProgress,
+    ) -> Result<(Fitted, Vec<usize>)> {
+        let share = VALIDATION_SHARE.min(MOST_VALIDATION_WINDOWS / self.windows.count() as f64);
+        let Split { fit, held } = match indices.len() {
+            ..FEWEST_FOR_VALIDATION => Split { fit: indices.to_vec(), held: Vec::new() },
+            _ => self.windows.splitter().hold_out(indices, share),
+        };
+        let (training, validation) = (self.windows.select(&fit), self.windows.select(&held));
+        let (training, validation) = (training.view(), validation.view());
+        let examples = Examples { training, validation, is_image: self.is_image };
+        Ok((descent::fit(self.options, examples, self.layer_bytes(), progress)?, fit))
+    }
+
+    /// The flash for layers whose widths the options leave open. An eighth is kept back for what
+    /// the sum of plain layers misses: a variational model's second head, the padding before each
+    /// layer, and the centres of a code that is longer than usual.
+    fn layer_bytes(&self) -> Option<usize> {
+        let usual = LinearSize { code_len: USUAL_CODE_LEN, centres: NETWORK_CENTRES };
+        self.budget.layer_bytes(usual).map(|bytes| bytes * 7 / 8)
     }
 }

@@ -1,99 +1,85 @@
-//! The flags that describe an autoencoder, and their defaults.
-
-use std::fmt;
+//! The options that describe an autoencoder, and their defaults.
 
 use anyhow::{Result, bail, ensure};
-use clap::ValueEnum;
-use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
 
 use super::Noise;
-use crate::network::Activation;
+use crate::fit::network::Activation;
 
 /// The family of model.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Kind {
-    /// Chosen from the data
+    /// Chosen from the data.
     #[default]
     Auto,
-    /// Principal component analysis
+    /// Principal component analysis.
     Pca,
-    /// Truncated singular value decomposition of the uncentred data
+    /// Truncated singular value decomposition of the uncentred data.
     Svd,
-    /// Autoencoder
+    /// Autoencoder.
     Ae,
-    /// Denoising autoencoder
+    /// Denoising autoencoder.
     Dae,
-    /// Contractive autoencoder
+    /// Contractive autoencoder.
     Cae,
-    /// Variational autoencoder
+    /// Variational autoencoder.
     Vae,
 }
 
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(self.to_possible_value().expect("no kind is hidden").get_name())
+impl Kind {
+    /// Its name in a model's notes and on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Auto => "auto",
+            Self::Pca => "pca",
+            Self::Svd => "svd",
+            Self::Ae => "ae",
+            Self::Dae => "dae",
+            Self::Cae => "cae",
+            Self::Vae => "vae",
+        }
+    }
+
+    /// Whether it is solved in one step, rather than trained by epochs.
+    pub fn has_closed_form(self) -> bool {
+        matches!(self, Self::Auto | Self::Pca | Self::Svd)
     }
 }
 
 /// How a reconstruction is compared with its example.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Loss {
-    /// Squared error; for vae, a Gaussian decoder
+    /// Squared error; for vae, a Gaussian decoder.
     Mse,
-    /// Cross-entropy; for vae, a Bernoulli decoder
+    /// Cross-entropy; for vae, a Bernoulli decoder.
     Bce,
 }
 
-/// How features must be scaled before they are fitted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scaling {
-    /// Each feature to mean 0 and deviation 1.
-    Standard,
-    /// All features by one divisor that brings the largest magnitude to 1. Zero stays zero.
-    Unit,
-}
-
 /// What to fit.
-#[derive(Clone, Debug, Default, clap::Args)]
-#[group(id = "model-options")]
-#[command(next_help_heading = "Model")]
-pub struct Options {
-    /// The family of model
-    #[arg(long, value_enum, default_value_t)]
+#[derive(Clone, Debug, Default)]
+pub struct FitOptions {
+    /// The family of model.
     pub kind: Kind,
-    /// The encoder's widths down to the code, such as 256,64,8; for pca and svd, the rank
-    #[arg(long, value_name = "WIDTHS", value_delimiter = ',',
-          value_parser = RangedU64ValueParser::<usize>::new().range(1..=4096))]
+    /// The encoder's widths down to the code, such as 256,64,8; for pca and svd, the rank.
     pub layers: Vec<usize>,
-    /// For pca and svd, the share of the variance to keep, in place of a rank [default: 0.9]
-    #[arg(long, value_name = "SHARE", conflicts_with = "layers")]
+    /// For pca and svd, the share of the variance to keep, in place of a rank; by default 0.9.
     pub variance: Option<f64>,
-    /// Ends each hidden layer, or the code if there is no other [default: relu, and a linear code]
-    #[arg(long, value_enum)]
+    /// Ends each hidden layer, or the code if there is no other; by default relu, and a linear code.
     pub activation: Option<Activation>,
-    /// Ends the last layer [default: sigmoid for images, otherwise linear]
-    #[arg(long, value_name = "ACTIVATION",
-          value_parser = PossibleValuesParser::new(["linear", "relu", "sigmoid"])
-              .try_map(|name| Activation::from_str(&name, false)))]
+    /// Ends the last layer; by default sigmoid for images, otherwise linear.
     pub output: Option<Activation>,
-    /// What training minimises [default: bce for a sigmoid output, otherwise mse]
-    #[arg(long, value_enum)]
+    /// What training minimises; by default bce for a sigmoid output, otherwise mse.
     pub loss: Option<Loss>,
-    /// Corrupts inputs: gaussian:DEVIATION in scaled units, or mask:SHARE [dae: gaussian:0.3]
-    #[arg(long)]
+    /// Corrupts the inputs; for dae, by default Gaussian noise of 0.3.
     pub noise: Option<Noise>,
-    /// The weight of the penalty on the encoder's Jacobian [cae: 0.1]
-    #[arg(long, value_name = "WEIGHT")]
+    /// The weight of the penalty on the encoder's Jacobian; for cae, by default 0.1.
     pub contraction: Option<f32>,
-    /// The most passes over the data [default: enough for about 6,000 updates]
-    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
+    /// The most passes over the data; by default enough for about 6,000 updates.
     pub epochs: Option<usize>,
-    /// The same data and seed give the same model
-    #[arg(long, value_name = "N", default_value_t)]
+    /// The same data and seed give the same model.
     pub seed: u64,
 }
 
-impl Options {
+impl FitOptions {
     /// The kind asked for, or else the one that the other flags imply.
     pub fn kind(&self) -> Kind {
         match self.kind {
@@ -105,17 +91,16 @@ impl Options {
         }
     }
 
-    /// The scaling that this kind and output need.
-    pub fn scaling(&self, is_image: bool) -> Scaling {
-        let centred =
-            !is_image && self.kind != Kind::Svd && self.output(is_image) == Activation::Linear;
-        if centred { Scaling::Standard } else { Scaling::Unit }
+    /// Whether each feature is to get mean 0 and deviation 1. SVD, images and bounded outputs need
+    /// zero to stay zero instead.
+    pub fn standardises(&self, is_image: bool) -> bool {
+        !is_image && self.kind != Kind::Svd && self.output(is_image) == Activation::Linear
     }
 
     /// Refuses flags that contradict each other. It needs no data, so it can run before any is read.
     pub fn check(&self) -> Result<()> {
-        let kind = self.kind();
-        if matches!(kind, Kind::Pca | Kind::Svd) {
+        let kind = self.kind().name();
+        if matches!(self.kind(), Kind::Pca | Kind::Svd) {
             if let Some(flag) = self.network_flag() {
                 bail!("{flag} does not apply to {kind}; leave it out, or use --kind ae");
             }
@@ -126,6 +111,7 @@ impl Options {
         } else {
             ensure!(self.variance.is_none(), "--variance does not apply to {kind}; use --layers");
         }
+        ensure!(!self.layers.contains(&0), "every layer needs a width of 1 or more");
         ensure!(
             self.variance.is_none_or(|share| share > 0.0 && share <= 1.0),
             "--variance is a share above 0 and up to 1; for 95 % give 0.95"
@@ -209,10 +195,10 @@ mod tests {
 
     #[test]
     fn only_unbounded_centred_models_are_standardised() {
-        assert_eq!(options("--kind pca").scaling(false), Scaling::Standard);
-        assert_eq!(options("--kind pca").scaling(true), Scaling::Unit);
+        assert!(options("--kind pca").standardises(false));
+        assert!(!options("--kind pca").standardises(true));
         for flags in ["--kind svd", "--output relu", "--loss bce"] {
-            assert_eq!(options(flags).scaling(false), Scaling::Unit, "{flags}");
+            assert!(!options(flags).standardises(false), "{flags}");
         }
     }
 }

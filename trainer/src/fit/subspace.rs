@@ -4,59 +4,63 @@ use anyhow::{Result, ensure};
 use ndarray::{Array1, ArrayView2, Axis, s};
 
 use super::linalg::{Covariance, Eigen, eigen, spectral_norm};
-use super::{Fitted, Options, shape};
-use crate::network::{Activation, Autoencoder, Layer};
-use crate::words::number;
+use super::widths::within_budget;
+use super::{Examples, FitOptions, Fitted, Kind};
+use crate::findings::Finding;
+use crate::fit::network::{Activation, Autoencoder, Layer};
 
 /// The share of the variance that is kept when no rank is given.
 const DEFAULT_SHARE: f64 = 0.9;
 
-/// Projects on the directions in which `rows` vary most round their mean.
-pub(super) fn pca(
-    options: &Options,
+/// Fits SVD if `options` ask for it, and otherwise PCA. A rank that they leave open is chosen so
+/// that the packed layers take `budget_bytes` at most.
+pub(super) fn fit(
+    options: &FitOptions,
     rows: ArrayView2<f32>,
     budget_bytes: Option<usize>,
 ) -> Result<Fitted> {
+    Examples { training: rows, validation: rows.slice_move(s![..0, ..]), is_image: false }
+        .check()?;
+    match options.kind() {
+        Kind::Svd => svd(options, rows, budget_bytes),
+        _ => pca(options, rows, budget_bytes),
+    }
+}
+
+/// Projects on the directions in which `rows` vary most round their mean.
+fn pca(options: &FitOptions, rows: ArrayView2<f32>, budget_bytes: Option<usize>) -> Result<Fitted> {
     let (covariance, estimation_error) = covariance_with_error(rows);
     let spectrum = eigen(covariance.matrix().view());
     let variances = spectrum.values.mapv(|value| value.max(0.0));
     // Centring uses up one example.
     let rank = rank(options, &variances, rows.nrows() - 1, budget_bytes)?;
 
-    let kept = 100.0 * kept_share(&variances, rank);
-    let listed = format!("{}; together {kept:.1} % of the total", list(&variances, rank));
-    let mut findings = vec![("variances", listed)];
+    let kept = variances.slice(s![..rank]).to_vec();
+    let mut findings = vec![Finding::Variances { kept, share: kept_share(&variances, rank) }];
     if let Some(next) = variances.get(rank) {
-        findings
-            .push(("subspace", davis_kahan(estimation_error, variances[rank - 1] - next, rank)));
+        findings.push(davis_kahan(estimation_error, variances[rank - 1] - next, rank));
     }
     let autoencoder = projection(&spectrum, rank, covariance.mean());
-    Ok(Fitted { autoencoder, curve: Vec::new(), findings, warnings: Vec::new() })
+    Ok(Fitted::new(autoencoder, rows.nrows(), findings))
 }
 
 /// The best approximation of `rows` of a given rank (Eckart–Young).
 ///
 /// The right singular vectors of X are the eigenvectors of XᵀX. Squaring loses half of `f64`'s
 /// digits, which leaves far more than 8-bit weights can use.
-pub(super) fn svd(
-    options: &Options,
-    rows: ArrayView2<f32>,
-    budget_bytes: Option<usize>,
-) -> Result<Fitted> {
+fn svd(options: &FitOptions, rows: ArrayView2<f32>, budget_bytes: Option<usize>) -> Result<Fitted> {
     let (count, features) = rows.dim();
     let spectrum = eigen(Covariance::of(rows).second_moment().view());
     let squares = spectrum.values.mapv(|value| value.max(0.0) * count as f64);
     let rank = rank(options, &squares, count, budget_bytes)?;
 
-    let error = 100.0 * (1.0 - kept_share(&squares, rank)).max(0.0).sqrt();
-    let (whole, factors) = (count * features, rank * (count + features));
-    let ratio = whole as f64 / factors as f64;
+    let relative_error = (1.0 - kept_share(&squares, rank)).max(0.0).sqrt();
     let findings = vec![
-        ("approximation", format!("rank {rank}, with an error of {error:.2} % of the data's norm")),
-        ("compression", format!("ratio {ratio:.1}: {factors} numbers stand for {whole}")),
+        Finding::Approximation { rank, relative_error },
+        Finding::Compression { whole: count * features, factors: rank * (count + features) },
     ];
     let autoencoder = projection(&spectrum, rank, &Array1::zeros(features));
-    Ok(Fitted { autoencoder, curve: Vec::new(), findings, warnings: Vec::new() })
+    Ok(Fitted::new(autoencoder, rows.nrows(), findings))
 }
 
 /// The covariance, and how far it may be from the truth in the spectral norm.
@@ -76,28 +80,14 @@ fn covariance_with_error(rows: ArrayView2<f32>) -> (Covariance, f64) {
 
 /// The sine of the angle to the true subspace is at most twice the error over the gap (Davis and
 /// Kahan's theorem, in the form of Yu, Wang and Samworth).
-fn davis_kahan(error: f64, gap: f64, rank: usize) -> String {
-    let figures = format!(
-        "the covariance's error is about {} and the gap between eigenvalues {rank} and {} is {}",
-        number(error),
-        rank + 1,
-        number(gap)
-    );
+fn davis_kahan(error: f64, gap: f64, rank: usize) -> Finding {
     let sine = 2.0 * error / gap;
-    if sine < 1.0 {
-        let degrees = sine.asin().to_degrees().ceil();
-        format!("enough data to trust it to {degrees}° (Davis–Kahan): {figures}")
-    } else {
-        format!(
-            "too little data to trust its last directions (Davis–Kahan): {figures}; \
-             more data, or a rank at a wider gap, would settle them"
-        )
-    }
+    Finding::Subspace { rank, error, gap, degrees: (sine < 1.0).then(|| sine.asin().to_degrees()) }
 }
 
 /// The rank asked for, or the least that keeps the share of `powers` asked for.
 fn rank(
-    options: &Options,
+    options: &FitOptions,
     powers: &Array1<f64>,
     spanned: usize,
     budget_bytes: Option<usize>,
@@ -123,7 +113,7 @@ fn rank(
     }
     // At full rank everything is reconstructed, anomalies included.
     let rank = rank.min(features - 1).max(1);
-    Ok(shape::within_budget(vec![rank], features, budget_bytes)[0])
+    Ok(within_budget(vec![rank], features, budget_bytes)[0])
 }
 
 fn kept_share(powers: &Array1<f64>, rank: usize) -> f64 {
@@ -143,13 +133,4 @@ fn projection(spectrum: &Eigen, rank: usize, centre: &Array1<f64>) -> Autoencode
         decoder: vec![layer(basis.t(), centre)],
         variational: None,
     }
-}
-
-/// The first `count` values, with the middle of a long list left out.
-fn list(values: &Array1<f64>, count: usize) -> String {
-    let mut shown: Vec<String> = values.iter().take(count).map(|&value| number(value)).collect();
-    if count > 8 {
-        shown.splice(6..count - 1, ["…".to_owned()]);
-    }
-    shown.join(", ")
 }

@@ -6,15 +6,18 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
+use super::linalg::{Covariance, eigen};
 use super::*;
-use crate::network::Likelihood;
+use crate::commands::wording;
+use crate::fit::network::Likelihood;
+use crate::progress;
 
-pub(super) fn options(flags: &str) -> Options {
+pub(super) fn options(flags: &str) -> FitOptions {
     #[derive(Parser)]
     #[command(no_binary_name = true)]
     struct Command {
         #[command(flatten)]
-        options: Options,
+        options: FitOptions,
     }
     Command::try_parse_from(flags.split_whitespace()).unwrap().options
 }
@@ -29,7 +32,11 @@ pub(super) fn examples(rows: &Array2<f32>) -> Examples<'_> {
 }
 
 fn try_fit(flags: &str, rows: &Array2<f32>) -> Result<Fitted> {
-    fit(&options(flags), examples(rows), None, &mut |_| {})
+    let options = options(flags);
+    match options.kind() {
+        Kind::Pca | Kind::Svd => subspace::fit(&options, rows.view(), None),
+        _ => descent::fit(&options, examples(rows), None, &mut progress::ignore),
+    }
 }
 
 fn fitted(flags: &str, rows: &Array2<f32>) -> Autoencoder {
@@ -38,7 +45,7 @@ fn fitted(flags: &str, rows: &Array2<f32>) -> Autoencoder {
 
 fn finding(flags: &str, rows: &Array2<f32>, label: &str) -> String {
     let findings = try_fit(flags, rows).unwrap().findings;
-    findings.into_iter().find(|finding| finding.0 == label).unwrap().1
+    findings.into_iter().find(|finding| wording::label(finding) == label).unwrap().to_string()
 }
 
 fn error(autoencoder: &Autoencoder, input: &Array2<f32>, clean: &Array2<f32>) -> f32 {
@@ -186,7 +193,8 @@ fn the_seed_and_not_the_thread_count_decides_the_result() {
 fn training_stops_early_and_keeps_its_best_epoch() {
     let (rows, unseen) = (normal((20, 16), 0), normal((100, 16), 1));
     let examples = Examples { validation: unseen.view(), ..examples(&rows) };
-    let result = fit(&options("--layers 32,2"), examples, None, &mut |_| {}).unwrap();
+    let result =
+        descent::fit(&options("--layers 32,2"), examples, None, &mut progress::ignore).unwrap();
     assert!(result.curve.len() < result.curve[0].limit);
     let least = result.curve.iter().map(|epoch| epoch.validation_loss).fold(f32::MAX, f32::min);
     assert!((16.0 * error(&result.autoencoder, &unseen, &unseen) - least).abs() < 1e-3);

@@ -1,18 +1,16 @@
 //! Model files on the host: loading them, writing them, and the trainer's notes inside them.
 
-mod describe;
 mod notes;
 
 use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
-pub use describe::{describe, layer_widths, print_lines};
-use misfit_core::internals::{self, CRC_LEN, Contents, HEADER_LEN};
+use misfit_core::internals::{self, Contents};
 use misfit_core::{Error, Model, Score};
 pub use notes::Notes;
 
-use crate::quantize;
+use crate::plan::Cost;
 
 /// The bytes of a model that parses and passes its known-answer test.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,7 +26,9 @@ impl ModelFile {
         Self::new(bytes).map_err(|error| {
             let next_step = match error {
                 Error::NotAModel => "give the file that `misfit train` wrote, before the data",
-                Error::UnknownVersion { .. } => "update misfit, or train the model again",
+                Error::UnknownVersion { .. } | Error::UnknownPart { .. } => {
+                    "update misfit, or train the model again"
+                }
                 _ => "copy it again in binary mode, or train it again",
             };
             anyhow!("{name}: {error}; {next_step}")
@@ -43,15 +43,31 @@ impl ModelFile {
         Ok(Self { bytes })
     }
 
-    /// The file that holds `contents`, with the notes, typical score and known answer filled in.
-    pub fn build(contents: Contents, notes: &Notes) -> Result<Self> {
-        let typical = notes.calibration.typical * Score::THRESHOLD.to_bits() as f32;
-        let (typical, notes) = (Score::from_bits(typical as u32), postcard::to_stdvec(notes)?);
-        let mut contents = Contents { typical, notes: &notes, ..contents };
-        let draft = seal(&contents)?;
-        let model = Model::parse(&draft).context("the new model is not valid")?;
-        contents.known_answer = internals::known_answer(&model, &mut vec![0; model.ram_bytes()])?;
-        Ok(Self { bytes: seal(&contents)? })
+    /// The file of this format `version` that holds `contents`, with the notes, typical score and
+    /// known answer filled in. Every model file is written here.
+    pub fn build(contents: Contents, notes: &Notes, version: u16) -> Result<Self> {
+        let typical = notes.threshold.calibration.typical * Score::THRESHOLD.to_bits() as f32;
+        let (typical, notes) = (Score::from_bits(typical as u32), notes.to_bytes()?);
+        let contents = Contents { typical, notes: &notes, ..contents };
+        let bytes = internals::build(&contents, version).context("the new model is not valid")?;
+        Ok(Self { bytes })
+    }
+
+    /// A file of this one's format version, with other contents and notes.
+    pub fn changed(&self, contents: Contents, notes: &Notes) -> Result<Self> {
+        Self::build(contents, notes, self.model().format_version())
+    }
+
+    /// The width of the network's input, and of each layer's output.
+    pub fn layer_widths(&self) -> Vec<usize> {
+        let network = self.contents().network;
+        let layers = network.encoder.iter().chain(network.decoder.iter());
+        [network.features()].into_iter().chain(layers.map(|layer| layer.rows())).collect()
+    }
+
+    /// What the model takes on the device.
+    pub fn cost(&self) -> Cost {
+        Cost { flash: self.bytes.len(), ram: self.model().ram_bytes() }
     }
 
     /// The file.
@@ -64,7 +80,7 @@ impl ModelFile {
         Model::parse(&self.bytes).expect("the bytes were checked")
     }
 
-    /// The model's parts, to look at or to [`Self::build`] a changed file from.
+    /// The model's parts, to look at or to make a [`Self::changed`] file from.
     pub fn contents(&self) -> Contents<'_> {
         internals::contents(&self.model()).clone()
     }
@@ -73,11 +89,4 @@ impl ModelFile {
     pub fn notes(&self) -> Notes {
         Notes::parse(self.contents().notes).expect("the notes were checked")
     }
-}
-
-fn seal(contents: &Contents) -> Result<Vec<u8>> {
-    let mut file = quantize::serialize(contents, vec![0; HEADER_LEN])?;
-    file.extend([0; CRC_LEN]);
-    internals::seal(&mut file);
-    Ok(file)
 }

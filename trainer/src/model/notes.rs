@@ -1,36 +1,79 @@
 //! The part of a model file that devices skip.
 
-use serde::{Deserialize, Serialize};
+use crate::calibrate::{Calibration, Threshold};
 
-use crate::calibrate::Calibration;
-
-/// What the host needs beyond the detector itself. Bytes after the known fields are ignored, so a
-/// later version can add more.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// What the host needs beyond the detector itself.
+#[derive(Clone, Debug, PartialEq)]
 pub struct Notes {
     /// `auto`, `pca`, `svd`, `ae`, `dae`, `cae`, `vae` or `imported`.
     pub kind: String,
     /// The height and width, if the channels are an image's pixels.
     pub image: Option<(usize, usize)>,
-    /// The share of normal windows allowed over the threshold.
-    pub false_alarms: f64,
-    /// How unseen normal windows scored.
-    pub calibration: Calibration,
+    /// What the threshold rests on.
+    pub threshold: Threshold,
     /// The least hash of any training window's features. Data that has it is the training data.
-    pub witness: u32,
-    /// The windows that `misfit adapt` took, if it set the threshold; or else 0.
-    pub relearned_from: u32,
+    pub training_fingerprint: u32,
 }
+
+/// The fields that every file has, in their order. The threshold's floor may follow. Bytes after
+/// the known fields are ignored, so a later version can add more.
+type Required = (String, Option<(usize, usize)>, f64, Calibration, u32, u32);
 
 impl Notes {
     pub(super) fn parse(bytes: &[u8]) -> Option<Self> {
-        postcard::from_bytes(bytes).ok()
+        let (required, rest) = postcard::take_from_bytes::<Required>(bytes).ok()?;
+        let (kind, image, false_alarms, calibration, training_fingerprint, relearned_from) =
+            required;
+        let floor = postcard::from_bytes(rest).ok().filter(|floor: &f32| floor.is_finite());
+        let floor = floor.unwrap_or_else(|| Threshold::implied_floor(&calibration, false_alarms));
+        let threshold = Threshold { false_alarms, calibration, floor, relearned_from };
+        Some(Self { kind, image, threshold, training_fingerprint })
     }
 
-    /// The hash of a window's scaled features from which [`Self::witness`] is taken.
+    pub(super) fn to_bytes(&self) -> postcard::Result<Vec<u8>> {
+        let Self { kind, image, threshold, training_fingerprint } = self.clone();
+        let Threshold { false_alarms, calibration, floor, relearned_from } = threshold;
+        let required: Required =
+            (kind, image, false_alarms, calibration, training_fingerprint, relearned_from);
+        postcard::to_stdvec(&(required, floor))
+    }
+
+    /// The hash of a window's scaled features, from which the training fingerprint is taken.
     pub fn hash(features: &[i16]) -> u32 {
         let mut crc = flate2::Crc::new();
         features.iter().for_each(|feature| crc.update(&feature.to_le_bytes()));
         crc.sum()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::plan::NOTES_BYTES;
+
+    /// The longest notes of a new model, whose unseen windows all scored `level`.
+    fn longest(level: f32) -> Notes {
+        let calibration =
+            Calibration { windows: u32::MAX, levels: [level; _], ..Calibration::default() };
+        let threshold =
+            Threshold { false_alarms: 0.01, calibration, floor: 0.25, relearned_from: 0 };
+        let (kind, image) = ("imported".into(), Some((128, 128)));
+        Notes { kind, image, threshold, training_fingerprint: u32::MAX }
+    }
+
+    #[test]
+    fn notes_read_back_and_take_what_planning_allows() {
+        let bytes = longest(1.0).to_bytes().unwrap();
+        assert_eq!(bytes.len(), NOTES_BYTES);
+        assert_eq!(Notes::parse(&bytes), Some(longest(1.0)));
+    }
+
+    #[test]
+    fn notes_without_a_floor_imply_one_only_if_it_set_the_threshold() {
+        for (level, floor) in [(1.0, 0.0), (0.1, 1.0)] {
+            let bytes = longest(level).to_bytes().unwrap();
+            let notes = Notes::parse(&bytes[..bytes.len() - size_of::<f32>()]).unwrap();
+            assert_eq!(notes.threshold.floor, floor);
+        }
     }
 }

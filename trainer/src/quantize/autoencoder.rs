@@ -5,8 +5,9 @@ use misfit_core::internals::network::{self as integer, Layers, Network, ONE};
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
 use super::layer::Counts;
-use super::pack::{Cpu, OwnedLayer};
-use crate::network::{Activation, Autoencoder, Layer, Likelihood};
+use super::pack::OwnedLayer;
+use crate::fit::network::{Activation, Autoencoder, Layer, Likelihood};
+use crate::plan::Cpu;
 
 /// Calibration rows beyond this many are thinned out evenly.
 const MAX_ROWS: usize = 1024;
@@ -224,7 +225,7 @@ mod tests {
     use rand_distr::StandardNormal;
 
     use super::*;
-    use crate::network::Variational;
+    use crate::fit::network::Variational;
 
     fn normal(rng: &mut ChaCha8Rng, rows: usize, columns: usize) -> Array2<f32> {
         Array2::from_shape_simple_fn((rows, columns), || rng.sample(StandardNormal))

@@ -1,13 +1,15 @@
-//! From float layers to the integer network that `misfit-core` runs.
+//! From float layers to the integer network and score terms that `misfit-core` runs.
 //!
 //! All constant work happens here: offsets and rounding are folded into biases, weights are packed
 //! for a CPU, and every sum is proved to fit its accumulator.
 
 mod autoencoder;
-mod file;
 mod layer;
 mod pack;
+mod scorer;
 
 pub use autoencoder::{OwnedNetwork, quantize};
-pub use file::serialize;
-pub use pack::{Cpu, IntegerLayer, OwnedLayer, layer_bytes};
+pub use pack::{IntegerLayer, OwnedLayer};
+pub use scorer::Scorer;
+
+pub use crate::plan::Cpu;

@@ -4,34 +4,7 @@ use anyhow::{Result, ensure};
 use misfit_core::internals::network::{Activation, Layer, Layout, padded};
 use ndarray::{Array2, ArrayView1, ArrayView2};
 
-const HEADER_BYTES: usize = 8;
-
-/// The CPU that weights are packed for. Any CPU runs any packing, with the same results.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum Cpu {
-    /// Cortex-M0 and M0+.
-    M0,
-    /// Cortex-M4, M7 and M33.
-    #[default]
-    M4,
-    /// Cortex-M55 and M85.
-    M55,
-}
-
-impl Cpu {
-    fn layout(self) -> Layout {
-        match self {
-            Self::M0 => Layout::Thumb1,
-            Self::M4 => Layout::Dsp,
-            Self::M55 => Layout::Helium,
-        }
-    }
-}
-
-/// The size of a packed layer, for any CPU.
-pub fn layer_bytes(rows: usize, columns: usize) -> usize {
-    HEADER_BYTES + padded(rows) * (padded(columns) + 6)
-}
+use crate::plan::{Cpu, LAYER_HEADER_BYTES};
 
 /// Whether `bias + row · input` fits `bits` signed bits for all inputs of `input_bits` bits.
 /// Partial sums may wrap on the way: the final sum is right all the same.
@@ -42,8 +15,8 @@ fn fits(row: ArrayView1<i8>, bias: i64, input_bits: u32, bits: u32) -> bool {
 
 fn pack_weights(weights: ArrayView2<i8>, layout: Layout, settings: [u8; 3]) -> Result<Vec<u8>> {
     let (rows, columns) = weights.dim();
-    let mut bytes = vec![0; HEADER_BYTES + padded(rows) * padded(columns)];
-    let (header, packed) = bytes.split_at_mut(HEADER_BYTES);
+    let mut bytes = vec![0; LAYER_HEADER_BYTES + padded(rows) * padded(columns)];
+    let (header, packed) = bytes.split_at_mut(LAYER_HEADER_BYTES);
     for (field, side) in header.chunks_mut(2).zip([rows, columns]) {
         ensure!(
             (1..=1 << 15).contains(&side),
@@ -137,6 +110,7 @@ mod tests {
     use rand_chacha::ChaCha8Rng;
 
     use super::*;
+    use crate::plan::layer_bytes;
 
     const CPUS: [Cpu; 3] = [Cpu::M0, Cpu::M4, Cpu::M55];
 

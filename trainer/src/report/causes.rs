@@ -6,16 +6,16 @@ use std::collections::BTreeMap;
 use misfit_core::Model;
 
 use super::markup::{KINDS, Text, bar, card, kind};
-use crate::evaluate::{Outcome, Run};
+use crate::evaluate::{Evaluation, Outcome};
 
 const SHOWN: usize = 8;
 
-pub fn table(model: &Model<'_>, run: &Run) -> String {
+pub fn table(model: &Model<'_>, evaluation: &Evaluation) -> String {
     // With no alarm to explain, the windows that came nearest to raising one are of interest.
-    let any_alarm = run.outcomes().any(|outcome| outcome.verdict.alarm);
+    let any_alarm = evaluation.outcomes().any(|outcome| outcome.verdict.alarm);
     let counts = |o: &&Outcome| o.verdict.anomalous && (o.verdict.alarm || !any_alarm);
     let mut causes: BTreeMap<_, [u64; KINDS.len()]> = BTreeMap::new();
-    for Outcome { verdict, anomalous, .. } in run.outcomes().filter(counts) {
+    for Outcome { verdict, anomalous, .. } in evaluation.outcomes().filter(counts) {
         let cause = (verdict.cause.features().next(), verdict.status.name());
         let counts = causes.entry(cause).or_default();
         counts

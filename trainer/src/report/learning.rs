@@ -2,7 +2,7 @@
 
 use super::markup::{card, legend};
 use super::plot::{Axis, HALF, Plot};
-use crate::fit::Epoch;
+use crate::progress::Epoch;
 
 pub fn chart(curve: &[Epoch]) -> Option<String> {
     let best = curve.iter().min_by(|a, b| a.validation_loss.total_cmp(&b.validation_loss))?;

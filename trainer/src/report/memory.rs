@@ -1,16 +1,23 @@
 //! Where the model's flash and RAM go.
 
-use misfit_core::{Model, internals};
+use misfit_core::Model;
+use misfit_core::internals::{self, List};
 use serde::Serialize;
 
 use super::markup::{bar, card};
 
 pub fn budget(model: &Model<'_>, flash_bytes: usize) -> String {
     let contents = internals::contents(model);
+    let (network, terms, blocks) =
+        (contents.network, contents.scoring.terms, contents.recipe.blocks);
+    let head = network.variational.map_or(0, |head| head.log_variance.bytes().len());
+    let layers = network.encoder.bytes().len() + network.decoder.bytes().len() + head;
+    let terms: Vec<u8> = List::emit(&Vec::from_iter(terms.iter()));
+    let blocks: Vec<u8> = List::emit(&Vec::from_iter(blocks.iter()));
     let flash = [
-        ("network", stored_len(&contents.network)),
-        ("scoring", stored_len(&contents.scoring)),
-        ("features and scaling", stored_len(&contents.recipe) + stored_len(&contents.scales)),
+        ("network", layers),
+        ("scoring", terms.len()),
+        ("features and scaling", blocks.len() + stored_len(&contents.scales)),
     ];
     let window = [("window of samples", model.window() * model.channel_count() * size_of::<i16>())];
     let largest = flash_bytes.max(model.ram_bytes());

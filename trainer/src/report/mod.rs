@@ -13,9 +13,9 @@ mod separation;
 mod timeline;
 
 use self::markup::{Text, card};
-use crate::evaluate::{Figures, Run};
-use crate::fit::Epoch;
+use crate::evaluate::{Evaluation, Figures};
 use crate::model::ModelFile;
+use crate::progress::Epoch;
 use crate::words::{self, duration};
 
 /// What a page shows.
@@ -27,7 +27,7 @@ pub struct Report<'a> {
     /// What `inspect` or `train` says about it: a short label and plain words.
     pub facts: &'a [(&'a str, String)],
     /// Its verdicts.
-    pub run: &'a Run,
+    pub evaluation: &'a Evaluation,
     /// For the report on a training, its learning curve, which is empty for PCA and SVD.
     pub training: Option<&'a [Epoch]>,
 }
@@ -35,19 +35,19 @@ pub struct Report<'a> {
 impl Report<'_> {
     /// The whole page.
     pub fn to_html(&self) -> String {
-        let (model, run) = (&self.file.model(), self.run);
-        let figures = Figures::of(run);
+        let (model, evaluation) = (&self.file.model(), self.evaluation);
+        let figures = Figures::of(evaluation);
         let title = if self.training.is_some() { "Training report" } else { "Evaluation" };
         let cards = [
-            Some(timeline::chart(run)),
-            Some(separation::histogram(run)),
-            separation::roc(run, &figures),
+            Some(timeline::chart(evaluation)),
+            Some(separation::histogram(evaluation)),
+            separation::roc(evaluation, &figures),
             self.training.and_then(learning::chart),
-            reconstruction::charts(model, self.file.notes().image, run),
-            Some(causes::table(model, run)),
+            reconstruction::charts(model, self.file.notes().image, evaluation),
+            Some(causes::table(model, evaluation)),
             Some(memory::budget(model, self.file.bytes().len())),
             Some(self.facts()),
-            timeline::files(run),
+            timeline::files(evaluation),
         ];
         format!(
             r#"<!doctype html>
@@ -78,9 +78,10 @@ impl Report<'_> {
 
     /// What the figures rest on.
     fn scope(&self) -> String {
-        let windows = words::count(self.run.outcomes().count(), "window");
-        let files = words::count(self.run.tracks.len(), "file");
-        let time = self.run.seconds().map(|seconds| format!(", {} in all", duration(seconds)));
+        let windows = words::count(self.evaluation.outcomes().count(), "window");
+        let files = words::count(self.evaluation.tracks.len(), "file");
+        let time =
+            self.evaluation.seconds().map(|seconds| format!(", {} in all", duration(seconds)));
         let caveat = self.training.map(|_| {
             " This is the data that the model learned from, so expect more false alarms on new data."
         });

@@ -6,7 +6,7 @@ use misfit_core::Model;
 
 use super::markup::{Text, card, kind, legend};
 use super::plot::{Axis, Plot, WIDE};
-use crate::evaluate::{Run, Specimen};
+use crate::evaluate::{Evaluation, KeptWindow};
 use crate::words::number;
 
 /// More names than this do not fit under a chart.
@@ -14,16 +14,20 @@ const NAMES: usize = 12;
 /// More features than this are too close for a dot each.
 const DOTS: usize = 200;
 
-pub fn charts(model: &Model<'_>, image: Option<(usize, usize)>, run: &Run) -> Option<String> {
-    let specimens = [run.specimens.typical()?, run.specimens.worst()?];
-    let units = units(run, specimens[0].features.len(), image.is_some());
+pub fn charts(
+    model: &Model<'_>,
+    image: Option<(usize, usize)>,
+    evaluation: &Evaluation,
+) -> Option<String> {
+    let kept = [evaluation.kept.typical()?, evaluation.kept.worst()?];
+    let units = units(evaluation, kept[0].features.len(), image.is_some());
     let in_units = |values: &[f32]| -> Vec<f64> {
         zip(values, &units).map(|(&value, (zero, one))| (f64::from(value) - zero) / one).collect()
     };
     let mut body = String::new();
-    for (title, specimen) in zip(["A typical normal window", "The highest score"], specimens) {
-        let (input, output) = (in_units(&specimen.features), in_units(&specimen.reconstruction));
-        let Specimen { file, outcome, .. } = specimen;
+    for (title, window) in zip(["A typical normal window", "The highest score"], kept) {
+        let (input, output) = (in_units(&window.features), in_units(&window.reconstruction));
+        let KeptWindow { file, outcome, .. } = window;
         body += &format!(
             "<h3>{title} <small>{}, row {}, score {}</small></h3>",
             Text(file),
@@ -32,7 +36,7 @@ pub fn charts(model: &Model<'_>, image: Option<(usize, usize)>, run: &Run) -> Op
         );
         body += &match image {
             Some(shape) => picture(&input, shape) + &picture(&output, shape),
-            None => profile(model, specimen, &input, &output),
+            None => profile(model, window, &input, &output),
         };
     }
     let caption =
@@ -41,17 +45,17 @@ pub fn charts(model: &Model<'_>, image: Option<(usize, usize)>, run: &Run) -> Op
 }
 
 /// The zero and the unit of each feature: mean and deviation, or for pixels black and white.
-fn units(run: &Run, count: usize, is_image: bool) -> Vec<(f64, f64)> {
+fn units(evaluation: &Evaluation, count: usize, is_image: bool) -> Vec<(f64, f64)> {
     if is_image {
-        let pixels = run.specimens.typical().into_iter().chain(run.specimens.worst());
+        let pixels = evaluation.kept.typical().into_iter().chain(evaluation.kept.worst());
         let brightest = pixels.flat_map(|s| &s.features).fold(f32::MIN_POSITIVE, |a, &b| a.max(b));
         return vec![(0.0, brightest.into()); count];
     }
-    let spreads = (0..count).map(|feature| run.specimens.spread(feature));
+    let spreads = (0..count).map(|feature| evaluation.kept.spread(feature));
     spreads.map(|(mean, deviation)| (mean, if deviation > 0.0 { deviation } else { 1.0 })).collect()
 }
 
-fn profile(model: &Model<'_>, specimen: &Specimen, input: &[f64], output: &[f64]) -> String {
+fn profile(model: &Model<'_>, window: &KeptWindow, input: &[f64], output: &[f64]) -> String {
     let widen = |(low, high): (f64, f64), &value: &f64| (low.min(value), high.max(value));
     let (low, high) = input.iter().chain(output).fold((-3.0, 3.0), widen);
     let (low, high) = (low - (high - low) * 0.08, high + (high - low) * 0.08);
@@ -59,15 +63,18 @@ fn profile(model: &Model<'_>, specimen: &Specimen, input: &[f64], output: &[f64]
     let mut plot = Plot::new(WIDE, 210.0, feature_axis(model), y);
 
     let per_channel = input.len() / model.channel_count();
-    let run = if per_channel > 1 { per_channel } else { input.len() };
+    let per_curve = if per_channel > 1 { per_channel } else { input.len() };
     let at = |feature: usize| feature as f64 + 0.5;
-    let colour = kind(specimen.outcome.anomalous).0;
-    for start in (0..input.len()).step_by(run) {
-        if model.channel_count() <= NAMES && (start / run) % 2 == 1 {
-            plot.rectangle("file odd", (start as f64, low), ((start + run) as f64, high), "");
+    let colour = kind(window.outcome.anomalous).0;
+    for start in (0..input.len()).step_by(per_curve) {
+        if model.channel_count() <= NAMES && (start / per_curve) % 2 == 1 {
+            plot.rectangle("file odd", (start as f64, low), ((start + per_curve) as f64, high), "");
         }
-        plot.line("curve thin muted", (start..start + run).map(|i| (at(i), output[i])));
-        plot.line(&format!("curve thin {colour}"), (start..start + run).map(|i| (at(i), input[i])));
+        plot.line("curve thin muted", (start..start + per_curve).map(|i| (at(i), output[i])));
+        plot.line(
+            &format!("curve thin {colour}"),
+            (start..start + per_curve).map(|i| (at(i), input[i])),
+        );
     }
     for (class, values) in
         [("muted", output), (colour, input)].into_iter().filter(|_| input.len() <= DOTS)
@@ -76,7 +83,7 @@ fn profile(model: &Model<'_>, specimen: &Specimen, input: &[f64], output: &[f64]
         plot.strokes(&format!("marks {class}"), 4.5, dots);
     }
 
-    let verdict = specimen.outcome.verdict;
+    let verdict = window.outcome.verdict;
     let causes = || verdict.cause.features().filter(|_| verdict.anomalous);
     let marked = causes().map(usize::from).filter_map(|i| Some((at(i), *input.get(i)?, input[i])));
     plot.strokes("marks ink", 8.0, marked);

@@ -2,7 +2,7 @@
 
 use super::markup::{KINDS, card, kind, legend};
 use super::plot::{Axis, HALF, Plot};
-use crate::evaluate::{Figures, Outcome, Run};
+use crate::evaluate::{Evaluation, Figures, Outcome};
 use crate::words::percent;
 
 const BINS: f64 = 48.0;
@@ -14,21 +14,21 @@ pub fn level(outcome: &Outcome) -> f64 {
 }
 
 /// A logarithmic axis that holds every score and the threshold.
-pub fn score_axis(run: &Run) -> Axis {
+pub fn score_axis(evaluation: &Evaluation) -> Axis {
     let widen = |(low, high): (f64, f64), level: f64| (low.min(level), high.max(level));
-    let (low, high) = run.outcomes().map(level).fold((-0.3, 0.3), widen);
+    let (low, high) = evaluation.outcomes().map(level).fold((-0.3, 0.3), widen);
     let margin = (high - low) * 0.04;
     Axis::logarithmic(low - margin, high + margin, "score")
 }
 
-pub fn histogram(run: &Run) -> String {
-    let x = score_axis(run);
+pub fn histogram(evaluation: &Evaluation) -> String {
+    let x = score_axis(evaluation);
     // Bins are counted from the threshold, so that none straddles it.
     let width = (x.high - x.low) / BINS;
     let first = (x.low / width).floor();
     let shares = |anomalous| {
         let mut counts = [0.0; BINS as usize + 2];
-        for outcome in run.outcomes().filter(|outcome| outcome.anomalous == anomalous) {
+        for outcome in evaluation.outcomes().filter(|outcome| outcome.anomalous == anomalous) {
             counts[((level(outcome) / width).ceil() - 1.0 - first) as usize] += 1.0;
         }
         let total: f64 = counts.iter().sum();
@@ -59,8 +59,8 @@ pub fn histogram(run: &Run) -> String {
     )
 }
 
-pub fn roc(run: &Run, figures: &Figures) -> Option<String> {
-    let ranking = run.ranking()?;
+pub fn roc(evaluation: &Evaluation, figures: &Figures) -> Option<String> {
+    let ranking = evaluation.ranking()?;
     let axis = |title| Axis::linear(0.0, 100.0, 5.0, title);
     let mut plot = Plot::new(
         HALF,

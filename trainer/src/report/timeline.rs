@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::markup::{KINDS, Text, bar, card, kind, legend};
 use super::plot::{Axis, Plot, WIDE};
 use super::separation::{level, score_axis};
-use crate::evaluate::{Outcome, Run, Track};
+use crate::evaluate::{Evaluation, Outcome, Track};
 use crate::words::{self, duration, number, percent};
 
 /// More windows than this are grouped into columns.
@@ -14,22 +14,24 @@ const COLUMNS: usize = 400;
 /// More files than this are not marked on the chart or listed in full.
 const FILES: usize = 60;
 
-pub fn chart(run: &Run) -> String {
-    let outcomes: Vec<&Outcome> = run.outcomes().collect();
+pub fn chart(evaluation: &Evaluation) -> String {
+    let outcomes: Vec<&Outcome> = evaluation.outcomes().collect();
     let count = outcomes.len();
     let columns = if count <= DOTS { count } else { COLUMNS };
     let span = |column: usize| column * count / columns..(column + 1) * count / columns;
 
     // The alarm has a lane of its own below the scores.
-    let mut y = score_axis(run);
+    let mut y = score_axis(evaluation);
     let (floor, top, lane) = (y.low, y.high, (y.high - y.low) * 0.07);
     y.low -= lane;
-    let mut plot = Plot::new(WIDE, 300.0, position_axis(run, count), y);
+    let mut plot = Plot::new(WIDE, 300.0, position_axis(evaluation, count), y);
     let unit = plot.x.high / count as f64;
     let across = |windows: Range<usize>| (windows.start as f64 * unit, windows.end as f64 * unit);
 
     let mut start = 0;
-    for (index, track) in run.tracks.iter().enumerate().filter(|_| run.tracks.len() <= FILES) {
+    for (index, track) in
+        evaluation.tracks.iter().enumerate().filter(|_| evaluation.tracks.len() <= FILES)
+    {
         let (left, right) = across(start..start + track.outcomes.len());
         let class = if index % 2 == 0 { "file" } else { "file odd" };
         plot.rectangle(class, (left, floor), (right, top), &track.name);
@@ -82,8 +84,8 @@ pub fn chart(run: &Run) -> String {
         1 => "Each dot is one window".to_owned(),
         n => format!("Each dot is the median of up to {n} windows, the band is their range"),
     };
-    let files = if run.tracks.len() > 1 { " The files are laid end to end." } else { "" };
-    let title = if run.is_signal { "Scores over time" } else { "Scores in order" };
+    let files = if evaluation.tracks.len() > 1 { " The files are laid end to end." } else { "" };
+    let title = if evaluation.is_signal { "Scores over time" } else { "Scores in order" };
     card(
         "wide",
         title,
@@ -92,21 +94,23 @@ pub fn chart(run: &Run) -> String {
     )
 }
 
-fn position_axis(run: &Run, windows: usize) -> Axis {
-    let Some(seconds) = run.seconds() else { return Axis::counting(0.0, windows as f64, "window") };
+fn position_axis(evaluation: &Evaluation, windows: usize) -> Axis {
+    let Some(seconds) = evaluation.seconds() else {
+        return Axis::counting(0.0, windows as f64, "window");
+    };
     let units = [(86_400.0, "days"), (3_600.0, "hours"), (60.0, "minutes")];
     let unit = units.into_iter().find(|(size, _)| seconds > 3.0 * size).unwrap_or((1.0, "seconds"));
     Axis::linear(0.0, seconds / unit.0, 10.0, unit.1)
 }
 
 /// A table of the files, those that the model got most wrong first.
-pub fn files(run: &Run) -> Option<String> {
+pub fn files(evaluation: &Evaluation) -> Option<String> {
     let share = |track: &Track, test: &dyn Fn(&Outcome) -> bool| {
         track.outcomes.iter().filter(|o| test(o)).count() as f64 / track.outcomes.len() as f64
     };
     let wrong = |track| share(track, &|o| o.anomalous == Some(!o.verdict.anomalous));
     let mut tracks: Vec<(f64, &Track)> =
-        run.tracks.iter().map(|track| (wrong(track), track)).collect();
+        evaluation.tracks.iter().map(|track| (wrong(track), track)).collect();
     tracks.sort_by(|a, b| b.0.total_cmp(&a.0));
 
     let row = |&(_, track): &(f64, &Track)| {
@@ -118,7 +122,9 @@ pub fn files(run: &Run) -> Option<String> {
             part => format!("{} anomalous", percent(part)),
         };
         let alarm = track.outcomes.iter().find(|outcome| outcome.verdict.alarm).map(|first| {
-            run.rate_hz.map_or(format!("row {}", first.row), |hz| duration(first.row as f64 / hz))
+            evaluation
+                .rate_hz
+                .map_or(format!("row {}", first.row), |hz| duration(first.row as f64 / hz))
         });
         let peak = track.outcomes.iter().map(|o| o.verdict.score.to_f32()).fold(0.0, f32::max);
         format!(

@@ -6,9 +6,11 @@ use std::{mem, panic, thread};
 use anyhow::Result;
 
 use crate::data::{ReadOptions, Recording, Row, Source, Wanted};
+use crate::findings::{ReadProblem, Warning};
 
 /// Large enough that waking the other thread costs little, and small enough to stay in the cache.
 const BATCH_VALUES: usize = 8192;
+/// Enough that neither thread waits for a moment's delay of the other.
 const BATCHES_AHEAD: usize = 4;
 
 /// Successive rows of one source.
@@ -21,7 +23,7 @@ pub struct Batch {
     /// Whether a live source had no further row ready.
     pub is_waiting: bool,
     /// The last batch of a source has its warnings.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
 }
 
 impl Batch {
@@ -81,9 +83,8 @@ fn read(
     }
     batch.warnings = recording.warnings();
     if let Some(window) = wanted.window.filter(|&window| rows < window) {
-        let name = &source.name;
-        let warning = format!("{name}: {rows} rows make no window of {window}; record for longer");
-        batch.warnings.push(warning);
+        let problem = ReadProblem::NoWindow { rows, window };
+        batch.warnings.push(Warning::Reading { source: source.name.clone(), problem });
     }
     Ok(())
 }

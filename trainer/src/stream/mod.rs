@@ -8,6 +8,8 @@ use misfit_core::{Detector, Model, Verdict};
 pub use verdicts::VerdictWriter;
 
 use crate::data::{Follows, ReadOptions, Row, Source, Wanted};
+use crate::findings::Warning;
+use crate::progress::{OnProgress, Progress};
 
 /// What [`feed`] reports.
 pub enum Event<'a> {
@@ -27,20 +29,28 @@ pub fn wanted_by(model: &Model) -> Wanted {
     }
 }
 
-/// Reads every row of `sources` for `model`, and prints the readers' warnings.
+/// Reads every row of `sources` for `model`, and gives the readers' warnings. `progress` gets each
+/// warning too, as soon as its source has ended.
 pub fn feed(
     model: &Model,
     sources: &[Source],
     options: &ReadOptions,
+    progress: &mut OnProgress,
     mut each: impl FnMut(Event) -> Result<()>,
-) -> Result<()> {
+) -> Result<Vec<Warning>> {
+    let mut warnings = Vec::new();
     ahead::read_ahead(sources, options, wanted_by(model), |batch| {
+        progress(Progress::Reading { done: batch.source, total: sources.len() })?;
         for row in batch.rows(model.channel_count()) {
             each(Event::Row(batch.source, row))?;
         }
-        batch.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+        for warning in batch.warnings {
+            progress(Progress::Warning(&warning))?;
+            warnings.push(warning);
+        }
         if batch.is_waiting { each(Event::Waiting) } else { Ok(()) }
-    })
+    })?;
+    Ok(warnings)
 }
 
 /// Tells `detector` how `row` follows the one before, and pushes it.
@@ -60,11 +70,12 @@ pub fn detect(
     model: &Model,
     sources: &[Source],
     options: &ReadOptions,
+    progress: &mut OnProgress,
     mut each: impl FnMut(usize, &Row, Option<Verdict>, &mut Detector) -> Result<()>,
-) -> Result<()> {
+) -> Result<Vec<Warning>> {
     let mut memory = vec![0; model.ram_bytes()];
     let mut detector = Detector::new(model, &mut memory)?;
-    feed(model, sources, options, |event| match event {
+    feed(model, sources, options, progress, |event| match event {
         Event::Row(source, row) => each(source, &row, push(&mut detector, &row), &mut detector),
         Event::Waiting => Ok(()),
     })

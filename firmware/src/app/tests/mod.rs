@@ -10,9 +10,10 @@ use std::sync::LazyLock;
 use misfit_core::internals::{AlarmRule, Contents};
 use misfit_core::link::{Baseline, Message, Request, Topic};
 use misfit_core::{Detector, Verdict};
-use misfit_trainer::data::{self, ReadOptions};
+use misfit_trainer::data::{self, Dataset, ReadOptions};
 use misfit_trainer::model::ModelFile;
-use misfit_trainer::train::{self, Corpus};
+use misfit_trainer::progress::ignore;
+use misfit_trainer::tasks::{self, TrainOptions};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -44,21 +45,21 @@ static MODEL: LazyLock<ModelFile> = LazyLock::new(|| {
     std::fs::write(&file, format!("# full scale: 4 g\ntime,Z,x\n{}", String::from_iter(rows)))
         .unwrap();
     let sources = data::sources(&[file.path().into()]).unwrap();
-    let corpus = Corpus::read(&sources, &ReadOptions::default()).unwrap();
+    let dataset = Dataset::read(&sources, &ReadOptions::default(), &mut ignore).unwrap();
 
-    let mut options = train::Options::default();
+    let mut options = TrainOptions::default();
     (options.signal.window, options.signal.hop) = (Some(64), Some(32));
     options.target.flash = Some(2000);
-    let trained = train::train(&corpus, &options, None, &mut |_| ()).unwrap().file;
+    let trained = tasks::train(&dataset, &options, &mut ignore).unwrap().file;
     let alarm = AlarmRule { needed: 3, span: 4 };
-    ModelFile::build(Contents { alarm, ..trained.contents() }, &trained.notes()).unwrap()
+    trained.changed(Contents { alarm, ..trained.contents() }, &trained.notes()).unwrap()
 });
 
 /// The model with something changed.
 fn variant(change: impl FnOnce(&mut Contents)) -> Vec<u8> {
     let mut contents = MODEL.contents();
     change(&mut contents);
-    ModelFile::build(contents, &MODEL.notes()).unwrap().bytes().to_vec()
+    MODEL.changed(contents, &MODEL.notes()).unwrap().bytes().to_vec()
 }
 
 fn flash_with_model() -> Flash {

@@ -13,6 +13,7 @@ use anyhow::{Result, ensure};
 use clap::Parser;
 use misfit_trainer::fit;
 use misfit_trainer::model::ModelFile;
+use misfit_trainer::progress::Progress;
 
 use digits::Digits;
 use figures::Figures;
@@ -74,12 +75,15 @@ fn misfit(words: &str, inputs: &[&Path], output: &Path) -> Result<()> {
 
 fn time_epochs(digits: &Digits, epochs: usize) -> Result<()> {
     let rows = &digits.training / 255.0;
-    let options = fit::Options { layers: vec![256, 64, 8], epochs: Some(epochs), ..<_>::default() };
+    let options =
+        fit::FitOptions { layers: vec![256, 64, 8], epochs: Some(epochs), ..<_>::default() };
     let examples = fit::Examples { training: rows.view(), validation: rows.view(), is_image: true };
     let mut started = Instant::now();
-    fit::fit(&options, examples, None, &mut |epoch| {
+    fit::descent::fit(&options, examples, None, &mut |progress| {
+        let Progress::Epoch(epoch) = progress else { return Ok(()) };
         println!("epoch {}: {:.2} s", epoch.number, started.elapsed().as_secs_f32());
         started = Instant::now();
+        Ok(())
     })?;
     Ok(())
 }

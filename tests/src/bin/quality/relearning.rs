@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use misfit_core::{Detector, Status};
 use misfit_trainer::data::{ReadOptions, Source, sources};
+use misfit_trainer::progress::ignore;
 use misfit_trainer::stream::{self, Event};
 
 use crate::trial::{Trial, percent};
@@ -34,12 +35,18 @@ pub fn report(folder: &Path, flags: &str) -> Result<()> {
             detector.relearn(lesson.len() as u16);
         }
         let mut verdicts = Vec::new();
-        stream::feed(&model, &[lesson, test].concat(), &ReadOptions::default(), |event| {
-            if let Event::Row(_, row) = event {
-                verdicts.extend(stream::push(&mut detector, &row));
-            }
-            Ok(())
-        })?;
+        stream::feed(
+            &model,
+            &[lesson, test].concat(),
+            &ReadOptions::default(),
+            &mut ignore,
+            |event| {
+                if let Event::Row(_, row) = event {
+                    verdicts.extend(stream::push(&mut detector, &row));
+                }
+                Ok(())
+            },
+        )?;
         Ok(percent(
             verdicts.iter().filter(|it| it.status != Status::Learning).map(|it| it.anomalous),
         ))

@@ -8,9 +8,10 @@ use clap::Parser;
 use misfit_core::Verdict;
 use misfit_core::internals::network::ONE;
 use misfit_core::internals::scaled_features;
-use misfit_trainer::data::{ReadOptions, sources};
+use misfit_trainer::data::{Dataset, ReadOptions, sources};
+use misfit_trainer::progress::ignore;
 use misfit_trainer::stream;
-use misfit_trainer::train::{self, Corpus, Trained};
+use misfit_trainer::tasks::{self, TrainOptions, Trained};
 use ndarray::Array1;
 
 #[derive(Parser)]
@@ -18,7 +19,7 @@ struct Flags {
     #[command(flatten)]
     read: ReadOptions,
     #[command(flatten)]
-    train: train::Options,
+    train: TrainOptions,
 }
 
 /// A trained model.
@@ -42,8 +43,8 @@ impl Trial {
     pub fn train(data: &[PathBuf], flags: &str) -> Result<Self> {
         let start = Instant::now();
         let flags = Flags::try_parse_from(["train"].into_iter().chain(flags.split_whitespace()))?;
-        let corpus = Corpus::read(&sources(data)?, &flags.read)?;
-        let trained = train::train(&corpus, &flags.train, None, &mut |_| ())?;
+        let dataset = Dataset::read(&sources(data)?, &flags.read, &mut ignore)?;
+        let trained = tasks::train(&dataset, &flags.train, &mut ignore)?;
         Ok(Self { trained, seconds: start.elapsed().as_secs_f64() })
     }
 
@@ -52,21 +53,27 @@ impl Trial {
         let options = ReadOptions { label: label.map(String::from), ..ReadOptions::default() };
         let mut scored = Vec::new();
         let model = self.trained.file.model();
-        stream::detect(&model, &sources(data)?, &options, |_, row, verdict, detector| {
-            if let Some(verdict) = verdict {
-                let features =
-                    scaled_features(detector).iter().map(|&x| f32::from(x) / f32::from(ONE));
-                let features = Array1::from_iter(features).insert_axis(ndarray::Axis(0));
-                let float_misfit = self.trained.scorer.float_misfits(features.view())[0];
-                scored.push(Scored {
-                    row: row.index as usize,
-                    verdict,
-                    label: row.label,
-                    float_misfit,
-                });
-            }
-            Ok(())
-        })?;
+        stream::detect(
+            &model,
+            &sources(data)?,
+            &options,
+            &mut ignore,
+            |_, row, verdict, detector| {
+                if let Some(verdict) = verdict {
+                    let features =
+                        scaled_features(detector).iter().map(|&x| f32::from(x) / f32::from(ONE));
+                    let features = Array1::from_iter(features).insert_axis(ndarray::Axis(0));
+                    let float_misfit = self.trained.scorer.float_misfits(features.view())[0];
+                    scored.push(Scored {
+                        row: row.index as usize,
+                        verdict,
+                        label: row.label,
+                        float_misfit,
+                    });
+                }
+                Ok(())
+            },
+        )?;
         Ok(scored)
     }
 }

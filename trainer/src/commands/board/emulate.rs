@@ -7,7 +7,7 @@ use anyhow::Result;
 use misfit_core::link::Mark;
 
 use super::explain::in_words;
-use crate::commands::Data;
+use crate::commands::{Data, print_warnings};
 use crate::data::Follows;
 use crate::device::{Emulator, Profile};
 use crate::model::ModelFile;
@@ -41,7 +41,7 @@ pub fn run(args: &Args) -> Result<()> {
     let mut out = VerdictWriter::new(&model, &sources, io::stdout().lock());
 
     let mut device_failed = false;
-    let fed = stream::feed(&model, &sources, &args.data.read, |event| {
+    let fed = stream::feed(&model, &sources, &args.data.read, &mut print_warnings, |event| {
         forward(&event, &mut emulator, &mut out).inspect_err(|_| device_failed = true)
     });
     // The rows before an unreadable one still get their verdicts, as they do from `score`.

@@ -3,15 +3,13 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use misfit_core::Detector;
 
 use super::destination::Destination;
 use super::picture::Picture;
-use super::table::{Table, feature_names, numbered};
 use crate::commands::warn;
-use crate::data::{self, ReadOptions, Recording, Wanted};
+use crate::data::{self, ReadOptions};
 use crate::model::ModelFile;
-use crate::words;
+use crate::{progress, tasks};
 
 /// Write the example that each code stands for
 #[derive(Debug, clap::Args)]
@@ -36,33 +34,8 @@ pub fn run(args: Args) -> Result<()> {
     let destination =
         Destination::new(args.output.as_deref(), &args.model, &sources, Picture::of(&file))?;
 
-    let model = file.model();
-    let mut memory = vec![0; model.ram_bytes()];
-    let mut detector = Detector::new(&model, &mut memory)?;
     let options = ReadOptions { columns: args.columns, ..ReadOptions::default() };
-    let wanted =
-        Wanted { names: numbered("code", &model), count: model.code_len(), ..Wanted::default() };
-    let (step, mut clipped) = (model.code_step(), 0);
-    let reach = -f32::from(i16::MIN) * step;
-    let mut table = Table::new(feature_names(&model));
-    for source in &sources {
-        let mut recording = Recording::open(source, &options, Some(&wanted))?;
-        while let Some(row) = recording.next_row()? {
-            let features = table.add_row();
-            if row.values.iter().all(|value| value.is_finite()) {
-                clipped += usize::from(row.values.iter().any(|value| value.abs() > reach));
-                let code = Vec::from_iter(row.values.iter().map(|x| (x / step).round() as i16));
-                detector.decode(&code, features)?;
-            }
-        }
-        warn(recording.warnings());
-    }
-    if clipped > 0 {
-        let (codes, reach) = (words::count(clipped, "code"), words::number(reach.into()));
-        eprintln!(
-            "warning: clipped {codes} to the model's range of ±{reach}; \
-             a device's counts must first be multiplied by {step}"
-        );
-    }
+    let table = tasks::decode(&file, &sources, &options, &mut progress::ignore)?;
+    warn(&table.warnings);
     destination.write(&table)
 }

@@ -6,9 +6,10 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 
 use super::picture::Picture;
-use super::table::Table;
+use super::table::{write_csv, write_npy};
 use crate::data::Source;
 use crate::output::Output;
+use crate::tasks::NamedRows;
 
 pub enum Destination {
     Stdout,
@@ -26,7 +27,7 @@ impl Destination {
         picture: Option<Picture>,
     ) -> Result<Self> {
         let Some(path) = path.filter(|&path| path != "-") else { return Ok(Self::Stdout) };
-        let inputs = sources.iter().filter_map(|source| source.path.as_deref());
+        let inputs = sources.iter().filter_map(|source| source.path());
         let output = Output::new(path, inputs.chain([model]))?;
         let name = path.display();
         Ok(match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
@@ -40,11 +41,11 @@ impl Destination {
         })
     }
 
-    pub fn write(&self, table: &Table) -> Result<()> {
+    pub fn write(&self, table: &NamedRows) -> Result<()> {
         match self {
-            Self::Stdout => table.write_csv(&mut BufWriter::new(stdout().lock())),
-            Self::Csv(output) => output.write_with(|file| table.write_csv(file)),
-            Self::Npy(output) => output.write_with(|file| table.write_npy(file)),
+            Self::Stdout => write_csv(table, &mut BufWriter::new(stdout().lock())),
+            Self::Csv(output) => output.write_with(|file| write_csv(table, file)),
+            Self::Npy(output) => output.write_with(|file| write_npy(table, file)),
             Self::Png(output, picture) => output.write_with(|file| picture.write(table, file)),
         }
     }

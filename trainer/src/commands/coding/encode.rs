@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use super::destination::Destination;
-use super::table::{Table, numbered};
-use crate::commands::Data;
+use crate::commands::{Data, print_warnings};
 use crate::model::ModelFile;
+use crate::tasks;
 
 /// Write the code of each example
 #[derive(Debug, clap::Args)]
@@ -35,18 +35,6 @@ pub fn run(args: Args) -> Result<()> {
     let sources = args.data.sources()?;
     let destination = Destination::new(args.output.as_deref(), &args.model, &sources, None)?;
 
-    let model = file.model();
-    let mut names = numbered("code", &model);
-    if args.spread {
-        names.extend(numbered("spread", &model));
-    }
-    let mut table = Table::new(names);
-    table.add_windows(&model, &sources, &args.data.read, |detector, row| {
-        let (code, spread) = row.split_at_mut(model.code_len());
-        for (value, &count) in code.iter_mut().zip(detector.code()) {
-            *value = f32::from(count) * model.code_step();
-        }
-        if args.spread { detector.spread(spread) } else { Ok(()) }
-    })?;
+    let table = tasks::encode(&file, &sources, &args.data.read, args.spread, &mut print_warnings)?;
     destination.write(&table)
 }

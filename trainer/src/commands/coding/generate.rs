@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use misfit_core::{Detector, Draw};
+use misfit_core::Draw;
 
 use super::destination::Destination;
 use super::picture::Picture;
-use super::table::{Table, feature_names};
 use crate::model::ModelFile;
+use crate::tasks;
 
 /// Draw new examples from a variational model
 #[derive(Debug, clap::Args)]
@@ -41,15 +41,6 @@ pub fn run(args: Args) -> Result<()> {
     let destination =
         Destination::new(args.output.as_deref(), &args.model, &[], Picture::of(&file))?;
 
-    let model = file.model();
-    let mut memory = vec![0; model.ram_bytes()];
-    let mut detector = Detector::new(&model, &mut memory)?;
     let draw = if args.sample { Draw::Sample } else { Draw::Mean };
-    let mut table = Table::new(feature_names(&model));
-    for index in 0..args.count {
-        // No two runs with different seeds share an example.
-        let seed = u64::from(args.seed) << 32 | u64::from(index);
-        detector.generate(seed, draw, table.add_row())?;
-    }
-    destination.write(&table)
+    destination.write(&tasks::generate(&file, args.count, draw, args.seed)?)
 }

@@ -1,6 +1,4 @@
 //! `encode`, `decode`, `reconstruct` and `generate`: the autoencoder for its own sake.
-//!
-//! All four call `misfit-core`, so they give what a device would.
 
 pub mod decode;
 mod destination;

@@ -6,8 +6,8 @@ use anyhow::{Result, ensure};
 use misfit_core::internals::network::ONE;
 use ndarray::{Array2, ArrayView2, s};
 
-use super::table::Table;
 use crate::model::ModelFile;
+use crate::tasks::NamedRows;
 
 /// More examples than this make a picture that nobody can look at.
 const MOST_EXAMPLES: usize = 400;
@@ -36,7 +36,7 @@ impl Picture {
     }
 
     /// Draws a cell for each row. A row may hold several images, which its cell stacks.
-    pub fn write(&self, table: &Table, out: &mut dyn Write) -> Result<()> {
+    pub fn write(&self, table: &NamedRows, out: &mut dyn Write) -> Result<()> {
         let total = table.rows().len();
         ensure!(total > 0, "there is no example to draw; give data with at least one");
         if total > MOST_EXAMPLES {

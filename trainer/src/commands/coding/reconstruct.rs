@@ -6,9 +6,9 @@ use anyhow::Result;
 
 use super::destination::Destination;
 use super::picture::Picture;
-use super::table::{Table, feature_names};
-use crate::commands::Data;
+use crate::commands::{Data, print_warnings};
 use crate::model::ModelFile;
+use crate::tasks;
 
 /// Write what the model makes of each example; a denoising model denoises it
 #[derive(Debug, clap::Args)]
@@ -29,15 +29,8 @@ pub fn run(args: Args) -> Result<()> {
     let destination =
         Destination::new(args.output.as_deref(), &args.model, &sources, Picture::of(&file))?;
 
-    let model = file.model();
     let with_inputs = matches!(destination, Destination::Png(..));
-    let mut table = Table::new(vec![feature_names(&model); 1 + usize::from(with_inputs)].concat());
-    table.add_windows(&model, &sources, &args.data.read, |detector, row| {
-        let (input, reconstruction) = row.split_at_mut(row.len() - model.feature_count());
-        if with_inputs {
-            detector.features(input)?;
-        }
-        detector.reconstruct(reconstruction)
-    })?;
+    let table =
+        tasks::reconstruct(&file, &sources, &args.data.read, with_inputs, &mut print_warnings)?;
     destination.write(&table)
 }

@@ -10,8 +10,8 @@ use serde_json::Value;
 
 use super::{Input, Opened, check_width};
 use crate::data::limits;
-use crate::data::table::{Cell, Header, Table};
-use crate::data::tally::Tally;
+use crate::data::read_log::ReadLog;
+use crate::data::table::{Cell, Header, RecordReader};
 
 #[derive(Deserialize)]
 struct Document {
@@ -86,8 +86,8 @@ impl<'de> Visitor<'de> for Samples {
     }
 }
 
-impl Table for Samples {
-    fn read(&mut self, cells: &mut [Cell], _: &mut Tally) -> Result<Option<u64>> {
+impl RecordReader for Samples {
+    fn read(&mut self, cells: &mut [Cell], _: &mut ReadLog) -> Result<Option<u64>> {
         let Some(row) = self.values.chunks_exact(cells.len()).nth(self.rows_read) else {
             return Ok(None);
         };

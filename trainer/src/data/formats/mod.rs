@@ -2,6 +2,7 @@
 
 mod edge_impulse;
 mod idx;
+pub mod memory;
 mod npy;
 mod packed;
 mod text;
@@ -15,11 +16,11 @@ use flate2::read::MultiGzDecoder;
 
 use super::limits;
 use super::options::ReadOptions;
-use super::table::{Header, Table};
-use super::tally::Tally;
+use super::read_log::ReadLog;
+use super::table::{Header, RecordReader};
 
 type Input = BufReader<Box<dyn Read>>;
-type Opened = (Header, Box<dyn Table>);
+pub type Opened = (Header, Box<dyn RecordReader>);
 
 /// What the caller knows about the input.
 #[derive(Clone, Copy)]
@@ -32,7 +33,7 @@ pub struct Request<'a> {
 }
 
 /// Reads a file's header and leaves it at its first record.
-pub fn open(input: Box<dyn Read>, request: Request<'_>, tally: &mut Tally) -> Result<Opened> {
+pub fn open(input: Box<dyn Read>, request: Request<'_>, log: &mut ReadLog) -> Result<Opened> {
     let (mut magic, mut input) = peek(input)?;
     if magic.starts_with(&[0x1f, 0x8b]) {
         let expanded = MultiGzDecoder::new(input).take(limits::DECOMPRESSED_BYTES);
@@ -56,7 +57,7 @@ pub fn open(input: Box<dyn Read>, request: Request<'_>, tally: &mut Tally) -> Re
             if input.fill_buf()?.trim_ascii_start().starts_with(b"{") {
                 edge_impulse::open(input).context("not readable as Edge Impulse JSON")
             } else {
-                text::open(input, request, tally)
+                text::open(input, request, log)
             }
         }
     }

@@ -6,8 +6,9 @@ use anyhow::{Context, Result, bail, ensure};
 use half::f16;
 
 use super::{Input, Opened, check_width};
-use crate::data::table::{Cell, Header, Table};
-use crate::data::tally::Tally;
+use crate::data::read_log::ReadLog;
+use crate::data::table::{Cell, Header, RecordReader};
+use crate::findings::ReadProblem;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -86,8 +87,8 @@ pub fn describe(shape: &[u64]) -> Result<(u64, Header)> {
     Ok((rows, Header { width, image, ..Header::default() }))
 }
 
-impl Table for Packed {
-    fn read(&mut self, cells: &mut [Cell], tally: &mut Tally) -> Result<Option<u64>> {
+impl RecordReader for Packed {
+    fn read(&mut self, cells: &mut [Cell], log: &mut ReadLog) -> Result<Option<u64>> {
         if matches!(self.length, Length::Exactly(n) | Length::AtMost(n) if n == self.rows) {
             // Only a read past the end makes gzip verify its checksum.
             io::copy(&mut self.input, &mut io::sink())?;
@@ -95,10 +96,15 @@ impl Table for Packed {
         }
         match self.input.read_exact(&mut self.bytes) {
             Err(error) if error.kind() == ErrorKind::UnexpectedEof => {
-                let cut = |n| format!("it ends after {} of the {n} rows it announces", self.rows);
+                let rows = self.rows;
                 match self.length {
-                    Length::Exactly(n) => bail!("{}; save or copy it again", cut(n)),
-                    Length::AtMost(n) => tally.remarks.push(cut(n)),
+                    Length::Exactly(announced) => bail!(
+                        "it ends after {rows} of the {announced} rows it announces; save or copy \
+                         it again"
+                    ),
+                    Length::AtMost(announced) => {
+                        log.remarks.push(ReadProblem::EndsEarly { rows, announced });
+                    }
                     Length::Unknown => {}
                 }
                 self.length = Length::Exactly(self.rows);

@@ -45,7 +45,8 @@ fn try_read(bytes: impl AsRef<[u8]>, flags: &str, wanted: Option<&Wanted>) -> Re
             contents.breaks.push((row.index, row.follows));
         }
     }
-    contents.warnings = recording.warnings().join("\n");
+    contents.warnings =
+        Vec::from_iter(recording.warnings().iter().map(ToString::to_string)).join("\n");
     Ok(contents)
 }
 

@@ -22,8 +22,9 @@ use self::head::{Head, full_scale};
 use self::lines::{Lines, comment, without_arrival_time};
 use super::{Input, Opened, Request, check_width};
 use crate::data::limits;
-use crate::data::table::{Cell, Header, Table};
-use crate::data::tally::{Tally, excerpt};
+use crate::data::read_log::{ReadLog, excerpt};
+use crate::data::table::{Cell, Header, RecordReader};
+use crate::findings::Detail;
 
 /// Rows of one shape that settle the dialect of a file, and of a live stream without a header.
 const SETTLING_ROWS: usize = 24;
@@ -48,9 +49,9 @@ struct Shape {
     decimal: u8,
 }
 
-pub fn open(input: Input, request: Request<'_>, tally: &mut Tally) -> Result<Opened> {
+pub fn open(input: Input, request: Request<'_>, log: &mut ReadLog) -> Result<Opened> {
     let mut lines = Lines::new(input);
-    let (top, reading) = survey(&mut lines, request)?;
+    let (top, reading) = summary(&mut lines, request)?;
     let Some(reading) = reading else {
         let first = top.iter().find(|line| !line.trim_ascii().is_empty());
         let is_binary = first.is_some_and(|line| line.contains(&0));
@@ -77,7 +78,7 @@ pub fn open(input: Input, request: Request<'_>, tally: &mut Tally) -> Result<Ope
     for (at, line) in above.iter().enumerate() {
         let is_remark = comment(line).is_some() || line.starts_with(b"sep=");
         if !(is_remark || is_blank(line) || head.header_lines.contains(&at)) {
-            tally.preamble.add(at as u64 + 1, || excerpt(line));
+            log.preamble.add(at as u64 + 1, || Detail::Excerpt(excerpt(line)));
         }
     }
     let header = Header {
@@ -103,7 +104,7 @@ pub fn open(input: Input, request: Request<'_>, tally: &mut Tally) -> Result<Ope
 }
 
 /// Reads lines until one dialect clearly fits them.
-fn survey(lines: &mut Lines, request: Request<'_>) -> Result<(Vec<Vec<u8>>, Option<Reading>)> {
+fn summary(lines: &mut Lines, request: Request<'_>) -> Result<(Vec<Vec<u8>>, Option<Reading>)> {
     let (mut top, mut line, mut bytes) = (Vec::new(), Vec::new(), 0);
     while top.len() < limits::HEAD_LINES && bytes < limits::LINE_BYTES && lines.read(&mut line)? {
         top.push(without_arrival_time(&line).to_vec());
@@ -143,8 +144,8 @@ fn ends_early(line: &[u8], cells: &[Cell]) -> bool {
         && line.last().is_some_and(|byte| b",;\t:-.".contains(byte))
 }
 
-impl Table for Text {
-    fn read(&mut self, cells: &mut [Cell], tally: &mut Tally) -> Result<Option<u64>> {
+impl RecordReader for Text {
+    fn read(&mut self, cells: &mut [Cell], log: &mut ReadLog) -> Result<Option<u64>> {
         // Blank lines count only once a row follows: those at the end lose nothing.
         let mut blank = 0..0;
         loop {
@@ -168,10 +169,10 @@ impl Table for Text {
             if self.shape.parse(line, cells, &mut self.calendars)
                 && !(self.lines.unfinished == Some(number) && ends_early(line, cells))
             {
-                blank.for_each(|number| tally.blank.add(number, String::new));
+                blank.for_each(|number| log.blank.add(number, || Detail::Nothing));
                 return Ok(Some(number));
             }
-            tally.skipped.add(number, || excerpt(line));
+            log.skipped.add(number, || Detail::Excerpt(excerpt(line)));
         }
     }
 

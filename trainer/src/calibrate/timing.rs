@@ -1,0 +1,102 @@
+//! What a threshold and an alarm rule mean in time.
+
+use misfit_core::Model;
+use misfit_core::internals::{self, AlarmRule, Sampling};
+
+use super::{Calibration, alarm};
+use crate::findings::Warning;
+
+const DAY: f64 = 86_400.0;
+/// The default alarm goes off on normal data at most this often a day,
+const ALARMS_A_DAY: f64 = 1.0;
+/// unless a fault would then take more windows than this, and longer than this, to raise it.
+const PATIENCE_WINDOWS: f64 = 6.0;
+const PATIENCE_SECONDS: f64 = 10.0;
+/// A threshold is supported if about this many independent windows lie above it.
+const WINDOWS_ABOVE: f64 = 2.0;
+
+/// How a model's windows follow one another.
+#[derive(Clone, Copy, Debug)]
+pub struct Timing {
+    window: f64,
+    hop: f64,
+    rate_hz: Option<f64>,
+}
+
+impl Timing {
+    /// The timing of a model's windows.
+    pub fn of(model: &Model) -> Self {
+        Self::new(&internals::contents(model).sampling)
+    }
+
+    /// The timing of windows that are cut like this.
+    pub fn new(sampling: &Sampling) -> Self {
+        let rate_hz = sampling.rate_hz.map(f64::from);
+        Self { window: sampling.window.into(), hop: sampling.hop.into(), rate_hz }
+    }
+
+    /// The time from one verdict to the next.
+    pub fn seconds(self) -> Option<f64> {
+        self.rate_hz.map(|hz| self.hop / hz)
+    }
+
+    /// The quickest rule that makes false alarms rare. The rows of a table are unrelated, so there
+    /// each is its own alarm.
+    pub(super) fn default_rule(self, share: f64, calibration: &Calibration) -> AlarmRule {
+        if self.rate_hz.is_none() && self.window == 1.0 {
+            return AlarmRule { needed: 1, span: 1 };
+        }
+        let seconds = self.seconds().unwrap_or(1.0);
+        let patience =
+            (PATIENCE_SECONDS / seconds - self.window / self.hop + 1.0).max(PATIENCE_WINDOWS) as u8;
+        alarm::choose_rule(
+            share,
+            calibration.persistence.into(),
+            ALARMS_A_DAY * seconds / DAY,
+            patience,
+        )
+    }
+
+    /// A rule that keeps to one false alarm a day, if `rule` does not and there is one.
+    pub fn rarer_rule(
+        self,
+        rule: AlarmRule,
+        share: f64,
+        calibration: &Calibration,
+    ) -> Option<AlarmRule> {
+        let is_rare = |rule| {
+            self.alarms_a_day(rule, share, calibration).is_some_and(|a_day| a_day <= ALARMS_A_DAY)
+        };
+        let allowed = ALARMS_A_DAY * self.seconds()? / DAY;
+        let rarer = alarm::choose_rule(share, calibration.persistence.into(), allowed, u8::MAX);
+        (!is_rare(rule) && is_rare(rarer)).then_some(rarer)
+    }
+
+    /// The false alarms to expect in a day, if the rate is known.
+    pub fn alarms_a_day(
+        self,
+        rule: AlarmRule,
+        share: f64,
+        calibration: &Calibration,
+    ) -> Option<f64> {
+        let onsets = alarm::onsets_per_window(rule, share, calibration.persistence.into());
+        self.seconds().map(|seconds| onsets * DAY / seconds)
+    }
+
+    /// A warning if `calibration`, which rests on part of `windows`, cannot support `share`.
+    pub(super) fn too_little_data(
+        self,
+        share: f64,
+        calibration: &Calibration,
+        windows: usize,
+    ) -> Option<Warning> {
+        // Windows that overlap by more than half tell little that their neighbours do not.
+        let independent = f64::from(calibration.windows) * (2.0 * self.hop / self.window).min(1.0);
+        let more = (windows as f64 * (WINDOWS_ABOVE / share / independent - 1.0)).ceil();
+        (more > 0.0).then(|| Warning::TooLittleData {
+            false_alarms: share,
+            more_rows: more * self.hop,
+            more_seconds: self.seconds().map(|seconds| more * seconds),
+        })
+    }
+}

@@ -1,0 +1,74 @@
+//! The flags that settle what a file lacks or leaves ambiguous.
+
+use super::{flags_for, values_for};
+use crate::data::{ReadOptions, TimeUnit};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Reading data")]
+struct ReadFlags {
+    /// Samples a second, for files without a time column
+    #[arg(long, value_name = "HZ", value_parser = rate)]
+    rate: Option<f32>,
+
+    /// The sensor columns, by name or by number from 1
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    columns: Vec<String>,
+
+    /// The column that marks rows as normal (0) or anomalous (1)
+    #[arg(long, value_name = "COLUMN")]
+    label: Option<String>,
+
+    /// Each line is a whole window of this many interleaved axes (NanoEdge AI Studio)
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    axes: Option<u16>,
+
+    /// The time column, or `none` to ignore the file's clock
+    #[arg(long, value_name = "COLUMN")]
+    time: Option<String>,
+
+    /// What the time column counts
+    #[arg(long, value_name = "UNIT")]
+    time_unit: Option<TimeUnit>,
+
+    /// What separates values: one character, `tab` or `space`
+    #[arg(long, value_name = "CHAR", value_parser = delimiter)]
+    delimiter: Option<u8>,
+
+    /// The decimal mark: `point` or `comma`
+    #[arg(long, value_name = "MARK", value_parser = decimal)]
+    decimal: Option<u8>,
+}
+
+flags_for!(ReadOptions from ReadFlags { rate, columns, label, axes, time, time_unit, delimiter, decimal });
+
+values_for!(TimeUnit {
+    S: "s" "Seconds",
+    Ms: "ms" "Milliseconds",
+    Us: "us" "Microseconds",
+    Ns: "ns" "Nanoseconds",
+    Min: "min" "Minutes",
+    H: "h" "Hours",
+    Days: "days" "Days, as in a spreadsheet's date numbers",
+});
+
+fn rate(text: &str) -> Result<f32, &'static str> {
+    let rate = text.parse().ok().filter(|hz: &f32| hz.is_normal() && *hz > 0.0);
+    rate.ok_or("expected a number above zero, such as 400 or 0.5")
+}
+
+fn delimiter(text: &str) -> Result<u8, &'static str> {
+    match text.as_bytes() {
+        b"tab" | b"\\t" | b"\t" => Ok(b'\t'),
+        b"space" | b" " => Ok(b' '),
+        &[mark] if mark.is_ascii_punctuation() && !b"\".-+".contains(&mark) => Ok(mark),
+        _ => Err("expected `tab`, `space` or one character such as `;`"),
+    }
+}
+
+fn decimal(text: &str) -> Result<u8, &'static str> {
+    match text {
+        "point" | "." => Ok(b'.'),
+        "comma" | "," => Ok(b','),
+        _ => Err("expected `point` or `comma`"),
+    }
+}

@@ -1,0 +1,145 @@
+//! What training used, chose and found.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::Line;
+use super::model::describe;
+use crate::data::{Dataset, LeftOut, Role};
+use crate::findings::{Finding, InputOrder};
+use crate::tasks::Trained;
+use crate::words::{count, list, number, percent};
+
+/// The lines of [`describe`], with the data before them and the findings after the model's.
+pub fn summary(dataset: &Dataset, trained: &Trained) -> Vec<Line> {
+    let mut data = format!(
+        "{} in {}, making {}",
+        count(dataset.row_count(), "row"),
+        count(dataset.sources.len(), "file"),
+        count(trained.windows, "window")
+    );
+    if dataset.anomalous_rows > 0 {
+        data += &format!("; {} labelled anomalous left out", dataset.anomalous_rows);
+    }
+    let mut lines = describe(&trained.file);
+    let after_model = lines.iter().position(|(label, _)| *label == "model").map_or(0, |at| at + 1);
+    let findings = trained.findings.iter().map(|finding| (label(finding), finding.to_string()));
+    lines.splice(after_model..after_model, findings);
+    if !dataset.layout.left_out.is_empty() {
+        let left_out = Vec::from_iter(dataset.layout.left_out.iter().map(ToString::to_string));
+        lines.insert(1, ("left out", list(&left_out)));
+    }
+    lines.insert(0, ("data", data));
+    lines
+}
+
+/// The word or two that stand before a finding.
+pub fn label(finding: &Finding) -> &'static str {
+    match finding {
+        Finding::Score { .. } => "score",
+        Finding::Variances { .. } => "variances",
+        Finding::Subspace { .. } => "subspace",
+        Finding::Approximation { .. } => "approximation",
+        Finding::Compression { .. } => "compression",
+        Finding::Epochs { .. } => "epochs",
+        Finding::NegativeElbo(_) => "negative ELBO",
+        Finding::ImportedInput { .. } => "input",
+        Finding::Drift(_) => "drift",
+        Finding::ReconstructionError { .. } => "error",
+        Finding::RecordingsDiffer(_) => "recordings",
+    }
+}
+
+impl Display for Finding {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        match *self {
+            Self::Score { centres, code_len } => {
+                let from = match centres {
+                    1 => "the one normal state".into(),
+                    _ => format!("the nearest of {centres} normal states"),
+                };
+                write!(
+                    f,
+                    "distance from {from} in a code of {code_len}, plus the reconstruction error"
+                )
+            }
+            Self::Variances { ref kept, share } => {
+                write!(f, "{}; together {:.1} % of the total", shortened(kept), 100.0 * share)
+            }
+            Self::Subspace { rank, error, gap, degrees } => {
+                let (error, gap, next) = (number(error), number(gap), rank + 1);
+                let figures = format!(
+                    "the covariance's error is about {error} and the gap between eigenvalues \
+                     {rank} and {next} is {gap}"
+                );
+                match degrees.map(f64::ceil) {
+                    Some(angle) => {
+                        write!(f, "enough data to trust it to {angle}° (Davis–Kahan): {figures}")
+                    }
+                    None => write!(
+                        f,
+                        "too little data to trust its last directions (Davis–Kahan): {figures}; \
+                         more data, or a rank at a wider gap, would settle them"
+                    ),
+                }
+            }
+            Self::Approximation { rank, relative_error } => {
+                let error = 100.0 * relative_error;
+                write!(f, "rank {rank}, with an error of {error:.2} % of the data's norm")
+            }
+            Self::Compression { whole, factors } => {
+                let ratio = whole as f64 / factors as f64;
+                write!(f, "ratio {ratio:.1}: {factors} numbers stand for {whole}")
+            }
+            Self::Epochs { done, limit, best } if done < limit => {
+                write!(f, "{done} of {limit}; the best was {best}")
+            }
+            Self::Epochs { done, best, .. } => write!(f, "{done}; the best was {best}"),
+            Self::NegativeElbo(nats) => write!(f, "{nats:.1} nats"),
+            Self::ImportedInput { divided_by_255, order } => {
+                let units = if divided_by_255 { "divided by 255" } else { "as they are" };
+                let order = match order {
+                    None => "",
+                    Some(InputOrder::ByChannel) => ", channel by channel",
+                    Some(InputOrder::BySample) => ", sample by sample",
+                };
+                write!(f, "the network takes the readings {units}{order}")
+            }
+            Self::Drift(ref names) => write!(f, "less weight for {}, which drifted", list(names)),
+            Self::ReconstructionError { float, integer } => {
+                // Seven decimals are all that `f32` arithmetic gives.
+                let [float, integer] = [float, integer].map(|x| number((x * 1e7).round() / 1e7));
+                write!(f, "mean squared, in scaled units: {float} in float, {integer} in int8")
+            }
+            Self::RecordingsDiffer(share) => write!(
+                f,
+                "they differ: one held back whole has {} of its windows over the threshold; \
+                 unless each is its own speed or load, record more runs",
+                percent(share)
+            ),
+        }
+    }
+}
+
+/// The values, with the middle of a long list left out.
+fn shortened(values: &[f64]) -> String {
+    let mut shown = Vec::from_iter(values.iter().copied().map(number));
+    if values.len() > 8 {
+        shown.splice(6..values.len() - 1, ["…".to_owned()]);
+    }
+    shown.join(", ")
+}
+
+impl Display for LeftOut {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let reason = match self.role {
+            Role::Sensor => "not asked for",
+            Role::Time => "a clock",
+            Role::Index => "an index",
+            Role::Label => "a label",
+            Role::Derived => "derived from other columns",
+            Role::Text => "text",
+            Role::Empty => "empty",
+        };
+        write!(f, "{} ({reason})", self.name)
+    }
+}

@@ -1,0 +1,14 @@
+//! The English for what the library returns. Every caller that shows it to people uses this.
+//!
+//! A `Warning`, a `Finding` and a `LeftOut` column display as a sentence, and [`describe`] and
+//! [`summary`] give labelled lines.
+
+mod findings;
+mod model;
+mod warnings;
+
+pub use findings::{label, summary};
+pub use model::describe;
+
+/// A short label, and plain words.
+pub type Line = (&'static str, String);

@@ -1,0 +1,108 @@
+//! What is in a model, in plain words.
+
+use misfit_core::internals::Contents;
+use misfit_core::internals::features::{BandShape, Frames, Statistics};
+
+use super::Line;
+use crate::calibrate::{Timing, onsets_per_window};
+use crate::model::ModelFile;
+use crate::words;
+
+/// A label and a line for each part of a model.
+pub fn describe(file: &ModelFile) -> Vec<Line> {
+    let (model, contents, notes) = (file.model(), file.contents(), file.notes());
+    let channels = match (notes.image, Vec::from_iter(model.channel_names())) {
+        (Some((height, width)), _) => format!("the pixels of a {height} × {width} image"),
+        (None, names) if names.is_empty() => {
+            words::count(model.channel_count(), "column") + ", by position"
+        }
+        (None, names) => words::list(&names),
+    };
+    let widths = Vec::from_iter(file.layer_widths().iter().map(usize::to_string)).join("-");
+    let kind = if notes.kind == "auto" { "auto: a linear autoencoder" } else { &notes.kind };
+    let share = words::percent(notes.threshold.false_alarms);
+    let threshold = match notes.threshold.relearned_from {
+        0 => format!(
+            "1.0, for {share} false alarms, set on {}",
+            words::count(notes.threshold.calibration.windows as usize, "unseen window")
+        ),
+        windows => format!(
+            "1.0, relearned from {windows} windows; the {share} false alarms and the estimate \
+             below are those of training"
+        ),
+    };
+    vec![
+        ("channels", channels),
+        ("window", window(&contents)),
+        ("features", format!("{}: {}", model.feature_count(), features(&contents))),
+        ("model", format!("{kind}, {widths}")),
+        ("threshold", threshold),
+        ("alarm", alarm(file)),
+        ("flash", format!("{} bytes", file.bytes().len())),
+        ("RAM", format!("{} bytes", model.ram_bytes())),
+    ]
+}
+
+fn window(contents: &Contents) -> String {
+    let (window, hop) = (contents.sampling.window, contents.sampling.hop);
+    let samples = words::count(window.into(), "sample");
+    match contents.sampling.rate_hz.map(f64::from) {
+        None if window == 1 && hop == 1 => "each row is one example".into(),
+        None => format!("{samples}, a new one every {hop}"),
+        Some(hz) => format!(
+            "{samples} ({} at {} Hz), a new one every {hop}",
+            words::duration(f64::from(window) / hz),
+            words::number(hz)
+        ),
+    }
+}
+
+fn features(contents: &Contents) -> String {
+    if contents.recipe.is_raw() {
+        return "the readings themselves".into();
+    }
+    let (statistics, spectrum) = (contents.recipe.statistics(), contents.recipe.spectrum());
+    let all = [
+        (Statistics::LEVEL, "level"),
+        (Statistics::RMS, "RMS"),
+        (Statistics::PEAK, "peak"),
+        (Statistics::KURTOSIS, "kurtosis"),
+    ];
+    let chosen = all.into_iter().filter(|&(statistic, _)| statistics.contains(statistic));
+    let mut parts = Vec::from_iter(chosen.map(|(_, name)| name.to_owned()));
+    if let Some(spectrum) = spectrum {
+        let count = contents.recipe.features_per_channel(contents.sampling.window) - parts.len();
+        let shape = if spectrum.shape == BandShape::Triangular { "mel" } else { "frequency" };
+        let stacked = if spectrum.frames == Frames::Stacked {
+            ", counted over successive frames"
+        } else {
+            ""
+        };
+        parts.push(format!("{count} {shape} bands{stacked}"));
+    }
+    format!("each channel's {}", parts.join(", "))
+}
+
+fn alarm(file: &ModelFile) -> String {
+    let (rule, notes) = (file.contents().alarm, file.notes());
+    let (share, calibration) = (notes.threshold.false_alarms, &notes.threshold.calibration);
+    let timing = Timing::of(&file.model());
+    if rule.span == 1 && timing.seconds().is_none() {
+        return "whenever a window is anomalous".into();
+    }
+    let mut expected = match timing.alarms_a_day(rule, share, calibration) {
+        Some(a_day) if a_day < 0.001 => "under 0.001 false alarms a day".into(),
+        Some(a_day) => format!("about {} false alarms a day", words::number(a_day)),
+        None => {
+            let onsets = onsets_per_window(rule, share, calibration.persistence.into());
+            format!("about {:.0} false alarms in a million windows", 1e6 * onsets)
+        }
+    };
+    if let Some(rarer) = timing.rarer_rule(rule, share, calibration) {
+        expected += &format!(" (under 1 with --alarm {}/{})", rarer.needed, rarer.span);
+    }
+    format!(
+        "when {} of the last {} windows are anomalous; expect {expected}",
+        rule.needed, rule.span
+    )
+}

@@ -1,0 +1,155 @@
+//! Each warning as a sentence: what is doubtful, and then the next step.
+
+use std::fmt::{self, Display, Formatter};
+
+use crate::findings::{Detail, Irregularity, Occurrence, ReadProblem, Warning};
+use crate::words::{count, duration, list, number, percent};
+
+impl Display for Warning {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        match self {
+            Self::Reading { source, problem } => write!(f, "{source}: {problem}"),
+            Self::UnusedLabel(name) => write!(
+                f,
+                "every row is learned as normal, whatever {name} says; give --label {name} to \
+                 obey it"
+            ),
+            Self::ConstantChannels(names) => write!(
+                f,
+                "constant in the training data: {}; any real change there will be anomalous, so \
+                 check the sensor or leave it out with --columns",
+                list(names)
+            ),
+            Self::ClippedChannels(names) => write!(
+                f,
+                "clipped at the end of the sensor's range: {}; record again with a wider range",
+                list(names)
+            ),
+            Self::LooksLikeSignal => f.write_str(
+                "the rows look like a signal, but with no rate each is taken as a separate \
+                 example; if they are samples in time, give --rate HZ",
+            ),
+            Self::EpochsIgnored(kind) => write!(
+                f,
+                "--epochs has no effect, since {kind} is solved in one step; it is for --kind ae"
+            ),
+            Self::FewerBands { asked, made } => write!(
+                f,
+                "--bands asks for {asked}, but the spectrum of this window has room for only \
+                 {made}; ask for fewer"
+            ),
+            Self::WildReadings { source, channel, windows } => write!(
+                f,
+                "{source}: {channel} has a wild reading, so {} {} left out; if such readings are \
+                 normal, record more of them",
+                count(*windows, "window"),
+                if *windows == 1 { "was" } else { "were" }
+            ),
+            Self::OddRecording(source) => write!(
+                f,
+                "{source}: unlike every other recording, and now learned as normal; if it holds a \
+                 fault or a loose sensor, leave it out"
+            ),
+            Self::TooLittleData { false_alarms, more_rows, more_seconds } => write!(
+                f,
+                "too little data to vouch for {} false alarms, so the threshold is an estimate; \
+                 record about {} more, or raise --false-alarms",
+                percent(*false_alarms),
+                more_seconds.map_or_else(|| format!("{more_rows} rows"), duration)
+            ),
+            Self::LearnedNothing => f.write_str(
+                "the network reconstructs no better than the mean example does; try more data or \
+                 --epochs, less --noise or --contraction, or --kind pca",
+            ),
+            Self::ImportDoesNotFit => f.write_str(
+                "the network reconstructs this data far worse than its mean does; give the data \
+                 in the units and column order that the network was trained on",
+            ),
+            Self::TunedOnAnomalies(share) => write!(
+                f,
+                "{} of the windows were anomalous, so the new threshold may hide faults; if they \
+                 are normal, use `misfit adapt` or train again",
+                percent(*share)
+            ),
+            Self::StillAnomalous(share) => write!(
+                f,
+                "{} of these windows are still anomalous; relearn from one steady state, or train \
+                 again with them all",
+                percent(*share)
+            ),
+            Self::ClippedCodes { codes, reach, step } => write!(
+                f,
+                "clipped {} to the model's range of ±{}; a device's counts must first be \
+                 multiplied by {step}",
+                count(*codes, "code"),
+                number((*reach).into())
+            ),
+        }
+    }
+}
+
+impl Display for ReadProblem {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        match self {
+            Self::Irregular { kind, times, first, is_text } => {
+                let (noun, what) = match kind {
+                    Irregularity::Preamble => ("line", "above the data skipped"),
+                    Irregularity::Blank => ("blank line", "skipped"),
+                    Irregularity::Torn => ("torn or unreadable line", "skipped"),
+                    Irregularity::Missing => ("row", "with an empty or NaN value"),
+                    Irregularity::Unreadable => ("row", "with text in place of a number"),
+                    Irregularity::Untimed => ("row", "without a time"),
+                    Irregularity::Unlabelled => ("row", "without a label"),
+                    Irregularity::Gap => ("gap", "in time"),
+                };
+                let place = if *is_text { "line" } else { "row" };
+                match times {
+                    1 => write!(f, "1 {noun} {what}, at {place} {first}"),
+                    _ => write!(f, "{times} {noun}s {what}, the first at {place} {first}"),
+                }
+            }
+            Self::MayBeWindows(channels) => {
+                write!(
+                    f,
+                    "it is read as {channels} channels; if each line is a window, give --axes"
+                )
+            }
+            Self::FirstColumnRises => f.write_str(
+                "column 1 has no name and rises evenly, so it is not used as a sensor; if it is \
+                 one, list it in --columns",
+            ),
+            Self::ClockStandsStill(column) => {
+                write!(f, "{column} does not advance, so it gives no rate")
+            }
+            Self::TimeUnitAssumed { column, step, rate_hz } => write!(
+                f,
+                "{column} advances by {step} a row in no stated unit, taken to mean {rate_hz} Hz; \
+                 if that is wrong, give --time-unit"
+            ),
+            Self::UnsteadyRate { start_hz, overall_hz } => write!(
+                f,
+                "it starts at {start_hz} Hz but averages {overall_hz} Hz; record at a steady rate"
+            ),
+            Self::EndsEarly { rows, announced } => {
+                write!(f, "it ends after {rows} of the {announced} rows it announces")
+            }
+            Self::NoWindow { rows, window } => {
+                write!(f, "{rows} rows make no window of {window}; record for longer")
+            }
+            Self::CopyOf(original) => write!(f, "left out, since it holds the same as {original}"),
+        }
+    }
+}
+
+/// For instance `7 (ax)`.
+impl Display for Occurrence {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let place = self.place;
+        match &self.detail {
+            Detail::Nothing => write!(f, "{place}"),
+            Detail::Excerpt(text) | Detail::Column(text) => write!(f, "{place} ({text})"),
+            Detail::TextForTime => write!(f, "{place} (text in place of a time)"),
+            Detail::Step(seconds) => write!(f, "{place} (a step of {seconds} s)"),
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! Normal data, in memory, to train or adjust a model on.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use anyhow::{Context, Result, ensure};
+use misfit_core::internals::MAX_CHANNELS;
+
+use super::columns::{LeftOut, Wanted};
+use super::options::ReadOptions;
+use super::recording::{Follows, Layout, Recording, Row};
+use super::source::Source;
+use crate::findings::{ReadProblem, Warning};
+use crate::progress::{Cancelled, OnProgress, Progress, ROWS_PER_REPORT};
+
+/// Every normal, finite row of some recordings.
+pub struct Dataset {
+    /// The first recording's columns and rate, to which the others were matched.
+    pub layout: Layout,
+    /// The recordings' names.
+    pub sources: Vec<String>,
+    /// What the readers noticed.
+    pub warnings: Vec<Warning>,
+    /// The rows left out because they were labelled anomalous.
+    pub anomalous_rows: usize,
+    pub(crate) stretches: Vec<Stretch>,
+    values: Vec<f32>,
+}
+
+/// Rows that follow one another with nothing lost in between. No window leaves its stretch.
+pub(crate) struct Stretch {
+    pub source: usize,
+    pub rows: Range<usize>,
+    /// The first row's index in its file.
+    first_row: u64,
+}
+
+impl Dataset {
+    /// Reads all of `sources`, whose columns are matched to the first one's.
+    pub fn read(
+        sources: &[Source],
+        options: &ReadOptions,
+        progress: &mut OnProgress,
+    ) -> Result<Self> {
+        Self::read_as(sources, options, None, progress)
+    }
+
+    /// Reads all of `sources`, whose columns are matched to what is `wanted`.
+    pub fn read_as(
+        sources: &[Source],
+        options: &ReadOptions,
+        mut wanted: Option<Wanted>,
+        progress: &mut OnProgress,
+    ) -> Result<Self> {
+        let (mut dataset, mut originals) = (None, HashMap::new());
+        for (done, source) in sources.iter().enumerate() {
+            let recording = Recording::open(source, options, wanted.as_ref())?;
+            let channels = recording.layout().count;
+            ensure!(
+                channels <= MAX_CHANNELS,
+                "{}: {channels} columns are more than a model's {MAX_CHANNELS}; choose some with \
+                 --columns, or give --axes if each line is a window",
+                source.name
+            );
+            wanted.get_or_insert_with(|| recording.layout().wanted());
+            let dataset = dataset.get_or_insert_with(|| Self {
+                layout: recording.layout().clone(),
+                sources: Vec::new(),
+                warnings: Vec::from_iter(unused_label(recording.layout(), options)),
+                anomalous_rows: 0,
+                stretches: Vec::new(),
+                values: Vec::new(),
+            });
+            let start = dataset.row_count();
+            let reading = Progress::Reading { done, total: sources.len() };
+            dataset.append(source, recording, || progress(reading))?;
+            dataset.drop_if_copy(start, &mut originals);
+        }
+        let dataset = dataset.context("there is no data; name a file or a folder")?;
+        ensure!(
+            dataset.row_count() > 0,
+            "no row is both normal and complete; check --label, and leave out empty columns with \
+             --columns{}",
+            dataset.warnings.first().map(|warning| format!(" ({warning})")).unwrap_or_default()
+        );
+        Ok(dataset)
+    }
+
+    /// Takes the latest source out again if its rows, which begin at `start`, are an earlier one's.
+    /// A window cannot be held back from a fit that has its copy.
+    fn drop_if_copy(&mut self, start: usize, originals: &mut HashMap<u32, (usize, Range<usize>)>) {
+        let (source, rows) = (self.sources.len() - 1, start..self.row_count());
+        let mut crc = flate2::Crc::new();
+        crc.update(bytemuck::cast_slice(&self.values[start * self.layout.count..]));
+        let (original, its_rows) = originals.entry(crc.sum()).or_insert((source, rows.clone()));
+        if *original != source
+            && !rows.is_empty()
+            && self.rows(rows).eq(self.rows(its_rows.clone()))
+        {
+            let (copy, original) = (self.sources.remove(source), &self.sources[*original]);
+            let problem = ReadProblem::CopyOf(original.clone());
+            self.warnings.push(Warning::Reading { source: copy, problem });
+            self.stretches
+                .truncate(self.stretches.partition_point(|stretch| stretch.source < source));
+            self.values.truncate(start * self.layout.count);
+        }
+    }
+
+    fn append(
+        &mut self,
+        source: &Source,
+        mut recording: Recording,
+        mut report: impl FnMut() -> Result<(), Cancelled>,
+    ) -> Result<()> {
+        let (mut index, mut continues) = (self.row_count(), false);
+        while let Some(row) = recording.next_row()? {
+            if row.index.is_multiple_of(ROWS_PER_REPORT as u64) {
+                report()?;
+            }
+            let anomalous = row.label == Some(true);
+            self.anomalous_rows += usize::from(anomalous);
+            if anomalous || !row.values.iter().all(|value| value.is_finite()) {
+                continues = false;
+                continue;
+            }
+            match self.stretches.last_mut() {
+                Some(stretch) if continues && row.follows == Follows::Directly => {
+                    stretch.rows.end += 1
+                }
+                _ => self.stretches.push(Stretch {
+                    source: self.sources.len(),
+                    rows: index..index + 1,
+                    first_row: row.index,
+                }),
+            }
+            self.values.try_reserve(row.values.len()).with_context(|| {
+                format!("{}: no memory for row {}; train on less data", source.name, row.index)
+            })?;
+            self.values.extend(row.values);
+            (index, continues) = (index + 1, true);
+        }
+        self.warnings.extend(recording.warnings());
+        self.sources.push(source.name.clone());
+        Ok(())
+    }
+
+    /// The rows again, each with the index of its source.
+    pub fn replay(&self) -> impl Iterator<Item = (usize, Row<'_>)> {
+        self.stretches.iter().flat_map(|stretch| {
+            self.rows(stretch.rows.clone()).zip(stretch.first_row..).map(|(values, index)| {
+                let is_first = index == stretch.first_row;
+                let follows = if is_first { Follows::Start } else { Follows::Directly };
+                (stretch.source, Row { index, values, time: None, label: Some(false), follows })
+            })
+        })
+    }
+
+    /// The number of rows, which is never zero.
+    pub fn row_count(&self) -> usize {
+        self.values.len() / self.layout.count
+    }
+
+    pub(crate) fn rows(&self, rows: Range<usize>) -> std::slice::ChunksExact<'_, f32> {
+        let width = self.layout.count;
+        self.values[rows.start * width..rows.end * width].chunks_exact(width)
+    }
+
+    /// The length of the stretch that the middle row is in, were the stretches sorted by length.
+    pub(crate) fn typical_stretch(&self) -> usize {
+        let mut lengths = Vec::from_iter(self.stretches.iter().map(|stretch| stretch.rows.len()));
+        lengths.sort_unstable();
+        let mut rows = 0;
+        let middle = lengths.into_iter().find(|length| {
+            rows += length;
+            2 * rows >= self.row_count()
+        });
+        middle.unwrap_or(0)
+    }
+
+    pub(crate) fn window_count(&self, window: usize, hop: usize) -> usize {
+        let spare =
+            self.stretches.iter().filter_map(|stretch| stretch.rows.len().checked_sub(window));
+        spare.map(|spare| spare / hop + 1).sum()
+    }
+
+    pub(crate) fn channel_name(&self, channel: usize) -> String {
+        self.layout.names.get(channel).cloned().unwrap_or_else(|| format!("column {}", channel + 1))
+    }
+}
+
+fn unused_label(layout: &Layout, options: &ReadOptions) -> Option<Warning> {
+    let name =
+        layout.left_out.iter().find_map(LeftOut::label).filter(|_| options.label.is_none())?;
+    Some(Warning::UnusedLabel(name.into()))
+}

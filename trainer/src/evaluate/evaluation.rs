@@ -1,0 +1,183 @@
+//! A model's verdicts on some recordings, beside the truth.
+
+use std::mem;
+
+use anyhow::{Result, ensure};
+use misfit_core::{Detector, Model, Verdict};
+
+use super::kept::KeptWindows;
+use super::outcome::Outcome;
+use super::ranking::Ranking;
+use crate::data::{Dataset, Follows, ReadOptions, Row, Source};
+use crate::progress::OnProgress;
+use crate::stream;
+
+/// Where the truth about a recording comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Truth {
+    /// All of it is normal.
+    Normal,
+    /// All of it is anomalous.
+    Anomalous,
+    /// The label column says, row by row.
+    Labelled,
+}
+
+/// One recording.
+#[derive(Clone, Debug, Default)]
+pub struct Track {
+    /// The file's name.
+    pub name: String,
+    /// Its windows, in order.
+    pub outcomes: Vec<Outcome>,
+    /// For each stretch of anomalous windows, the row at which the anomaly began.
+    pub onsets: Vec<u64>,
+}
+
+/// The verdicts on all recordings.
+pub struct Evaluation {
+    /// The recordings that gave any window.
+    pub tracks: Vec<Track>,
+    /// The model's sample rate.
+    pub rate_hz: Option<f64>,
+    /// Whether rows follow each other in time, rather than being separate examples.
+    pub is_signal: bool,
+    /// A few windows in full.
+    pub kept: KeptWindows,
+}
+
+impl Evaluation {
+    /// Scores the recordings, each with the truth about it.
+    pub fn score(
+        model: &Model<'_>,
+        inputs: &[(Source, Truth)],
+        options: &ReadOptions,
+        progress: &mut OnProgress,
+    ) -> Result<Self> {
+        let sources: Vec<Source> = inputs.iter().map(|(source, _)| source.clone()).collect();
+        let mut collector = Collector::new(model, sources.iter().map(|source| &source.name));
+        stream::detect(model, &sources, options, progress, |source, row, verdict, detector| {
+            let label = match inputs[source].1 {
+                Truth::Normal => Some(false),
+                Truth::Anomalous => Some(true),
+                Truth::Labelled => row.label,
+            };
+            collector.add(source, &Row { label, ..*row }, verdict, detector)
+        })?;
+        collector.finish()
+    }
+
+    /// Scores the rows that the model was trained on, all of which are normal.
+    pub fn of_training(model: &Model<'_>, dataset: &Dataset) -> Result<Self> {
+        let mut memory = vec![0; model.ram_bytes()];
+        let mut detector = Detector::new(model, &mut memory)?;
+        let mut collector = Collector::new(model, dataset.sources.iter());
+        for (source, row) in dataset.replay() {
+            let verdict = stream::push(&mut detector, &row);
+            collector.add(source, &row, verdict, &mut detector)?;
+        }
+        collector.finish()
+    }
+
+    /// Every window, file after file.
+    pub fn outcomes(&self) -> impl Iterator<Item = &Outcome> {
+        self.tracks.iter().flat_map(|track| &track.outcomes)
+    }
+
+    /// The time that the recordings cover, up to their last windows.
+    pub fn seconds(&self) -> Option<f64> {
+        Some(self.outcomes().map(|outcome| outcome.rows).sum::<u64>() as f64 / self.rate_hz?)
+    }
+
+    /// The windows ranked by score, if there are normal and anomalous ones.
+    pub fn ranking(&self) -> Option<Ranking> {
+        Ranking::new(self.outcomes().filter_map(|o| Some((o.verdict.score, o.anomalous?))))
+    }
+}
+
+/// Builds an evaluation, row by row.
+struct Collector<'a> {
+    model: &'a Model<'a>,
+    tracks: Vec<Track>,
+    kept: KeptWindows,
+    labels: Labels,
+    /// The rows since the latest window.
+    rows: u64,
+}
+
+impl<'a> Collector<'a> {
+    fn new<'n>(model: &'a Model<'a>, names: impl Iterator<Item = &'n String>) -> Self {
+        let tracks = names.map(|name| Track { name: name.clone(), ..Track::default() }).collect();
+        let kept = KeptWindows::new(model.feature_count());
+        Self { model, tracks, kept, labels: Labels::new(model), rows: 0 }
+    }
+
+    fn add(
+        &mut self,
+        source: usize,
+        row: &Row<'_>,
+        verdict: Option<Verdict>,
+        detector: &mut Detector<'_>,
+    ) -> Result<()> {
+        if row.follows == Follows::Start {
+            (self.labels, self.rows) = (Labels::new(self.model), 0);
+        }
+        self.rows += 1;
+        self.labels.push(row.index, row.label);
+        let Some(verdict) = verdict else { return Ok(()) };
+        let rows = mem::take(&mut self.rows);
+        let outcome = Outcome { row: row.index, rows, verdict, anomalous: self.labels.truth() };
+        let track = &mut self.tracks[source];
+        let before = track.outcomes.last().and_then(|last| last.anomalous);
+        if outcome.anomalous == Some(true) && before != Some(true) {
+            track.onsets.push(self.labels.onset);
+        }
+        track.outcomes.push(outcome);
+        self.kept.offer(&track.name, outcome, detector)
+    }
+
+    fn finish(self) -> Result<Evaluation> {
+        let Self { model, mut tracks, kept, .. } = self;
+        tracks.retain(|track| !track.outcomes.is_empty());
+        let window = model.window();
+        ensure!(!tracks.is_empty(), "no file holds a window of {window} rows; record for longer");
+        let rate_hz = model.rate_hz().map(f64::from);
+        Ok(Evaluation { tracks, rate_hz, is_signal: rate_hz.is_some() || window > 1, kept })
+    }
+}
+
+/// Turns the labels of rows into those of windows.
+///
+/// A window is anomalous if a row that it adds to the window before is. With a hop of 1 that is
+/// its last row; with a longer hop, a brief event between two window ends still counts.
+struct Labels {
+    rows_added: u64,
+    row: u64,
+    label: Option<bool>,
+    /// The first and last row of the latest anomaly.
+    onset: u64,
+    last_anomalous: Option<u64>,
+}
+
+impl Labels {
+    fn new(model: &Model<'_>) -> Self {
+        let rows_added = model.hop().min(model.window()) as u64;
+        Self { rows_added, row: 0, label: None, onset: 0, last_anomalous: None }
+    }
+
+    fn push(&mut self, row: u64, label: Option<bool>) {
+        (self.row, self.label) = (row, label);
+        if label == Some(true) {
+            if self.last_anomalous.is_none_or(|last| row - last > self.rows_added) {
+                self.onset = row;
+            }
+            self.last_anomalous = Some(row);
+        }
+    }
+
+    /// The label of a window that ends at the latest row.
+    fn truth(&self) -> Option<bool> {
+        let is_recent = self.last_anomalous.is_some_and(|last| self.row - last < self.rows_added);
+        if is_recent { Some(true) } else { self.label }
+    }
+}

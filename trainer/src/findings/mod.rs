@@ -1,0 +1,155 @@
+//! What the library has to tell its caller, as values with the numbers in them.
+//!
+//! The sentences for them, which are their `Display`, are in `commands::wording`.
+
+mod reading;
+
+pub use reading::{Detail, Irregularity, Occurrence, ReadProblem};
+
+/// A fact about a new model or its training data.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Finding {
+    /// What the default detector's score is made of.
+    Score {
+        /// The normal states, from the nearest of which the distance is measured.
+        centres: usize,
+        /// The values in a code.
+        code_len: usize,
+    },
+    /// The principal components that PCA kept.
+    Variances {
+        /// The variance along each, largest first.
+        kept: Vec<f64>,
+        /// Their share of the total.
+        share: f64,
+    },
+    /// How well the data determines PCA's subspace.
+    Subspace {
+        /// The directions kept.
+        rank: usize,
+        /// The covariance's estimated error, in the spectral norm.
+        error: f64,
+        /// The last kept eigenvalue less the next.
+        gap: f64,
+        /// A bound on the angle to the true subspace, if the gap is wide enough to give one.
+        degrees: Option<f64>,
+    },
+    /// How near a truncated SVD comes to the data.
+    Approximation {
+        /// The directions kept.
+        rank: usize,
+        /// The error's norm over the data's.
+        relative_error: f64,
+    },
+    /// What a truncated SVD saves.
+    Compression {
+        /// The numbers in the data.
+        whole: usize,
+        /// The numbers in its two factors.
+        factors: usize,
+    },
+    /// How long a network was trained.
+    Epochs {
+        /// The epochs that were run.
+        done: usize,
+        /// The most that were allowed.
+        limit: usize,
+        /// The one whose weights were kept.
+        best: usize,
+    },
+    /// A variational model's negative evidence lower bound, in nats an example.
+    NegativeElbo(f64),
+    /// How an imported network turned out to take its input.
+    ImportedInput {
+        /// Whether readings are first divided by 255.
+        divided_by_255: bool,
+        /// The order of a window's readings, if it has several rows and several channels.
+        order: Option<InputOrder>,
+    },
+    /// The channels that count less in the score, because they drifted.
+    Drift(Vec<String>),
+    /// The mean squared reconstruction error, in scaled units.
+    ReconstructionError {
+        /// Before quantizing.
+        float: f64,
+        /// After it.
+        integer: f64,
+    },
+    /// Recordings that were held back whole had this share of their windows over the threshold.
+    RecordingsDiffer(f64),
+}
+
+/// The order in which a network takes a window's readings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum InputOrder {
+    /// `x x x y y y`.
+    ByChannel,
+    /// `x y x y x y`.
+    BySample,
+}
+
+/// A reason to doubt a result.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Warning {
+    /// Something in a source was skipped, missing or assumed.
+    Reading {
+        /// The source's name.
+        source: String,
+        /// What it was.
+        problem: ReadProblem,
+    },
+    /// This column looks like a label, but was not named as one, so every row counts as normal.
+    UnusedLabel(String),
+    /// These channels never changed.
+    ConstantChannels(Vec<String>),
+    /// These channels' readings pile up at an end of their range.
+    ClippedChannels(Vec<String>),
+    /// The rows look like samples in time, but had no rate and were taken as separate examples.
+    LooksLikeSignal,
+    /// Epochs were asked for, but this kind of model is solved in one step.
+    EpochsIgnored(&'static str),
+    /// The spectrum has room for fewer bands than were asked for.
+    FewerBands {
+        /// The bands asked for.
+        asked: usize,
+        /// The bands that the model has.
+        made: usize,
+    },
+    /// Windows were left out for a reading far beyond all others.
+    WildReadings {
+        /// The source of the first.
+        source: String,
+        /// The channel of the first.
+        channel: String,
+        /// How many there were.
+        windows: usize,
+    },
+    /// This recording is unlike every other, and was learned as normal.
+    OddRecording(String),
+    /// There are too few independent windows for the threshold to be more than an estimate.
+    TooLittleData {
+        /// The share of false alarms asked for.
+        false_alarms: f64,
+        /// About how many more rows would be enough.
+        more_rows: f64,
+        /// The same as a time, if the rate is known.
+        more_seconds: Option<f64>,
+    },
+    /// The trained network reconstructs no better than the mean example does.
+    LearnedNothing,
+    /// The imported network reconstructs the data far worse than its mean does.
+    ImportDoesNotFit,
+    /// This share of the windows that set a new threshold was over the old one.
+    TunedOnAnomalies(f64),
+    /// This share of the windows that were relearned is still over the threshold.
+    StillAnomalous(f64),
+    /// Codes lay beyond the model's range, and were clipped to it.
+    ClippedCodes {
+        /// How many did.
+        codes: usize,
+        /// The largest magnitude of a value.
+        reach: f32,
+        /// What one count of a device's code stands for.
+        step: f32,
+    },
+}

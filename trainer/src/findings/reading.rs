@@ -1,0 +1,100 @@
+//! What the reader noticed about one source.
+
+/// Something that was skipped, missing or assumed.
+#[derive(Clone, Debug, PartialEq)]
+pub enum ReadProblem {
+    /// Lines or rows of one irregular kind.
+    Irregular {
+        /// The kind.
+        kind: Irregularity,
+        /// How many there were.
+        times: u64,
+        /// The first of them.
+        first: Occurrence,
+        /// Whether places are lines of text, rather than rows of an array.
+        is_text: bool,
+    },
+    /// This many unnamed values in a line were read as channels, but may be a window.
+    MayBeWindows(usize),
+    /// The first column has no name and rises evenly, so it was not taken for a sensor.
+    FirstColumnRises,
+    /// This time column does not advance, so it gives no rate.
+    ClockStandsStill(String),
+    /// A time column states no unit, so the likely one was taken.
+    TimeUnitAssumed {
+        /// Its name.
+        column: String,
+        /// What it advances by in a row.
+        step: f64,
+        /// The rate that this was taken to mean.
+        rate_hz: f64,
+    },
+    /// The source did not keep the rate that it started with.
+    UnsteadyRate {
+        /// The rate of its first rows.
+        start_hz: f64,
+        /// The rate of all of them.
+        overall_hz: f64,
+    },
+    /// The source has fewer rows than its header says.
+    EndsEarly {
+        /// The rows that it has.
+        rows: u64,
+        /// The rows in its header.
+        announced: u64,
+    },
+    /// The source is shorter than one window.
+    NoWindow {
+        /// The rows that it has.
+        rows: usize,
+        /// The rows in a window.
+        window: usize,
+    },
+    /// The source was left out, since it holds the same rows as the one of this name.
+    CopyOf(String),
+}
+
+/// A kind of line or row that is not plain data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Irregularity {
+    /// A line above the data that is neither header nor comment.
+    Preamble,
+    /// A blank line between rows.
+    Blank,
+    /// A torn line, or a message between rows.
+    Torn,
+    /// A row with an empty or NaN reading.
+    Missing,
+    /// A row with text in place of a reading.
+    Unreadable,
+    /// A row without a time.
+    Untimed,
+    /// A row without a label.
+    Unlabelled,
+    /// A row after a gap in time.
+    Gap,
+}
+
+/// Where an irregularity is, and what is there.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Occurrence {
+    /// The line or row, counted from 1.
+    pub place: u64,
+    /// What is there.
+    pub detail: Detail,
+}
+
+/// What is at the place of an irregularity.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Detail {
+    /// Nothing.
+    Nothing,
+    /// The start of the line, quoted and safe to print on a terminal.
+    Excerpt(String),
+    /// The name of the column at fault.
+    Column(String),
+    /// Text, in the time column.
+    TextForTime,
+    /// A step in time, of this many seconds.
+    Step(f64),
+}

@@ -1,0 +1,99 @@
+//! The layers that training starts from.
+
+use anyhow::{Result, bail};
+use ndarray::{Array1, Array2, ArrayView2, Axis};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use crate::fit::network::{Activation, Layer};
+use crate::fit::widths::within_budget;
+use crate::fit::{Examples, FitOptions, Kind};
+
+/// The encoder's layers and then as many of the decoder's, with random weights.
+///
+/// A variational code layer is twice as wide: the means, then the log variances.
+pub(super) fn initial_layers(
+    options: &FitOptions,
+    examples: Examples,
+    budget_bytes: Option<usize>,
+) -> Result<Vec<Layer>> {
+    let features = examples.training.ncols();
+    let output = options.output(examples.is_image);
+    check_reach(output, examples.training)?;
+
+    let mut widths = options.layers.clone();
+    if widths.is_empty() {
+        widths = within_budget(default_widths(features, examples.is_image), features, budget_bytes);
+    }
+    let hidden = options.activation.unwrap_or(Activation::Relu);
+    let depth = widths.len();
+    widths.insert(0, features);
+
+    let rng = &mut ChaCha8Rng::seed_from_u64(options.seed);
+    let mut layers = Vec::new();
+    for pair in widths[..depth].windows(2) {
+        layers.push(random_layer(pair[0], pair[1], hidden, rng));
+    }
+    let (inputs, code) = (widths[depth - 1], widths[depth]);
+    layers.push(match (options.kind, options.activation) {
+        (Kind::Vae, _) => random_layer(inputs, 2 * code, Activation::Linear, rng),
+        (_, Some(activation)) if depth == 1 => random_layer(inputs, code, activation, rng),
+        _ => random_layer(inputs, code, Activation::Linear, rng),
+    });
+    for pair in widths[1..].windows(2).rev() {
+        layers.push(random_layer(pair[1], pair[0], hidden, rng));
+    }
+    let last = random_layer(widths[1], features, output, rng);
+    layers.push(starting_at_the_mean(last, examples.training));
+    Ok(layers)
+}
+
+/// Refuses an output that could never equal some of the data.
+fn check_reach(output: Activation, rows: ArrayView2<f32>) -> Result<()> {
+    let (name, reach, range) = match output {
+        Activation::Linear => return Ok(()),
+        Activation::Relu => ("relu", "0 and above", 0.0..=f32::MAX),
+        Activation::Sigmoid => ("sigmoid", "0 to 1", 0.0..=1.0),
+        Activation::Tanh => ("tanh", "-1 to 1", -1.0..=1.0),
+    };
+    let (low, high) = rows.fold((f32::MAX, f32::MIN), |(low, high), &x| (low.min(x), high.max(x)));
+    if !range.contains(&low) || !range.contains(&high) {
+        bail!(
+            "a {name} output reaches only {reach}, and the scaled data's range is \
+             {low:.3} to {high:.3}; use --output linear with --loss mse"
+        );
+    }
+    Ok(())
+}
+
+fn default_widths(features: usize, is_image: bool) -> Vec<usize> {
+    let (hidden, code) = if is_image { (128, 32) } else { (64, 16) };
+    vec![(2 * features).clamp(16, hidden), features.div_ceil(4).min(code)]
+}
+
+/// Weights that keep the size of a signal about the same (Glorot and Bengio).
+fn random_layer(
+    inputs: usize,
+    outputs: usize,
+    activation: Activation,
+    rng: &mut ChaCha8Rng,
+) -> Layer {
+    let limit = (6.0 / (inputs + outputs) as f32).sqrt();
+    let weights =
+        Array2::from_shape_simple_fn((outputs, inputs), || rng.random_range(-limit..limit));
+    // A ReLU that is off for every example gets no gradient, so each starts slightly on.
+    let bias = Array1::from_elem(outputs, if activation == Activation::Relu { 0.1 } else { 0.0 });
+    Layer { weights, bias, activation }
+}
+
+/// Makes the last layer give nearly the mean example. Otherwise the first updates all push towards
+/// that mean, and switch off hidden units for good on the way.
+fn starting_at_the_mean(mut last: Layer, rows: ArrayView2<f32>) -> Layer {
+    let mean = rows.sum_axis(Axis(0)) / rows.nrows() as f32;
+    last.weights *= 0.1;
+    last.bias = match last.activation {
+        Activation::Sigmoid => mean.mapv(|p| ((p + 1e-3) / (1.0 - p + 1e-3)).ln()),
+        _ => mean,
+    };
+    last
+}

@@ -1,0 +1,146 @@
+//! Folding scales and shifts, batch normalization among them, into dense layers.
+
+use anyhow::{Context, Result, ensure};
+use ndarray::{Array1, Array2, Axis};
+
+use super::step::Step;
+use crate::fit::network::{Activation, Autoencoder, Layer};
+
+/// The autoencoder that computes `steps`, with its code at the narrowest layer.
+pub(super) fn fold(steps: Vec<Step>) -> Result<Autoencoder> {
+    let widths: Vec<usize> = steps
+        .iter()
+        .filter_map(
+            |step| if let Step::Dense(weights) = step { Some(weights.ncols()) } else { None },
+        )
+        .collect();
+    ensure!(
+        widths.len() >= 2,
+        "an autoencoder has two dense layers or more, and the network has {}; \
+         export the encoder and the decoder together",
+        widths.len()
+    );
+    let features = widths[0];
+    let mut chain = Chain { layers: Vec::new(), width: features, pending: None };
+    for step in steps {
+        chain.push(step)?;
+    }
+    chain.settle();
+    let Chain { layers: mut encoder, width, .. } = chain;
+    ensure!(
+        width == features,
+        "the network turns {features} values into {width}, so it is no autoencoder; \
+         export the encoder and the decoder together"
+    );
+    ensure!(
+        encoder.iter().all(|layer| layer.weights.iter().chain(&layer.bias).all(|x| x.is_finite())),
+        "a weight is not a finite number; train the network again"
+    );
+    let hidden = 0..encoder.len() - 1;
+    let code = hidden.min_by_key(|&index| encoder[index].bias.len()).unwrap_or_default();
+    let decoder = encoder.split_off(code + 1);
+    Ok(Autoencoder { encoder, decoder, variational: None })
+}
+
+/// The layers so far.
+struct Chain {
+    layers: Vec<Layer>,
+    width: usize,
+    /// A scale and then a shift that wait for the next layer, because none before could take them.
+    pending: Option<(Array1<f32>, Array1<f32>)>,
+}
+
+impl Chain {
+    fn push(&mut self, step: Step) -> Result<()> {
+        match step {
+            Step::Dense(weights) => {
+                ensure!(weights.ncols() == self.width, self.mismatch(weights.ncols()));
+                self.dense(weights);
+            }
+            Step::Scale(scale) => self.affine(self.row(&scale)?, Array1::zeros(self.width)),
+            Step::Shift(shift) => self.affine(Array1::ones(self.width), self.row(&shift)?),
+            Step::Activate(activation) => {
+                if self.open_layer().is_none() {
+                    self.dense(Array2::eye(self.width));
+                }
+                self.open_layer().expect("one was just made").activation = activation;
+            }
+        }
+        Ok(())
+    }
+
+    fn dense(&mut self, mut weights: Array2<f32>) {
+        let mut bias = Array1::zeros(weights.nrows());
+        if let Some((scale, shift)) = self.pending.take() {
+            bias = weights.dot(&shift);
+            weights *= &scale;
+        }
+        self.width = weights.nrows();
+        let weights = weights.as_standard_layout().into_owned();
+        self.layers.push(Layer { weights, bias, activation: Activation::Linear });
+    }
+
+    fn affine(&mut self, scale: Array1<f32>, shift: Array1<f32>) {
+        if let Some(layer) = self.open_layer() {
+            layer.weights *= &scale.view().insert_axis(Axis(1));
+            layer.bias = &layer.bias * scale + shift;
+        } else {
+            self.pending = Some(match self.pending.take() {
+                Some((first, then)) => (first * &scale, then * scale + shift),
+                None => (scale, shift),
+            });
+        }
+    }
+
+    /// Gives whatever still waits a layer of its own.
+    fn settle(&mut self) {
+        if self.pending.is_some() {
+            self.dense(Array2::eye(self.width));
+        }
+    }
+
+    /// The last layer, unless an activation has ended it.
+    fn open_layer(&mut self) -> Option<&mut Layer> {
+        self.layers.last_mut().filter(|layer| layer.activation == Activation::Linear)
+    }
+
+    fn row(&self, values: &Array1<f32>) -> Result<Array1<f32>> {
+        Ok(values.broadcast(self.width).with_context(|| self.mismatch(values.len()))?.to_owned())
+    }
+
+    fn mismatch(&self, width: usize) -> String {
+        format!(
+            "an operator on {width} values follows a layer of {}; \
+             flatten each example before the first dense layer, and keep it flat",
+            self.width
+        )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn dense(outputs: usize, inputs: usize) -> Step {
+        Step::Dense(Array2::ones((outputs, inputs)))
+    }
+
+    #[test]
+    fn the_code_is_the_narrowest_layer() {
+        let network = fold(vec![dense(8, 4), dense(5, 8), dense(6, 5), dense(4, 6)]).unwrap();
+        assert_eq!((network.encoder.len(), network.decoder.len()), (2, 2));
+    }
+
+    #[test]
+    fn what_is_no_autoencoder_is_refused() {
+        for (steps, cause) in [
+            (vec![dense(4, 4)], "two dense layers"),
+            (vec![dense(2, 4), dense(3, 2)], "turns 4 values into 3"),
+            (vec![dense(2, 4), dense(4, 3)], "3 values follows a layer of 2"),
+            (vec![dense(2, 4), dense(4, 2), Step::Scale(ndarray::array![f32::NAN])], "finite"),
+        ] {
+            let message = fold(steps).unwrap_err().to_string();
+            assert!(message.contains(cause), "{message}");
+        }
+    }
+}

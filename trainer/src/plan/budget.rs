@@ -1,0 +1,108 @@
+//! What a model will take on the device, computed from its shape.
+
+use anyhow::{Result, ensure};
+use misfit_core::internals::features::Recipe;
+use misfit_core::internals::network::{LayerShape, padded};
+use misfit_core::internals::{Outline, Sampling, TermShape};
+
+use super::options::{Format, Target};
+
+/// The most that the trainer's notes take in the file of a new model. `model::notes` tests it.
+pub const NOTES_BYTES: usize = 81;
+/// A packed layer starts with its two sides, its layout, its activation and two shifts.
+pub const LAYER_HEADER_BYTES: usize = 8;
+/// Beside its weights, each row of a layer has a 32-bit bias and a 16-bit multiplier.
+const ROW_BYTES: usize = 6;
+
+/// The size of a packed layer, for any CPU.
+pub fn layer_bytes(rows: usize, columns: usize) -> usize {
+    LAYER_HEADER_BYTES + padded(rows) * (padded(columns) + ROW_BYTES)
+}
+
+/// The size of a model with one layer to the code, one back, and centres among the codes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LinearSize {
+    /// The values in a code.
+    pub code_len: usize,
+    /// The normal states.
+    pub centres: usize,
+}
+
+/// What a model takes on the device, in bytes.
+#[derive(Clone, Copy, Debug)]
+pub struct Cost {
+    /// The model file.
+    pub flash: usize,
+    /// The working memory.
+    pub ram: usize,
+}
+
+impl Cost {
+    /// Refuses a cost beyond `target`.
+    pub fn check(self, target: &Target) -> Result<()> {
+        let needs = self.flags_beyond(target);
+        ensure!(
+            self.is_within(target),
+            "this model needs {needs}; allow that, or use a network with smaller layers"
+        );
+        Ok(())
+    }
+
+    fn is_within(self, target: &Target) -> bool {
+        target.flash.is_none_or(|flash| self.flash <= flash)
+            && target.ram.is_none_or(|ram| self.ram <= ram)
+    }
+
+    /// The flags that would allow this cost, for those limits of `target` that it passes.
+    pub(super) fn flags_beyond(self, target: &Target) -> String {
+        let limits = [("--flash", self.flash, target.flash), ("--ram", self.ram, target.ram)];
+        let passed =
+            limits.into_iter().filter(|(_, cost, limit)| limit.is_some_and(|limit| *cost > limit));
+        Vec::from_iter(passed.map(|(flag, cost, _)| format!("{flag} {cost}"))).join(" ")
+    }
+}
+
+/// The device's limits, and the parts of the model that already count against them.
+pub struct Budget<'a> {
+    pub(super) sampling: Sampling<'a>,
+    pub(super) recipe: Recipe<'a>,
+    pub(super) features: usize,
+    pub(super) scale_records: usize,
+    pub(super) target: &'a Target,
+}
+
+impl Budget<'_> {
+    /// The format that the model must be written in, which limits its score terms.
+    pub fn format(&self) -> Format {
+        self.target.format
+    }
+
+    /// Whether a model of this size is sure to fit.
+    pub fn allows(&self, size: LinearSize) -> bool {
+        self.cost(size).is_within(self.target)
+    }
+
+    /// The flash that is left for layers, beside everything else in a model of this size.
+    pub fn layer_bytes(&self, size: LinearSize) -> Option<usize> {
+        let code_len = size.code_len.min(self.features);
+        let layers = layer_bytes(code_len, self.features) + layer_bytes(self.features, code_len);
+        Some(self.target.flash?.saturating_sub(self.cost(size).flash - layers))
+    }
+
+    /// The most that a model of this size takes.
+    pub(super) fn cost(&self, LinearSize { code_len, centres }: LinearSize) -> Cost {
+        let (features, code_len) = (self.features, code_len.min(self.features));
+        let layer = |rows, columns| LayerShape { rows, columns, layout: self.target.cpu.layout() };
+        let outline = Outline {
+            sampling: self.sampling,
+            recipe: self.recipe,
+            scales: self.scale_records,
+            encoder: &[layer(code_len, features)],
+            decoder: &[layer(features, code_len)],
+            log_variance: None,
+            terms: &[TermShape::Residual, TermShape::Centre { centres }],
+            notes_len: NOTES_BYTES,
+        };
+        Cost { flash: outline.max_file_bytes(), ram: outline.ram_bytes() }
+    }
+}

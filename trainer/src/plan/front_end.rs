@@ -1,0 +1,250 @@
+//! Chooses the window and the features.
+
+use anyhow::{Result, ensure};
+use misfit_core::internals::List;
+use misfit_core::internals::features::{
+    BandShape, Block, Frames, MIN_FRAME, Recipe, Spacing, Spectrum, Statistics,
+};
+
+use super::options::{Features, SignalOptions};
+use super::summary::ChannelSummary;
+use crate::data::Dataset;
+
+/// Below this rate a signal is a process's levels rather than a vibration.
+const SLOW_HZ: f32 = 10.0;
+/// From this rate on, a single channel is taken for audio.
+const AUDIO_HZ: f32 = 8000.0;
+/// A window is shortened until the data holds this many, or it is this short.
+const ENOUGH_WINDOWS: usize = 100;
+const SHORTEST_WINDOW: u16 = 32;
+/// Noisy slow channels are averaged over this many rows.
+const SLOW_WINDOW: u16 = 4;
+/// More features than this spread the data and the budget too thin.
+const MOST_FEATURES: usize = 128;
+/// Mel features stack this many frames, which shows how a sound changes within a window.
+const STACKED_FRAMES: u16 = 4;
+
+/// A window and its features.
+#[derive(Clone, Debug, PartialEq)]
+pub struct FeatureChoice {
+    /// Whether rows are successive readings rather than separate examples.
+    pub is_signal: bool,
+    /// Whether the readings are slow enough to be a process's levels.
+    pub is_slow: bool,
+    pub window: u16,
+    pub hop: u32,
+    /// The recipe's feature blocks, as the model file holds them.
+    blocks: Vec<u8>,
+}
+
+/// A [`Spectrum`] that owns its edges.
+struct Bands {
+    frame: u16,
+    stride: u16,
+    frames: Frames,
+    shape: BandShape,
+    edges: Vec<u8>,
+}
+
+/// The statistics and then the bands or, with neither, the samples themselves.
+fn blocks(statistics: Statistics, bands: Option<&Bands>) -> Vec<u8> {
+    let mut blocks = Vec::new();
+    if statistics != Statistics::NONE {
+        blocks.push(Block::Statistics(statistics));
+    }
+    if let Some(&Bands { frame, stride, frames, shape, ref edges }) = bands {
+        blocks.push(Block::Spectrum(Spectrum { frame, stride, frames, shape, edges }));
+    }
+    if blocks.is_empty() {
+        blocks.push(Block::Samples);
+    }
+    List::emit(&blocks)
+}
+
+impl FeatureChoice {
+    pub fn recipe(&self) -> Recipe<'_> {
+        Recipe::new(&self.blocks)
+    }
+
+    /// The bands that one frame is divided into.
+    pub fn band_count(&self) -> usize {
+        self.recipe().spectrum().map_or(0, |spectrum| spectrum.band_count())
+    }
+
+    pub fn features_per_channel(&self) -> usize {
+        self.recipe().features_per_channel(self.window)
+    }
+}
+
+/// The front ends that suit the data and obey the flags: the best first, then ever smaller ones.
+pub fn candidates(
+    dataset: &Dataset,
+    summaries: &[ChannelSummary],
+    options: &SignalOptions,
+) -> Result<Vec<FeatureChoice>> {
+    ensure!(
+        options.window != Some(0) && options.hop != Some(0) && options.bands != Some(0),
+        "the window, the hop and the bands must each be 1 or more"
+    );
+    let layout = &dataset.layout;
+    let summarised = !matches!(options.features, Features::Auto | Features::Raw);
+    let wants_bands = matches!(options.features, Features::Spectrum | Features::Mel)
+        || options.bands.is_some()
+        || options.log_bands;
+    ensure!(
+        !(wants_bands && matches!(options.features, Features::Raw | Features::Stats)),
+        "these --features have no bands; drop --bands and --log-bands, or use --features spectrum"
+    );
+    let is_signal = layout.rate_hz.is_some()
+        || layout.example_len.is_some()
+        || options.window.is_some()
+        || options.hop.is_some()
+        || summarised
+        || wants_bands;
+    let is_slow = layout.rate_hz.is_some_and(|hz| hz < SLOW_HZ);
+    let chooser = Chooser { dataset, options, is_signal, is_slow, wants_bands };
+
+    let stated =
+        options.window.or(layout.example_len.map(|len| len.try_into().unwrap_or(u16::MAX)));
+    let windows = match stated {
+        Some(window) => vec![window],
+        None if !is_signal => vec![1],
+        None if is_slow && !summarised && !wants_bands => {
+            vec![if options.features == Features::Auto {
+                slow_window(dataset, summaries)
+            } else {
+                1
+            }]
+        }
+        None => chooser.windows(),
+    };
+    ensure!(
+        !wants_bands || windows[0] >= MIN_FRAME,
+        "frequency bands need a window of {MIN_FRAME} samples or more; raise --window, or use \
+         --features stats"
+    );
+    // Shorter windows are tried before fewer bands. Four halvings take the most bands, 32, to none.
+    let each_size = |halvings| windows.iter().map(move |&window| (window, halvings));
+    let all =
+        (0..=4).flat_map(each_size).map(|(window, halvings)| chooser.front_end(window, halvings));
+    let mut unique = Vec::new();
+    all.for_each(|front_end| {
+        if !unique.contains(&front_end) {
+            unique.push(front_end)
+        }
+    });
+    Ok(unique)
+}
+
+/// Averaging lets a small lasting shift stand out from noise; without noise it only adds delay.
+fn slow_window(dataset: &Dataset, summaries: &[ChannelSummary]) -> u16 {
+    // At this roughness, a quarter of the variance is new at each reading.
+    let noisy = summaries.iter().any(|summary| !summary.is_constant() && summary.roughness > 0.25);
+    if noisy && dataset.window_count(SLOW_WINDOW.into(), 1) >= ENOUGH_WINDOWS {
+        SLOW_WINDOW
+    } else {
+        1
+    }
+}
+
+struct Chooser<'a> {
+    dataset: &'a Dataset,
+    options: &'a SignalOptions,
+    is_signal: bool,
+    is_slow: bool,
+    wants_bands: bool,
+}
+
+impl Chooser<'_> {
+    fn is_audio(&self) -> bool {
+        let layout = &self.dataset.layout;
+        layout.count == 1 && layout.rate_hz.is_some_and(|hz| hz >= AUDIO_HZ)
+    }
+
+    /// The best window for a fast signal, then its halves, which need less memory.
+    fn windows(&self) -> Vec<u16> {
+        // Each is long enough to hold several turns of the shafts that are watched at such a rate.
+        let mut window = match self.dataset.layout.rate_hz.unwrap_or(100.0) {
+            _ if self.options.features == Features::Raw => SHORTEST_WINDOW,
+            _ if self.is_audio() => 2048,
+            ..25.0 => 64,
+            ..=100.0 => 128,
+            ..=1000.0 => 256,
+            ..=4000.0 => 512,
+            _ => 1024,
+        };
+        // Short captures of equal length are used whole.
+        window = window.min(self.dataset.typical_stretch().try_into().unwrap_or(u16::MAX));
+        let halves = |window: &u16| Some(window / 2).filter(|&half| half >= SHORTEST_WINDOW);
+        let all = Vec::from_iter(std::iter::successors(Some(window), halves));
+        let enough = |&window: &u16| {
+            self.dataset.window_count(window.into(), self.hop(window) as usize) >= ENOUGH_WINDOWS
+        };
+        // Resolution is worth more than windows: shorten to a quarter at most.
+        let first = all.iter().position(enough).unwrap_or(all.len() - 1).min(2);
+        all[first..].to_vec()
+    }
+
+    fn hop(&self, window: u16) -> u32 {
+        let default = if self.is_slow && window <= SLOW_WINDOW { 1 } else { window.div_ceil(2) };
+        self.options.hop.unwrap_or(default.into())
+    }
+
+    /// The front end for `window`, with half as many bands for each of the `halvings`.
+    fn front_end(&self, window: u16, halvings: u32) -> FeatureChoice {
+        let has_spectrum = self.wants_bands || window >= if self.is_slow { 64 } else { MIN_FRAME };
+        let (statistics, bands) = match self.options.features {
+            Features::Raw => (Statistics::NONE, None),
+            Features::Stats => (Statistics::ALL, None),
+            Features::Mel => (Statistics::NONE, self.bands(window, halvings)),
+            _ if has_spectrum => (Statistics::ALL, self.bands(window, halvings)),
+            _ if window == 1 => (Statistics::NONE, None),
+            _ if self.is_slow && window < 8 => (Statistics::LEVEL, None),
+            _ => (Statistics::LEVEL | Statistics::RMS, None),
+        };
+        let Self { is_signal, is_slow, .. } = *self;
+        FeatureChoice {
+            is_signal,
+            is_slow,
+            window,
+            hop: self.hop(window),
+            blocks: blocks(statistics, bands.as_ref()),
+        }
+    }
+
+    fn bands(&self, window: u16, halvings: u32) -> Option<Bands> {
+        let stacked = self.options.features == Features::Mel;
+        // Long windows average several frames, which is steadier and needs a smaller FFT.
+        let frame = match stacked {
+            true => (window / 2).clamp(MIN_FRAME, 1024),
+            false => window.min(if window < 2048 { 512 } else { 1024 }),
+        };
+        let spare = window - frame;
+        let steps = if stacked { STACKED_FRAMES - 1 } else { spare.div_ceil(frame / 2) };
+
+        let spacing = match self.dataset.layout.rate_hz {
+            _ if self.options.log_bands => Spacing::Log,
+            rate_hz if stacked || (self.is_audio() && self.options.features == Features::Auto) => {
+                Spacing::Mel { rate_hz: rate_hz.unwrap_or(2.0 * AUDIO_HZ) }
+            }
+            _ => Spacing::Linear,
+        };
+        // A band's energy is too noisy unless it sums about eight bins.
+        let copies =
+            self.dataset.layout.count * usize::from(if stacked { STACKED_FRAMES } else { 1 });
+        let affordable = (MOST_FEATURES / copies).clamp(4, 32) as u16;
+        let count = match (frame.next_power_of_two() / 16).clamp(4, affordable) >> halvings {
+            _ if self.options.bands.is_some() => self.options.bands?,
+            ..4 if self.wants_bands => 4,
+            ..4 => return None,
+            count => count,
+        };
+        Some(Bands {
+            frame,
+            stride: (spare / steps.max(1)).max(1),
+            frames: if stacked { Frames::Stacked } else { Frames::Averaged },
+            shape: spacing.shape(),
+            edges: spacing.edges(frame, count).collect(),
+        })
+    }
+}

@@ -1,0 +1,163 @@
+//! Everything that is settled before fitting: the window, the features, their scaling and the budget.
+//!
+//! ```text
+//! dataset → summary → front_end, steps → Plan → windows → scaling → ScaledWindows
+//! ```
+//!
+//! Fitting gets the [`ScaledWindows`], which can `split` themselves, and a [`Budget`].
+
+mod budget;
+pub(crate) mod checks;
+mod front_end;
+mod options;
+mod scaling;
+mod split;
+mod steps;
+mod summary;
+mod windows;
+
+use anyhow::{Result, bail};
+pub use budget::{Budget, Cost, LAYER_HEADER_BYTES, LinearSize, NOTES_BYTES, layer_bytes};
+use front_end::FeatureChoice;
+use misfit_core::internals::features::Recipe;
+use misfit_core::internals::{Channel, MAX_FEATURES, MAX_SAMPLES, Record, Records, Sampling};
+pub use options::{Cpu, Features, Format, SignalOptions, Target};
+pub use scaling::Scaling;
+pub(crate) use scaling::{FeatureUnits, counts};
+pub(crate) use split::Split;
+use steps::SampleUse;
+pub(crate) use summary::{ChannelSummary, summarise};
+pub(crate) use windows::ScaledWindows;
+
+use crate::data::Dataset;
+use crate::progress::OnProgress;
+
+/// A front end is worth having if the budget leaves room for this much behind it: enough to tell
+/// a machine's few speeds and loads apart.
+const USEFUL: LinearSize = LinearSize { code_len: 8, centres: 16 };
+/// The smallest model. Kernels work on four rows at a time, so a shorter code would cost the same.
+const MINIMAL: LinearSize = LinearSize { code_len: 4, centres: 1 };
+
+/// How a dataset's rows become a model's features, and the device that the model is for.
+pub(crate) struct Plan<'a> {
+    pub dataset: &'a Dataset,
+    pub summaries: &'a [ChannelSummary],
+    pub target: &'a Target,
+    scaling: Scaling,
+    choice: FeatureChoice,
+    channels: Vec<Channel>,
+    /// The channels' names and steps, as the model file holds them.
+    names: String,
+    channel_records: Vec<u8>,
+}
+
+/// What a [`Plan`] is made from.
+#[derive(Clone, Copy)]
+pub(crate) struct Planner<'a> {
+    pub dataset: &'a Dataset,
+    pub summaries: &'a [ChannelSummary],
+    pub signal: &'a SignalOptions,
+    pub scaling: Scaling,
+    pub target: &'a Target,
+}
+
+impl<'a> Planner<'a> {
+    /// The plan with the best front end, whatever it costs. It is for a network whose size is
+    /// already settled, which is held to the target once it is built.
+    pub fn best(self) -> Result<Plan<'a>> {
+        Ok(self.candidates()?.swap_remove(0))
+    }
+
+    /// The best plan that leaves room in the target for a useful model, or else for a minimal one.
+    pub fn best_affordable(self) -> Result<Plan<'a>> {
+        let mut plans = self.candidates()?;
+        for size in [USEFUL, MINIMAL] {
+            if let Some(index) = plans.iter().position(|plan| plan.budget().allows(size)) {
+                return Ok(plans.swap_remove(index));
+            }
+        }
+        let costs = plans.iter().map(|plan| plan.budget().cost(MINIMAL));
+        let least = costs.min_by_key(|cost| cost.flash + cost.ram).expect("there is a plan");
+        bail!("no model of this data fits; the smallest needs {}", least.flags_beyond(self.target))
+    }
+
+    /// At least one plan that the format allows: the best first, then ever smaller ones.
+    fn candidates(self) -> Result<Vec<Plan<'a>>> {
+        let choices = front_end::candidates(self.dataset, self.summaries, self.signal)?;
+        let mut plans = Vec::from_iter(choices.into_iter().map(|choice| self.plan(choice)));
+        let features = plans[0].feature_count();
+        plans.retain(|plan| {
+            let samples = plan.channels.len() * usize::from(plan.choice.window);
+            plan.feature_count() <= MAX_FEATURES && samples <= MAX_SAMPLES
+        });
+        if plans.is_empty() {
+            bail!(
+                "a model can have {MAX_FEATURES} features and {MAX_SAMPLES} samples in a window, and \
+                 this one has {features} features; use a shorter --window or fewer --columns"
+            );
+        }
+        Ok(plans)
+    }
+
+    fn plan(self, choice: FeatureChoice) -> Plan<'a> {
+        let Self { dataset, summaries, scaling, target, .. } = self;
+        let sample_use = SampleUse::of(&choice.recipe(), scaling);
+        let channels = steps::channels(summaries, sample_use, choice.is_signal);
+        let names =
+            dataset.layout.names.iter().map(|name| name.replace('\n', " ") + "\n").collect();
+        let channel_records = record_bytes(&channels);
+        Plan { dataset, summaries, target, scaling, choice, channels, names, channel_records }
+    }
+}
+
+impl Plan<'_> {
+    pub fn sampling(&self) -> Sampling<'_> {
+        Sampling {
+            channel_count: self.channels.len() as u16,
+            names: self.names.as_bytes(),
+            channels: Records::new(&self.channel_records),
+            rate_hz: self.dataset.layout.rate_hz,
+            full_scale: self.dataset.layout.full_scale,
+            window: self.choice.window,
+            hop: self.choice.hop,
+        }
+    }
+
+    pub fn recipe(&self) -> Recipe<'_> {
+        self.choice.recipe()
+    }
+
+    pub fn feature_count(&self) -> usize {
+        self.channels.len() * self.choice.features_per_channel()
+    }
+
+    pub fn units(&self) -> FeatureUnits<'_> {
+        FeatureUnits { choice: &self.choice, channels: &self.channels, summaries: self.summaries }
+    }
+
+    /// What the target leaves for the network and the score.
+    pub fn budget(&self) -> Budget<'_> {
+        let features = self.feature_count();
+        let share_a_scale = SampleUse::of(&self.recipe(), self.scaling) == SampleUse::SharedUnit;
+        Budget {
+            sampling: self.sampling(),
+            recipe: self.recipe(),
+            features,
+            scale_records: if share_a_scale { 1 } else { features },
+            target: self.target,
+        }
+    }
+
+    /// The dataset's windows, as the network will see them.
+    pub fn windows(&self, progress: &mut OnProgress) -> Result<ScaledWindows> {
+        let windows = windows::extract(self.dataset, &self.sampling(), &self.recipe(), progress)?;
+        let scales = scaling::scales(windows.features.view(), self.units(), self.scaling);
+        Ok(windows.scaled(scales))
+    }
+}
+
+/// The bytes of [`Records`]: just one record if all are equal.
+pub(crate) fn record_bytes<const N: usize, T: Record<N> + PartialEq>(records: &[T]) -> Vec<u8> {
+    let all_equal = records.iter().all(|record| *record == records[0]);
+    records.iter().take(if all_equal { 1 } else { usize::MAX }).flat_map(T::emit).collect()
+}

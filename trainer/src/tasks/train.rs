@@ -1,0 +1,179 @@
+//! From normal data to a new model, by fitting a network or by taking one that was trained elsewhere.
+
+use anyhow::{Context, Result, ensure};
+use misfit_core::Score;
+use misfit_core::internals::{Contents, Records};
+
+use crate::calibrate::held_back::{self, Evidence};
+use crate::calibrate::{AlarmOptions, Threshold, Timing};
+use crate::data::Dataset;
+use crate::findings::{Finding, Warning};
+use crate::fit::network::Autoencoder;
+use crate::fit::{FitOptions, Fitter, Kind, imported};
+use crate::model::{ModelFile, Notes};
+use crate::plan::{
+    self, ChannelSummary, Features, Plan, Planner, ScaledWindows, Scaling, SignalOptions, Target,
+    checks,
+};
+use crate::progress::{Epoch, OnProgress};
+use crate::quantize::Scorer;
+
+/// The default detector's flash, unless the caller states it. Every supported board has this room.
+const AUTO_FLASH: usize = 16 * 1024;
+
+/// Everything that decides what model a dataset gives.
+#[derive(Clone, Debug, Default)]
+pub struct TrainOptions {
+    /// Windows and features.
+    pub signal: SignalOptions,
+    /// The autoencoder.
+    pub network: FitOptions,
+    /// The threshold and the alarm.
+    pub alarm: AlarmOptions,
+    /// The device.
+    pub target: Target,
+}
+
+/// What is left to decide about a model whose network is imported.
+#[derive(Clone, Debug, Default)]
+pub struct ImportOptions {
+    /// If the network takes a window of rows, the rows from one to the next; by default half a window.
+    pub hop: Option<u32>,
+    /// The threshold and the alarm.
+    pub alarm: AlarmOptions,
+    /// The device.
+    pub target: Target,
+}
+
+/// A model, and how it came about.
+pub struct Trained {
+    /// The result.
+    pub file: ModelFile,
+    /// The detector in float and in integers, before its threshold.
+    pub scorer: Scorer,
+    /// The windows that it was made from.
+    pub windows: usize,
+    /// The loss after each epoch; empty unless it was trained by descent.
+    pub curve: Vec<Epoch>,
+    /// Facts for the summary.
+    pub findings: Vec<Finding>,
+    /// Reasons to doubt the result. The reader's are in the dataset.
+    pub warnings: Vec<Warning>,
+}
+
+/// Plans, fits, quantizes and calibrates a model. The same arguments give the same bytes.
+pub fn train(
+    dataset: &Dataset,
+    options: &TrainOptions,
+    progress: &mut OnProgress,
+) -> Result<Trained> {
+    let TrainOptions { signal, network, alarm, target } = options;
+    network.check()?;
+    alarm.check()?;
+    let (kind, is_image) = (network.kind(), dataset.layout.image.is_some());
+    let flash = target.flash.or((kind == Kind::Auto).then_some(AUTO_FLASH));
+    let target = &Target { flash, ..*target };
+
+    let summaries = &plan::summarise(dataset);
+    let scaling = match network.standardises(is_image) {
+        true => Scaling::Standard,
+        false => Scaling::Unit((is_image && are_bytes(summaries)).then_some(255.0)),
+    };
+    let planner = Planner { dataset, summaries, signal, scaling, target };
+    let plan =
+        if network.layers.is_empty() { planner.best_affordable()? } else { planner.best()? };
+    let windows = plan.windows(progress)?;
+
+    let fitter = Fitter { options: network, windows: &windows, budget: plan.budget(), is_image };
+    let evidence = held_back::of_fit(&fitter, target.cpu, alarm.share(), progress)?;
+
+    let mut warnings = checks::channels(&plan);
+    if network.epochs.is_some() && kind.has_closed_form() {
+        warnings.push(Warning::EpochsIgnored(kind.name()));
+    }
+    warnings.extend(checks::bands(&plan, signal));
+    finish(&plan, &windows, evidence, kind.name(), alarm, warnings)
+}
+
+/// Quantizes and calibrates a `network` that works in the data's own units, such as one from
+/// [`imported::read`].
+pub fn import(
+    network: &Autoencoder,
+    dataset: &Dataset,
+    options: &ImportOptions,
+    progress: &mut OnProgress,
+) -> Result<Trained> {
+    let ImportOptions { hop, alarm, target } = options;
+    alarm.check()?;
+    let (values, channels) = (network.encoder[0].weights.ncols(), dataset.layout.count);
+    ensure!(
+        values.is_multiple_of(channels),
+        "the network takes {values} values, which is no whole number of rows of {channels} \
+         columns; choose its columns with --columns"
+    );
+    let window =
+        Some(u16::try_from(values / channels).context("the network's window is too long")?);
+    let signal = &SignalOptions { window, hop: *hop, features: Features::Raw, ..<_>::default() };
+
+    let summaries = &plan::summarise(dataset);
+    let scaling = imported::scaling(network, dataset.layout.image.is_some(), are_bytes(summaries));
+    let plan = Planner { dataset, summaries, signal, scaling, target }.best()?;
+    let windows = plan.windows(progress)?;
+
+    let fitted = imported::rescaled(network, &windows, plan.units(), scaling);
+    let evidence = held_back::of_imported(fitted, &windows, target.cpu)?;
+    finish(&plan, &windows, evidence, "imported", alarm, checks::channels(&plan))
+}
+
+/// Whether the readings look like 8-bit pixels.
+fn are_bytes(summaries: &[ChannelSummary]) -> bool {
+    let brightest = summaries.iter().fold(0.0, |most, summary| summary.max.max(most));
+    brightest <= 255.0 && brightest > 1.0 && summaries.iter().all(|summary| summary.is_whole)
+}
+
+/// Sets the threshold, writes the model, and adds what remains to be said to `warnings`.
+fn finish(
+    plan: &Plan,
+    windows: &ScaledWindows,
+    evidence: Evidence,
+    kind: &str,
+    alarm: &AlarmOptions,
+    mut warnings: Vec<Warning>,
+) -> Result<Trained> {
+    let (dataset, timing) = (plan.dataset, Timing::new(&plan.sampling()));
+    let image = dataset.layout.image;
+    // An image's constant pixels are its empty border, not a sensor at rest.
+    let may_flicker = image.is_none() && plan.summaries.iter().any(ChannelSummary::is_constant);
+    let (threshold, level) = Threshold::trained(&evidence, alarm.share(), may_flicker);
+    let recordings_differ = threshold.recordings_differ(&evidence, level);
+    let Evidence { fitted, scorer, .. } = evidence;
+
+    let scales = plan::record_bytes(&windows.scales);
+    let contents = Contents {
+        sampling: plan.sampling(),
+        recipe: plan.recipe(),
+        scales: Records::new(&scales),
+        network: scorer.network(),
+        scoring: scorer.scoring(level),
+        alarm: threshold.alarm_rule(alarm, timing),
+        // `ModelFile::build` fills these in.
+        typical: Score::default(),
+        known_answer: 0,
+        notes: &[],
+    };
+    let hashes = windows.rows.rows().into_iter().map(|row| Notes::hash(&plan::counts(row)));
+    let training_fingerprint = hashes.min().unwrap_or(0);
+    let notes = Notes { kind: kind.into(), image, threshold, training_fingerprint };
+    let file = ModelFile::build(contents, &notes, plan.target.format.version())?;
+    file.cost().check(plan.target)?;
+
+    warnings.extend(checks::glitches(dataset, windows));
+    warnings.extend(checks::odd_recording(dataset, windows));
+    warnings.extend(notes.threshold.too_little_data(timing, windows.count()));
+    warnings.extend(fitted.warnings);
+    let mut findings = fitted.findings;
+    findings.extend(checks::drift(plan));
+    findings.push(scorer.reconstruction_error(windows.rows.view()));
+    findings.extend(recordings_differ);
+    Ok(Trained { file, scorer, windows: windows.count(), curve: fitted.curve, findings, warnings })
+}
