@@ -49,7 +49,7 @@ fn model(model: &Model) {
     keep(Model::stated_len(any()));
     keep(Model::parse(any()));
     keep(model.self_test(any()));
-    keep((model.ram_bytes(), model.feature_count(), model.code_len()));
+    keep((model.ram_bytes(), model.feature_count(), model.code_len(), model.format_version()));
     model.channel_names().for_each(keep);
     keep(Detector::new(model, any()));
 }
