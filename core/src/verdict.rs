@@ -57,12 +57,14 @@ impl Score {
 
     /// Decibels above the threshold, from −48 to 48, for a meter or a row of LEDs.
     pub fn to_decibels(self) -> f32 {
+        /// 10 · log₁₀ 2, since a score is a ratio of squares.
         const PER_DOUBLING: f32 = 3.0103;
         PER_DOUBLING * micromath::F32(self.max(Self(1)).to_f32()).log2().0
     }
 
     /// The whole part and five decimals, which are enough to tell any two scores apart.
     fn decimal(self) -> (u32, u32) {
+        // Times 100,000 over 2¹⁶, with 32 cancelled from both so that the product fits 32 bits.
         (self.0 >> 16, ((self.0 & 0xffff) * (100_000 / 32)) >> 11)
     }
 }

@@ -1,6 +1,6 @@
 //! The logarithm in fixed point.
 
-use super::LOG_ONE;
+use super::feature::LOG_ONE;
 use super::multiply::add_times_low;
 
 /// log₂ `value` in units of [`LOG_ONE`], within 0.00025. Zero counts as one.
@@ -17,7 +17,9 @@ pub fn log2_inlined(value: u64) -> i32 {
     let zeros = top.leading_zeros();
     // The 15 bits after the leading one.
     let x = ((top << zeros | rest >> 1 >> (31 - zeros)) << 1 >> 17) as i32;
-    // log₂(1 + x) by Horner's rule, as a quartic that is exact at both ends. A product loses a bit.
+    // log₂(1 + x) by Horner's rule, as a quartic fitted from 0 to 1. Its coefficients have 16
+    // fraction bits and add up to 1, within a count, so that it is right at both ends. A product
+    // with the 15 bits of x halves its result, so each is doubled for every product that follows.
     let sum = add_times_low(21_050 << 3, -5_383 << 4, x);
     let sum = add_times_low(-44_419 << 2, sum, x);
     let sum = add_times_low(94_289 << 1, sum, x);

@@ -57,7 +57,7 @@ impl Outline<'_> {
     }
 
     /// The longest that the file can be, in either version. Only padding and the varints of fitted
-    /// numbers are unknown, so a real one is a few tens of bytes shorter at most.
+    /// numbers are unknown, so a real one is only some tens of bytes shorter.
     pub fn max_file_bytes(&self) -> usize {
         let layers = [self.encoder, self.decoder, self.log_variance.as_slice()];
         let layers = layers.into_iter().filter(|layers| !layers.is_empty()).map(|layers| {

@@ -51,12 +51,12 @@ impl Activation {
     #[inline(always)]
     pub(super) fn finish(self, values: &mut [i16]) {
         if !matches!(self, Self::Linear | Self::Byte) {
-            self.bend(values);
+            self.apply_curve(values);
         }
     }
 
     #[inline(never)]
-    fn bend(self, values: &mut [i16]) {
+    fn apply_curve(self, values: &mut [i16]) {
         for value in values {
             // The sigmoid is (1 + tanh(x / 2)) / 2.
             let (doublings, middle) = match self {
@@ -68,6 +68,7 @@ impl Activation {
                 }
             };
             let curve = tanh(i32::from(*value) << doublings) << doublings;
+            // The table's 32,768 is to become `ONE / 2`, which is a shift by 6; the 32 rounds it.
             *value = middle + ((curve + 32) >> 6) as i16;
         }
     }

@@ -3,7 +3,7 @@
 use super::super::multiply::{add_times_high, times_high, times_low};
 use super::complex::{Complex, conjugate, four_point, shrink, sum_and_difference, times_minus_i};
 use super::taper::Taper;
-use super::twiddle::{ROOT_EIGHTH, Run, Twiddle};
+use super::twiddle::{Batch, ROOT_EIGHTH, Twiddle};
 
 /// Tapers each four samples into two points, at their indices with the bits reversed.
 pub fn scatter(fours: &[[i16; 4]], taper: &mut Taper, points: &mut [Complex]) {
@@ -41,27 +41,29 @@ pub fn transform_eights(eights: &mut [[Complex; 8]]) {
     }
 }
 
-/// Merges the four transforms that lie one after another in `block`, at the bins of `run`.
-pub fn merge_four(block: &mut [Complex], run: &Run) {
+/// Merges the four transforms that lie one after another in `block`, at the bins of `batch`.
+pub fn merge_four(block: &mut [Complex], batch: &Batch) {
     let (front, back) = block.split_at_mut(block.len() / 2);
     let (a, b) = front.split_at_mut(front.len() / 2);
     let (c, d) = back.split_at_mut(back.len() / 2);
-    for (index, bin) in (run.first..run.first + run.count).enumerate() {
+    for (index, bin) in (batch.first..batch.first + batch.count).enumerate() {
         let points = (a.get_mut(bin), b.get_mut(bin), c.get_mut(bin), d.get_mut(bin));
         let (Some(a), Some(b), Some(c), Some(d)) = points else { return };
-        let Some(&[once, twice, thrice]) = run.multiples.get(index << run.spread) else { return };
+        let Some(&[once, twice, thrice]) = batch.multiples.get(index << batch.spread) else {
+            return;
+        };
         let turned = [shrink(*a, 2), turn(*b, twice), turn(*c, once), turn(*d, thrice)];
         [*a, *b, *c, *d] = four_point(turned);
     }
 }
 
-/// Separates each bin of `run` from its mirror image at the other end of `bins`.
-pub fn separate(bins: &mut [Complex], run: &Run) {
+/// Separates each bin of `batch` from its mirror image at the other end of `bins`.
+pub fn separate(bins: &mut [Complex], batch: &Batch) {
     let (front, back) = bins.split_at_mut(bins.len() / 2);
-    for (index, bin) in (run.first..run.first + run.count).enumerate() {
+    for (index, bin) in (batch.first..batch.first + batch.count).enumerate() {
         let mirrored = back.len().wrapping_sub(bin + 1);
         let (Some(low), Some(high)) = (front.get_mut(bin), back.get_mut(mirrored)) else { return };
-        let Some(&[once, ..]) = run.multiples.get(index << run.spread) else { return };
+        let Some(&[once, ..]) = batch.multiples.get(index << batch.spread) else { return };
         let [even, odd] = sum_and_difference(*low, conjugate(*high));
         let [sum, difference] = sum_and_difference(shrink(even, 2), turn(times_minus_i(odd), once));
         (*low, *high) = (sum, conjugate(difference));

@@ -1,6 +1,6 @@
 //! `loops.rs` for Arm's DSP extension, with the same results bit for bit.
 //!
-//! A radix-4 butterfly needs all 14 registers, so the loops over a run keep their count and their
+//! A radix-4 butterfly needs all 14 registers, so the loops over a batch keep their count and their
 //! stride through the rotations in one:
 //!
 //! ```text
@@ -15,7 +15,7 @@ use core::arch::naked_asm;
 
 use super::complex::Complex;
 use super::taper::Taper;
-use super::twiddle::{Multiples, ROOT_EIGHTH, Run};
+use super::twiddle::{Batch, Multiples, ROOT_EIGHTH};
 
 /// Tapers each four samples into two points, at their indices with the bits reversed.
 pub fn scatter(fours: &[[i16; 4]], taper: &mut Taper, points: &mut [Complex]) {
@@ -35,35 +35,35 @@ pub fn transform_eights(eights: &mut [[Complex; 8]]) {
     }
 }
 
-/// Merges the four transforms that lie one after another in `block`, at the bins of `run`.
-pub fn merge_four(block: &mut [Complex], run: &Run) {
+/// Merges the four transforms that lie one after another in `block`, at the bins of `batch`.
+pub fn merge_four(block: &mut [Complex], batch: &Batch) {
     let length = block.len() / 4;
-    let Some(control) = control(run, length) else { return };
-    // SAFETY: `control` found the run's bins within `length`, and its rotations within its table.
+    let Some(control) = control(batch, length) else { return };
+    // SAFETY: `control` found the batch's bins within `length`, and its rotations within its table.
     unsafe {
-        let first = block.as_mut_ptr().add(run.first);
-        merge_four_loop(first, length, run.multiples.as_ptr(), control);
+        let first = block.as_mut_ptr().add(batch.first);
+        merge_four_loop(first, length, batch.multiples.as_ptr(), control);
     }
 }
 
-/// Separates each bin of `run` from its mirror image at the other end of `bins`.
-pub fn separate(bins: &mut [Complex], run: &Run) {
-    let Some(control) = control(run, bins.len() / 2) else { return };
+/// Separates each bin of `batch` from its mirror image at the other end of `bins`.
+pub fn separate(bins: &mut [Complex], batch: &Batch) {
+    let Some(control) = control(batch, bins.len() / 2) else { return };
     let ends = bins.as_mut_ptr_range();
-    // SAFETY: `control` found the run's bins within the first half, and its rotations within its
+    // SAFETY: `control` found the batch's bins within the first half, and its rotations within its
     // table. Their mirror images then lie within the second half.
     unsafe {
-        let (low, high) = (ends.start.add(run.first), ends.end.sub(run.first + 1));
-        separate_loop(low, high, run.multiples.as_ptr(), control);
+        let (low, high) = (ends.start.add(batch.first), ends.end.sub(batch.first + 1));
+        separate_loop(low, high, batch.multiples.as_ptr(), control);
     }
 }
 
-/// The value for `r3`, if the run has bins, all are below `limit`, and each has its rotations.
-fn control(run: &Run, limit: usize) -> Option<usize> {
-    let last = run.count.wrapping_sub(1);
-    let fits = last < 0x8000 && run.spread < 8 && last < limit.saturating_sub(run.first);
-    (fits && last << run.spread < run.multiples.len())
-        .then(|| last << 16 | size_of::<Multiples>() << run.spread)
+/// The value for `r3`, if the batch has bins, all are below `limit`, and each has its rotations.
+fn control(batch: &Batch, limit: usize) -> Option<usize> {
+    let last = batch.count.wrapping_sub(1);
+    let fits = last < 0x8000 && batch.spread < 8 && last < limit.saturating_sub(batch.first);
+    (fits && last << batch.spread < batch.multiples.len())
+        .then(|| last << 16 | size_of::<Multiples>() << batch.spread)
 }
 
 /// Rotates a quarter of (`re`, `im`) by `twiddle`, and leaves it in (`re`, `out`).

@@ -57,10 +57,10 @@ fn complex_fft(points: &mut [Complex]) {
         length = 4;
     }
     while length < points.len() {
-        twiddle::for_each_run(length, 3, &mut |run| {
+        twiddle::for_each_batch(length, 3, &mut |batch| {
             let mut rest = &mut *points;
             while let Some(block) = rest.split_off_mut(..4 * length) {
-                loops::merge_four(block, run);
+                loops::merge_four(block, batch);
             }
         });
         length *= 4;
@@ -73,7 +73,7 @@ fn separate(bins: &mut [Complex]) {
         *last = *first;
     }
     let middle = bins.len() / 2;
-    twiddle::for_each_run(middle, 1, &mut |run| loops::separate(bins, run));
+    twiddle::for_each_batch(middle, 1, &mut |batch| loops::separate(bins, batch));
     if let Some(middle) = bins.get_mut(middle) {
         *middle = shrink(conjugate(*middle), 1);
     }

@@ -28,7 +28,8 @@ impl Taper {
     /// For a frame of at least 16 samples, whose mean has [`FRACTION`] fraction bits.
     pub fn hann(length: u16, mean: i32) -> Self {
         let length = u32::from(length).max(1);
-        // Two terms of the sine's series: 2¹⁸π and 2¹⁸π³/6.
+        // Both shears add up to 2¹⁸ sin(π / length). Two terms of the sine's series give that, with
+        // the factors 2¹⁸π and 2¹⁸π³/6; half the length rounds the division.
         let both = ((823_550 - 1_354_685 / length / length + length / 2) / length) as i32;
         // The period depends on the product of the shears, so rounding them apart gains a bit.
         let (first, second) = (both >> 1, (both + 1) >> 1);

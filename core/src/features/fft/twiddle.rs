@@ -7,7 +7,7 @@ use super::super::multiply::add_dot;
 #[repr(transparent)]
 pub struct Twiddle(pub i32);
 
-/// Half the sine, and the cosine, of an eighth of a turn, with 16 fraction bits.
+/// Half the sine, and the cosine, of an eighth of a turn, with 16 fraction bits: 2¹⁶ / √8.
 pub const ROOT_EIGHTH: i32 = 23_170;
 
 /// The rotations by once, twice and three times an angle.
@@ -22,6 +22,7 @@ static TABLE: [Multiples; STEPS] = {
     const fn nearest(value: f64) -> i32 {
         (value + 0.5_f64.copysign(value)) as i32
     }
+    // The cosine and sine of one step, π/128, since `cos` and `sin` cannot run at compile time.
     let (step_cos, step_sin) = (0.999_698_818_696_204_2, 0.024_541_228_522_912_288);
     let mut table = [[Twiddle(0); 3]; STEPS];
     let (mut cos, mut sin, mut angle) = (16384.0, 0.0, 0);
@@ -40,11 +41,11 @@ static TABLE: [Multiples; STEPS] = {
 };
 
 impl Twiddle {
-    /// Turned further by a small angle, given by its sine and by one less its cosine.
+    /// Turned further by a small angle, given by its sine and its versine, 1 − cos.
     #[inline(always)]
-    fn nudged(self, sin: i32, sag: i32) -> Self {
+    fn turned(self, sin: i32, versine: i32) -> Self {
         let change = |low, high| add_dot(1 << (FINE - 1), self.0, pack(low, high)) >> FINE;
-        Self(pack(self.0 - change(sag, -sin), (self.0 >> 16) - change(sin, sag)))
+        Self(pack(self.0 - change(versine, -sin), (self.0 >> 16) - change(sin, versine)))
     }
 }
 
@@ -53,7 +54,7 @@ const fn pack(low: i32, high: i32) -> i32 {
 }
 
 /// The rotations for some neighbouring bins.
-pub struct Run<'a> {
+pub struct Batch<'a> {
     /// The first of the bins.
     pub first: usize,
     /// How many there are.
@@ -67,38 +68,39 @@ pub struct Run<'a> {
 ///
 /// Only the first `needed` multiples are set. Each part is within 1.5 × 2⁻¹⁴.
 #[inline(always)]
-pub fn for_each_run(bins: usize, needed: usize, visit: &mut dyn FnMut(&Run)) {
+pub fn for_each_batch(bins: usize, needed: usize, visit: &mut dyn FnMut(&Batch)) {
     match STEPS.ilog2().checked_sub(bins.trailing_zeros()) {
-        Some(spread) => visit(&Run { first: 0, count: bins, multiples: &TABLE, spread }),
-        None => for_each_finer_run(bins, needed, visit),
+        Some(spread) => visit(&Batch { first: 0, count: bins, multiples: &TABLE, spread }),
+        None => for_each_finer_batch(bins, needed, visit),
     }
 }
 
 /// Works out the angles between the table's, a few at a time to spare the stack.
 #[inline(never)]
-fn for_each_finer_run(bins: usize, needed: usize, visit: &mut dyn FnMut(&Run)) {
+fn for_each_finer_batch(bins: usize, needed: usize, visit: &mut dyn FnMut(&Batch)) {
     const COUNT: usize = 32;
-    /// One step in radians, with `FINE` + 4 fraction bits.
+    /// One step in radians, with `FINE` + 4 fraction bits: 2²² · π/128.
     const STEP: usize = 102_944;
     let finer = (bins / STEPS).trailing_zeros() & 7;
 
     let mut multiples = [[Twiddle(0); 3]; COUNT];
-    for first in (0..bins / COUNT).map(|run| run * COUNT) {
+    for first in (0..bins / COUNT).map(|batch| batch * COUNT) {
         let Some(entries) = TABLE.get(first >> finer..(first + COUNT) >> finer) else { return };
         for offset in 0..1 << finer {
             for multiple in 0..needed.min(3) {
                 let x = ((STEP * offset * (multiple + 1)) >> (finer + 4)) as i32;
-                // 1 − cos x ≈ x²/2 and sin x ≈ x − x³/6.
-                let sag = (x * x) >> (FINE + 1);
-                let sin = x - ((x * sag * 85) >> (FINE + 8));
+                // 1 − cos x ≈ x²/2 and sin x ≈ x − x³/6,
+                // where x³/6 = x · versine / 3 and 1/3 ≈ 85/2⁸.
+                let versine = (x * x) >> (FINE + 1);
+                let sin = x - ((x * versine * 85) >> (FINE + 8));
                 let mut at = offset;
                 for entry in entries {
-                    multiples[at % COUNT][multiple] = entry[multiple].nudged(sin, sag);
+                    multiples[at % COUNT][multiple] = entry[multiple].turned(sin, versine);
                     at += 1 << finer;
                 }
             }
         }
-        visit(&Run { first, count: COUNT, multiples: &multiples, spread: 0 });
+        visit(&Batch { first, count: COUNT, multiples: &multiples, spread: 0 });
     }
 }
 
@@ -110,9 +112,10 @@ mod tests {
     fn follows_the_circle() {
         for bins in (2..=10).map(|bits| 1 << bits) {
             let mut bin = 0;
-            for_each_run(bins, 3, &mut |run| {
-                assert_eq!(run.first, bin);
-                for multiples in run.multiples.iter().step_by(1 << run.spread).take(run.count) {
+            for_each_batch(bins, 3, &mut |batch| {
+                assert_eq!(batch.first, bin);
+                for multiples in batch.multiples.iter().step_by(1 << batch.spread).take(batch.count)
+                {
                     for (Twiddle(halves), multiple) in multiples.iter().zip(1..) {
                         let share = (multiple * bin) as f64 / bins as f64;
                         let (sin, cos) = (share * std::f64::consts::FRAC_PI_2).sin_cos();
