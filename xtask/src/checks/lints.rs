@@ -51,7 +51,9 @@ pub fn tools() -> Result<()> {
     strictly(cmd!(sh, "cargo clippy --locked --package misfit-tools --all-features"))?;
     // The versions that the product is built with.
     sh.copy_file("Cargo.lock", "tests/fuzz")?;
-    strictly(cmd!(sh, "cargo clippy {FUZZ...} --target-dir target/fuzz"))
+    // Clippy links nothing, so naming any library saves compiling libFuzzer's C++.
+    sh.set_var("CUSTOM_LIBFUZZER_PATH", "unused/libfuzzer.a");
+    strictly(cmd!(sh, "cargo clippy {FUZZ...} --target-dir target"))
 }
 
 pub fn docs() -> Result<()> {
