@@ -86,9 +86,23 @@ fn a_released_board_serves_every_command_and_runs_a_format_1_model() {
     // QEMU looks for a new user of its terminal only once a second.
     let _attached = File::open(port).unwrap();
     run(&scratch, &format!("capture --port {port} --seconds 30 -o got.csv"));
-    scratch.run("train got.csv --window 64 --alarm 4/5 -o old.misfit");
+    scratch.run("train got.csv --window 64 --alarm 4/5 --format 1 -o old.misfit");
+    scratch.run("train got.csv --window 64 --kind pca -o new.misfit");
 
     run(&scratch, &format!("push old.misfit --port {port}"));
+    for command in [
+        &format!("push new.misfit --port {port}"),
+        "emulate new.misfit fault.csv",
+        "flash new.misfit -o new.hex",
+        "virtual-board normal.csv --model new.misfit",
+    ] {
+        let Outcome { status, stderr, .. } = try_run(&scratch, command);
+        let parts = ["firmware is older", "version 2", "train --format 1", "misfit flash"];
+        assert!(status == Some(1) && parts.iter().all(|part| stderr.contains(part)), "{stderr}");
+    }
+    assert!(!scratch.path("new.hex").exists());
+
+    // The model that it had is still running.
     let lines = monitor(&scratch, port, 20);
     assert_eq!((lines.len(), in_alarm(&lines)), (20, 0));
     assert!(run(&scratch, &format!("learn --port {port}")).contains("learned and saved"));

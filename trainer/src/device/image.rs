@@ -51,6 +51,9 @@ impl Image {
     /// Puts a model file, unchanged, into the first slot, unless the firmware would refuse it.
     pub fn set_model(&mut self, file: &[u8]) -> Result<()> {
         let model = Model::parse(file)?;
+        // Firmware from before format version 2 does not state the newest that it reads.
+        let newest_format = self.symbol("format").unwrap_or(1);
+        ensure!(u32::from(model.format_version()) <= newest_format, Refused(Refusal::Incompatible));
         let (slot, slots_len) = self.region("models")?;
         let capacity = slots_len / 2 - SEAL_BYTES as u32;
         let available = self.region("work")?.1 / 2;

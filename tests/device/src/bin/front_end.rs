@@ -39,7 +39,12 @@ fn gives(recipe: &Recipe, window: &[i16], expected: &[i32]) -> bool {
     let (mut output, mut scratch) = ([PAINT; 1024], [PAINT; MAX_FRAME as usize + 256]);
     let output_at = 4..4 + expected.len();
     let scratch_at = 4..4 + recipe.scratch_words(window.len() as u16);
-    recipe.extract(window, &mut [], &mut output[output_at.clone()], &mut scratch[scratch_at.clone()]);
+    recipe.extract(
+        window,
+        &mut [],
+        &mut output[output_at.clone()],
+        &mut scratch[scratch_at.clone()],
+    );
 
     let same = output[output_at.clone()] == *expected;
     output[output_at].fill(PAINT);

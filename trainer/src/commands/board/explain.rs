@@ -44,7 +44,15 @@ pub fn explain(refusal: Refusal, model: Option<&Model>, offer: Option<&Offer>) -
             available / 1024
         ),
         Refusal::Damaged => "the model in the board's flash is damaged; push it again".into(),
-        Refusal::Incompatible => format!("the firmware is too old for the model; {REFLASH}"),
+        // A version 1 model is refused only for a front end that the firmware was built without.
+        Refusal::Incompatible if model.is_some_and(|model| model.format_version() == 1) => {
+            format!("the firmware lacks a front end that the model needs; {REFLASH}")
+        }
+        Refusal::Incompatible => format!(
+            "the board's firmware is older than the model's format{}; make a model that it can \
+             run with `misfit train --format 1`, or {REFLASH}",
+            needs(&|model| Some(format!("version {}", model.format_version()))),
+        ),
         Refusal::SelfTestFailed => "the board failed the model's known-answer test, so it would \
              score differently from this computer; train and flash with one version of misfit"
             .into(),
