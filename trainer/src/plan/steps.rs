@@ -32,7 +32,8 @@ impl SampleUse {
     }
 }
 
-/// Each channel's offset and step. `can_freeze` says that rows are successive readings, not separate examples.
+/// Each channel's offset and step. `can_freeze` says that rows are successive readings,
+/// not separate examples.
 pub fn channels(
     summaries: &[ChannelSummary],
     sample_use: SampleUse,

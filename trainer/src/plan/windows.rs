@@ -82,7 +82,7 @@ pub fn extract(
                 continue;
             }
             let origin = Origin { source: stretch.source, row: index + 1 - length };
-            match front_end.extract(&mut scratch, |channel, _| features.extend(&*channel)) {
+            match front_end.extract(&mut scratch, |channel, _| features.extend(channel)) {
                 None => origins.push(origin),
                 Some(fault) => {
                     glitches.push((origin, fault.channel.into()));
