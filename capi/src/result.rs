@@ -44,7 +44,7 @@ impl From<Error> for misfit_result {
     fn from(error: Error) -> Self {
         match error {
             Error::NotAModel => Self::MISFIT_ERROR_NOT_A_MODEL,
-            Error::UnknownVersion { .. } => Self::MISFIT_ERROR_VERSION,
+            Error::UnknownVersion { .. } | Error::UnknownPart { .. } => Self::MISFIT_ERROR_VERSION,
             Error::Truncated { .. } => Self::MISFIT_ERROR_TRUNCATED,
             Error::Damaged | Error::Malformed => Self::MISFIT_ERROR_DAMAGED,
             Error::MemoryTooSmall { .. } => Self::MISFIT_ERROR_MEMORY,

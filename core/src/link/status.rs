@@ -144,7 +144,9 @@ pub enum Refusal {
 impl From<Error> for Refusal {
     fn from(error: Error) -> Self {
         match error {
-            Error::UnknownVersion { .. } | Error::MissingFeature { .. } => Self::Incompatible,
+            Error::UnknownVersion { .. }
+            | Error::UnknownPart { .. }
+            | Error::MissingFeature { .. } => Self::Incompatible,
             Error::SelfTestFailed => Self::SelfTestFailed,
             _ => Self::Damaged,
         }

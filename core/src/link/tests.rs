@@ -126,3 +126,9 @@ fn lists() {
         Range,
     ]);
 }
+
+#[test]
+fn a_part_from_a_later_version_is_incompatible_and_not_damaged() {
+    let error = crate::Error::UnknownPart { part: "score term", tag: 99 };
+    assert_eq!(Refusal::from(error), Refusal::Incompatible);
+}
