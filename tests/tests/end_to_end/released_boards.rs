@@ -40,8 +40,7 @@ fn run(scratch: &Scratch, arguments: &str) -> String {
 
 #[test]
 fn todays_firmware_boots_from_a_released_boards_flash_and_gives_its_verdicts() {
-    let mut options = ReadOptions::default();
-    options.rate = Some(200.0);
+    let options = ReadOptions { rate: Some(200.0), ..ReadOptions::default() };
     let replay = Replay::read(&data::sources(&[release("remounted.csv")]).unwrap(), &options);
     let mut image =
         Firmware::VIRTUAL_BOARD.image_in(&firmware::folder_with(&["virtual-board"])).unwrap();
