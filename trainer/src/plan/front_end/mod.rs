@@ -1,10 +1,11 @@
 //! Chooses the window and the features.
 
+mod bands;
+
 use anyhow::{Result, ensure};
+use bands::{Bands, LONGEST_FRAME};
 use misfit_core::internals::List;
-use misfit_core::internals::features::{
-    BandShape, Block, Frames, MIN_FRAME, Recipe, Spacing, Spectrum, Statistics,
-};
+use misfit_core::internals::features::{Block, MIN_FRAME, Recipe, Statistics};
 
 use super::options::{Features, SignalOptions};
 use super::summary::ChannelSummary;
@@ -21,8 +22,6 @@ const SHORTEST_WINDOW: u16 = 32;
 const SLOW_WINDOW: u16 = 4;
 /// More features than this spread the data and the budget too thin.
 const MOST_FEATURES: usize = 128;
-/// Mel features stack this many frames, which shows how a sound changes within a window.
-const STACKED_FRAMES: u16 = 4;
 
 /// A window and its features.
 #[derive(Clone, Debug, PartialEq)]
@@ -37,24 +36,13 @@ pub struct FeatureChoice {
     blocks: Vec<u8>,
 }
 
-/// A [`Spectrum`] that owns its edges.
-struct Bands {
-    frame: u16,
-    stride: u16,
-    frames: Frames,
-    shape: BandShape,
-    edges: Vec<u8>,
-}
-
 /// The statistics and then the bands or, with neither, the samples themselves.
 fn blocks(statistics: Statistics, bands: Option<&Bands>) -> Vec<u8> {
     let mut blocks = Vec::new();
     if statistics != Statistics::NONE {
         blocks.push(Block::Statistics(statistics));
     }
-    if let Some(&Bands { frame, stride, frames, shape, ref edges }) = bands {
-        blocks.push(Block::Spectrum(Spectrum { frame, stride, frames, shape, edges }));
-    }
+    blocks.extend(bands.map(Bands::block));
     if blocks.is_empty() {
         blocks.push(Block::Samples);
     }
@@ -163,15 +151,17 @@ impl Chooser<'_> {
 
     /// The best window for a fast signal, then its halves, which need less memory.
     fn windows(&self) -> Vec<u16> {
-        // Each is long enough to hold several turns of the shafts that are watched at such a rate.
+        // Each is long enough to hold several turns of the shafts that are watched at such a rate,
+        // and so to have bins of about 10 Hz or less.
         let mut window = match self.dataset.layout.rate_hz.unwrap_or(100.0) {
             _ if self.options.features == Features::Raw => SHORTEST_WINDOW,
-            _ if self.is_audio() => 2048,
+            _ if self.is_audio() => LONGEST_FRAME,
             ..25.0 => 64,
             ..=100.0 => 128,
             ..=1000.0 => 256,
             ..=4000.0 => 512,
-            _ => 1024,
+            ..=14_000.0 => 1024,
+            _ => LONGEST_FRAME,
         };
         // Short captures of equal length are used whole.
         window = window.min(self.dataset.typical_stretch().try_into().unwrap_or(u16::MAX));
@@ -210,41 +200,5 @@ impl Chooser<'_> {
             hop: self.hop(window),
             blocks: blocks(statistics, bands.as_ref()),
         }
-    }
-
-    fn bands(&self, window: u16, halvings: u32) -> Option<Bands> {
-        let stacked = self.options.features == Features::Mel;
-        // Long windows average several frames, which is steadier and needs a smaller FFT.
-        let frame = match stacked {
-            true => (window / 2).clamp(MIN_FRAME, 1024),
-            false => window.min(if window < 2048 { 512 } else { 1024 }),
-        };
-        let spare = window - frame;
-        let steps = if stacked { STACKED_FRAMES - 1 } else { spare.div_ceil(frame / 2) };
-
-        let spacing = match self.dataset.layout.rate_hz {
-            _ if self.options.log_bands => Spacing::Log,
-            rate_hz if stacked || (self.is_audio() && self.options.features == Features::Auto) => {
-                Spacing::Mel { rate_hz: rate_hz.unwrap_or(2.0 * AUDIO_HZ) }
-            }
-            _ => Spacing::Linear,
-        };
-        // A band's energy is too noisy unless it sums about eight bins.
-        let copies =
-            self.dataset.layout.count * usize::from(if stacked { STACKED_FRAMES } else { 1 });
-        let affordable = (MOST_FEATURES / copies).clamp(4, 32) as u16;
-        let count = match (frame.next_power_of_two() / 16).clamp(4, affordable) >> halvings {
-            _ if self.options.bands.is_some() => self.options.bands?,
-            ..4 if self.wants_bands => 4,
-            ..4 => return None,
-            count => count,
-        };
-        Some(Bands {
-            frame,
-            stride: (spare / steps.max(1)).max(1),
-            frames: if stacked { Frames::Stacked } else { Frames::Averaged },
-            shape: spacing.shape(),
-            edges: spacing.edges(frame, count).collect(),
-        })
     }
 }
