@@ -65,6 +65,8 @@ enum misfit_result
     MISFIT_ERROR_NO_BASELINE = -13,
     // The stored baseline was learned with another model.
     MISFIT_ERROR_FOREIGN_BASELINE = -14,
+    // The threshold does not lie from 0.01 to 100.
+    MISFIT_ERROR_THRESHOLD = -15,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -225,6 +227,11 @@ misfit_result misfit_restart(misfit_detector *detector);
 
 // Starts a new window and clears the alarm. What was relearned stays.
 misfit_result misfit_reset(misfit_detector *detector);
+
+// Makes the model's score `threshold` the new 1.0, as `misfit tune --threshold` does: with 2.0
+// every score halves. It must lie from 0.01 to 100. Each call replaces the last, and nothing stores it.
+misfit_result misfit_set_threshold(misfit_detector *detector,
+                                   float threshold);
 
 // Writes a verdict's cause as `misfit score` prints it, such as `z RMS + x level`, or an empty
 // string. The text is UTF-8, and is terminated even if it is cut short.

@@ -38,6 +38,8 @@ pub enum misfit_result {
     MISFIT_ERROR_NO_BASELINE = -13,
     /// The stored baseline was learned with another model.
     MISFIT_ERROR_FOREIGN_BASELINE = -14,
+    /// The threshold does not lie from 0.01 to 100.
+    MISFIT_ERROR_THRESHOLD = -15,
 }
 
 impl From<Error> for misfit_result {
@@ -51,6 +53,7 @@ impl From<Error> for misfit_result {
             Error::WrongLength { .. } => Self::MISFIT_ERROR_LENGTH,
             Error::BadCountSize => Self::MISFIT_ERROR_COUNT_SIZE,
             Error::ForeignBaseline => Self::MISFIT_ERROR_FOREIGN_BASELINE,
+            Error::BadThreshold => Self::MISFIT_ERROR_THRESHOLD,
             Error::SelfTestFailed => Self::MISFIT_ERROR_SELF_TEST,
             _ => Self::MISFIT_ERROR_UNSUPPORTED,
         }

@@ -111,6 +111,17 @@ pub unsafe extern "C" fn misfit_reset(detector: *mut misfit_detector) -> misfit_
     attempt(|| unsafe { pointer::one_mut(detector) }.map(|detector| detector.inner.reset()))
 }
 
+/// Makes the model's score `threshold` the new 1.0, as `misfit tune --threshold` does: with 2.0
+/// every score halves. It must lie from 0.01 to 100. Each call replaces the last, and nothing stores it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn misfit_set_threshold(
+    detector: *mut misfit_detector,
+    threshold: f32,
+) -> misfit_result {
+    // SAFETY: the header's contract.
+    attempt(|| Ok(unsafe { pointer::one_mut(detector) }?.inner.set_threshold(threshold)?))
+}
+
 unsafe fn push_one<T>(
     detector: *mut misfit_detector,
     sample: *const T,

@@ -70,6 +70,7 @@ fn verdicts_and_codes_are_those_of_the_rust_api() {
             450 => (twin.restart(), unsafe { misfit_restart(detector) }).1,
             600 => (twin.reset(), unsafe { misfit_reset(detector) }).1,
             700 => (twin.relearn(4), unsafe { misfit_relearn(detector, 4) }).1,
+            900 => (twin.set_threshold(2.5), unsafe { misfit_set_threshold(detector, 2.5) }).1,
             1200 => (twin.forget(), unsafe { misfit_forget(detector) }).1,
             _ => MISFIT_OK,
         };
@@ -214,6 +215,7 @@ fn every_pointer_is_checked() {
                 misfit_reset(bad.cast()),
                 misfit_relearn(bad.cast(), 4),
                 misfit_forget(bad.cast()),
+                misfit_set_threshold(bad.cast(), 2.0),
                 misfit_store(bad.cast(), any.cast(), 8),
                 misfit_restore(bad.cast(), any.cast(), 8),
                 misfit_encode(bad.cast(), any.cast(), code),

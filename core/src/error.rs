@@ -53,6 +53,8 @@ pub enum Error {
         /// The kind's number in the file.
         tag: u32,
     },
+    /// The threshold does not lie from 0.01 to 100.
+    BadThreshold,
 }
 
 impl fmt::Display for Error {
@@ -77,6 +79,7 @@ impl fmt::Display for Error {
             Self::ForeignBaseline => f.write_str("the baseline belongs to another model"),
             Self::SelfTestFailed => f.write_str("the known-answer test failed"),
             Self::UnknownPart { part, tag } => write!(f, "{part} {tag} is unknown to this build"),
+            Self::BadThreshold => f.write_str("the threshold must lie from 0.01 to 100"),
         }
     }
 }

@@ -98,7 +98,8 @@ pub enum Status {
     Frozen,
     /// Samples were lost just before this one.
     Gap,
-    /// A reading was at least eight times as far out as any in training.
+    /// A reading was at least eight times as far out as any in training. From format version 2 on, a
+    /// whole signal that has grown so far is the machine's fault instead: anomalous, and `Ok`.
     OutOfRange,
     /// The detector took this window as an example of the new normal.
     Learning,

@@ -76,7 +76,12 @@ impl<'a> Baseline<'a> {
 
     /// Turns a score against the trained threshold into one against the threshold in use.
     pub fn rescale(&self, score: Score) -> Score {
-        let bits = fixed_product(score.to_bits().into(), self.gain().into(), 16);
-        Score::from_bits(u32::try_from(bits).unwrap_or(u32::MAX))
+        times(score, self.gain())
     }
+}
+
+/// `score` times a `gain` with 16 fraction bits.
+pub fn times(score: Score, gain: u32) -> Score {
+    let bits = fixed_product(score.to_bits().into(), gain.into(), 16);
+    Score::from_bits(u32::try_from(bits).unwrap_or(u32::MAX))
 }

@@ -1,5 +1,6 @@
 //! From a full window, or a gap, to a verdict.
 
+use super::baseline::times;
 use super::{Detector, Stage};
 use crate::scale::{Scale, scale_features};
 use crate::verdict::{Cause, Score, Status, Verdict};
@@ -33,8 +34,13 @@ impl Detector<'_> {
 
         let measurement = back_end.measure();
         let trained = model.contents.scoring.score(measurement.total);
-        let mut score = baseline.rescale(trained);
-        if let Some(Fault { status, channel }) = fault {
+        let mut score = times(baseline.rescale(trained), self.threshold_gain);
+        // An overload is the machine's fault, but a lesson cannot learn from clipped samples. Version
+        // 1 keeps the verdicts that it was released with.
+        let is_machines = |fault: &Fault| {
+            fault.is_overload && self.lesson.is_none() && model.format_version() != 1
+        };
+        if let Some(Fault { status, channel, .. }) = fault.filter(|fault| !is_machines(fault)) {
             // In a cause, the channels are numbered after the features.
             self.cause = Cause::one((back_end.scaled.len() as u16).wrapping_add(channel));
             let measured = if status == Status::Invalid { Score::default() } else { score };
@@ -47,7 +53,7 @@ impl Detector<'_> {
             }
             return (Score::default(), Status::Learning);
         }
-        if !in_range {
+        if !in_range || fault.is_some() {
             score = score.max(Score::JUST_OVER);
         }
         if score > Score::THRESHOLD {

@@ -6,6 +6,7 @@
 //! | `judge` | Runs the front end and the back end on a window, and follows the scores over time. |
 //! | `baseline` | What counts as normal now, in RAM and as firmware stores it. |
 //! | `lesson` | Changes the baseline. Only firmware that asks for a lesson links it. |
+//! | `threshold` | Lets firmware move the threshold. |
 //! | `coding`, `self_test` | Other uses of the same stages. |
 
 mod baseline;
@@ -15,6 +16,7 @@ mod judge;
 mod lesson;
 mod lesson_scores;
 mod self_test;
+mod threshold;
 #[cfg(feature = "link")]
 mod wired;
 
@@ -49,6 +51,8 @@ pub struct Detector<'a> {
     back_end: BackEnd<'a>,
     baseline: Baseline<'a>,
     lesson: Option<Lesson>,
+    /// What [`Self::set_threshold`] multiplies scores by, with 16 fraction bits.
+    threshold_gain: u32,
     alarm: Alarm,
     /// Of the latest anomalous window.
     cause: Cause,
@@ -117,6 +121,7 @@ impl<'a> Detector<'a> {
             back_end: BackEnd::in_memory(network, scoring, scaled, scratch, sizes.code_len),
             baseline: Baseline::new(model, &mut memory),
             lesson: None,
+            threshold_gain: baseline::UNIT_GAIN,
             alarm: Alarm::default(),
             cause: Cause::NONE,
             after_gap: false,

@@ -3,6 +3,7 @@
 mod channel;
 mod count_scale;
 mod counts;
+mod overload;
 mod sampling;
 
 use core::cell::Cell;
@@ -26,6 +27,8 @@ pub struct Fault {
     pub status: Status,
     /// The channel that has it.
     pub channel: u16,
+    /// Whether readings are out of range because the signal itself has grown so strong.
+    pub is_overload: bool,
 }
 
 /// What is kept for each channel. Its 20 bytes are part of the RAM that models were stated to need.
@@ -82,7 +85,7 @@ impl<'a> Window<'a> {
             filled: 0,
             kept: 0,
             skip: 0,
-            fault: Fault { status: Status::Invalid, channel: 0 },
+            fault: Fault { status: Status::Invalid, channel: 0, is_overload: false },
             fault_span: 0,
         };
         window.clear();
@@ -142,7 +145,7 @@ impl<'a> Window<'a> {
         let status = if sample.is_some() { Status::OutOfRange } else { Status::Invalid };
         // A window that holds both kinds is invalid, until the later one has slid out too.
         if self.fault_span == 0 || self.fault.status != Status::Invalid || sample.is_none() {
-            self.fault = Fault { status, channel: channel as u16 };
+            self.fault = Fault { status, channel: channel as u16, is_overload: false };
         }
         self.fault_span = self.filled.wrapping_add(1);
         if sample.is_some_and(|sample| sample > 0) { i16::MAX } else { i16::MIN }
@@ -156,7 +159,11 @@ impl<'a> Window<'a> {
 
     /// What is wrong with a full window. Call it once a window, since it follows runs of equal samples.
     pub fn inspect(&mut self) -> Option<Fault> {
-        let mut fault = (self.fault_span > 0).then_some(self.fault);
+        let mut fault = (self.fault_span > 0).then(|| Fault {
+            is_overload: self.fault.status == Status::OutOfRange
+                && self.channels().any(overload::is_overload),
+            ..self.fault
+        });
         let (mut rest, length) = (&*self.samples, self.length());
         for (index, state) in self.states.iter_mut().enumerate() {
             let fresh =
@@ -164,7 +171,11 @@ impl<'a> Window<'a> {
             state.count_repeats(fresh.unwrap_or_default());
             let limit = self.sampling.channels.get(index).map_or(0, |channel| channel.frozen_log2);
             if limit > 0 && state.repeats >> (limit % 32) > 0 && fault.is_none() {
-                fault = Some(Fault { status: Status::Frozen, channel: index as u16 });
+                fault = Some(Fault {
+                    status: Status::Frozen,
+                    channel: index as u16,
+                    is_overload: false,
+                });
             }
         }
         fault
@@ -266,7 +277,7 @@ mod tests {
             let mut readings = ramp(12);
             readings[5][1] = reading;
             let faults = Vec::from_iter(windows(4, 2, &readings).into_iter().map(|(_, f)| f));
-            let fault = Some(Fault { status, channel: 1 });
+            let fault = Some(Fault { status, channel: 1, is_overload: false });
             assert_eq!(faults, [None, fault, fault, None, None]);
         }
     }
