@@ -6,7 +6,7 @@
 use heapless::{String, Vec};
 use serde::{Deserialize, Serialize};
 
-use super::{Alarm, BoardStatus, Offer, Refusal, Settings};
+use super::{Alarm, BoardStatus, EvidencePiece, Offer, Refusal, Settings};
 use crate::Verdict;
 
 /// The bytes of a model in each [`Request::Write`] but the last.
@@ -23,9 +23,9 @@ pub const LEASE_MS: u64 = 3000;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Request {
-    /// Asks for [`Reply::Status`].
+    /// Asks for [`Reply::Status`], [as the first release knew it](BoardStatus::as_released).
     Status,
-    /// Asks for [`Reply::Offer`].
+    /// Asks for [`Reply::Offer`] of the first sensor.
     Offer,
     /// Asks for [`Reply::Alarm`]: the oldest one kept whose number is at least this.
     Alarm(u32),
@@ -69,6 +69,18 @@ pub enum Request {
     /// count is one step of the model's channel. It is unsupported for a model with more than
     /// [`MAX_CHANNELS`](super::MAX_CHANNELS).
     FeedCounts(Vec<i32, BATCH_COUNTS>),
+    /// Asks for [`Reply::Status`] with every cause as it is.
+    ExactStatus,
+    /// Asks for [`Reply::Offer`] of this sensor, counting from 0. It is unsupported past the last.
+    OfferOf(u8),
+    /// Asks for [`Reply::Evidence`].
+    Evidence {
+        /// With an offset of 0, the oldest alarm in flash whose number is at least this.
+        /// Otherwise that very one.
+        number: u32,
+        /// The place of the piece.
+        offset: u32,
+    },
 }
 
 /// What a board sends unasked.
@@ -81,6 +93,14 @@ pub enum Topic {
     Verdicts,
     /// Every sample. The model pauses if it needs other settings.
     Samples(Settings),
+    /// For a sensor that is faster than the line: as many samples as the board's memory holds,
+    /// and then the next such burst. Each begins with [`Seam::Restart`].
+    Bursts {
+        /// As in [`Request::OfferOf`].
+        sensor: u8,
+        /// A choice from its offer.
+        settings: Settings,
+    },
 }
 
 /// The method of [`Detector`](crate::Detector) to call between two samples that are fed.
@@ -137,6 +157,8 @@ pub enum Reply {
     Name(String<64>),
     /// The time that the samples fed took.
     Cost(Cost),
+    /// Part of an alarm in flash, or none if there is no such alarm.
+    Evidence(Option<EvidencePiece>),
 }
 
 /// Consecutive readings of the sensor.

@@ -16,6 +16,7 @@
 //! # Ok::<(), misfit_core::link::FrameError>(())
 //! ```
 
+mod evidence;
 mod frame;
 mod message;
 mod offer;
@@ -23,10 +24,11 @@ mod status;
 #[cfg(test)]
 mod tests;
 
+pub use evidence::{Evidence, EvidencePiece};
 pub use frame::{Decoder, Encoder, Frame, FrameError, VERSION};
 pub use message::{
     BATCH_COUNTS, CHUNK_BYTES, Cost, FEED_VALUES, LEASE_MS, Mark, Message, Reply, Request, Samples,
     Seam, Topic,
 };
-pub use offer::{MAX_CHANNELS, Offer, Range, Settings, Wiring};
+pub use offer::{MAX_CHANNELS, Offer, Range, Settings, Wiring, rates_agree};
 pub use status::{Alarm, Baseline, BoardStatus, Counters, Refusal, Running, SensorFault};

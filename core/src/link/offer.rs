@@ -12,6 +12,12 @@ pub const MAX_CHANNELS: usize = 8;
 /// A rate that is further off moves the spectrum into other bands than the model knows.
 const RATE_TOLERANCE: f32 = 0.05;
 
+/// Whether samples at `rate_hz` can stand for samples at `expected_hz`: within 5 %. It is the one
+/// rule for files, for a sensor's settings and for its measured rate.
+pub fn rates_agree(rate_hz: f32, expected_hz: f32) -> bool {
+    (rate_hz - expected_hz).abs() <= expected_hz * RATE_TOLERANCE
+}
+
 /// What a sensor can supply. The first rate and the first range are its defaults.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Offer {
@@ -86,9 +92,8 @@ impl Offer {
         rate_hz: Option<f32>,
         full_scale: Option<f32>,
     ) -> Result<Settings, Refusal> {
-        let rate = self.rates_hz.iter().position(|&offered| {
-            rate_hz.is_none_or(|wanted| (wanted - offered).abs() <= offered * RATE_TOLERANCE)
-        });
+        let rate = (self.rates_hz.iter())
+            .position(|&offered| rate_hz.is_none_or(|wanted| rates_agree(wanted, offered)));
         let range = self.ranges.iter().position(|offered| {
             full_scale.zip(offered.full_scale).is_none_or(|(wanted, offered)| wanted == offered)
         });
@@ -96,6 +101,12 @@ impl Offer {
             rate: rate.ok_or(Refusal::Rate)? as u8,
             range: range.ok_or(Refusal::Range)? as u8,
         })
+    }
+
+    /// Whether this sensor has the channels of `model`. Of a board's sensors, the first that does
+    /// is the model's.
+    pub fn has_channels_of(&self, model: &Model) -> bool {
+        self.find(model.channel_names(), model.channel_count()).is_some()
     }
 
     /// How this sensor feeds `model`: by name, or by position if either side has no names.

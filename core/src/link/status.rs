@@ -23,12 +23,31 @@ pub struct BoardStatus {
     pub counters: Counters,
 }
 
+impl BoardStatus {
+    /// The status with the nearest cause that the first release knew in place of any later one,
+    /// since a host cannot decode a message that holds a variant it lacks.
+    pub fn as_released(mut self) -> Self {
+        if let Err(Refusal::TooSlow { .. }) = self.model {
+            self.model = Err(Refusal::Rate);
+        }
+        if let Some(SensorFault::WrongRate { .. }) = self.sensor_fault {
+            self.sensor_fault = Some(SensorFault::Silent);
+        }
+        self
+    }
+
+    /// Whether [`Self::as_released`] may have put a cause in place of another.
+    pub fn may_be_inexact(&self) -> bool {
+        self.model == Err(Refusal::Rate) || self.sensor_fault == Some(SensorFault::Silent)
+    }
+}
+
 /// The model that a board runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Running {
     /// Its [`id`](crate::Model::id).
     pub id: u32,
-    /// The sensor settings that it needs, on a board with a sensor.
+    /// The sensor settings that it needs, if it takes the board's first sensor.
     pub settings: Option<Settings>,
     /// What it takes as normal.
     pub baseline: Baseline,
@@ -82,7 +101,7 @@ pub struct Counters {
     pub flash_faults: u32,
 }
 
-/// Why a sensor delivers nothing.
+/// Why a sensor delivers nothing that can be trusted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
@@ -98,6 +117,13 @@ pub enum SensorFault {
     Bus,
     /// It answers, but has no samples.
     Silent,
+    /// By the board's clock its rate does not [agree](super::rates_agree) with the model's.
+    WrongRate {
+        /// The rate that it has, in thousandths of a hertz.
+        measured_millihertz: u32,
+        /// The model's.
+        expected_millihertz: u32,
+    },
 }
 
 /// Why a board refused a request or a model.
@@ -139,6 +165,13 @@ pub enum Refusal {
     Rate,
     /// The sensor lacks the range that the model was recorded with.
     Range,
+    /// The board cannot score the windows as fast as they come.
+    TooSlow {
+        /// The time that one took, in microseconds.
+        needed_us: u32,
+        /// The time that the board has for one.
+        available_us: u32,
+    },
 }
 
 impl From<Error> for Refusal {

@@ -45,6 +45,13 @@ fn requests() {
     assert_bytes(Request::Mark(Mark::Reset), &[11, 2]);
     assert_bytes(Request::Profile, &[12]);
     assert_bytes(Request::FeedCounts([-1, 2].into()), &[13, 2, 1, 4]);
+    assert_bytes(Request::ExactStatus, &[14]);
+    assert_bytes(Request::OfferOf(1), &[15, 1]);
+    assert_bytes(Request::Evidence { number: 7, offset: 8 }, &[16, 7, 8]);
+    assert_bytes(
+        Request::Listen(Topic::Bursts { sensor: 7, settings: SETTINGS }),
+        &[4, 3, 7, 1, 2],
+    );
 }
 
 #[test]
@@ -92,6 +99,22 @@ fn replies() {
     assert_bytes(Reply::Alarm(Some(alarm)), &[&[3, 1, 6, 7, 1, 8], VERDICT_BYTES].concat());
     assert_bytes(Reply::Name("x".try_into().unwrap()), &[4, 1, b'x']);
     assert_bytes(Reply::Cost(Cost { windows: 9, ticks: [1, 2, 3, 4] }), &[5, 9, 1, 2, 3, 4]);
+    let piece = EvidencePiece { number: 7, since_reset: true, len: 8, bytes: [9].into() };
+    assert_bytes(Reply::Evidence(Some(piece)), &[6, 1, 7, 1, 8, 1, 9]);
+}
+
+#[test]
+fn evidence() {
+    let evidence = Evidence {
+        model: 6,
+        at_ms: 7,
+        verdict: VERDICT,
+        cause: ["x".try_into().unwrap()].into(),
+        skipped: 8,
+        sensor: Offer::default(),
+        is_16_bit: true,
+    };
+    assert_bytes(evidence, &[&[6, 7], VERDICT_BYTES, &[1, 1, b'x', 8, 0, 0, 0, 0, 1]].concat());
 }
 
 #[test]
@@ -107,6 +130,7 @@ fn lists() {
     {
         use SensorFault::*;
         assert_tags([Absent, WrongIdentity { found: 0 }, Bus, Silent]);
+        assert_bytes(WrongRate { measured_millihertz: 7, expected_millihertz: 8 }, &[4, 7, 8]);
     }
     use Refusal::*;
     assert_tags([
@@ -124,6 +148,7 @@ fn lists() {
         Channels,
         Rate,
         Range,
+        TooSlow { needed_us: 0, available_us: 0 },
     ]);
 }
 
