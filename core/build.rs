@@ -9,15 +9,24 @@ fn main() {
 
     let target = env::var("TARGET").unwrap_or_default();
     let flags = env::var("CARGO_ENCODED_RUSTFLAGS").unwrap_or_default();
+    // The Armv8-M target leaves both extensions open. Naming a CPU settles them, unless a target
+    // feature takes one away again.
     let armv8m = target.starts_with("thumbv8m.main");
-    let helium = armv8m && ["cortex-m55", "cortex-m85"].iter().any(|cpu| flags.contains(cpu));
-    let dsp = helium
-        || target.starts_with("thumbv7em")
-        || (armv8m && env::var_os("CARGO_FEATURE_DSP").is_some());
+    let names = |cpus: [&str; 2]| armv8m && cpus.iter().any(|cpu| flags.contains(cpu));
+    let lacks = |feature: &str| flags.split(['=', ',', '\x1f']).any(|flag| flag == feature);
+    let has_vectors = names(["cortex-m55", "cortex-m85"]);
+    let dsp_is_named = (has_vectors || names(["cortex-m33", "cortex-m35p"])) && !lacks("-dsp");
+    let dsp_is_asked_for = armv8m && env::var_os("CARGO_FEATURE_DSP").is_some();
+    let helium = has_vectors && dsp_is_named && !lacks("-mve");
+    let dsp = dsp_is_named || dsp_is_asked_for || target.starts_with("thumbv7em");
 
     if dsp {
         println!("cargo::rustc-cfg=has_dsp");
     }
+    // The Cargo feature tells the compiler nothing, so each piece of assembly tells the assembler.
+    let directive = if dsp_is_asked_for && !dsp_is_named { ".cpu cortex-m33" } else { "" };
+    println!("cargo::rustc-env=MISFIT_ALLOW_DSP={directive}");
+
     let kernels = [("helium", helium), ("dsp", dsp), ("thumb1", target.starts_with("thumbv6m"))];
     if let Some((kernel, _)) = kernels.into_iter().find(|&(_, runs)| runs) {
         println!("cargo::rustc-cfg=tuned");

@@ -101,11 +101,12 @@ fn build_to_publish(name: &str, feature: &str, cpu: Cpu) -> Result<Vec<u8>> {
     let (sh, target, out) = (workspace::shell()?, cpu.target(), workspace::output_dir("firmware")?);
     let home = env::var_os("CARGO_HOME").map(PathBuf::from);
     let home = home.or(env::home_dir().map(|home| home.join(".cargo"))).context("no cargo home")?;
-    let mut remaps = vec![format!("--remap-path-prefix={}=build", out.display())];
+    let mut flags = Vec::from_iter(cpu.rustflag().map(String::from));
+    flags.push(format!("--remap-path-prefix={}=build", out.display()));
     for registry in fs::read_dir(home.join("registry/src"))? {
-        remaps.push(format!("--remap-path-prefix={}=crates", registry?.path().display()));
+        flags.push(format!("--remap-path-prefix={}=crates", registry?.path().display()));
     }
-    let flags = format!("target.{target}.rustflags={}", serde_json::to_string(&remaps)?);
+    let flags = format!("target.{target}.rustflags={}", serde_json::to_string(&flags)?);
     cross::cargo(&sh, "build", target)?
         .args(["--quiet", "--package", "misfit-firmware", "--bin", name, "--features", feature])
         .args(["--config", &flags, "--target-dir"])

@@ -29,7 +29,7 @@ macro_rules! instruction {
             // SAFETY: the instruction reads and writes only the registers that it names.
             unsafe {
                 core::arch::asm!(
-                    $assembly, inout(reg) low, inout(reg) high, $($x = in(reg) $x,)+
+                    env!("MISFIT_ALLOW_DSP"), $assembly, inout(reg) low, inout(reg) high, $($x = in(reg) $x,)+
                     options(pure, nomem, nostack, preserves_flags),
                 );
             }
@@ -44,7 +44,7 @@ macro_rules! instruction {
             // SAFETY: as above. Only a sum that overflows, and none does, sets a flag.
             unsafe {
                 core::arch::asm!(
-                    $assembly, lateout(reg) result, $($x = in(reg) $x,)+
+                    env!("MISFIT_ALLOW_DSP"), $assembly, lateout(reg) result, $($x = in(reg) $x,)+
                     options(pure, nomem, nostack, preserves_flags),
                 );
             }

@@ -141,6 +141,7 @@ impl CountScale {
         // counts from the first to `last`, each at its own size, and writes at most every sample.
         unsafe {
             core::arch::asm!(
+                env!("MISFIT_ALLOW_DSP"),
                 "2:",
                 ".if {size} == 2",
                 "ldrsh r0, [{end}, {offset}]",

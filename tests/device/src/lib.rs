@@ -1,14 +1,19 @@
-//! What the binaries that run under QEMU share: their inputs, and a way to end.
+//! What the binaries that run under QEMU share: their inputs, their output and a way to end.
 
 #![no_std]
 #![cfg(feature = "qemu")]
 
+#[allow(unsafe_code)]
+#[cfg_attr(target_arch = "arm", path = "arm.rs")]
+#[cfg_attr(target_arch = "riscv32", path = "riscv.rs")]
+mod board;
+
+use core::fmt::{self, Write};
 use core::hint::black_box;
 
-use cortex_m_rt::{ExceptionFrame, exception};
-use cortex_m_semihosting::{debug, hio};
-// Linked for its critical section.
-use cortex_m as _;
+#[cfg(target_arch = "riscv32")]
+pub use board::trap;
+pub use board::{enforce_alignment, exit, print};
 
 /// The host fills this in the linked image, so the compiler can assume nothing about it. Each
 /// input is its length in one word, then its bytes, padded to a whole word.
@@ -29,23 +34,23 @@ pub fn inputs() -> impl Iterator<Item = &'static [u8]> {
     })
 }
 
-/// Ends QEMU, with a status of zero for success.
-pub fn exit(success: bool) -> ! {
-    loop {
-        debug::exit(if success { debug::EXIT_SUCCESS } else { debug::EXIT_FAILURE });
+/// QEMU's standard output.
+pub struct Output;
+
+impl Write for Output {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        print(text.as_bytes());
+        Ok(())
     }
+}
+
+/// Says how many cases were compared, and ends with success.
+pub fn finish(cases: usize) -> ! {
+    exit(writeln!(Output, "{cases} cases agree").is_ok())
 }
 
 #[panic_handler]
 fn panic(info: &core::panic::PanicInfo) -> ! {
-    cortex_m_semihosting::hprintln!("{}", info);
-    exit(false)
-}
-
-#[allow(unsafe_code)]
-#[exception]
-unsafe fn HardFault(_: &ExceptionFrame) -> ! {
-    // `hprintln!` would put the formatter in every image.
-    let _ = hio::hstdout().and_then(|mut out| out.write_all(b"hard fault"));
+    let _ = writeln!(Output, "{info}");
     exit(false)
 }

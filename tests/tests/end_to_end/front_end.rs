@@ -75,7 +75,7 @@ fn run(name: &str, cpu: Cpu, inputs: &[Vec<u8>]) -> Result<String> {
 #[test]
 fn every_cpu_agrees_with_the_host() -> Result<()> {
     let inputs = cases()?;
-    for cpu in Cpu::ALL {
+    for cpu in Cpu::TESTED {
         assert_eq!(run("front-end", cpu, &inputs)?, format!("{} cases agree\n", inputs.len() / 3));
     }
     Ok(())

@@ -92,6 +92,16 @@ fn dsp_agrees_with_the_host() -> Result<()> {
 }
 
 #[test]
+fn dsp_on_a_cortex_m33_agrees_with_the_host() -> Result<()> {
+    agrees_with_the_host(Cpu::M33, &[Layout::Dsp, Layout::DspBytes])
+}
+
+#[test]
+fn risc_v_agrees_with_the_host() -> Result<()> {
+    agrees_with_the_host(Cpu::Rv32, &LAYOUTS)
+}
+
+#[test]
 fn helium_agrees_with_the_host() -> Result<()> {
     agrees_with_the_host(Cpu::M55, &[Layout::Helium, Layout::HeliumBytes])
 }
@@ -100,7 +110,9 @@ fn helium_agrees_with_the_host() -> Result<()> {
 fn a_wrong_answer_is_noticed() -> Result<()> {
     let mut inputs = case(&mut ChaCha8Rng::seed_from_u64(6), &[Layout::Dsp]);
     inputs[2][0] ^= 1;
-    let error = Image::build("wrong", "kernels", &[], Cpu::M4, &inputs)?.run().unwrap_err();
-    assert!(error.to_string().contains("case 0 differs"), "{error}");
+    for cpu in [Cpu::M4, Cpu::Rv32] {
+        let error = Image::build("wrong", "kernels", &[], cpu, &inputs)?.run().unwrap_err();
+        assert!(error.to_string().contains("case 0 differs"), "{error}");
+    }
     Ok(())
 }

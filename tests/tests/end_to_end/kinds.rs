@@ -225,10 +225,10 @@ fn every_kind_and_operation_gives_the_hosts_bits_on_every_cpu() {
         ("blobs.idx --kind vae --layers 9,3", &images),
         ("fan.csv --rate 200 --window 64 --kind vae --layers 9,3", &signal),
     ];
-    for cpu in Cpu::ALL {
+    for cpu in Cpu::TESTED {
         let (mut inputs, mut expected) = (Vec::new(), String::new());
         for (flags, readings) in models {
-            scratch.run(&format!("train {flags} --epochs 10 --cpu {} -o m", cpu.name()));
+            scratch.run(&format!("train {flags} --epochs 10 --cpu {} -o m", cpu.packing().name()));
             let readings = Vec::from_iter(readings.iter().map(|&reading| reading as f32));
             transcript::write(&scratch.read("m"), &readings, &mut expected).unwrap();
             inputs.extend([scratch.read("m"), bytemuck::cast_slice(&readings).to_vec()]);

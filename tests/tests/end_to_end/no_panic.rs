@@ -1,13 +1,14 @@
 //! The link-time proof that `misfit-core` cannot panic. `tests/no-panic` says how it works.
 
 use anyhow::Result;
-use xtask::cross::{self, Cpu};
+use xtask::cross::Cpu;
 use xtask::workspace;
 
 /// Whether the binary links, and what the linker said.
 fn link(cpu: Cpu, feature: &str) -> Result<(bool, String)> {
     let sh = workspace::shell()?;
-    let output = cross::cargo(&sh, "build", cpu.target())?
+    let output = cpu
+        .cargo(&sh, "build")?
         .args(["--package", "misfit-no-panic", "--features", feature])
         .quiet()
         .ignore_status()

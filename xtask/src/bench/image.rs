@@ -14,6 +14,10 @@ use crate::setup::{self, Program};
 use crate::workspace;
 
 const TIME_LIMIT: Duration = Duration::from_secs(120);
+const ARM_OPTIONS: &str = "-serial none -semihosting-config enable=on,target=native";
+/// No extension beyond `imc`, and a counter of instructions that is exact.
+const RISCV_OPTIONS: &str = "-serial stdio -bios none -icount shift=0 \
+    -cpu rv32,a=off,f=off,d=off,zba=off,zbb=off,zbc=off,zbs=off";
 
 /// An ELF file that needs nothing else to run.
 pub struct Image {
@@ -32,7 +36,7 @@ impl Image {
         cpu: Cpu,
         inputs: &[Vec<u8>],
     ) -> Result<Self> {
-        let features = [features, &["qemu"]].concat();
+        let features = [features, &["qemu"], if cpu == Cpu::M33 { &["dsp"] } else { &[] }].concat();
         let mut bytes = fs::read(cross::build("misfit-device-tests", binary, &features, cpu)?)?;
 
         let mut packed = Vec::new();
@@ -60,19 +64,25 @@ impl Image {
         match self.cpu {
             Cpu::M0 => "mps2-an385",
             Cpu::M4 => "mps2-an386",
+            Cpu::M33 => "mps2-an505",
             Cpu::M55 => "mps3-an547",
+            Cpu::Rv32 => "virt",
         }
     }
 
     /// Runs it to a successful end, and gives what it printed.
     pub fn run(&self) -> Result<String> {
-        setup::programs(&[Program::QEMU])?;
+        let (program, qemu, options) = match self.cpu {
+            Cpu::Rv32 => (Program::QEMU_RISCV, "qemu-system-riscv32", RISCV_OPTIONS),
+            _ => (Program::QEMU, "qemu-system-arm", ARM_OPTIONS),
+        };
+        setup::programs(&[program])?;
         let (log, messages) = (NamedTempFile::new()?, NamedTempFile::new()?);
-        let mut qemu = Command::new("qemu-system-arm")
+        let mut qemu = Command::new(qemu)
             .args(["-machine", self.machine(), "-kernel"])
             .arg(&self.elf)
-            .args(["-display", "none", "-serial", "none", "-monitor", "none", "-nic", "none"])
-            .args(["-semihosting-config", "enable=on,target=native"])
+            .args(["-display", "none", "-monitor", "none", "-nic", "none"])
+            .args(options.split(' '))
             .stdin(Stdio::null())
             .stdout(log.reopen()?)
             .stderr(messages.reopen()?)

@@ -45,7 +45,7 @@ pub fn measure(cpu: Cpu, inputs: &Inputs) -> Result<Vec<Speed>> {
     let core = match cpu {
         Cpu::M0 => "m0plus",
         Cpu::M4 => "m4",
-        Cpu::M55 => "none",
+        _ => "none",
     };
     let count = cmd!(sh, "python3 xtask/cycles.py {elf} --machine {machine} --core {core} --json");
     let output = count.ignore_status().output()?;

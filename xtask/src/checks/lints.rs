@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use xshell::{Cmd, cmd};
 
-use crate::cross::{self, Cpu};
+use crate::cross::Cpu;
 use crate::setup::{self, Program};
 use crate::{images, workspace};
 
@@ -27,23 +27,25 @@ pub fn host() -> Result<()> {
 
 pub fn device() -> Result<()> {
     for (binary, feature, cpu) in images::IMAGES {
-        cross_clippy("misfit-firmware", cpu.target(), &["--bin", binary, "--features", feature])?;
+        cross_clippy("misfit-firmware", cpu, &["--bin", binary, "--features", feature])?;
     }
     for cpu in Cpu::ALL {
-        cross_clippy("misfit-device-tests", cpu.target(), &["--all-features"])?;
+        cross_clippy("misfit-device-tests", cpu, &["--all-features"])?;
     }
-    cross_clippy("misfit-no-panic", Cpu::M4.target(), &["--all-features"])
+    // The footprint is measured on Arm alone.
+    cross_clippy("misfit-device-tests", Cpu::Rv32, &["--all-features", "--bin", "bench"])?;
+    cross_clippy("misfit-no-panic", Cpu::M4, &["--all-features"])
 }
 
 pub fn libraries() -> Result<()> {
     for feature in ["", "stats", "spectrum", "mel", "link", "defmt", "internals"] {
         let alone = ["--no-default-features", "--features", feature];
-        cross_clippy("misfit-core", Cpu::M4.target(), &alone)?;
+        cross_clippy("misfit-core", Cpu::M4, &alone)?;
     }
-    for target in Cpu::ALL.map(Cpu::target).into_iter().chain(["riscv32imac-unknown-none-elf"]) {
-        cross_clippy("misfit-core", target, &["--all-features"])?;
+    for cpu in Cpu::TESTED {
+        cross_clippy("misfit-core", cpu, &["--all-features"])?;
     }
-    cross_clippy("misfit-capi", Cpu::M4.target(), &["--all-features"])
+    cross_clippy("misfit-capi", Cpu::M4, &["--all-features"])
 }
 
 pub fn tools() -> Result<()> {
@@ -83,9 +85,9 @@ pub fn other_languages() -> Result<()> {
     Ok(())
 }
 
-fn cross_clippy(package: &str, target: &str, options: &[&str]) -> Result<()> {
+fn cross_clippy(package: &str, cpu: Cpu, options: &[&str]) -> Result<()> {
     let sh = workspace::shell()?;
-    strictly(cross::cargo(&sh, "clippy", target)?.args(["--package", package]).args(options))
+    strictly(cpu.cargo(&sh, "clippy")?.args(["--package", package]).args(options))
 }
 
 /// Runs a `cargo clippy` command with warnings denied.

@@ -22,6 +22,11 @@ impl Program {
         probe: "qemu-system-arm --version",
         packages: ["qemu-system-arm", "qemu-system-arm", "qemu-system-arm", "qemu"],
     };
+    /// `qemu-system-riscv32`
+    pub const QEMU_RISCV: Self = Self {
+        probe: "qemu-system-riscv32 --version",
+        packages: ["qemu-system-misc", "qemu-system-riscv", "qemu-system-riscv", "qemu"],
+    };
     /// `arm-none-eabi-objdump` and its kin.
     pub const ARM_BINUTILS: Self = Self {
         probe: "arm-none-eabi-objdump --version",

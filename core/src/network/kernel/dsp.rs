@@ -56,6 +56,7 @@ unsafe fn prepare(input: &[i16], bytes: bool, prepared: &mut [i32]) -> i32 {
     // SAFETY: the loop reads the whole tiles, and writes all of `prepared`. LDR takes any address.
     unsafe {
         asm!(
+            env!("MISFIT_ALLOW_DSP"),
             "cbz r1, 4f",
             "2:",
             "ldr r4, [r0, #4]",
@@ -119,6 +120,7 @@ pub unsafe fn accumulate(layer: Dense, input: &[i16], spare: &mut [i32], sums: &
     // assembler checks the sizes that `entry` relies on. r6 and r7 are restored.
     unsafe {
         asm!(
+            env!("MISFIT_ALLOW_DSP"),
             unrolled!(560),
             // Loads in a row take one cycle each, if none moves the next one's pointer.
             ".macro load_tile",
@@ -197,6 +199,7 @@ pub fn rescale(
     // SAFETY: all three slices have `rows` entries, a multiple of four. LDR and STR take any address.
     unsafe {
         asm!(
+            env!("MISFIT_ALLOW_DSP"),
             "2:",
             "ldm r8!, {{r2-r5}}",
             "ldr r1, [r9, #4]", "ldr r0, [r9], #8",

@@ -27,7 +27,8 @@ extern "C" fn bench_stop() {
     black_box(2);
 }
 
-#[cortex_m_rt::entry]
+misfit_device_tests::entry!(main);
+
 fn main() -> ! {
     let mut inputs = misfit_device_tests::inputs();
     let mut next = || inputs.next().expect("the image lacks an input");

@@ -9,8 +9,6 @@
 
 use core::hint::black_box;
 
-use cortex_m_semihosting::hio;
-
 const PAINT: u32 = 0x5a5a_5a5a;
 const PAINTED_WORDS: usize = 2048;
 
@@ -40,8 +38,8 @@ fn main() -> ! {
 
     let total = memory.unwrap_or(0) + 4 * depth;
     let digits = [12, 8, 4, 0].map(|shift| b"0123456789abcdef"[total >> shift & 15]);
-    let printed = hio::hstdout().and_then(|mut out| out.write_all(&digits)).is_ok();
-    misfit_device_tests::exit(printed && memory.is_some() && depth < PAINTED_WORDS)
+    misfit_device_tests::print(&digits);
+    misfit_device_tests::exit(memory.is_some() && depth < PAINTED_WORDS)
 }
 
 /// Scores one window, and gives the working memory that it took if there was a verdict.

@@ -6,14 +6,15 @@
 #![no_main]
 
 use bytemuck::{cast_slice, cast_slice_mut};
-use cortex_m_semihosting::hprintln;
 use misfit_core::internals::features::{MAX_FRAME, Recipe};
 
 /// Fills all memory that is lent out, so that a write beyond it, or a read before a write, shows.
 const PAINT: i32 = 0x5a5a_5a5a;
 
-#[cortex_m_rt::entry]
+misfit_device_tests::entry!(main);
+
 fn main() -> ! {
+    misfit_device_tests::enforce_alignment();
     let mut inputs = misfit_device_tests::inputs();
     let mut cases = 0;
     while let [Some(recipe), Some(samples), Some(expected)] =
@@ -30,8 +31,7 @@ fn main() -> ! {
         }
         cases += 1;
     }
-    hprintln!("{} cases agree", cases);
-    misfit_device_tests::exit(true)
+    misfit_device_tests::finish(cases)
 }
 
 /// Whether the recipe writes `expected`, and nothing outside its output and its scratch.

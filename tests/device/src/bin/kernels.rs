@@ -6,17 +6,16 @@
 #![no_main]
 
 use bytemuck::{cast_slice, cast_slice_mut};
-use cortex_m_semihosting::hprintln;
 use misfit_core::internals::network::Layers;
 use misfit_core::internals::{Arena, Channel, Count, Record, Records, Sampling, Window, Wired};
 
 /// Fills all memory that is lent out, so that a write beyond it, or a read before a write, shows.
 const PAINT: i32 = 0x5a5a_5a5a;
 
-#[cortex_m_rt::entry]
+misfit_device_tests::entry!(main);
+
 fn main() -> ! {
-    #[cfg(not(target_has_atomic = "8"))]
-    trap_unaligned_access();
+    misfit_device_tests::enforce_alignment();
     let mut inputs = misfit_device_tests::inputs();
     let mut cases = 0;
     while let [Some(packed), Some(input), Some(expected)] = core::array::from_fn(|_| inputs.next())
@@ -31,17 +30,7 @@ fn main() -> ! {
         cases += 1;
     }
     blocks_convert_as_single_samples_do();
-    hprintln!("{} cases agree", cases);
-    misfit_device_tests::exit(true)
-}
-
-/// QEMU's board for large Thumb-1 images has a Cortex-M3, which is lenient unless told otherwise.
-#[cfg(not(target_has_atomic = "8"))]
-#[allow(unsafe_code)]
-fn trap_unaligned_access() {
-    const UNALIGN_TRP: u32 = 1 << 3;
-    // SAFETY: nothing else uses the register, and the bit only turns an access into a fault.
-    unsafe { (*cortex_m::peripheral::SCB::PTR).ccr.modify(|bits| bits | UNALIGN_TRP) }
+    misfit_device_tests::finish(cases)
 }
 
 /// The tuned conversion of counts against the plain one, in and beyond the range of a sample.

@@ -7,9 +7,10 @@
 
 mod transcript;
 
-#[cortex_m_rt::entry]
+misfit_device_tests::entry!(main);
+
 fn main() -> ! {
-    let mut out = cortex_m_semihosting::hio::hstdout().unwrap();
+    let mut out = misfit_device_tests::Output;
     let mut inputs = misfit_device_tests::inputs();
     while let (Some(model), Some(readings)) = (inputs.next(), inputs.next()) {
         transcript::write(model, bytemuck::cast_slice(readings), &mut out).unwrap();

@@ -1,0 +1,6 @@
+/* QEMU's mps2-an505, which starts in the secure state and so at the secure aliases. */
+MEMORY
+{
+  FLASH : ORIGIN = 0x10000000, LENGTH = 512K
+  RAM : ORIGIN = 0x38000000, LENGTH = 512K
+}
