@@ -2,7 +2,7 @@
 
 use crate::memory::{Arena, words};
 use crate::network::{Network, NetworkSizes};
-use crate::score::{self, Measurement, Scoring};
+use crate::score::{self, Limit, Measurement, Scoring};
 use crate::verdict::Cause;
 
 /// The network and the score terms, with the latest window's scaled features and scratch space.
@@ -86,21 +86,35 @@ impl<'a> BackEnd<'a> {
         scoring.measure(scaled, code, space.output)
     }
 
-    /// Replaces the reconstruction with the features of the nearest normal state, if any.
-    pub(crate) fn decode_nearest(&mut self, measurement: &Measurement) {
-        let (network, (_, _, space)) = (self.network, self.split());
-        if let Some(nearest) = measurement.nearest {
-            nearest.write_code(space.spare_code);
-            network.decode(space.spare_code, space.output, space.network);
-        }
+    /// Replaces the reconstruction with the usual features of the nearest normal state, if any.
+    pub(crate) fn write_nearest_state(&mut self, measurement: &Measurement) {
+        let Some(matched) = &measurement.matched else { return self.decode_nearest(measurement) };
+        let means = self.split().2.output.iter_mut().zip(matched.state.limits());
+        means.for_each(|(slot, limit)| *slot = limit.mean);
     }
 
-    /// The features furthest from the reconstruction, or from the nearest state once the code has
-    /// strayed: a stray code spreads one feature's change over all the reconstructed ones. It
-    /// counts as strayed when its distance adds more than a quarter to the residual.
+    /// Replaces the reconstruction with the features of the nearest centre, if any.
+    fn decode_nearest(&mut self, measurement: &Measurement) {
+        let (network, (_, _, space)) = (self.network, self.split());
+        match (&measurement.matched, &measurement.nearest) {
+            (Some(matched), _) => matched.write_code(space.spare_code),
+            (None, Some(nearest)) => nearest.write_code(space.spare_code),
+            (None, None) => return,
+        }
+        network.decode(space.spare_code, space.output, space.network);
+    }
+
+    /// The features that are beyond their limits, or else those furthest from the nearest centre.
+    ///
+    /// With a codebook they are measured from the reconstruction until the code has strayed, which
+    /// spreads one feature's change over all the reconstructed ones. It counts as strayed when its
+    /// distance adds more than a quarter to the residual.
     pub(crate) fn explain(&mut self, measurement: &Measurement) -> Cause {
-        let Measurement { residual, nearest, .. } = measurement;
-        if nearest.is_some_and(|nearest| nearest.exceeds(residual + residual / 4)) {
+        let Measurement { residual, nearest, matched, .. } = measurement;
+        if let Some(matched) = matched.filter(|matched| matched.deviation > Limit::REACHED) {
+            return score::largest(&mut matched.state.deviations(self.scaled));
+        }
+        if nearest.is_none_or(|nearest| nearest.exceeds(residual + residual / 4)) {
             self.decode_nearest(measurement);
         }
         let (scaled, _, space) = self.split();

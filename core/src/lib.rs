@@ -64,7 +64,10 @@ pub mod internals {
     pub use crate::front_end::FrontEnd;
     pub use crate::memory::Arena;
     pub use crate::scale::{Scale, scale_features};
-    pub use crate::score::{Codebook, Measurement, Scoring, Term, energy};
+    pub use crate::score::{
+        Codebook, Limit, Measurement, Minifloat, RADIUS_BITS, Scoring, States, Term, WEIGHT_BITS,
+        energy,
+    };
     pub use crate::window::{
         Channel, Count, Fault, MAX_CHANNELS, MAX_SAMPLES, Sampling, Window, Wired,
     };

@@ -10,6 +10,11 @@ pub fn number(value: f64) -> String {
     if decimals == 0 { text } else { text.trim_end_matches('0').trim_end_matches('.').to_owned() }
 }
 
+/// One significant digit, for an estimate that has no more.
+pub fn rough(value: f64) -> String {
+    number(format!("{value:.0e}").parse().unwrap_or(value))
+}
+
 /// `0.015` as `1.5 %`.
 pub fn percent(share: f64) -> String {
     format!("{} %", number(100.0 * share))
@@ -17,6 +22,15 @@ pub fn percent(share: f64) -> String {
 
 /// Seconds in the largest unit of which there are at least two.
 pub fn duration(seconds: f64) -> String {
+    in_time_units(seconds, number)
+}
+
+/// The same for an estimate.
+pub fn rough_duration(seconds: f64) -> String {
+    in_time_units(seconds, rough)
+}
+
+fn in_time_units(seconds: f64, number: fn(f64) -> String) -> String {
     let units = [(86_400.0, "days"), (3600.0, "hours"), (60.0, "minutes")];
     let (size, unit) =
         units.into_iter().find(|(size, _)| seconds >= 2.0 * size).unwrap_or((1.0, "s"));
@@ -46,6 +60,7 @@ mod tests {
             ["0", "0.0123", "2.5", "100", "12346"]
         );
         assert_eq!([1.28, 119.0, 9000.0].map(duration), ["1.28 s", "119 s", "2.5 hours"]);
+        assert_eq!([0.0349, 1.5001, 864.0].map(rough), ["0.03", "2", "900"]);
         assert_eq!(percent(0.015), "1.5 %");
     }
 }

@@ -98,7 +98,7 @@ fn move_onto_nearest_state(contents: &Contents, centres: &mut [i32], back_end: &
     scale_features(centres, contents.scales.iter(), back_end.scaled);
     back_end.reconstruct();
     let measurement = back_end.measure();
-    back_end.decode_nearest(&measurement);
+    back_end.write_nearest_state(&measurement);
     let targets = contents.scales.iter().zip(&*back_end.split().2.output);
     for (centre, (scale, &target)) in centres.iter_mut().zip(targets) {
         *centre = scale.centre_for(*centre, target);

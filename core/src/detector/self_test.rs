@@ -5,6 +5,7 @@ use crate::error::Error;
 #[cfg(feature = "internals")]
 use crate::format::{self, Buffer, Contents, WriteError};
 use crate::model::Model;
+use crate::score::Measurement;
 use crate::window::CountScale;
 
 /// A third of the 2²³ that an `f32`'s mantissa spans. Taking it from the bits of a power of two
@@ -57,7 +58,9 @@ pub fn answer(model: &Model, memory: &mut [u8]) -> Result<u32, Error> {
         absorb(scale.apply(scale.centre.wrapping_add((*scaled).into())).into());
     }
     back_end.reconstruct();
-    let total = back_end.measure().total;
+    let Measurement { total, matched, .. } = back_end.measure();
+    // On noise a state's limits give the total, which would hide a fault in the search.
+    matched.inspect(|matched| absorb(matched.by_centre as i32));
     absorb(total as i32);
     absorb(model.contents.scoring.score(total).to_bits() as i32);
     back_end.split().2.output.iter().for_each(|&output| absorb(output.into()));

@@ -79,7 +79,7 @@ impl Contents<'_> {
         require(features == usize::from(self.sampling.channel_count) * channel.features)?;
         require(features <= MAX_FEATURES && code_len <= MAX_FEATURES)?;
         self.scales.check(features, |scale| scale.gain > 0)?;
-        self.scoring.check(code_len)?;
+        self.scoring.check(features, code_len)?;
         self.alarm.check()?;
         Ok(Sizes::new(channel, network))
     }

@@ -11,7 +11,7 @@ use crate::network::{
     ChainSizes, Layer, LayerShape, Layers, Likelihood, Network, NetworkSizes, Variational,
 };
 use crate::scale::Scale;
-use crate::score::{Codebook, Scoring, Term};
+use crate::score::{Codebook, Scoring, States, Term};
 use crate::verdict::Score;
 use crate::window::Sampling;
 
@@ -46,6 +46,13 @@ pub enum TermShape {
         /// How many the codebook has.
         centres: usize,
     },
+    /// See [`Term::States`].
+    States {
+        /// How many there are.
+        states: usize,
+        /// The centres of all of them.
+        centres: usize,
+    },
 }
 
 impl Outline<'_> {
@@ -64,8 +71,8 @@ impl Outline<'_> {
             let bytes = layers.iter().map(LayerShape::stored_len).sum();
             growth(bytes) + (ALIGNMENT - 1) + length_growth(layers.len())
         });
-        let code_len = self.sizes().code_len;
-        let terms = self.terms.iter().map(|term| term.max_len(code_len));
+        let Sizes { features, code_len, .. } = self.sizes();
+        let terms = self.terms.iter().map(|term| term.max_len(features, code_len));
         let tables = [self.scales * Scale { centre: 0, gain: 0 }.emit().len(), self.notes_len];
         let grown: usize = layers.chain(terms).chain(tables.map(growth)).sum();
         HEADER_LEN + self.empty_body_len() + length_growth(self.terms.len()) + grown + CRC_LEN
@@ -98,12 +105,17 @@ impl Outline<'_> {
 }
 
 impl TermShape {
-    fn max_len(self, code_len: usize) -> usize {
+    fn max_len(self, features: usize, code_len: usize) -> usize {
         match self {
             Self::Residual => encoded_len(&Term::Residual { weight: u64::MAX }),
             Self::Centre { centres } => {
                 let empty = encoded_len(&Term::Centre(Codebook { steps: &[], centres: &[] }));
                 empty + growth(code_len) + growth(centres * Codebook::centre_len(code_len))
+            }
+            Self::States { states, centres } => {
+                let empty = Term::States(States { limit_total: u64::MAX, records: &[] });
+                let states = states * States::state_len(features, code_len);
+                encoded_len(&empty) + growth(states + centres * States::centre_len(code_len))
             }
         }
     }

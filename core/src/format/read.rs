@@ -9,7 +9,7 @@ use crate::encoding::{Cursor, Item, List, Records};
 use crate::error::Error;
 use crate::features::{BandShape, Block, Frames, Recipe, Spectrum, Statistics};
 use crate::network::{Layer, Layers, Likelihood, Network, Variational};
-use crate::score::{Codebook, Scoring, Term};
+use crate::score::{Codebook, Scoring, States, Term};
 use crate::verdict::Score;
 use crate::window::Sampling;
 
@@ -113,6 +113,7 @@ impl<'a> Item<'a> for Term<'a> {
         match if version == 1 { version1::term_tag(cursor)? } else { cursor.u32() } {
             0 => Some(Self::Residual { weight: cursor.u64() }),
             1 => Some(Self::Centre(Codebook { steps: cursor.bytes(), centres: cursor.bytes() })),
+            2 => Some(Self::States(States { limit_total: cursor.u64(), records: cursor.bytes() })),
             tag => {
                 cursor.refuse_tag("score term", tag);
                 None

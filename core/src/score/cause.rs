@@ -1,16 +1,17 @@
 //! Which features made a window anomalous.
 
-use super::square;
 use crate::verdict::Cause;
-
-/// A feature is named only if it is at least half as far off as the worst: a quarter, squared.
-const MINOR: u32 = 4;
 
 /// The features that are furthest from what was `expected`.
 pub fn furthest(features: &[i16], expected: &[i16]) -> Cause {
+    largest(&mut features.iter().zip(expected).map(|(a, &b)| a.abs_diff(b).into()))
+}
+
+/// The features that have the largest `deviations`, but none with under half of the very largest.
+pub fn largest(deviations: &mut dyn Iterator<Item = u32>) -> Cause {
     let mut top = [(0, Cause::UNUSED); Cause::MAX_FEATURES];
-    for (index, (&feature, &expected)) in features.iter().zip(expected).enumerate() {
-        let mut entry = (square(feature, expected), index as u16);
+    for (index, deviation) in deviations.enumerate() {
+        let mut entry = (deviation, index as u16);
         for place in &mut top {
             if entry.0 > place.0 {
                 core::mem::swap(place, &mut entry);
@@ -18,11 +19,7 @@ pub fn furthest(features: &[i16], expected: &[i16]) -> Cause {
         }
     }
     let [(worst, _), ..] = top;
-    Cause(
-        top.map(
-            |(energy, index)| if energy >= worst.div_ceil(MINOR) { index } else { Cause::UNUSED },
-        ),
-    )
+    Cause(top.map(|(size, index)| if size >= worst.div_ceil(2) { index } else { Cause::UNUSED }))
 }
 
 #[cfg(test)]

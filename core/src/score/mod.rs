@@ -2,10 +2,20 @@
 
 mod cause;
 mod codebook;
+mod limits;
+mod minifloat;
+mod states;
 
-pub use cause::furthest;
+pub use cause::{furthest, largest};
 pub use codebook::{Codebook, Nearest};
+pub use limits::Limit;
 use serde::{Deserialize, Serialize};
+pub use states::{Match, States};
+#[cfg(feature = "internals")]
+pub use {
+    minifloat::Minifloat,
+    states::{RADIUS_BITS, WEIGHT_BITS},
+};
 
 use crate::encoding::List;
 use crate::error::{Error, require};
@@ -23,6 +33,9 @@ pub enum Term<'a> {
     /// The squared distance from the code to a centre. The centre's weight applies to the whole
     /// total, since a state that scatters widely also reconstructs less well.
     Centre(#[serde(borrow)] Codebook<'a>),
+    /// Like [`Self::Centre`], with the centres grouped into states. The total is then raised to
+    /// what that state's limits on each feature give.
+    States(#[serde(borrow)] States<'a>),
 }
 
 /// The terms, and the gain that puts the threshold at 1.0.
@@ -41,8 +54,10 @@ pub struct Measurement<'a> {
     pub total: u64,
     /// The residual term alone.
     pub residual: u64,
-    /// The normal state that the window is most like.
+    /// The centre of a codebook that the window is most like.
     pub nearest: Option<Nearest<'a>>,
+    /// The state that it is most like.
+    pub matched: Option<Match<'a>>,
 }
 
 /// What a product of 64 bits leaves after 16 fraction bits, and room for a centre's weight.
@@ -50,10 +65,11 @@ const MAX_TOTAL: u64 = (1 << 48) - 1;
 
 impl<'a> Scoring<'a> {
     #[inline(always)]
-    pub(crate) fn check(&self, code_len: usize) -> Result<(), Error> {
+    pub(crate) fn check(&self, features: usize, code_len: usize) -> Result<(), Error> {
         require(self.terms.iter().all(|term| match term {
             Term::Residual { .. } => true,
             Term::Centre(codebook) => codebook.fits(code_len),
+            Term::States(states) => states.fits(features, code_len),
         }))
     }
 
@@ -74,6 +90,12 @@ impl<'a> Scoring<'a> {
                 }
                 Term::Centre(codebook) => {
                     measurement.nearest.insert(codebook.nearest(code, measurement.total)).total()
+                }
+                Term::States(states) => {
+                    let total;
+                    (total, measurement.matched) =
+                        states.measure(features, code, measurement.total).unzip();
+                    total.unwrap_or(MAX_TOTAL)
                 }
             };
             measurement.total = total.min(MAX_TOTAL);

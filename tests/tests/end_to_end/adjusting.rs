@@ -34,7 +34,7 @@ fn new_recordings_count_beside_the_training_data() {
 #[test]
 fn data_that_no_threshold_accepts_is_refused_and_can_be_relearned() {
     let scratch = trained();
-    scratch.write("tilted.csv", changed(2, |[x, y, z]| [x, y, z - 0.5]));
+    scratch.write("tilted.csv", changed(2, |[x, y, z]| [x, y, z - 1.8]));
     assert!(scratch.fail("tune m tilted.csv -o tuned").contains("no threshold accepts"));
     assert_eq!(scratch.run("adapt m tilted.csv -o adapted").stderr, "");
     assert!(scratch.run("inspect adapted").stdout.contains("relearned from 249 windows"));

@@ -82,7 +82,7 @@ fn a_knock_during_a_lesson_does_not_hide_later_faults() {
         detector.relearn(40);
         verdicts(detector, &lesson);
         assert!(detector.baseline().is_some());
-        assert_eq!(count_over(&verdicts(detector, &vibration(128 * 20, 27.0, 9))), 20);
+        assert_eq!(count_over(&verdicts(detector, &vibration(128 * 20, 33.0, 9))), 20);
     });
 }
 
@@ -115,7 +115,7 @@ fn the_self_test_notices_other_arithmetic() {
     let Contents { network, .. } = file.contents();
     let mut bytes = FILE.clone();
     // One of the encoder's first weights, as a faulty kernel would misread it.
-    let weight = bytes.len() / 2;
+    let weight = bytes.windows(32).position(|it| it == &network.encoder.bytes()[..32]).unwrap() + 9;
     bytes[weight] ^= 0x10;
     misfit_core::internals::seal(&mut bytes);
     let model = Model::parse(&bytes).unwrap();

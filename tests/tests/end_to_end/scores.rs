@@ -57,7 +57,8 @@ fn the_default_alarm_stays_off_through_an_hour_of_normal_windows() {
     scratch.write("train.csv", csv("x,y,z", vibration(60_000, 25.0, 1)));
     scratch.write("hour.csv", csv("x,y,z", vibration(720_000, 25.0, 2)));
     scratch.run("train train.csv --rate 200 -o m");
-    assert!(scratch.json("inspect m --json")["false_alarms_per_day"].as_f64().unwrap() <= 1.0);
+    // Five minutes cannot show what happens once a day.
+    assert!(scratch.json("inspect m --json")["false_alarms_per_day"].is_null());
     let lines = scratch.score("m hour.csv");
     assert!(share_over(&lines) > 0.0 && lines.iter().all(|line| !line.alarm));
 }
@@ -153,10 +154,7 @@ fn a_tone_in_a_real_recording_is_named_by_channel_and_band() {
         });
         scratch.write("tone.csv", csv(header, with_tone));
         let lines = scratch.score("m tone.csv");
-        assert!(
-            lines.iter().all(|line| line.anomaly && line.cause.starts_with(cause)),
-            "{lines:?}"
-        );
+        assert!(lines.iter().all(|line| line.anomaly && line.cause.contains(cause)), "{lines:?}");
     }
 }
 

@@ -9,21 +9,33 @@ use super::tail;
 
 /// Persistence is measured at a threshold that about this many windows exceed.
 const BURST_SAMPLE: f64 = 40.0;
+/// It is measured over up to this many windows, which is as long as most rules are.
+const LONGEST_LAG: usize = 16;
 
 /// The chance, beyond luck, that a window over the threshold is followed by another.
+///
+/// In a Markov chain that excess shrinks by the same factor with each further window. Real scores
+/// also have slow moods that outlast it, so the slowest factor that any lag clearly shows is taken.
 pub(super) fn persistence(scores: &[f64], sorted: &[f64]) -> f64 {
     let share = (BURST_SAMPLE / scores.len() as f64).clamp(0.01, 0.25);
     let threshold = tail::level(sorted, share);
-    let over = scores.windows(2).filter(|pair| pair[0] > threshold);
-    let again = over.clone().filter(|pair| pair[1] > threshold).count() as f64;
-    ((again / over.count().max(1) as f64 - share) / (1.0 - share)).clamp(0.0, 0.99)
+    let at_lag = |lag: usize| {
+        let over = scores.windows(lag + 1).filter(|run| run[0] > threshold);
+        let again = over.clone().filter(|run| run[lag] > threshold).count() as f64;
+        let count = over.count().max(1) as f64;
+        // Three deviations of the count that luck gives, and one more, since a root magnifies it.
+        let is_clear = lag == 1 || again > share * count + 3.0 * (share * count).sqrt() + 1.0;
+        let excess = (again / count - share) / (1.0 - share);
+        if is_clear { excess.max(0.0).powf(1.0 / lag as f64) } else { 0.0 }
+    };
+    (1..=LONGEST_LAG).map(at_lag).fold(0.0, f64::max).min(0.99)
 }
 
 /// The chance that the alarm comes on at a given normal window, when `share` of them are anomalous.
 ///
 /// It comes on when a normal window leaves the span, an anomalous one enters, and `needed − 1` of
 /// those in between are anomalous.
-pub fn onsets_per_window(rule: AlarmRule, share: f64, persistence: f64) -> f64 {
+pub(super) fn onsets_per_window(rule: AlarmRule, share: f64, persistence: f64) -> f64 {
     let after_normal = (1.0 - persistence) * share;
     let to_anomalous = [after_normal, persistence + after_normal];
     // By the number of anomalous windows so far, and by whether the last was one.
@@ -51,10 +63,10 @@ pub(super) fn choose_rule(
     allowed: f64,
     most_needed: u8,
 ) -> AlarmRule {
-    let rule = |needed: u8| AlarmRule { needed, span: needed + needed.div_ceil(4) };
+    let rule = |needed: u8| AlarmRule { needed, span: needed + (needed - 1).div_ceil(4) };
     let most_needed = most_needed.min(AlarmRule::MAX_SPAN / 5 * 4);
     let rare = |rule: &AlarmRule| onsets_per_window(*rule, share, persistence) <= allowed;
-    (3..most_needed).map(rule).find(rare).unwrap_or(rule(most_needed))
+    (1..most_needed).map(rule).find(rare).unwrap_or(rule(most_needed))
 }
 
 #[cfg(test)]
@@ -81,6 +93,19 @@ mod tests {
             let predicted = onsets_per_window(AlarmRule { needed, span }, 0.05, 0.4) * 4e5;
             assert!((onsets / predicted - 1.0).abs() < 0.08, "{needed}/{span}");
         }
+    }
+
+    #[test]
+    fn slow_moods_count_as_persistence() {
+        let mut random = ChaCha8Rng::seed_from_u64(6);
+        let mood = |window: usize| if window % 2000 < 50 { 0.35 } else { 0.0 };
+        let scores = Vec::from_iter((0..20_000).map(|at| mood(at) + random.random::<f64>()));
+        assert!(persistence(&scores, &tail::sorted(&scores)) > 0.85);
+    }
+
+    #[test]
+    fn hourly_windows_each_raise_the_alarm() {
+        assert_eq!(choose_rule(0.01, 0.0, 1.0 / 24.0, 6), AlarmRule { needed: 1, span: 1 });
     }
 
     #[test]

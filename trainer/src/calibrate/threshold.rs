@@ -10,16 +10,12 @@ use misfit_core::internals::AlarmRule;
 use super::held_back::Evidence;
 use super::levels::Calibration;
 use super::tail;
-use super::timing::Timing;
+use super::timing::{AlarmRate, Timing};
 use crate::findings::{Finding, Warning};
 use crate::words;
 
 /// The share of normal windows over the threshold, unless the caller states another.
 const DEFAULT_FALSE_ALARMS: f64 = 0.01;
-/// The floor accepts this error in one scaled feature: a twentieth of its usual deviation,
-const FLOOR_ERROR: f64 = 0.05;
-/// or, if a channel was constant, this error, which scaling makes larger than a flicker of one count.
-const FLICKER_ERROR: f64 = 0.25;
 /// Recordings differ if, held back whole, they raise this many times the false alarms asked for.
 /// A smaller excess is common by chance, since a recording's windows are alike.
 const DIFFERING_RECORDINGS: f64 = 5.0;
@@ -70,6 +66,8 @@ pub struct Threshold {
     pub floor: f32,
     /// The windows that adapting took, if that set it; or else 0.
     pub relearned_from: u32,
+    /// How many training windows in succession made one independent one; 0 if the file does not say.
+    pub correlation_time: u32,
 }
 
 /// A model's scores on normal windows, in the order of time.
@@ -85,18 +83,17 @@ impl Threshold {
     /// The shares of false alarms that can be asked for.
     pub const SHARES: std::ops::RangeInclusive<f64> = 1e-9..=0.5;
 
-    /// A new model's threshold, and the misfit that is to score 1.0. `may_flicker` says that a
-    /// sensor's channel was constant.
+    /// A new model's threshold, and the misfit that is to score 1.0.
     pub(crate) fn trained(
         evidence: &Evidence,
         false_alarms: f64,
-        may_flicker: bool,
+        correlation_time: u32,
     ) -> (Self, f64) {
-        let error = if may_flicker { FLICKER_ERROR } else { FLOOR_ERROR };
-        let floor = evidence.scorer.misfit_of_error(error).max(evidence.scorer.rounding_misfit());
+        let floor = evidence.scorer.harmless_misfit() as f32;
         let level = tail::exceeded_by(&evidence.unseen, false_alarms);
         let calibration = Calibration::of(&evidence.unseen);
-        Self { false_alarms, calibration, floor: floor as f32, relearned_from: 0 }.moved_to(level)
+        Self { false_alarms, calibration, floor, relearned_from: 0, correlation_time }
+            .moved_to(level)
     }
 
     /// The threshold that `normal` windows give, and today's score that is to become 1.0.
@@ -150,7 +147,14 @@ impl Threshold {
 
     /// A warning if the part of `windows` that the threshold was set on cannot support it.
     pub(crate) fn too_little_data(&self, timing: Timing, windows: usize) -> Option<Warning> {
-        timing.too_little_data(self.false_alarms, &self.calibration, windows)
+        let independent = timing.independent(self.calibration.windows, self.correlation_time);
+        timing.too_little_data(self.false_alarms, independent, windows, self.correlation_time)
+    }
+
+    /// How often the alarm `rule` will go off on normal data, as far as the data could show.
+    pub fn alarm_rate(&self, rule: AlarmRule, timing: Timing) -> AlarmRate {
+        let independent = timing.independent(self.calibration.windows, self.correlation_time);
+        timing.alarm_rate(rule, self.false_alarms, &self.calibration, independent)
     }
 
     /// Whether a whole new recording would break the promise of a threshold at this misfit. The

@@ -14,6 +14,20 @@ const PATIENCE_WINDOWS: f64 = 6.0;
 const PATIENCE_SECONDS: f64 = 10.0;
 /// A threshold is supported if about this many independent windows lie above it.
 const WINDOWS_ABOVE: f64 = 2.0;
+/// An event must be expected this many times in some data before that data says how common it is.
+/// With fewer, a rate of this many is still within its 95 % confidence (the "rule of three").
+const EVENTS_TO_COUNT: f64 = 3.0;
+
+/// What the data can say about false alarms, for each window.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum AlarmRate {
+    /// There are about this many.
+    About(f64),
+    /// They were too rare to count, and are fewer than this.
+    Below(f64),
+    /// It does not even support the threshold.
+    Unknown,
+}
 
 /// How a model's windows follow one another.
 #[derive(Clone, Copy, Debug)]
@@ -83,20 +97,49 @@ impl Timing {
         self.seconds().map(|seconds| onsets * DAY / seconds)
     }
 
-    /// A warning if `calibration`, which rests on part of `windows`, cannot support `share`.
+    /// The windows in a day, if the rate is known.
+    pub fn windows_a_day(self) -> Option<f64> {
+        self.seconds().map(|seconds| DAY / seconds)
+    }
+
+    /// How many of these `windows` are independent of each other.
+    pub(super) fn independent(self, windows: u32, correlation_time: u32) -> f64 {
+        // Windows that overlap by more than half tell little that their neighbours do not.
+        f64::from(windows) / (self.window / self.hop / 2.0).max(correlation_time.max(1).into())
+    }
+
+    pub(super) fn alarm_rate(
+        self,
+        rule: AlarmRule,
+        share: f64,
+        calibration: &Calibration,
+        independent: f64,
+    ) -> AlarmRate {
+        let onsets = alarm::onsets_per_window(rule, share, calibration.persistence.into());
+        let countable = EVENTS_TO_COUNT / f64::from(calibration.windows);
+        match () {
+            _ if independent * share < WINDOWS_ABOVE => AlarmRate::Unknown,
+            // Such a rule only repeats what the threshold promises.
+            _ if rule.needed == 1 || onsets >= countable => AlarmRate::About(onsets),
+            _ => AlarmRate::Below(countable),
+        }
+    }
+
+    /// A warning if so many `independent` ones among all the `windows` cannot support `share`.
     pub(super) fn too_little_data(
         self,
         share: f64,
-        calibration: &Calibration,
+        independent: f64,
         windows: usize,
+        correlation_time: u32,
     ) -> Option<Warning> {
-        // Windows that overlap by more than half tell little that their neighbours do not.
-        let independent = f64::from(calibration.windows) * (2.0 * self.hop / self.window).min(1.0);
         let more = (windows as f64 * (WINDOWS_ABOVE / share / independent - 1.0)).ceil();
+        let wanders = f64::from(correlation_time) > 2.0 * (self.window / self.hop).max(1.0);
         (more > 0.0).then(|| Warning::TooLittleData {
             false_alarms: share,
             more_rows: more * self.hop,
             more_seconds: self.seconds().map(|seconds| more * seconds),
+            wanders,
         })
     }
 }

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::print_lines;
 use super::wording::describe;
-use crate::calibrate::{Threshold, Timing};
+use crate::calibrate::{AlarmRate, Threshold, Timing};
 use crate::model::ModelFile;
 
 /// Show what is inside a model
@@ -33,8 +33,18 @@ pub fn run(args: Args) -> Result<()> {
     }
     let features =
         (0..model.feature_count() as u16).map(|index| model.feature_name(index).to_string());
-    let Threshold { false_alarms, calibration, .. } = notes.threshold;
-    let a_day = Timing::of(&model).alarms_a_day(contents.alarm, false_alarms, &calibration);
+    let Threshold { false_alarms, ref calibration, correlation_time, .. } = notes.threshold;
+    let timing = Timing::of(&model);
+    let a_day = |rate: f64| timing.windows_a_day().map(|windows| rate * windows);
+    let (a_day, below) = match notes.threshold.alarm_rate(contents.alarm, timing) {
+        // A file that does not say how independent its windows were gets the plain estimate.
+        _ if correlation_time == 0 => {
+            (timing.alarms_a_day(contents.alarm, false_alarms, calibration), None)
+        }
+        AlarmRate::About(rate) => (a_day(rate), None),
+        AlarmRate::Below(rate) => (None, a_day(rate)),
+        AlarmRate::Unknown => (None, None),
+    };
     let summary = json!({
         "format_version": version,
         "id": id,
@@ -52,6 +62,7 @@ pub fn run(args: Args) -> Result<()> {
         "false_alarms": false_alarms,
         "alarm": { "needed": contents.alarm.needed, "span": contents.alarm.span },
         "false_alarms_per_day": a_day,
+        "false_alarms_per_day_below": below,
         "flash_bytes": file.bytes().len(),
         "ram_bytes": model.ram_bytes(),
     });

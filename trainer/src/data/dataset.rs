@@ -165,6 +165,17 @@ impl Dataset {
         self.values[rows.start * width..rows.end * width].chunks_exact(width)
     }
 
+    /// The stretch that holds this row.
+    pub(crate) fn stretch_of(&self, row: usize) -> &Stretch {
+        &self.stretches[self.stretches.partition_point(|stretch| stretch.rows.end <= row)]
+    }
+
+    /// A row's index in its own file.
+    pub(crate) fn row_in_source(&self, row: usize) -> u64 {
+        let stretch = self.stretch_of(row);
+        stretch.first_row + (row - stretch.rows.start) as u64
+    }
+
     /// The length of the stretch that the middle row is in, were the stretches sorted by length.
     pub(crate) fn typical_stretch(&self) -> usize {
         let mut lengths = Vec::from_iter(self.stretches.iter().map(|stretch| stretch.rows.len()));

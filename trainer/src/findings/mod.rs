@@ -11,11 +11,17 @@ pub use reading::{Detail, Irregularity, Occurrence, ReadProblem};
 pub enum Finding {
     /// What the default detector's score is made of.
     Score {
-        /// The normal states, from the nearest of which the distance is measured.
+        /// The centres, from the nearest of which the distance is measured.
         centres: usize,
         /// The values in a code.
         code_len: usize,
+        /// Whether each feature also has limits in each state.
+        has_limits: bool,
     },
+    /// The states that were found, by the share of the windows that each has.
+    States(Vec<f64>),
+    /// The recordings that scored highest when held back, each with its median score.
+    UnusualRecordings(Vec<(String, f64)>),
     /// The principal components that PCA kept.
     Variances {
         /// The variance along each, largest first.
@@ -124,6 +130,15 @@ pub enum Warning {
         /// How many there were.
         windows: usize,
     },
+    /// Windows were left out for being unlike the rest and not recurring.
+    SetAside {
+        /// How many were.
+        windows: usize,
+        /// Their share of all.
+        share: f64,
+        /// Each source that had some, with the first and the last row of each run of them.
+        places: Vec<(String, Vec<(u64, u64)>)>,
+    },
     /// This recording is unlike every other, and was learned as normal.
     OddRecording(String),
     /// There are too few independent windows for the threshold to be more than an estimate.
@@ -134,6 +149,8 @@ pub enum Warning {
         more_rows: f64,
         /// The same as a time, if the rate is known.
         more_seconds: Option<f64>,
+        /// Whether there are few because the readings change so slowly.
+        wanders: bool,
     },
     /// The trained network reconstructs no better than the mean example does.
     LearnedNothing,

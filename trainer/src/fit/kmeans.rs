@@ -1,19 +1,26 @@
 //! Groups rows round centres: k-means with the seeding of Arthur and Vassilvitskii.
 
-use ndarray::{Array1, Array2, ArrayView2, Axis};
+use ndarray::{Array2, ArrayView2, Axis};
 use rand::SeedableRng;
 use rand::distr::Distribution;
 use rand::distr::weighted::WeightedIndex;
 use rand_chacha::ChaCha8Rng;
 
-/// Well-spread seeds have all but settled by then, and every fold pays for each round.
+use crate::plan::neighbours::for_each_distances;
+
+/// The centres hardly move after this many rounds,
 const MAX_ROUNDS: usize = 12;
+/// or after this many if there are so many that each has few rows, and a round costs much.
+const FEW_ROUNDS: usize = 3;
+const MANY_CENTRES: usize = 64;
+/// Seeding adds this share of the centres so far in one step. So few seldom fall close together.
+const SEEDING_GROWTH: usize = 8;
 
 /// Up to `count` centres for `rows`, fewer if fewer rows differ.
 pub fn centres(rows: ArrayView2<f32>, count: usize, seed: u64) -> Array2<f32> {
     let mut centres = spread_out(rows, count, seed);
     let mut groups = Vec::new();
-    for _ in 0..MAX_ROUNDS {
+    for _ in 0..if count > MANY_CENTRES { FEW_ROUNDS } else { MAX_ROUNDS } {
         let previous = std::mem::replace(&mut groups, nearest(rows, centres.view()));
         if previous == groups {
             break;
@@ -33,12 +40,20 @@ pub fn centres(rows: ArrayView2<f32>, count: usize, seed: u64) -> Array2<f32> {
 
 /// The index of each row's nearest centre.
 pub fn nearest(rows: ArrayView2<f32>, centres: ArrayView2<f32>) -> Vec<usize> {
-    // |x − c|² = |x|² − 2 x·c + |c|², and the first term is the same for every centre.
-    let costs = centres.pow2().sum_axis(Axis(1)) - 2.0 * rows.dot(&centres.t());
-    let least = |costs: ndarray::ArrayView1<f32>| {
-        costs.iter().enumerate().min_by(|a, b| a.1.total_cmp(b.1)).map_or(0, |(index, _)| index)
-    };
-    costs.rows().into_iter().map(least).collect()
+    let mut groups = Vec::with_capacity(rows.nrows());
+    for_each_distances(rows, centres, |_, distances| groups.push(closest(distances).0));
+    groups
+}
+
+/// The index of the least distance, and that distance.
+fn closest(distances: &[f64]) -> (usize, f64) {
+    let mut closest = (0, f64::INFINITY);
+    for (index, &distance) in distances.iter().enumerate() {
+        if distance < closest.1 {
+            closest = (index, distance);
+        }
+    }
+    closest
 }
 
 /// Each row less its nearest centre.
@@ -46,17 +61,24 @@ pub fn deviations(rows: ArrayView2<f32>, centres: ArrayView2<f32>) -> Array2<f32
     &rows - centres.select(Axis(0), &nearest(rows, centres))
 }
 
-/// Picks rows one by one, each with a chance in proportion to its squared distance from the rest.
+/// Picks rows, each with a chance in proportion to its squared distance from those picked before.
 fn spread_out(rows: ArrayView2<f32>, count: usize, seed: u64) -> Array2<f32> {
+    // Less than this is the rounding of a distance between equal rows.
+    const EQUAL: f64 = 1e-9;
     let mut random = ChaCha8Rng::seed_from_u64(seed);
-    let mut distances = Array1::from_elem(rows.nrows(), 1e30f64);
-    let mut chosen = Vec::new();
+    let (mut gaps, mut chosen) = (vec![1e30; rows.nrows()], Vec::new());
     while chosen.len() < count
-        && let Ok(choice) = WeightedIndex::new(distances.iter())
+        && let Ok(choice) = WeightedIndex::new(&gaps)
     {
-        chosen.push(choice.sample(&mut random));
-        let new = (&rows - &rows.row(chosen[chosen.len() - 1])).pow2().sum_axis(Axis(1));
-        distances.zip_mut_with(&new, |least, &new| *least = least.min(new.into()));
+        let step = (chosen.len() / SEEDING_GROWTH).clamp(1, count - chosen.len());
+        let mut picked = Vec::from_iter((0..step).map(|_| choice.sample(&mut random)));
+        picked.sort_unstable();
+        picked.dedup();
+        for_each_distances(rows, rows.select(Axis(0), &picked).view(), |row, distances| {
+            let gap = closest(distances).1;
+            gaps[row] = if gap < EQUAL { 0.0 } else { gap.min(gaps[row]) };
+        });
+        chosen.extend(picked);
     }
     rows.select(Axis(0), &chosen)
 }

@@ -60,7 +60,7 @@ impl Covariance {
     }
 
     /// The mean outer product of the uncentred rows.
-    pub(super) fn second_moment(&self) -> Array2<f64> {
+    pub fn second_moment(&self) -> Array2<f64> {
         &self.scatter / self.count.max(1) as f64 + outer_square(self.mean.view())
     }
 }

@@ -23,6 +23,7 @@ mod tests;
 mod widths;
 
 use anyhow::{Result, ensure};
+pub use auto::State;
 use ndarray::ArrayView2;
 use network::Autoencoder;
 pub use noise::Noise;
@@ -76,16 +77,33 @@ impl Examples<'_> {
 pub struct Fitted {
     /// The result.
     pub autoencoder: Autoencoder,
-    /// The most centres to place among its codes.
-    pub centres: usize,
-    /// How to weigh the score's two terms.
-    pub balance: Balance,
+    /// What the score is made of.
+    pub terms: Terms,
     /// The loss after each epoch; empty unless it was trained by descent.
     pub curve: Vec<Epoch>,
     /// Facts for the summary.
     pub findings: Vec<Finding>,
     /// Reasons to doubt the result.
     pub warnings: Vec<Warning>,
+}
+
+/// What is added to the reconstruction error to make a score.
+#[derive(Clone, Debug)]
+pub enum Terms {
+    /// The distance from the nearest of some centres, which are yet to be placed among the codes.
+    Codebook {
+        /// The most that there may be.
+        centres: usize,
+        /// How to weigh the two.
+        balance: Balance,
+    },
+    /// The distance from the centres of these states, and their limits.
+    States {
+        /// At least one.
+        states: Vec<State>,
+        /// What brings the squared reconstruction error to the code's units.
+        residual_weight: f64,
+    },
 }
 
 /// How the residual and the distance from the nearest centre are weighed.
@@ -102,11 +120,8 @@ impl Fitted {
     fn new(autoencoder: Autoencoder, examples: usize, findings: Vec<Finding>) -> Self {
         let centres = NETWORK_CENTRES.min(examples.div_ceil(WINDOWS_PER_CENTRE));
         let (curve, warnings) = Default::default();
-        Self { autoencoder, centres, balance: Balance::Residual, curve, findings, warnings }
-    }
-
-    fn size(&self) -> LinearSize {
-        LinearSize { code_len: self.autoencoder.decoder[0].weights.ncols(), centres: self.centres }
+        let terms = Terms::Codebook { centres, balance: Balance::Residual };
+        Self { autoencoder, terms, curve, findings, warnings }
     }
 }
 
@@ -115,11 +130,22 @@ impl Fitted {
 pub(crate) struct Fitter<'a> {
     pub options: &'a FitOptions,
     pub windows: &'a ScaledWindows,
-    pub budget: Budget<'a>,
-    pub is_image: bool,
+    budget: Budget<'a>,
+    /// For the default kind.
+    design: Option<auto::Design>,
 }
 
-impl Fitter<'_> {
+impl<'a> Fitter<'a> {
+    pub fn new(
+        options: &'a FitOptions,
+        windows: &'a ScaledWindows,
+        budget: Budget<'a>,
+    ) -> Result<Self> {
+        let design = (options.kind() == Kind::Auto)
+            .then(|| auto::Design::new(windows, &budget, options.seed));
+        Ok(Self { options, windows, budget, design: design.transpose()? })
+    }
+
     /// Fits a model to the windows with these indices. Also gives those that its weights rest on.
     pub fn fit(
         &self,
@@ -127,15 +153,12 @@ impl Fitter<'_> {
         progress: &mut OnProgress,
     ) -> Result<(Fitted, Vec<usize>)> {
         let (options, windows) = (self.options, self.windows);
-        let fitted = match options.kind() {
-            Kind::Auto => {
-                let size = auto::choose_size(windows, indices, &self.budget, options.seed)?;
-                auto::fit(windows.sample(indices).view(), size, options.seed)
-            }
-            Kind::Pca | Kind::Svd => {
+        let fitted = match &self.design {
+            Some(design) => design.fit(indices),
+            None if options.kind().has_closed_form() => {
                 subspace::fit(options, windows.select(indices).view(), self.layer_bytes())?
             }
-            Kind::Ae | Kind::Dae | Kind::Cae | Kind::Vae => return self.descend(indices, progress),
+            None => return self.descend(indices, progress),
         };
         Ok((fitted, indices.to_vec()))
     }
@@ -151,14 +174,23 @@ impl Fitter<'_> {
 
     /// Fits a model of the same size as `like` to other windows.
     pub fn refit(&self, like: &Fitted, indices: &[usize]) -> Result<Fitted> {
-        let (kind, size, seed) = (self.options.kind(), like.size(), self.options.seed);
-        if kind == Kind::Auto {
-            return Ok(auto::fit(self.windows.sample(indices).view(), size, seed));
+        if let Some(design) = &self.design {
+            return Ok(design.fit(indices));
         }
         // Fewer windows may span fewer directions.
-        let layers = vec![size.code_len.min(indices.len() - 1)];
+        let rank = like.autoencoder.decoder[0].weights.ncols().min(indices.len() - 1);
+        let (kind, layers) = (self.options.kind(), vec![rank]);
         let options = FitOptions { kind, layers, ..FitOptions::default() };
         subspace::fit(&options, self.windows.select(indices).view(), None)
+    }
+
+    /// Stops holding back the windows of a state that a fit would not know at all, unless most are.
+    pub fn keep_known_states(&self, splits: &mut [Split]) {
+        let Some(design) = self.design.as_ref().filter(|_| self.windows.is_signal) else { return };
+        let known = Vec::from_iter(splits.iter().map(|it| design.known_states(&it.fit, &it.held)));
+        if 2 * known.iter().map(Vec::len).sum::<usize>() > self.windows.count() {
+            splits.iter_mut().zip(known).for_each(|(split, known)| split.held = known);
+        }
     }
 
     fn descend(
@@ -173,7 +205,7 @@ impl Fitter<'_> {
         };
         let (training, validation) = (self.windows.select(&fit), self.windows.select(&held));
         let (training, validation) = (training.view(), validation.view());
-        let examples = Examples { training, validation, is_image: self.is_image };
+        let examples = Examples { training, validation, is_image: self.windows.is_image };
         Ok((descent::fit(self.options, examples, self.layer_bytes(), progress)?, fit))
     }
 
@@ -181,7 +213,7 @@ impl Fitter<'_> {
     /// the sum of plain layers misses: a variational model's second head, the padding before each
     /// layer, and the centres of a code that is longer than usual.
     fn layer_bytes(&self) -> Option<usize> {
-        let usual = LinearSize { code_len: USUAL_CODE_LEN, centres: NETWORK_CENTRES };
+        let usual = LinearSize { code_len: USUAL_CODE_LEN, centres: NETWORK_CENTRES, states: 0 };
         self.budget.layer_bytes(usual).map(|bytes| bytes * 7 / 8)
     }
 }

@@ -15,7 +15,8 @@ pub struct Notes {
     pub training_fingerprint: u32,
 }
 
-/// The fields that every file has, in their order. The threshold's floor may follow. Bytes after
+/// The fields that every file has, in their order. The threshold's floor, and then its correlation time,
+/// may follow. Bytes after
 /// the known fields are ignored, so a later version can add more.
 type Required = (String, Option<(usize, usize)>, f64, Calibration, u32, u32);
 
@@ -24,18 +25,22 @@ impl Notes {
         let (required, rest) = postcard::take_from_bytes::<Required>(bytes).ok()?;
         let (kind, image, false_alarms, calibration, training_fingerprint, relearned_from) =
             required;
-        let floor = postcard::from_bytes(rest).ok().filter(|floor: &f32| floor.is_finite());
+        let (floor, rest) = postcard::take_from_bytes::<f32>(rest).ok().unzip();
+        let correlation_time = postcard::from_bytes(rest.unwrap_or_default()).unwrap_or(0);
+        let floor = floor.filter(|floor| floor.is_finite());
         let floor = floor.unwrap_or_else(|| Threshold::implied_floor(&calibration, false_alarms));
-        let threshold = Threshold { false_alarms, calibration, floor, relearned_from };
+        let threshold =
+            Threshold { false_alarms, calibration, floor, relearned_from, correlation_time };
         Some(Self { kind, image, threshold, training_fingerprint })
     }
 
     pub(super) fn to_bytes(&self) -> postcard::Result<Vec<u8>> {
         let Self { kind, image, threshold, training_fingerprint } = self.clone();
-        let Threshold { false_alarms, calibration, floor, relearned_from } = threshold;
+        let Threshold { false_alarms, calibration, floor, relearned_from, correlation_time } =
+            threshold;
         let required: Required =
             (kind, image, false_alarms, calibration, training_fingerprint, relearned_from);
-        postcard::to_stdvec(&(required, floor))
+        postcard::to_stdvec(&(required, floor, correlation_time))
     }
 
     /// The hash of a window's scaled features, from which the training fingerprint is taken.
@@ -55,8 +60,13 @@ mod tests {
     fn longest(level: f32) -> Notes {
         let calibration =
             Calibration { windows: u32::MAX, levels: [level; _], ..Calibration::default() };
-        let threshold =
-            Threshold { false_alarms: 0.01, calibration, floor: 0.25, relearned_from: 0 };
+        let threshold = Threshold {
+            false_alarms: 0.01,
+            calibration,
+            floor: 0.25,
+            relearned_from: 0,
+            correlation_time: u32::MAX,
+        };
         let (kind, image) = ("imported".into(), Some((128, 128)));
         Notes { kind, image, threshold, training_fingerprint: u32::MAX }
     }
@@ -72,7 +82,7 @@ mod tests {
     fn notes_without_a_floor_imply_one_only_if_it_set_the_threshold() {
         for (level, floor) in [(1.0, 0.0), (0.1, 1.0)] {
             let bytes = longest(level).to_bytes().unwrap();
-            let notes = Notes::parse(&bytes[..bytes.len() - size_of::<f32>()]).unwrap();
+            let notes = Notes::parse(&bytes[..bytes.len() - size_of::<f32>() - 5]).unwrap();
             assert_eq!(notes.threshold.floor, floor);
         }
     }

@@ -8,7 +8,7 @@ use misfit_core::internals::{Outline, Sampling, TermShape};
 use super::options::{Format, Target};
 
 /// The most that the trainer's notes take in the file of a new model. `model::notes` tests it.
-pub const NOTES_BYTES: usize = 81;
+pub const NOTES_BYTES: usize = 86;
 /// A packed layer starts with its two sides, its layout, its activation and two shifts.
 pub const LAYER_HEADER_BYTES: usize = 8;
 /// Beside its weights, each row of a layer has a 32-bit bias and a 16-bit multiplier.
@@ -24,8 +24,10 @@ pub fn layer_bytes(rows: usize, columns: usize) -> usize {
 pub struct LinearSize {
     /// The values in a code.
     pub code_len: usize,
-    /// The normal states.
+    /// The centres among the codes.
     pub centres: usize,
+    /// The states that they are grouped into, each with its limits; or 0 for a plain codebook.
+    pub states: usize,
 }
 
 /// What a model takes on the device, in bytes.
@@ -82,6 +84,11 @@ impl Budget<'_> {
         self.cost(size).is_within(self.target)
     }
 
+    /// The flash that a model of this size leaves unused, if there is a limit.
+    pub fn spare_flash(&self, size: LinearSize) -> Option<usize> {
+        Some(self.target.flash?.saturating_sub(self.cost(size).flash))
+    }
+
     /// The flash that is left for layers, beside everything else in a model of this size.
     pub fn layer_bytes(&self, size: LinearSize) -> Option<usize> {
         let code_len = size.code_len.min(self.features);
@@ -90,9 +97,13 @@ impl Budget<'_> {
     }
 
     /// The most that a model of this size takes.
-    pub(super) fn cost(&self, LinearSize { code_len, centres }: LinearSize) -> Cost {
+    pub(super) fn cost(&self, LinearSize { code_len, centres, states }: LinearSize) -> Cost {
         let (features, code_len) = (self.features, code_len.min(self.features));
         let layer = |rows, columns| LayerShape { rows, columns, layout: self.target.cpu.layout() };
+        let nearest = match states {
+            0 => TermShape::Centre { centres },
+            _ => TermShape::States { states, centres },
+        };
         let outline = Outline {
             sampling: self.sampling,
             recipe: self.recipe,
@@ -100,7 +111,7 @@ impl Budget<'_> {
             encoder: &[layer(code_len, features)],
             decoder: &[layer(features, code_len)],
             log_variance: None,
-            terms: &[TermShape::Residual, TermShape::Centre { centres }],
+            terms: &[TermShape::Residual, nearest],
             notes_len: NOTES_BYTES,
         };
         Cost { flash: outline.max_file_bytes(), ram: outline.ram_bytes() }

@@ -4,8 +4,8 @@ use ndarray::{Array1, Array2, Axis, Zip};
 
 use super::Plan;
 use super::options::SignalOptions;
+use super::scaled::ScaledWindows;
 use super::summary::ChannelSummary;
-use super::windows::ScaledWindows;
 use crate::data::Dataset;
 use crate::findings::{Finding, Warning};
 
@@ -70,6 +70,24 @@ pub fn glitches(dataset: &Dataset, windows: &ScaledWindows) -> Option<Warning> {
         source: dataset.sources[first.source].clone(),
         channel: dataset.channel_name(channel),
         windows: windows.glitches.len(),
+    })
+}
+
+/// Windows that were left out for being unlike the rest, by source and rows.
+pub fn set_aside(dataset: &Dataset, windows: &ScaledWindows) -> Option<Warning> {
+    let (outliers, length) = (&windows.outliers, windows.length);
+    let places = outliers.chunk_by(|a, b| a.source == b.source).map(|of_source| {
+        let runs = of_source.chunk_by(|a, b| b.row <= a.row + length).map(|run| {
+            let [first, last] = [run[0].row, run[run.len() - 1].row + length - 1];
+            (dataset.row_in_source(first), dataset.row_in_source(last))
+        });
+        (dataset.sources[of_source[0].source].clone(), runs.collect())
+    });
+    let share = outliers.len() as f64 / (outliers.len() + windows.count()) as f64;
+    (share > 0.0).then(|| Warning::SetAside {
+        windows: outliers.len(),
+        share,
+        places: places.collect(),
     })
 }
 

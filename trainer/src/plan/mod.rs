@@ -1,19 +1,25 @@
 //! Everything that is settled before fitting: the window, the features, their scaling and the budget.
 //!
 //! ```text
-//! dataset → summary → front_end, steps → Plan → windows → scaling → ScaledWindows
+//! dataset → summary → front_end, steps → Plan → windows → outliers → scaling → ScaledWindows
 //! ```
 //!
 //! Fitting gets the [`ScaledWindows`], which can `split` themselves, and a [`Budget`].
 
 mod budget;
 pub(crate) mod checks;
+mod correlation;
 mod front_end;
+pub(crate) mod neighbours;
 mod options;
+mod outliers;
+mod resample;
+mod scaled;
 mod scaling;
 mod split;
 mod steps;
 mod summary;
+mod tolerance;
 mod windows;
 
 use anyhow::{Result, bail};
@@ -22,21 +28,22 @@ use front_end::FeatureChoice;
 use misfit_core::internals::features::Recipe;
 use misfit_core::internals::{Channel, MAX_FEATURES, MAX_SAMPLES, Record, Records, Sampling};
 pub use options::{Cpu, Features, Format, SignalOptions, Target};
+pub(crate) use scaled::ScaledWindows;
 pub use scaling::Scaling;
 pub(crate) use scaling::{FeatureUnits, counts};
 pub(crate) use split::Split;
 use steps::SampleUse;
 pub(crate) use summary::{ChannelSummary, summarise};
-pub(crate) use windows::ScaledWindows;
+pub(crate) use tolerance::{LIMIT_DEVIATIONS, Tolerance};
 
 use crate::data::Dataset;
 use crate::progress::OnProgress;
 
 /// A front end is worth having if the budget leaves room for this much behind it: enough to tell
 /// a machine's few speeds and loads apart.
-const USEFUL: LinearSize = LinearSize { code_len: 8, centres: 16 };
+const USEFUL: LinearSize = LinearSize { code_len: 8, centres: 16, states: 1 };
 /// The smallest model. Kernels work on four rows at a time, so a shorter code would cost the same.
-const MINIMAL: LinearSize = LinearSize { code_len: 4, centres: 1 };
+const MINIMAL: LinearSize = LinearSize { code_len: 4, centres: 1, states: 0 };
 
 /// How a dataset's rows become a model's features, and the device that the model is for.
 pub(crate) struct Plan<'a> {
@@ -71,7 +78,7 @@ impl<'a> Planner<'a> {
     /// The best plan that leaves room in the target for a useful model, or else for a minimal one.
     pub fn best_affordable(self) -> Result<Plan<'a>> {
         let mut plans = self.candidates()?;
-        for size in [USEFUL, MINIMAL] {
+        for size in [USEFUL, LinearSize { states: 0, ..USEFUL }, MINIMAL] {
             if let Some(index) = plans.iter().position(|plan| plan.budget().allows(size)) {
                 return Ok(plans.swap_remove(index));
             }
@@ -132,7 +139,8 @@ impl Plan<'_> {
     }
 
     pub fn units(&self) -> FeatureUnits<'_> {
-        FeatureUnits { choice: &self.choice, channels: &self.channels, summaries: self.summaries }
+        let Self { choice, channels, summaries, .. } = self;
+        FeatureUnits { choice, channels, summaries, names: &self.dataset.layout.names }
     }
 
     /// What the target leaves for the network and the score.
@@ -149,10 +157,20 @@ impl Plan<'_> {
     }
 
     /// The dataset's windows, as the network will see them.
-    pub fn windows(&self, progress: &mut OnProgress) -> Result<ScaledWindows> {
-        let windows = windows::extract(self.dataset, &self.sampling(), &self.recipe(), progress)?;
-        let scales = scaling::scales(windows.features.view(), self.units(), self.scaling);
-        Ok(windows.scaled(scales))
+    pub fn windows(&self, keep_all: bool, progress: &mut OnProgress) -> Result<ScaledWindows> {
+        let mut windows = windows::extract(self, progress)?;
+        // An image that is unlike all others is as good an example as any.
+        if !keep_all && self.dataset.layout.image.is_none() {
+            windows.set_outliers_aside(self);
+        }
+        Ok(ScaledWindows::new(windows, self))
+    }
+
+    /// Adds versions of some `windows` from a clock that is slightly off, if they have a spectrum.
+    pub fn vary_clock(&self, windows: &mut ScaledWindows) {
+        if self.recipe().spectrum().is_some() && !self.choice.is_slow {
+            windows.add_versions(windows::with_wandering_clock(self, &windows.origins));
+        }
     }
 }
 

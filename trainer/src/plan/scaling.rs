@@ -7,6 +7,7 @@ use ndarray::{ArrayView1, ArrayView2};
 
 use super::front_end::FeatureChoice;
 use super::summary::ChannelSummary;
+use super::tolerance::{Tolerance, tolerances};
 
 /// No training value lies more deviations out than this, which is half of what 16 bits hold.
 const MOST_DEVIATIONS: f64 = 16.0;
@@ -32,10 +33,13 @@ pub struct FeatureUnits<'a> {
     pub choice: &'a FeatureChoice,
     pub channels: &'a [Channel],
     pub summaries: &'a [ChannelSummary],
+    /// The channels' names, if they have any.
+    pub names: &'a [String],
 }
 
 impl FeatureUnits<'_> {
-    fn feature(&self, index: usize) -> (usize, Feature) {
+    /// The channel of the feature with this index, and what it measures.
+    pub fn feature(&self, index: usize) -> (usize, Feature) {
         let per_channel = self.choice.features_per_channel();
         (
             index / per_channel,
@@ -87,12 +91,12 @@ impl FeatureUnits<'_> {
     }
 }
 
-/// The scale of each column of `features`.
+/// The scale of each column of `features`, and its tolerance once it is scaled.
 pub fn scales(
     features: ArrayView2<i32>,
     feature_units: FeatureUnits,
     scaling: Scaling,
-) -> Vec<Scale> {
+) -> (Vec<Scale>, Vec<Tolerance>) {
     let moments = Moments::of_columns(features);
     let units = Vec::from_iter((0..moments.len()).map(|index| feature_units.unit_and_zero(index)));
     let largest = |size: fn(&Moments, f64) -> f64| {
@@ -108,25 +112,29 @@ pub fn scales(
         _ => largest(|moments, _| moments.deviation()),
     };
     let drift = feature_units.drift();
+    let tolerances = tolerances(features, feature_units);
     let scale = |(index, (moments, &(unit, zero))): (usize, (&Moments, &(f64, f64)))| {
+        let drift = drift[feature_units.feature(index).0];
+        let tolerance = tolerances[index].with_drift(moments.deviation(), drift);
         let (centre, one) = match scaling {
             Scaling::Standard => {
                 let deviation = moments.deviation().max(feature_units.least_deviation(index));
-                (moments.mean, deviation * drift[feature_units.feature(index).0])
+                (moments.mean, (deviation * drift).max(tolerance.slack.into()))
             }
             Scaling::Common => (moments.mean, shared / unit),
             Scaling::Unit(_) => (zero, shared / unit),
         };
         // Rounded down, so that the largest reading does not pass 1.0.
         let gain = f64::from(Scale::UNIT_GAIN) * f64::from(ONE) / one;
-        Scale { centre: centre.round() as i32, gain: (gain as i32).max(1) }
+        let scale = Scale { centre: centre.round() as i32, gain: (gain as i32).max(1) };
+        (scale, tolerance.times(one.recip() as f32))
     };
-    moments.iter().zip(&units).enumerate().map(scale).collect()
+    moments.iter().zip(&units).enumerate().map(scale).unzip()
 }
 
 /// A row of scaled features, as the integers that it stands for.
 pub fn counts(row: ArrayView1<f32>) -> Vec<i16> {
-    row.iter().map(|value| (value * f32::from(ONE)) as i16).collect()
+    row.iter().map(|value| (value * f32::from(ONE)).round() as i16).collect()
 }
 
 #[derive(Clone)]

@@ -1,12 +1,13 @@
 //! The training windows' features, from the front end that runs on the device.
 
 use anyhow::{Result, ensure};
-use misfit_core::internals::features::Recipe;
-use misfit_core::internals::network::ONE;
-use misfit_core::internals::{Arena, FrontEnd, Sampling, Scale, scale_features};
+use misfit_core::internals::{Arena, FrontEnd};
 use ndarray::{Array2, Axis};
 
-use super::split::Splitter;
+use super::neighbours::spread_evenly;
+use super::resample::Resampler;
+use super::scaled::scale_rows;
+use super::{Plan, Scaling, outliers, scaling};
 use crate::data::Dataset;
 use crate::progress::{OnProgress, Progress, ROWS_PER_REPORT};
 use crate::words;
@@ -19,8 +20,15 @@ const MAX_VALUES: usize = 64_000_000;
 /// When windows must be left out, this many in succession are kept or left together. The alarm
 /// rule is chosen from how high scores follow one another, and no rule spans more.
 const THINNING_BLOCK: usize = 64;
-/// Centres and principal components have settled by this many windows.
-const SAMPLED_WINDOWS: usize = 8000;
+/// A wandering clock is tried on at most this many runs of windows, each at most this long. With half
+/// of them used, that is about half of the windows that a fit looks at.
+const CLOCK_RUNS: usize = 192;
+const CLOCK_RUN_WINDOWS: usize = 32;
+/// Its error swings through its range once in this many window lengths: slowly enough to be nearly
+/// steady within one.
+const CLOCK_PERIOD: f64 = 21.0;
+/// Each run starts this share of a swing after the last. The golden ratio spreads them most evenly.
+const CLOCK_PHASE_STEP: f64 = 0.618;
 
 /// Where a window comes from.
 #[derive(Clone, Copy, Debug)]
@@ -33,31 +41,17 @@ pub struct Origin {
 /// Unscaled features, one row a window, in the order of time.
 pub struct Windows {
     pub features: Array2<i32>,
-    origins: Vec<Origin>,
-    glitches: Vec<(Origin, usize)>,
-    length: usize,
-}
-
-/// The features as the network sees them, one row a window, in the order of time.
-pub struct ScaledWindows {
-    /// Every value is a whole number of 1/1024ths.
-    pub rows: Array2<f32>,
-    pub scales: Vec<Scale>,
     pub origins: Vec<Origin>,
     /// The windows left out for a wild reading, and the channel that has it.
     pub glitches: Vec<(Origin, usize)>,
-    /// The dataset's rows in a window.
-    length: usize,
+    /// The windows left out for being unlike the rest.
+    pub outliers: Vec<Origin>,
 }
 
 /// Streams each unbroken stretch of rows through the front end. If that makes very many windows,
 /// an even share of them is kept.
-pub fn extract(
-    dataset: &Dataset,
-    sampling: &Sampling,
-    recipe: &Recipe,
-    progress: &mut OnProgress,
-) -> Result<Windows> {
+pub fn extract(plan: &Plan, progress: &mut OnProgress) -> Result<Windows> {
+    let (dataset, sampling, recipe) = (plan.dataset, &plan.sampling(), &plan.recipe());
     let length = usize::from(sampling.window);
     let width = dataset.layout.count * recipe.features_per_channel(sampling.window);
     let most = MAX_WINDOWS.min(MAX_VALUES / width);
@@ -93,7 +87,44 @@ pub fn extract(
     }
     check_enough(dataset, origins.len(), length)?;
     let features = Array2::from_shape_vec((origins.len(), width), features)?;
-    Ok(Windows { features, origins, glitches, length })
+    Ok(Windows { features, origins, glitches, outliers: Vec::new() })
+}
+
+/// Every other one of some of the windows at `origins`, by its index, with the features that a
+/// sensor whose clock is slightly off would give.
+pub fn with_wandering_clock(plan: &Plan, origins: &[Origin]) -> Vec<(usize, Vec<i32>)> {
+    let (sampling, recipe) = (&plan.sampling(), &plan.recipe());
+    let (length, hop) = (usize::from(sampling.window), sampling.hop as usize);
+    let mut memory = vec![0; FrontEnd::words(sampling, recipe)];
+    let mut scratch = vec![0; FrontEnd::scratch_words(sampling, recipe)];
+    let mut front_end = FrontEnd::new(sampling, recipe, &mut Arena(&mut memory));
+
+    // Windows that follow on in one stretch share rows, or have only skipped ones between them.
+    let all = Vec::from_iter(0..origins.len());
+    let follows = |&a: &usize, &b: &usize| {
+        origins[a].row + hop == origins[b].row
+            && plan.dataset.stretch_of(origins[a].row).rows.contains(&origins[b].row)
+    };
+    let runs = Vec::from_iter(all.chunk_by(follows).flat_map(|run| run.chunks(CLOCK_RUN_WINDOWS)));
+    let most_runs = CLOCK_RUNS * CLOCK_RUN_WINDOWS * runs.len() / origins.len();
+    let (resampler, mut versions) = (Resampler::new(), Vec::new());
+    for (number, run) in spread_evenly(&runs, most_runs).into_iter().enumerate() {
+        let rows = origins[run[0]].row..origins[run[run.len() - 1]].row + length;
+        let rows = Vec::from_iter(plan.dataset.rows(rows));
+        let (period, phase) = (CLOCK_PERIOD * length as f64, CLOCK_PHASE_STEP * number as f64);
+        let mut windows = run.iter();
+        front_end.restart();
+        for row in resampler.with_wandering_clock(&rows, period, phase).chunks(rows[0].len()) {
+            if front_end.push(row) {
+                let mut features = Vec::new();
+                let fault =
+                    front_end.extract(&mut scratch, |channel, _| features.extend(&*channel));
+                let window = windows.next().filter(|&window| window % 2 == 1 && fault.is_none());
+                versions.extend(window.map(|&window| (window, features)));
+            }
+        }
+    }
+    versions
 }
 
 fn check_enough(dataset: &Dataset, windows: usize, length: usize) -> Result<()> {
@@ -115,45 +146,27 @@ fn check_enough(dataset: &Dataset, windows: usize, length: usize) -> Result<()> 
 }
 
 impl Windows {
-    /// Scales each column as the device does.
-    pub fn scaled(self, scales: Vec<Scale>) -> ScaledWindows {
-        let Self { features, origins, glitches, length } = self;
-        let shape = features.raw_dim();
-        let (mut values, mut scaled) =
-            (features.into_raw_vec_and_offset().0, vec![0; scales.len()]);
-        for row in values.chunks_mut(scales.len()) {
-            scale_features(row, scales.iter().copied(), &mut scaled);
-            row.iter_mut().zip(&scaled).for_each(|(value, &count)| *value = count.into());
+    /// Moves the windows that are unlike the rest, and those that share rows with one, to `outliers`.
+    pub fn set_outliers_aside(&mut self, plan: &Plan) {
+        let (scales, tolerances) =
+            scaling::scales(self.features.view(), plan.units(), Scaling::Standard);
+        let rows = scale_rows(self.features.clone(), &scales);
+        let (length, hop) = (usize::from(plan.choice.window), plan.choice.hop as usize);
+        let apart = plan.choice.is_signal.then_some(length.div_ceil(hop));
+        let slacks = Vec::from_iter(tolerances.iter().map(|tolerance| tolerance.slack));
+        let found = outliers::find(rows.view(), apart, &slacks);
+
+        let starts = Vec::from_iter(found.iter().map(|&window| self.origins[window].row));
+        let shares_rows = |origin: &Origin| {
+            let next = starts.partition_point(|&start| start + length <= origin.row);
+            starts.get(next).is_some_and(|&start| start < origin.row + length)
+        };
+        let kept = (0..self.origins.len()).filter(|&window| !shares_rows(&self.origins[window]));
+        let kept = Vec::from_iter(kept);
+        // Windows that overlap very much could take most of short data with them.
+        if 2 * kept.len() > self.origins.len() {
+            self.features = self.features.select(Axis(0), &kept);
+            (self.outliers, self.origins) = self.origins.iter().copied().partition(shares_rows);
         }
-        // Collecting from the vector reuses its memory, which matters for large image sets.
-        let values = values.into_iter().map(|count| count as f32 / f32::from(ONE)).collect();
-        let rows = Array2::from_shape_vec(shape, values).expect("the shape is unchanged");
-        ScaledWindows { rows, scales, origins, glitches, length }
-    }
-}
-
-impl ScaledWindows {
-    pub fn count(&self) -> usize {
-        self.origins.len()
-    }
-
-    /// The index of every window.
-    pub fn all(&self) -> Vec<usize> {
-        (0..self.count()).collect()
-    }
-
-    pub fn splitter(&self) -> Splitter<'_> {
-        Splitter { origins: &self.origins, window: self.length }
-    }
-
-    /// The rows of the windows with these indices.
-    pub fn select(&self, windows: &[usize]) -> Array2<f32> {
-        self.rows.select(Axis(0), windows)
-    }
-
-    /// The rows of at most [`SAMPLED_WINDOWS`] of `windows`, evenly spread.
-    pub fn sample(&self, windows: &[usize]) -> Array2<f32> {
-        let count = windows.len().min(SAMPLED_WINDOWS);
-        self.select(&Vec::from_iter((0..count).map(|i| windows[i * windows.len() / count])))
     }
 }

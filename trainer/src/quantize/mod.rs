@@ -4,12 +4,16 @@
 //! for a CPU, and every sum is proved to fit its accumulator.
 
 mod autoencoder;
+mod codebook;
 mod layer;
 mod pack;
 mod scorer;
+mod states;
 
 pub use autoencoder::{OwnedNetwork, quantize};
 pub use pack::{IntegerLayer, OwnedLayer};
+pub(crate) use scorer::Parts;
 pub use scorer::Scorer;
+pub(crate) use states::Margins;
 
 pub use crate::plan::Cpu;

@@ -3,86 +3,144 @@
 //! A window's *misfit* is the sum of the terms. Divided by the threshold, it is the score.
 
 use anyhow::Result;
-use misfit_core::internals::network::Network;
-use misfit_core::internals::network::ONE;
-use misfit_core::internals::{Arena, BackEnd, Codebook, List, Outcome, Scoring, Term, energy};
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
+use misfit_core::internals::network::{Network, ONE};
+use misfit_core::internals::{Arena, BackEnd, List, Outcome, Scoring, States, Term, energy};
+use ndarray::{Array1, Array2, ArrayView2, s};
 
 use super::autoencoder::{OwnedNetwork, quantize};
+use super::codebook::{Encoded, OwnedCodebook, ROUNDING_COUNTS};
+use super::states::{Margins, QuantizedState};
 use crate::findings::Finding;
 use crate::fit::network::Autoencoder;
-use crate::fit::{Balance, Fitted, kmeans};
-use crate::plan::{self, Cpu};
+use crate::fit::{Fitted, Terms};
+use crate::plan::{self, Cpu, ScaledWindows, Tolerance};
 
-/// A centre's weight is its scatter, relative to all, to this power. At −1 every state would have
-/// the same mean score, but a loose group of stragglers would then hide anomalies.
-const SCATTER_POWER: f64 = -0.4;
-/// A window is scored against the centre that gives it the least total, so the centre of least
-/// weight takes every window that is far from all. This bounds how much it can hide.
-const LEAST_WEIGHT: f64 = 0.7;
-/// Keeps a very tight state from raising alarms at the slightest change.
-const MOST_WEIGHT: f64 = 4.0;
-/// Each centre's scatter is pulled towards the common one, as if by this many more windows.
-const PRIOR_WINDOWS: f64 = 5.0;
-/// With [`Balance::Residual`], the mean code term as a share of the mean residual.
-const CODE_SHARE: f64 = 0.1;
-/// A code this many counts from a centre may be there by rounding alone.
-const ROUNDING_COUNTS: f32 = 8.0;
-/// The same for a feature's squared error: a hundredth of a scaled unit, which 8-bit weights leave.
-const LEAST_RESIDUAL: f64 = 1e-4;
+/// This error in one scaled feature is harmless: a twentieth of its usual deviation,
+const HARMLESS_ERROR: f64 = 0.05;
+/// or, if a channel was constant, this error, which scaling makes larger than a flicker of one count.
+const FLICKER_ERROR: f64 = 0.25;
+/// A flicker goes at most half way to its limit, which scores a sixteenth of what the limit does.
+const FLICKER_OF_LIMIT: f64 = 0.08;
 /// The reconstruction error is reported to three digits, for which this many windows are enough.
 const ERROR_WINDOWS: usize = 2000;
 
-/// The float autoencoder, its integer twin, and the terms for both.
+/// The float autoencoder, its integer twin, and the terms for that.
 pub struct Scorer {
     /// The network before quantization.
     pub autoencoder: Autoencoder,
     network: OwnedNetwork,
     residual_weight: f64,
-    centres: Array2<f32>,
-    weights: Vec<f64>,
+    /// Empty if it has a plain codebook.
+    states: Vec<QuantizedState>,
+    tolerances: Vec<Tolerance>,
+    /// Whether a sensor's channel was constant.
+    may_flicker: bool,
+    /// The misfit of a window that is on a limit.
+    limit_misfit: f64,
     /// The terms, as the model file holds them.
     terms: Vec<u8>,
 }
 
+/// What a window's misfit is made of, before the parts are balanced.
+#[derive(Clone, Copy, Debug)]
+pub struct Parts {
+    /// The label of the state that it is most like.
+    pub state: usize,
+    /// Its misfit by the centres alone.
+    pub distance: f64,
+    /// The most deviations that a channel's RMS is from that state's mean.
+    pub loudness: f64,
+    /// The same for every other feature.
+    pub others: f64,
+}
+
 impl Scorer {
-    /// Quantizes what was `fitted`, and places its centres among the integer codes of `rows`.
-    pub(crate) fn new(fitted: &Fitted, rows: ArrayView2<f32>, cpu: Cpu, seed: u64) -> Result<Self> {
-        let Fitted { balance, centres, .. } = *fitted;
-        let autoencoder = fitted.autoencoder.clone();
-        let network = quantize(&autoencoder, rows, cpu)?;
-        let code_step = network.network().code_step;
+    /// Quantizes what was `fitted` to the `windows` with these `indices`.
+    pub(crate) fn new(
+        fitted: &Fitted,
+        (windows, indices): (&ScaledWindows, &[usize]),
+        cpu: Cpu,
+        seed: u64,
+    ) -> Result<Self> {
+        let mut rows = windows.sample(indices);
+        if let Terms::States { states, .. } = &fitted.terms {
+            // The code's range must hold every centre, and a few rows show that as well as many.
+            let centres = Vec::from_iter(states.iter().map(|state| state.centres.view()));
+            rows = ndarray::concatenate(ndarray::Axis(0), &centres)?;
+        }
+        let network = quantize(&fitted.autoencoder, rows.view(), cpu)?;
+        let (autoencoder, tolerances) = (fitted.autoencoder.clone(), windows.tolerances.clone());
+        // An image's constant pixels are its empty border, not a sensor at rest.
+        let may_flicker = !windows.is_image && tolerances.iter().any(|it| it.is_constant);
+        let (residual_weight, states, limit_misfit, terms) = Default::default();
+        let mut scorer = Self {
+            autoencoder,
+            network,
+            residual_weight,
+            states,
+            tolerances,
+            may_flicker,
+            limit_misfit,
+            terms,
+        };
+        match &fitted.terms {
+            &Terms::Codebook { centres, balance } => {
+                let (codebook, weight) =
+                    OwnedCodebook::new(&scorer.encode(rows.view()), centres, balance, seed);
+                scorer.residual_weight = weight;
+                scorer.terms = scorer.after_residual(Term::Centre(codebook.codebook()));
+            }
+            Terms::States { states, residual_weight } => {
+                let quantize = |state: &crate::fit::State| {
+                    let Encoded { codes, code_step, .. } = scorer.encode(state.centres.view());
+                    QuantizedState::new(state, (codes / code_step).round(), code_step)
+                };
+                scorer.states = states.iter().map(quantize).collect();
+                scorer.residual_weight = *residual_weight;
+                scorer.balance(&[], 0.0);
+            }
+        }
+        Ok(scorer)
+    }
+
+    /// One more than the highest label of its states; 0 if it has a plain codebook.
+    pub(crate) fn state_labels(&self) -> usize {
+        self.states.last().map_or(0, |state| state.float.label + 1)
+    }
+
+    /// Gives each state the `margins` at its label, and a window on a limit this misfit.
+    pub(crate) fn balance(&mut self, margins: &[Margins], limit_misfit: f64) {
+        if self.states.is_empty() {
+            return;
+        }
+        let mut records = Vec::new();
+        for state in &self.states {
+            let margins = margins.get(state.float.label).unwrap_or(&Margins::NEUTRAL);
+            state.emit(*margins, &self.tolerances, &mut records);
+        }
+        self.limit_misfit = limit_misfit.max(self.harmless_misfit());
+        let limit_total = (self.limit_misfit / self.unit()) as u64;
+        self.terms = self.after_residual(Term::States(States { limit_total, records: &records }));
+    }
+
+    /// The bytes of the residual term, if it has any weight, and then of `term`.
+    fn after_residual(&self, term: Term) -> Vec<u8> {
+        // Terms count in squared steps of the code, and the weight has 16 fraction bits.
+        let per_count = self.residual_weight / f64::from(ONE).powi(2) / self.unit();
+        let weight = (per_count * 2f64.powi(16)).round() as u64;
+        List::emit(&[Term::Residual { weight }, term][usize::from(weight == 0)..])
+    }
+
+    fn encode(&self, rows: ArrayView2<f32>) -> Encoded {
+        let code_step = self.network().code_step;
         let (mut codes, mut residuals) = (Vec::new(), Vec::new());
-        run(&network, &Scoring::default(), rows, |features, outcome| {
+        run(&self.network, &Scoring::default(), rows, |features, outcome| {
             codes.extend(outcome.code.iter().map(|&count| f32::from(count) * code_step));
             residuals.push(squared_error(features, &outcome));
         });
-        let codes = Array2::from_shape_vec((rows.nrows(), codes.len() / rows.nrows()), codes)?;
-        let centres = kmeans::centres(codes.view(), centres, seed);
-        let distances = kmeans::deviations(codes.view(), centres.view()).pow2().sum_axis(Axis(1));
-        let (distances, residuals) = (distances.mapv(f64::from), Array1::from(residuals));
-
-        let (residual_weight, weights) = match balance {
-            Balance::Whitened(weight) => {
-                let groups = kmeans::nearest(codes.view(), centres.view());
-                (
-                    weight,
-                    centre_weights(&(distances + weight * residuals), &groups, centres.nrows()),
-                )
-            }
-            Balance::Residual => {
-                // The floors keep rounding noise from ruling a network that reconstructs exactly.
-                let residual =
-                    residuals.mean().unwrap_or(0.0).max(LEAST_RESIDUAL * rows.ncols() as f64);
-                let distance = distances
-                    .mean()
-                    .unwrap_or(0.0)
-                    .max(f64::from(ROUNDING_COUNTS * code_step).powi(2));
-                (distance / (CODE_SHARE * residual), vec![1.0; centres.nrows()])
-            }
-        };
-        let terms = terms(residual_weight, &centres, &weights, code_step);
-        Ok(Self { autoencoder, network, residual_weight, centres, weights, terms })
+        let codes = Array2::from_shape_vec((rows.nrows(), codes.len() / rows.nrows()), codes);
+        let (codes, residuals) = (codes.expect("rows are whole"), Array1::from(residuals));
+        Encoded { codes, code_step, residuals, features: rows.ncols() }
     }
 
     /// The integer network.
@@ -90,14 +148,12 @@ impl Scorer {
         self.network.network()
     }
 
-    /// The misfit of a window that is normal but for this error in one scaled feature.
-    pub(crate) fn misfit_of_error(&self, scaled_error: f64) -> f64 {
-        self.residual_weight * scaled_error.powi(2)
-    }
-
-    /// The misfit that rounding alone can give.
-    pub(crate) fn rounding_misfit(&self) -> f64 {
-        f64::from(ROUNDING_COUNTS).powi(2) * self.unit()
+    /// The misfit that rounding can give, or the flicker of a sensor's last digit.
+    pub(crate) fn harmless_misfit(&self) -> f64 {
+        let error = if self.may_flicker { FLICKER_ERROR } else { HARMLESS_ERROR };
+        let by_limit = if self.may_flicker { FLICKER_OF_LIMIT * self.limit_misfit } else { 0.0 };
+        let rounding = f64::from(ROUNDING_COUNTS).powi(2) * self.unit();
+        (self.residual_weight * error * error).max(by_limit).max(rounding)
     }
 
     /// The terms, with the gain that makes a misfit of `threshold` score 1.0.
@@ -116,22 +172,22 @@ impl Scorer {
         misfits
     }
 
-    /// The same sum with nothing quantized, to measure what quantizing costs.
-    pub fn float_misfits(&self, rows: ArrayView2<f32>) -> Vec<f64> {
-        let codes = self.autoencoder.encode(rows);
-        let residuals = (self.autoencoder.decode(codes.view()) - rows).pow2().sum_axis(Axis(1));
-        let misfit = |(code, &residual): (ArrayView1<f32>, &f32)| {
-            let distances = (&self.centres - &code).pow2().sum_axis(Axis(1));
-            let total =
-                |&distance| f64::from(distance) + self.residual_weight * f64::from(residual);
-            distances
-                .iter()
-                .map(total)
-                .zip(&self.weights)
-                .map(|(a, b)| a * b)
-                .fold(f64::MAX, f64::min)
-        };
-        codes.rows().into_iter().zip(&residuals).map(misfit).collect()
+    /// What each row's misfit is made of. With a plain codebook it is all distance.
+    pub(crate) fn parts(&self, rows: ArrayView2<f32>) -> Vec<Parts> {
+        let (unit, mut parts) = (self.unit(), Vec::new());
+        run(&self.network, &self.scoring(1.0), rows, |_, Outcome { measurement, .. }| {
+            let (state, total, (loudness, others)) = match measurement.matched {
+                None => (0, measurement.total, (0.0, 0.0)),
+                Some(matched) => {
+                    let state = &self.states[usize::from(matched.index)];
+                    let deviations = state.deviations(rows.row(parts.len()), &self.tolerances);
+                    (state.float.label, matched.by_centre, deviations)
+                }
+            };
+            let (loudness, others) = (loudness.into(), others.into());
+            parts.push(Parts { state, distance: total as f64 * unit, loudness, others });
+        });
+        parts
     }
 
     /// The mean squared reconstruction error of the float and of the integer network.
@@ -170,38 +226,4 @@ fn run(
 /// The squared reconstruction error, in scaled units.
 fn squared_error(features: &[i16], outcome: &Outcome) -> f64 {
     energy(features, outcome.reconstruction) as f64 / f64::from(ONE).powi(2)
-}
-
-fn centre_weights(misfits: &Array1<f64>, groups: &[usize], centres: usize) -> Vec<f64> {
-    let mean = misfits.mean().unwrap_or(0.0);
-    let mut sums = vec![(PRIOR_WINDOWS, PRIOR_WINDOWS); centres];
-    for (misfit, &group) in misfits.iter().zip(groups) {
-        let relative = if mean > 0.0 { misfit / mean } else { 1.0 };
-        sums[group] = (sums[group].0 + relative, sums[group].1 + 1.0);
-    }
-    sums.into_iter()
-        .map(|(sum, count)| (sum / count).powf(SCATTER_POWER).clamp(LEAST_WEIGHT, MOST_WEIGHT))
-        .collect()
-}
-
-/// The two tables of a [`Codebook`], for centres in code counts.
-fn pack(centres: &Array2<f32>, weights: &[f64]) -> (Vec<u8>, Vec<u8>) {
-    let reach = centres.fold_axis(Axis(0), 1.0f32, |most, value| most.max(value.abs()));
-    let steps = reach.mapv(|reach| (reach / 127.0).ceil().min(255.0));
-    let mut packed = Vec::new();
-    for (centre, weight) in (centres / &steps).rows().into_iter().zip(weights) {
-        packed.push((weight * f64::from(Codebook::UNIT_WEIGHT)).round() as u8);
-        packed.extend(centre.iter().map(|count| count.round() as i8 as u8));
-    }
-    (steps.iter().map(|&step| step as u8).collect(), packed)
-}
-
-/// The bytes of the score's terms, which count in squared steps of the code.
-fn terms(residual_weight: f64, centres: &Array2<f32>, weights: &[f64], code_step: f32) -> Vec<u8> {
-    let per_count = residual_weight / f64::from(ONE).powi(2) / f64::from(code_step).powi(2);
-    // With 16 fraction bits.
-    let weight = (per_count * 2f64.powi(16)).round() as u64;
-    let (steps, centres) = pack(&(centres / code_step), weights);
-    let codebook = Codebook { steps: &steps, centres: &centres };
-    List::emit(&[Term::Residual { weight }, Term::Centre(codebook)])
 }

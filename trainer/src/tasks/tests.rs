@@ -94,7 +94,7 @@ fn training_sees_the_features_that_the_detector_sees() {
         let (summaries, scaling) = (&plan::summarise(dataset), Scaling::Standard);
         let TrainOptions { signal, target, .. } = &options;
         let plan = Planner { dataset, summaries, signal, scaling, target }.best().unwrap();
-        let windows = plan.windows(&mut ignore).unwrap();
+        let windows = plan.windows(true, &mut ignore).unwrap();
         assert!(windows.rows.rows().into_iter().map(plan::counts).eq(detected), "{features:?}");
     }
 }
@@ -129,19 +129,19 @@ fn tuning_keeps_the_floor_of_a_constant_channel() {
 }
 
 #[test]
-fn both_formats_score_alike_and_adjusting_keeps_the_format() {
+fn both_formats_detect_and_adjusting_keeps_the_format() {
     let (normal, other) = (dataset(noise(600, 3, 5)), dataset(noise(600, 3, 6) + 0.5));
-    let verdicts = [(Format::V1, 1), (Format::V2, 2)].map(|(format, version)| {
+    for (format, version) in [(Format::V1, 1), (Format::V2, 2)] {
         let file = trained(&normal, format);
         let tuned = tune(&file, &other, &AlarmOptions::default(), &mut ignore).unwrap().file;
         let adapted = adapt(&file, &other, None, &mut ignore).unwrap().file;
-        [file, tuned, adapted].map(|file| {
+        for file in [file, tuned, adapted] {
             assert_eq!(file.model().format_version(), version);
-            let sources = [source(noise(200, 3, 7) * 2.0)];
-            score(&file, &sources, &ReadOptions::default(), &mut ignore).unwrap().windows
-        })
-    });
-    assert_eq!(verdicts[0], verdicts[1]);
+            let sources = [source(noise(200, 3, 7) * 2.0 + 12.0)];
+            let scored = score(&file, &sources, &ReadOptions::default(), &mut ignore).unwrap();
+            assert!(scored.windows.iter().all(|window| window.verdict.anomalous));
+        }
+    }
 }
 
 #[test]

@@ -32,6 +32,8 @@ pub struct TrainOptions {
     pub alarm: AlarmOptions,
     /// The device.
     pub target: Target,
+    /// Leaves nothing out as suspect.
+    pub keep_all: bool,
 }
 
 /// What is left to decide about a model whose network is imported.
@@ -67,7 +69,7 @@ pub fn train(
     options: &TrainOptions,
     progress: &mut OnProgress,
 ) -> Result<Trained> {
-    let TrainOptions { signal, network, alarm, target } = options;
+    let TrainOptions { signal, network, alarm, target, keep_all } = options;
     network.check()?;
     alarm.check()?;
     let (kind, is_image) = (network.kind(), dataset.layout.image.is_some());
@@ -82,9 +84,12 @@ pub fn train(
     let planner = Planner { dataset, summaries, signal, scaling, target };
     let plan =
         if network.layers.is_empty() { planner.best_affordable()? } else { planner.best()? };
-    let windows = plan.windows(progress)?;
+    let mut windows = plan.windows(*keep_all, progress)?;
+    if kind == Kind::Auto {
+        plan.vary_clock(&mut windows);
+    }
 
-    let fitter = Fitter { options: network, windows: &windows, budget: plan.budget(), is_image };
+    let fitter = Fitter::new(network, &windows, plan.budget())?;
     let evidence = held_back::of_fit(&fitter, target.cpu, alarm.share(), progress)?;
 
     let mut warnings = checks::channels(&plan);
@@ -118,7 +123,8 @@ pub fn import(
     let summaries = &plan::summarise(dataset);
     let scaling = imported::scaling(network, dataset.layout.image.is_some(), are_bytes(summaries));
     let plan = Planner { dataset, summaries, signal, scaling, target }.best()?;
-    let windows = plan.windows(progress)?;
+    // Nothing is fitted, so no window can do harm.
+    let windows = plan.windows(true, progress)?;
 
     let fitted = imported::rescaled(network, &windows, plan.units(), scaling);
     let evidence = held_back::of_imported(fitted, &windows, target.cpu)?;
@@ -142,9 +148,9 @@ fn finish(
 ) -> Result<Trained> {
     let (dataset, timing) = (plan.dataset, Timing::new(&plan.sampling()));
     let image = dataset.layout.image;
-    // An image's constant pixels are its empty border, not a sensor at rest.
-    let may_flicker = image.is_none() && plan.summaries.iter().any(ChannelSummary::is_constant);
-    let (threshold, level) = Threshold::trained(&evidence, alarm.share(), may_flicker);
+    let (threshold, level) =
+        Threshold::trained(&evidence, alarm.share(), windows.correlation_time as u32);
+    let unusual = evidence.unusual_recordings(dataset, windows, level);
     let recordings_differ = threshold.recordings_differ(&evidence, level);
     let Evidence { fitted, scorer, .. } = evidence;
 
@@ -168,6 +174,7 @@ fn finish(
     file.cost().check(plan.target)?;
 
     warnings.extend(checks::glitches(dataset, windows));
+    warnings.extend(checks::set_aside(dataset, windows));
     warnings.extend(checks::odd_recording(dataset, windows));
     warnings.extend(notes.threshold.too_little_data(timing, windows.count()));
     warnings.extend(fitted.warnings);
@@ -175,5 +182,6 @@ fn finish(
     findings.extend(checks::drift(plan));
     findings.push(scorer.reconstruction_error(windows.rows.view()));
     findings.extend(recordings_differ);
+    findings.extend(unusual);
     Ok(Trained { file, scorer, windows: windows.count(), curve: fitted.curve, findings, warnings })
 }

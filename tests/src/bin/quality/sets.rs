@@ -36,7 +36,6 @@ const OTHER_SETS: [&str; 2] = ["wrist-imu", "mimii-clips"];
 
 struct Figures {
     auc: f64,
-    float_auc: f64,
     false_alarms: f64,
     caught: f64,
     bytes: usize,
@@ -44,8 +43,8 @@ struct Figures {
 }
 
 pub fn report(data: &Path, more_flags: &str) -> Result<()> {
-    println!("| set | AUC | in float | false alarms, % | caught, % | bytes | seconds |");
-    println!("| --- | --- | --- | --- | --- | --- | --- |");
+    println!("| set | AUC | false alarms, % | caught, % | bytes | seconds |");
+    println!("| --- | --- | --- | --- | --- | --- |");
     let mut all = Vec::new();
     for (name, flags) in SETS {
         match measure(&data.join(name), &format!("{flags} {more_flags}")) {
@@ -60,10 +59,9 @@ pub fn report(data: &Path, more_flags: &str) -> Result<()> {
     false_alarms.sort_by(f64::total_cmp);
     let middle = |index| false_alarms.get(index).copied().context("no set was measured");
     println!(
-        "| **{} sets** | mean {:.4} | mean {:.4} | median {:.2} | mean {:.1} | | most {:.1} |",
+        "| **{} sets** | mean {:.4} | median {:.2} | mean {:.1} | | most {:.1} |",
         all.len(),
         mean(|figures| figures.auc),
-        mean(|figures| figures.float_auc),
         (middle(all.len() / 2)? + middle((all.len() - 1) / 2)?) / 2.0,
         mean(|figures| figures.caught),
         all.iter().map(|figures| figures.seconds).fold(0.0, f64::max),
@@ -75,10 +73,8 @@ pub fn report(data: &Path, more_flags: &str) -> Result<()> {
 }
 
 fn print_row(name: &str, figures: Figures) -> Figures {
-    let Figures { auc, float_auc, false_alarms, caught, bytes, seconds } = figures;
-    println!(
-        "| {name} | {auc:.3} | {float_auc:.3} | {false_alarms:.1} | {caught:.1} | {bytes} | {seconds:.1} |"
-    );
+    let Figures { auc, false_alarms, caught, bytes, seconds } = figures;
+    println!("| {name} | {auc:.3} | {false_alarms:.1} | {caught:.1} | {bytes} | {seconds:.1} |");
     figures
 }
 
@@ -111,7 +107,6 @@ fn measure(folder: &Path, flags: &str) -> Result<Figures> {
     };
     Ok(Figures {
         auc: auc(|window| window.verdict.score.to_bits().into())?,
-        float_auc: auc(|window| window.float_misfit.to_bits())?,
         false_alarms: over(false),
         caught: over(true),
         bytes: trial.trained.file.bytes().len(),

@@ -1,4 +1,4 @@
-//! Trains as the command does, and scores with the integer model and its float twin.
+//! Trains as the command does, and scores with the integer model.
 
 use std::path::PathBuf;
 use std::time::Instant;
@@ -6,13 +6,10 @@ use std::time::Instant;
 use anyhow::Result;
 use clap::Parser;
 use misfit_core::Verdict;
-use misfit_core::internals::network::ONE;
-use misfit_core::internals::scaled_features;
 use misfit_trainer::data::{Dataset, ReadOptions, sources};
 use misfit_trainer::progress::ignore;
 use misfit_trainer::stream;
 use misfit_trainer::tasks::{self, TrainOptions, Trained};
-use ndarray::Array1;
 
 #[derive(Parser)]
 struct Flags {
@@ -34,8 +31,6 @@ pub struct Scored {
     pub row: usize,
     pub verdict: Verdict,
     pub label: Option<bool>,
-    /// Ranks windows as the unquantized model does.
-    pub float_misfit: f64,
 }
 
 impl Trial {
@@ -53,27 +48,12 @@ impl Trial {
         let options = ReadOptions { label: label.map(String::from), ..ReadOptions::default() };
         let mut scored = Vec::new();
         let model = self.trained.file.model();
-        stream::detect(
-            &model,
-            &sources(data)?,
-            &options,
-            &mut ignore,
-            |_, row, verdict, detector| {
-                if let Some(verdict) = verdict {
-                    let features =
-                        scaled_features(detector).iter().map(|&x| f32::from(x) / f32::from(ONE));
-                    let features = Array1::from_iter(features).insert_axis(ndarray::Axis(0));
-                    let float_misfit = self.trained.scorer.float_misfits(features.view())[0];
-                    scored.push(Scored {
-                        row: row.index as usize,
-                        verdict,
-                        label: row.label,
-                        float_misfit,
-                    });
-                }
-                Ok(())
-            },
-        )?;
+        stream::detect(&model, &sources(data)?, &options, &mut ignore, |_, row, verdict, _| {
+            if let Some(verdict) = verdict {
+                scored.push(Scored { row: row.index as usize, verdict, label: row.label });
+            }
+            Ok(())
+        })?;
         Ok(scored)
     }
 }

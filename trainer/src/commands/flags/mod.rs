@@ -71,6 +71,9 @@ struct TrainFlags {
     alarm: AlarmOptions,
     #[command(flatten)]
     target: Target,
+    /// Learn from everything, even readings and stretches that look like faults
+    #[arg(long, help_heading = "Reading data")]
+    keep_all: bool,
 }
 
-flags_for!(TrainOptions from TrainFlags { signal, network, alarm, target });
+flags_for!(TrainOptions from TrainFlags { signal, network, alarm, target, keep_all });

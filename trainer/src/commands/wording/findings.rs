@@ -36,6 +36,8 @@ pub fn summary(dataset: &Dataset, trained: &Trained) -> Vec<Line> {
 pub fn label(finding: &Finding) -> &'static str {
     match finding {
         Finding::Score { .. } => "score",
+        Finding::States(_) => "states",
+        Finding::UnusualRecordings(_) => "most unusual",
         Finding::Variances { .. } => "variances",
         Finding::Subspace { .. } => "subspace",
         Finding::Approximation { .. } => "approximation",
@@ -52,15 +54,22 @@ pub fn label(finding: &Finding) -> &'static str {
 impl Display for Finding {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         match *self {
-            Self::Score { centres, code_len } => {
+            Self::Score { centres, code_len, has_limits } => {
                 let from = match centres {
-                    1 => "the one normal state".into(),
-                    _ => format!("the nearest of {centres} normal states"),
+                    1 => "the centre".into(),
+                    _ => format!("the nearest of {centres} centres"),
                 };
-                write!(
-                    f,
-                    "distance from {from} in a code of {code_len}, plus the reconstruction error"
-                )
+                let limits = if has_limits { ", and limits on each feature" } else { "" };
+                write!(f, "distance from {from} in a code of {code_len}{limits}")
+            }
+            Self::States(ref shares) if shares.len() == 1 => f.write_str("1"),
+            Self::States(ref shares) => {
+                let each = shares.iter().map(|share| format!("{:.0}", (100.0 * share).max(1.0)));
+                write!(f, "{}, with {} % of the windows", shares.len(), list(&Vec::from_iter(each)))
+            }
+            Self::UnusualRecordings(ref recordings) => {
+                let each = recordings.iter().map(|(name, score)| format!("{name} ({score:.2})"));
+                write!(f, "{}, by median score when held back", list(&Vec::from_iter(each)))
             }
             Self::Variances { ref kept, share } => {
                 write!(f, "{}; together {:.1} % of the total", shortened(kept), 100.0 * share)

@@ -4,9 +4,12 @@ use misfit_core::internals::Contents;
 use misfit_core::internals::features::{BandShape, Frames, Statistics};
 
 use super::Line;
-use crate::calibrate::{Timing, onsets_per_window};
+use crate::calibrate::{AlarmRate, Timing};
 use crate::model::ModelFile;
 use crate::words;
+
+/// To say that there are fewer false alarms a day than some number helps only up to this one.
+const USEFUL_BOUND: f64 = 10.0;
 
 /// A label and a line for each part of a model.
 pub fn describe(file: &ModelFile) -> Vec<Line> {
@@ -90,19 +93,27 @@ fn alarm(file: &ModelFile) -> String {
     if rule.span == 1 && timing.seconds().is_none() {
         return "whenever a window is anomalous".into();
     }
-    let mut expected = match timing.alarms_a_day(rule, share, calibration) {
-        Some(a_day) if a_day < 0.001 => "under 0.001 false alarms a day".into(),
-        Some(a_day) => format!("about {} false alarms a day", words::number(a_day)),
-        None => {
-            let onsets = onsets_per_window(rule, share, calibration.persistence.into());
-            format!("about {:.0} false alarms in a million windows", 1e6 * onsets)
+    let (windows, period) =
+        timing.windows_a_day().map_or((1e6, "in a million windows"), |windows| (windows, "a day"));
+    let expected = match notes.threshold.alarm_rate(rule, timing) {
+        AlarmRate::About(rate) => {
+            let rarer = timing.rarer_rule(rule, share, calibration);
+            let advice =
+                rarer.map(|rule| format!(" (fewer with --alarm {}/{})", rule.needed, rule.span));
+            let advice = advice.unwrap_or_default();
+            format!("expect about {} false alarms {period}{advice}", words::rough(rate * windows))
+        }
+        AlarmRate::Below(rate) if rate * windows <= USEFUL_BOUND => {
+            format!("expect fewer than {} false alarms {period}", words::rough(rate * windows))
+        }
+        AlarmRate::Below(_) | AlarmRate::Unknown => {
+            format!("the data is too short to tell the false alarms {period}")
         }
     };
-    if let Some(rarer) = timing.rarer_rule(rule, share, calibration) {
-        expected += &format!(" (under 1 with --alarm {}/{})", rarer.needed, rarer.span);
+    match rule.span {
+        1 => format!("whenever a window is anomalous; {expected}"),
+        span => {
+            format!("when {} of the last {span} windows are anomalous; {expected}", rule.needed)
+        }
     }
-    format!(
-        "when {} of the last {} windows are anomalous; expect {expected}",
-        rule.needed, rule.span
-    )
 }

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use crate::findings::{Detail, Irregularity, Occurrence, ReadProblem, Warning};
-use crate::words::{count, duration, list, number, percent};
+use crate::words::{count, list, number, percent, rough, rough_duration};
 
 impl Display for Warning {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
@@ -50,12 +50,33 @@ impl Display for Warning {
                 "{source}: unlike every other recording, and now learned as normal; if it holds a \
                  fault or a loose sensor, leave it out"
             ),
-            Self::TooLittleData { false_alarms, more_rows, more_seconds } => write!(
+            Self::SetAside { windows, share, places } => {
+                let place = |(source, runs): &(String, Vec<(u64, u64)>)| {
+                    let runs = runs.iter().map(|&(first, last)| match first == last {
+                        true => first.to_string(),
+                        false => format!("{first}–{last}"),
+                    });
+                    format!("{source} (rows {})", list(&Vec::from_iter(runs)))
+                };
+                write!(
+                    f,
+                    "set aside {} ({} % of the data) unlike all the rest: {}; if that is normal, \
+                     record more of it or give --keep-all",
+                    count(*windows, "window"),
+                    rough(100.0 * share),
+                    list(&Vec::from_iter(places.iter().map(place)))
+                )
+            }
+            Self::TooLittleData { false_alarms, more_rows, more_seconds, wanders } => write!(
                 f,
-                "too little data to vouch for {} false alarms, so the threshold is an estimate; \
-                 record about {} more, or raise --false-alarms",
+                "too little data to vouch for {} false alarms, {}; record about {} more, or raise \
+                 --false-alarms",
                 percent(*false_alarms),
-                more_seconds.map_or_else(|| format!("{more_rows} rows"), duration)
+                match wanders {
+                    true => "since the readings wander and have not shown their whole range",
+                    false => "so the threshold is an estimate",
+                },
+                more_seconds.map_or_else(|| format!("{} rows", rough(*more_rows)), rough_duration)
             ),
             Self::LearnedNothing => f.write_str(
                 "the network reconstructs no better than the mean example does; try more data or \

@@ -8,8 +8,8 @@ use misfit_core::internals::network::ONE;
 use ndarray::{Array1, Axis, s};
 
 use crate::findings::{Finding, InputOrder, Warning};
-use crate::fit::Fitted;
 use crate::fit::network::{Activation, Autoencoder};
+use crate::fit::{Balance, Fitted, Terms};
 use crate::plan::{FeatureUnits, ScaledWindows, Scaling};
 
 const BYTES: Scaling = Scaling::Unit(Some(255.0));
@@ -66,7 +66,8 @@ pub fn rescaled(
     let is_useless = error > USELESS_ERROR * rows.var_axis(Axis(0), 0.0).sum();
     let warnings = Vec::from_iter(is_useless.then_some(Warning::ImportDoesNotFit));
     // The windows must stay unseen, to set the threshold. One centre learns only their mean.
-    Fitted { centres: 1, warnings, ..Fitted::new(autoencoder, rows.nrows(), vec![input]) }
+    let terms = Terms::Codebook { centres: 1, balance: Balance::Residual };
+    Fitted { terms, warnings, ..Fitted::new(autoencoder, rows.nrows(), vec![input]) }
 }
 
 fn output(network: &Autoencoder) -> Activation {

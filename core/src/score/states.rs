@@ -1,0 +1,268 @@
+//! A machine's normal states, such as its speeds. Each has centres and limits of its own.
+//!
+//! The centres stand for the training windows, as in a search for nearest neighbours. They notice
+//! when features that belong together part, but all states share the code that they lie in. The
+//! limits are each state's alone, so learning another state never loosens them.
+
+use serde::{Deserialize, Serialize};
+
+use super::limits::{Limit, share_of_limit};
+use super::minifloat::Minifloat;
+use super::{fixed_product, square};
+
+/// The fraction bits of a state's or a centre's weight.
+pub const WEIGHT_BITS: u32 = 12;
+/// The fraction bits of a centre's radius.
+pub const RADIUS_BITS: u32 = 4;
+/// A weight has up to 20 bits, so a squared distance of up to 43 can be multiplied by it.
+const MAX_DISTANCE: u64 = (1 << 43) - 1;
+/// A search checks after this many values whether a centre can still win.
+const VALUES_PER_CHECK: usize = 8;
+
+/// The states, back to back. `docs/format.md` gives the bytes of one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct States<'a> {
+    /// The total of a window that has a feature exactly on a limit.
+    pub limit_total: u64,
+    /// At least one state, and at most 255.
+    pub records: &'a [u8],
+}
+
+/// One state.
+#[derive(Clone, Copy, Debug)]
+pub struct State<'a> {
+    /// Makes its normal windows score as those of the other states do.
+    weight: Minifloat,
+    /// The code that its centres are measured from. So states that lie far apart each keep their
+    /// fine detail, though a centre has only eight bits a value.
+    origin: &'a [[u8; 2]],
+    limits: &'a [[u8; 4]],
+    centres: &'a [u8],
+}
+
+/// A few training windows that are alike.
+#[derive(Clone, Copy, Debug)]
+struct Centre<'a> {
+    /// A count is two to this power of the code's.
+    shift: u8,
+    /// Larger where normal windows lie closer together.
+    weight: Minifloat,
+    /// How far its windows scatter. It counts as distance, so that a centre among a few far-flung
+    /// windows does not make its surroundings look well known.
+    radius: Minifloat,
+    /// Its `i8` counts from the state's origin.
+    counts: &'a [u8],
+}
+
+/// The state and the centre that a window is most like.
+#[derive(Clone, Copy, Debug)]
+pub struct Match<'a> {
+    /// The state's place among the model's.
+    pub index: u8,
+    /// The state.
+    pub state: State<'a>,
+    /// The total that the centres alone give.
+    pub by_centre: u64,
+    /// The greatest [`Limit::deviation`] of any feature.
+    pub deviation: u32,
+    centre: Centre<'a>,
+}
+
+impl<'a> States<'a> {
+    /// The bytes of a state without its centres: their count, its weight, origin and limits.
+    pub const fn state_len(features: usize, code_len: usize) -> usize {
+        3 + 2 * code_len + 4 * features
+    }
+
+    /// The bytes of a centre: its shift, weight, radius and counts.
+    pub const fn centre_len(code_len: usize) -> usize {
+        3 + code_len
+    }
+
+    /// Each whole state in turn.
+    pub fn iter(self, features: usize, code_len: usize) -> impl Iterator<Item = State<'a>> {
+        let mut rest = self.records;
+        core::iter::from_fn(move || State::split_off(&mut rest, features, code_len))
+    }
+
+    pub(super) fn fits(self, features: usize, code_len: usize) -> bool {
+        let mut rest = self.records;
+        for _ in 0..u8::MAX {
+            match State::split_off(&mut rest, features, code_len) {
+                Some(state) if state.centres.is_empty() => break,
+                Some(_) if rest.is_empty() => return true,
+                Some(_) => {}
+                None => break,
+            }
+        }
+        false
+    }
+
+    /// The new total of a window that `earlier` terms have given one, and where it belongs.
+    pub(super) fn measure(
+        self,
+        features: &[i16],
+        code: &[i16],
+        earlier: u64,
+    ) -> Option<(u64, Match<'a>)> {
+        let (mut least, mut nearest) = (u64::MAX, None);
+        for (index, state) in (0..u8::MAX).zip(self.iter(features.len(), code.len())) {
+            let mut rest = state.centres;
+            while let Some(centre) = Centre::split_off(&mut rest, code.len()) {
+                let weighted = centre.weighted_distance(state.origin, code, earlier, least);
+                if weighted < least {
+                    (least, nearest) = (weighted, Some((index, state, centre)));
+                }
+            }
+        }
+        let (index, state, centre) = nearest?;
+        // The state's weight has no say in the search, or a loose state would claim every fault.
+        let by_centre =
+            fixed_product(least >> WEIGHT_BITS, state.weight.value().into(), WEIGHT_BITS);
+        let deviation = state.deviations(features).max().unwrap_or(0);
+        let by_limits = fixed_product(share_of_limit(deviation), self.limit_total, 16);
+        Some((by_centre.max(by_limits), Match { index, state, by_centre, deviation, centre }))
+    }
+}
+
+impl<'a> State<'a> {
+    /// A model has at most 2^14 features and values in a code, so no length overflows.
+    #[inline(never)]
+    fn split_off(bytes: &mut &'a [u8], features: usize, code_len: usize) -> Option<Self> {
+        let (&[low, high, weight], rest) = bytes.split_first_chunk()?;
+        let (origin, rest) = rest.split_at_checked(2 * code_len)?;
+        let (limits, rest) = rest.split_at_checked(4 * features)?;
+        let count = usize::from(u16::from_le_bytes([low, high]));
+        let centres;
+        (centres, *bytes) = rest.split_at_checked(count * States::centre_len(code_len))?;
+        let (origin, limits) = (origin.as_chunks().0, limits.as_chunks().0);
+        Some(Self { weight: Minifloat(weight), origin, limits, centres })
+    }
+
+    /// Each feature's mean and limits.
+    pub fn limits(&self) -> impl Iterator<Item = Limit> + use<'a> {
+        self.limits.iter().map(Limit::parse)
+    }
+
+    /// The [`Limit::deviation`] of each of the scaled `features`.
+    pub fn deviations(&self, features: &[i16]) -> impl Iterator<Item = u32> {
+        self.limits().zip(features).map(|(limit, &feature)| limit.deviation(feature))
+    }
+
+    /// How many centres it has.
+    pub fn centre_count(&self) -> usize {
+        self.centres.len() / States::centre_len(self.origin.len())
+    }
+}
+
+impl<'a> Centre<'a> {
+    #[inline(always)]
+    fn split_off(bytes: &mut &'a [u8], code_len: usize) -> Option<Self> {
+        let (&[shift, weight, radius], rest) = bytes.split_first_chunk()?;
+        let counts;
+        (counts, *bytes) = rest.split_at_checked(code_len)?;
+        Some(Self { shift, weight: Minifloat(weight), radius: Minifloat(radius), counts })
+    }
+
+    /// One value of the centre's code. The trainer's shifts never make it wrap.
+    #[inline(always)]
+    fn position(&self, origin: [u8; 2], count: u8) -> i16 {
+        let offset = i16::from(count as i8).wrapping_shl(self.shift.into());
+        i16::from_le_bytes(origin).wrapping_add(offset)
+    }
+
+    /// `(earlier + radius² + distance²) · weight`, or any value from `bound` up once it is clear
+    /// that this one gets there.
+    #[inline(always)]
+    fn weighted_distance(&self, origin: &[[u8; 2]], code: &[i16], earlier: u64, bound: u64) -> u64 {
+        let radius = self.radius.value() >> RADIUS_BITS;
+        let mut sum = earlier + u64::from(radius * radius);
+        let mut values = code.iter().zip(origin).zip(self.counts);
+        loop {
+            for ((&value, &origin), &count) in values.by_ref().take(VALUES_PER_CHECK) {
+                sum += u64::from(square(value, self.position(origin, count)));
+            }
+            let weighted = sum.min(MAX_DISTANCE) * u64::from(self.weight.value());
+            if weighted >= bound || values.len() == 0 {
+                return weighted;
+            }
+        }
+    }
+}
+
+impl Match<'_> {
+    /// Writes the nearest centre's code.
+    pub fn write_code(&self, code: &mut [i16]) {
+        let values = self.state.origin.iter().zip(self.centre.counts);
+        for (value, (&origin, &count)) in code.iter_mut().zip(values) {
+            *value = self.centre.position(origin, count);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const ONE: f64 = (1 << WEIGHT_BITS) as f64;
+
+    /// A state of one feature and one value in the code, whose limits are 64 from its origin.
+    /// A centre is its shift, weight and count, and has a radius of 1.
+    fn state(origin: i16, weight: f64, centres: &[(u8, f64, i8)]) -> Vec<u8> {
+        let side = Minifloat::nearest(f64::from(Limit::RECIPROCAL_ONE / 64));
+        let mut bytes = vec![centres.len() as u8, 0, Minifloat::nearest(weight * ONE).0];
+        bytes.extend(origin.to_le_bytes());
+        bytes.extend(Limit { mean: origin, above: side, below: side }.emit());
+        for &(shift, weight, count) in centres {
+            bytes.extend([shift, Minifloat::nearest(weight * ONE).0, 0, count as u8]);
+        }
+        bytes
+    }
+
+    /// The total, the state and the centre's code.
+    fn measure(records: &[u8], value: i16, earlier: u64) -> (u64, u8, i16) {
+        let states = States { limit_total: 1000, records };
+        assert!(states.fits(1, 1));
+        let (total, found) = states.measure(&[value], &[value], earlier).unwrap();
+        let mut code = [0];
+        found.write_code(&mut code);
+        (total, found.index, code[0])
+    }
+
+    #[test]
+    fn far_apart_states_keep_every_count() {
+        let centres = [(0, 1.0, 0), (0, 1.0, 9)];
+        let records = [state(-30_000, 1.0, &centres), state(30_000, 2.0, &centres)].concat();
+        assert_eq!(measure(&records, -29_997, 0), (3 * 3 + 1, 0, -30_000));
+        assert_eq!(measure(&records, 30_007, 5), (2 * (5 + 2 * 2 + 1), 1, 30_009));
+    }
+
+    #[test]
+    fn a_centres_weight_sways_the_search_and_a_states_does_not() {
+        let one_state = state(0, 1.0, &[(0, 1.0, 0), (2, 0.25, 10)]);
+        assert_eq!(measure(&one_state, 15, 0), ((25 * 25 + 1) / 4, 0, 40));
+        let two_states = [state(0, 1.0, &[(0, 1.0, 0)]), state(40, 0.25, &[(0, 1.0, 0)])].concat();
+        assert_eq!(measure(&two_states, 15, 0), (15 * 15 + 1, 0, 0));
+    }
+
+    #[test]
+    fn a_feature_beyond_its_limit_counts_however_near_a_centre_is() {
+        let records = state(0, 1.0, &[(1, 1.0, 64)]);
+        assert_eq!(measure(&records, 128, 0), (4 * 1000, 0, 128));
+    }
+
+    #[test]
+    fn a_worse_window_never_gets_a_smaller_total() {
+        let records = state(i16::MIN, 200.0, &[(0, 200.0, 0)]);
+        let totals = [0, 1 << 30, 1 << 43, 1 << 48].map(|at| measure(&records, i16::MAX, at).0);
+        assert!(totals.is_sorted() && totals[0] < totals[2]);
+    }
+
+    #[test]
+    fn states_must_be_whole_and_have_centres() {
+        let fits = |records: &[u8]| States { limit_total: 0, records }.fits(1, 1);
+        let whole = state(0, 1.0, &[(0, 1.0, 0)]);
+        assert!(!fits(&[]) && !fits(&whole[..whole.len() - 1]) && !fits(&state(0, 1.0, &[])));
+        assert!(fits(&whole.repeat(255)) && !fits(&whole.repeat(256)));
+    }
+}
