@@ -1,12 +1,48 @@
-//! Output files, written whole or not at all.
+//! Output files, written whole or not at all, and never over a file of another kind.
 
 use std::fs::{self, File};
 use std::io::{BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use memchr::memmem;
 use misfit_core::{Error, Model};
 use same_file::{Handle, is_same_file};
+
+/// How much of an existing file is read to tell what wrote it. It holds a header of 1,000 names.
+const START_BYTES: u64 = 1 << 16;
+
+/// What an output holds, and how to know an earlier one of its kind.
+#[derive(Clone, Copy)]
+pub struct Kind<'a> {
+    /// What to call it, as in "run.csv is not *a model*".
+    pub name: &'a str,
+    /// Whether this output could have written a file that starts with these bytes.
+    pub could_write: &'a dyn Fn(&[u8]) -> bool,
+}
+
+impl Kind<'static> {
+    /// A model file of any format version, whole or damaged.
+    pub const MODEL: Self = Self {
+        name: "a model",
+        could_write: &|start| Model::parse(start).err() != Some(Error::NotAModel),
+    };
+    /// The page of `--report`.
+    pub const REPORT: Self = Self {
+        name: "a misfit report",
+        could_write: &|start| {
+            start.starts_with(b"<!doctype html>")
+                && memmem::find(start, ">misfit · ".as_bytes()).is_some()
+        },
+    };
+}
+
+/// Which existing files a command may replace.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Guard {
+    /// Any file but the command's own inputs.
+    pub force: bool,
+}
 
 /// A place to write to, checked before the work whose result it will hold.
 #[derive(Clone, Debug)]
@@ -14,9 +50,15 @@ pub struct Output {
     path: PathBuf,
 }
 
-impl Output {
-    /// Refuses a `path` that cannot be a file, or that is one of the command's `inputs`.
-    pub fn new<P: AsRef<Path>>(path: &Path, inputs: impl IntoIterator<Item = P>) -> Result<Self> {
+impl Guard {
+    /// Refuses a `path` that cannot be a file, that is one of the command's `inputs`, or that holds
+    /// something of another `kind`, as it does after a slip such as `-o recordings/*.csv`.
+    pub fn output<P: AsRef<Path>>(
+        self,
+        path: &Path,
+        kind: Kind,
+        inputs: impl IntoIterator<Item = P>,
+    ) -> Result<Output> {
         let name = path.display();
         ensure!(!path.is_dir(), "{name} is a folder; name a file to write");
         let folder = folder_of(path);
@@ -25,30 +67,25 @@ impl Output {
         if is_stdin || inputs.into_iter().any(|input| is_same_file(input, path).unwrap_or(false)) {
             bail!("{name} is also an input and would be lost; write to another file");
         }
-        // Writing through a link must replace its target, not the link.
-        Ok(Self { path: fs::canonicalize(path).unwrap_or_else(|_| path.to_owned()) })
-    }
-
-    /// Like [`Self::new`], for a model. It also refuses to replace a file of another kind, which is
-    /// what `-o recordings/*.csv` would do.
-    pub fn for_model<P: AsRef<Path>>(
-        path: &Path,
-        inputs: impl IntoIterator<Item = P>,
-    ) -> Result<Self> {
-        let output = Self::new(path, inputs)?;
-        if path.is_file() && path.extension().is_some_and(|kind| kind != "misfit" && kind != "bin")
-        {
+        if path.is_file() && !self.force {
             let mut start = Vec::new();
-            File::open(path)?.take(64).read_to_end(&mut start)?;
+            File::open(path)
+                .and_then(|file| file.take(START_BYTES).read_to_end(&mut start))
+                .with_context(|| {
+                    format!("cannot tell what {name} holds; give --force to replace it")
+                })?;
             ensure!(
-                start.is_empty() || Model::parse(&start).err() != Some(Error::NotAModel),
-                "{} is not a model and would be lost; give -o a name such as pump.misfit",
-                path.display()
+                start.is_empty() || (kind.could_write)(&start),
+                "{name} is not {} and would be lost; write to another file, or give --force",
+                kind.name
             );
         }
-        Ok(output)
+        // Writing through a link must replace its target, not the link.
+        Ok(Output { path: fs::canonicalize(path).unwrap_or_else(|_| path.to_owned()) })
     }
+}
 
+impl Output {
     /// Replaces the file with `bytes`.
     pub fn write(&self, bytes: &[u8]) -> Result<()> {
         self.write_with(|file| Ok(file.write_all(bytes)?))
@@ -103,7 +140,7 @@ mod tests {
     fn a_failure_leaves_the_old_file_and_nothing_else() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("model");
-        let output = Output::new(&path, NO_INPUTS).unwrap();
+        let output = Guard::default().output(&path, Kind::MODEL, NO_INPUTS).unwrap();
         output.write(b"old").unwrap();
         let failed = output.write_with(|file| {
             file.write_all(&[0; 100_000])?;
@@ -119,7 +156,9 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let input = folder.path().join("data.csv");
         fs::write(&input, "1").unwrap();
-        let error = Output::new(&folder.path().join("./data.csv"), [&input]).unwrap_err();
+        let error = Guard { force: true }
+            .output(&folder.path().join("./data.csv"), Kind::MODEL, [&input])
+            .unwrap_err();
         assert!(error.to_string().contains("also an input"));
     }
 

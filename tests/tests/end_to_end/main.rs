@@ -16,6 +16,7 @@ mod installed;
 mod kernels;
 mod kinds;
 mod no_panic;
+mod outputs;
 mod released;
 mod released_boards;
 mod scores;

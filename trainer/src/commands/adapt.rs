@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::{Data, print_lines, warn};
 use crate::model::ModelFile;
-use crate::output::Output;
+use crate::output::{Guard, Kind};
 use crate::tasks::{self, FEWEST_LESSON_WINDOWS};
 use crate::{progress, words};
 
@@ -25,13 +25,19 @@ pub struct Args {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(i64::from(FEWEST_LESSON_WINDOWS)..))]
     windows: Option<u16>,
     #[command(flatten)]
+    guard: Guard,
+    #[command(flatten)]
     data: Data,
 }
 
 pub fn run(args: Args) -> Result<()> {
     let file = ModelFile::load(&args.model)?;
     let sources = args.data.sources()?;
-    let output = Output::for_model(&args.output, sources.iter().flat_map(|source| source.path()))?;
+    let output = args.guard.output(
+        &args.output,
+        Kind::MODEL,
+        sources.iter().flat_map(|source| source.path()),
+    )?;
     let dataset = args.data.read_for(&file, &sources)?;
     let adapted = tasks::adapt(&file, &dataset, args.windows, &mut progress::ignore)?;
     warn(&adapted.warnings);

@@ -12,7 +12,7 @@ use super::{print_lines, print_warnings};
 use crate::data::{ReadOptions, Source, sources};
 use crate::evaluate::{Evaluation, Figures, Headline, Truth};
 use crate::model::ModelFile;
-use crate::output::Output;
+use crate::output::{Guard, Kind};
 use crate::report::Report;
 use crate::words;
 
@@ -49,6 +49,9 @@ pub struct Args {
     json: bool,
 
     #[command(flatten)]
+    guard: Guard,
+
+    #[command(flatten)]
     read: ReadOptions,
 }
 
@@ -56,7 +59,11 @@ pub fn run(args: Args) -> Result<()> {
     let file = ModelFile::load(&args.model)?;
     let inputs = inputs(&args)?;
     let paths = inputs.iter().filter_map(|(source, _)| source.path()).chain([args.model.as_path()]);
-    let page = args.report.as_deref().map(|path| Output::new(path, paths)).transpose()?;
+    let page = args
+        .report
+        .as_deref()
+        .map(|path| args.guard.output(path, Kind::REPORT, paths))
+        .transpose()?;
 
     let evaluation = Evaluation::score(&file.model(), &inputs, &args.read, &mut print_warnings)?;
     let figures = Figures::of(&evaluation);

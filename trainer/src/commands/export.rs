@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use misfit_core::Model;
 
 use crate::model::ModelFile;
-use crate::output::Output;
+use crate::output::{Guard, Kind};
 
 /// Write a model as C source, for firmware in C or C++
 #[derive(Debug, clap::Args)]
@@ -19,6 +19,8 @@ pub struct Args {
     /// The folder for NAME_model.h and NAME_model.c, made if need be
     #[arg(long = "c", value_name = "DIR")]
     folder: PathBuf,
+    #[command(flatten)]
+    guard: Guard,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -26,7 +28,7 @@ pub fn run(args: Args) -> Result<()> {
     fs::create_dir_all(&args.folder)
         .with_context(|| format!("cannot make the folder {}", args.folder.display()))?;
     let paths = ["h", "c"].map(|extension| args.folder.join(format!("{name}.{extension}")));
-    let [h, c] = paths.each_ref().map(|path| Output::new(path, [&args.model]));
+    let [h, c] = paths.each_ref().map(|path| args.guard.output(path, EXPORTED, [&args.model]));
     let (h, c) = (h?, c?);
 
     // Nested, so that a source that cannot be written leaves the old header with the old source.
@@ -125,6 +127,8 @@ const uint8_t {name}[{prefix}_BYTES] = {{"#
 }
 
 const NOTICE: &str = "/* Written by `misfit export`; do not edit. */";
+const EXPORTED: Kind =
+    Kind { name: "an exported model", could_write: &|start| start.starts_with(NOTICE.as_bytes()) };
 
 /// A user's text as a C string. Octal escapes end by themselves, and `?` could begin a trigraph.
 fn literal(text: &str) -> String {

@@ -9,7 +9,7 @@ use super::{Data, warn};
 use crate::calibrate::AlarmOptions;
 use crate::data::Dataset;
 use crate::fit::imported;
-use crate::output::Output;
+use crate::output::{Guard, Kind};
 use crate::plan::Target;
 use crate::progress::ignore;
 use crate::tasks::{self, ImportOptions};
@@ -27,6 +27,8 @@ pub struct Args {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     hop: Option<u32>,
     #[command(flatten)]
+    guard: Guard,
+    #[command(flatten)]
     data: Data,
     #[command(flatten)]
     alarm: AlarmOptions,
@@ -38,7 +40,7 @@ pub fn run(args: Args) -> Result<()> {
     let network = imported::read(&args.network)?;
     let sources = args.data.sources()?;
     let inputs = sources.iter().flat_map(|source| source.path()).chain([args.network.as_path()]);
-    let output = Output::for_model(&args.model, inputs)?;
+    let output = args.guard.output(&args.model, Kind::MODEL, inputs)?;
     let dataset = Dataset::read(&sources, &args.data.read, &mut ignore)?;
     warn(&dataset.warnings);
 

@@ -9,7 +9,7 @@ use super::wording::summary;
 use super::{Data, print_lines, usage, warn};
 use crate::data::Dataset;
 use crate::evaluate::Evaluation;
-use crate::output::Output;
+use crate::output::{Guard, Kind};
 use crate::progress::{Cancelled, Progress};
 use crate::report::Report;
 use crate::tasks::{self, TrainOptions, Trained};
@@ -26,6 +26,8 @@ pub struct Args {
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
     #[command(flatten)]
+    guard: Guard,
+    #[command(flatten)]
     data: Data,
     #[command(flatten)]
     options: TrainOptions,
@@ -35,8 +37,12 @@ pub fn run(args: Args) -> Result<()> {
     args.options.network.check().map_err(usage)?;
     let sources = args.data.sources()?;
     let inputs = || sources.iter().flat_map(|source| source.path());
-    let model = Output::for_model(&args.model, inputs())?;
-    let page = args.report.as_deref().map(|path| Output::new(path, inputs())).transpose()?;
+    let model = args.guard.output(&args.model, Kind::MODEL, inputs())?;
+    let page = args
+        .report
+        .as_deref()
+        .map(|path| args.guard.output(path, Kind::REPORT, inputs()))
+        .transpose()?;
     if args.report.as_ref().is_some_and(|report| is_same_place(report, &args.model)) {
         return Err(usage("-o and --report name the same file; give the report its own"));
     }

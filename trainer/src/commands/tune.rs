@@ -8,7 +8,7 @@ use super::wording::describe;
 use super::{Data, print_lines, warn};
 use crate::calibrate::AlarmOptions;
 use crate::model::ModelFile;
-use crate::output::Output;
+use crate::output::{Guard, Kind};
 use crate::{progress, tasks, words};
 
 /// Change the threshold or the alarm without retraining
@@ -27,6 +27,8 @@ pub struct Args {
     #[arg(short, value_name = "MODEL")]
     output: PathBuf,
     #[command(flatten)]
+    guard: Guard,
+    #[command(flatten)]
     data: Data,
     #[command(flatten)]
     options: AlarmOptions,
@@ -35,7 +37,11 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let file = ModelFile::load(&args.model)?;
     let sources = args.data.sources()?;
-    let output = Output::for_model(&args.output, sources.iter().flat_map(|source| source.path()))?;
+    let output = args.guard.output(
+        &args.output,
+        Kind::MODEL,
+        sources.iter().flat_map(|source| source.path()),
+    )?;
     let dataset = args.data.read_for(&file, &sources)?;
     let tuned = tasks::tune(&file, &dataset, &args.options, &mut progress::ignore)?;
     warn(&tuned.warnings);

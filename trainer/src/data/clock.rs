@@ -24,6 +24,15 @@ pub fn rounded(value: f64) -> f64 {
     format!("{value:.3e}").parse().unwrap_or(value)
 }
 
+/// What a recording's clock reads at its first row.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Start {
+    /// Seconds since 1970. A date without a time zone is taken for UTC, so it prints as written.
+    Date(f64),
+    /// Seconds since some other moment: power-up, midnight, or the start of the recording.
+    Seconds(f64),
+}
+
 /// Follows a time column. Its fields are in the column's own unit.
 pub struct Clock {
     pub column: usize,
@@ -82,7 +91,7 @@ impl Clock {
             unit,
             median,
             period,
-            first: None,
+            first: first.and_then(Cell::quantity),
             last: None,
             steps: 0,
             elapsed: 0.0,
@@ -94,12 +103,16 @@ impl Clock {
         Some(1.0 / (self.period * self.unit?.seconds()))
     }
 
+    /// What the clock reads at the first row.
+    pub fn first_reading(&self) -> Option<Start> {
+        Some(self.unit?.start(self.first?))
+    }
+
     /// Moves on to the next row, and returns the step to it if that is a gap. A row without a
     /// time is taken to be on time.
     pub fn advance(&mut self, time: Option<f64>) -> Option<f64> {
         let previous = self.last;
         self.last = time.or(previous.map(|last| last + self.period));
-        self.first = self.first.or(self.last);
         let step = self.last? - previous?;
         if !(0.0..=GAP_STEPS * self.median * (1.0 + 1e-6)).contains(&step) {
             return Some(step * self.unit.map_or(1.0, TimeUnit::seconds));

@@ -23,6 +23,7 @@ mod table;
 mod tests;
 mod time_unit;
 
+pub use clock::Start;
 pub use columns::{LeftOut, Wanted};
 pub use dataset::Dataset;
 pub use formats::memory::MemoryTable;

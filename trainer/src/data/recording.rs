@@ -5,7 +5,7 @@ use std::io::{self, Read};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::clock::{Clock, agrees, rounded};
+use super::clock::{Clock, Start, agrees, rounded};
 use super::columns::{Columns, LeftOut, Wanted};
 use super::formats;
 use super::options::ReadOptions;
@@ -26,6 +26,10 @@ const CLOCK_RECORDS: usize = 5;
 pub struct Layout {
     /// The channels' names, or none if the file has no names.
     pub names: Vec<String>,
+    /// Each channel's unit as the file spells it, such as `m/s^2`. It is empty if none is stated.
+    pub units: Vec<String>,
+    /// What the clock reads at the first row, from which [`Row::time`] counts.
+    pub start: Option<Start>,
     /// Values in a row.
     pub count: usize,
     /// The sample rate, from `--rate`, the file's header or its time column.
@@ -174,9 +178,15 @@ impl Recording {
 
         let named = !header.names.is_empty() && columns.axes.is_none();
         let names = columns.values.iter().filter(|_| named).map(|&column| header.title(column));
+        let count = columns.axes.unwrap_or(columns.values.len());
         let layout = Layout {
             names: names.collect(),
-            count: columns.axes.unwrap_or(columns.values.len()),
+            units: columns.values[..count]
+                .iter()
+                .map(|&column| header.unit(column).into())
+                .collect(),
+            start: clock.as_ref().and_then(Clock::first_reading),
+            count,
             rate_hz: settle_rate(own_hz, flag_hz, wanted_hz)?,
             left_out: columns.left_out.clone(),
             image: header.image.filter(|_| columns.axes.is_none() && columns.left_out.is_empty()),

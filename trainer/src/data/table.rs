@@ -9,7 +9,7 @@ use super::read_log::ReadLog;
 pub enum Cell {
     /// A finite number.
     Number(f64),
-    /// A date or a time of day, in seconds. Only differences have a meaning.
+    /// A date or a time of day, in seconds: since 1970 if the date is beyond doubt.
     Instant(f64),
     /// A word for yes or no, such as `true` or `normal`.
     Flag(bool),
@@ -40,6 +40,8 @@ pub struct Header {
     pub width: usize,
     /// One name a column, or none at all.
     pub names: Vec<String>,
+    /// One unit a column, or none at all.
+    pub units: Vec<String>,
     pub rate_hz: Option<f64>,
     pub image: Option<(usize, usize)>,
     pub full_scale: Option<f32>,
@@ -50,6 +52,14 @@ pub struct Header {
 impl Header {
     pub fn name(&self, column: usize) -> &str {
         self.names.get(column).map_or("", String::as_str)
+    }
+
+    /// The unit that the file states for a column, or that its name has in brackets.
+    pub fn unit(&self, column: usize) -> &str {
+        let stated = self.units.get(column).map(String::as_str).filter(|unit| !unit.is_empty());
+        let bracketed =
+            || Some(self.name(column).strip_suffix([')', ']'])?.rsplit_once(['(', '['])?.1);
+        stated.or_else(bracketed).unwrap_or_default().trim()
     }
 
     /// What to call a column in a message.

@@ -1,5 +1,6 @@
 //! What the numbers in a time column count.
 
+use super::clock::Start;
 use super::roles::words;
 
 /// The unit of a numeric time column.
@@ -58,6 +59,17 @@ impl TimeUnit {
         let is_serial = name.to_lowercase().contains("date") && (37e3..72e3).contains(&first);
         let since_1970 = |unit: &Self| (1e9..4e9).contains(&(first * unit.seconds()));
         if is_serial { Some(Days) } else { Self::USUAL.into_iter().find(since_1970) }
+    }
+
+    /// The moment that a clock's `first` reading stands for.
+    pub(super) fn start(self, first: f64) -> Start {
+        match first * self.seconds() {
+            _ if self == Days && (37e3..72e3).contains(&first) => {
+                Start::Date((first - 25_569.0) * self.seconds())
+            }
+            seconds @ 3e8..4e9 => Start::Date(seconds),
+            seconds => Start::Seconds(seconds),
+        }
     }
 
     /// The unit that convention gives to a bare column with this step between rows. Edge Impulse's

@@ -10,7 +10,7 @@ use misfit_core::link::{Message, Offer, Refusal, Settings, Topic};
 use super::explain::{ranges, rates};
 use super::{Port, positive, require_sensor};
 use crate::device::{Board, CaptureStats, Recorder, interrupted};
-use crate::output::Output;
+use crate::output::{Guard, Kind};
 use crate::words;
 
 /// Record a board's sensor as CSV
@@ -33,18 +33,24 @@ pub struct Args {
     /// The sensor's range, such as 4 for ±4 g [default: as for the rate].
     #[arg(long, value_parser = positive)]
     range: Option<f32>,
+    #[command(flatten)]
+    guard: Guard,
 }
 
 /// An oscillator is within a tenth or so. Beyond this share, the setting did not take.
 const RATE_TOLERANCE: f64 = 0.25;
 
 pub fn run(args: &Args) -> Result<()> {
-    let output = args.output.as_ref().map(|path| Output::new::<&Path>(path, [])).transpose()?;
     let mut board = args.port.open()?;
     let offer = board.offer()?;
     let settings = choose_settings(args, &offer, &mut board)?;
     let rate_hz = f64::from(offer.get(settings).context("the board lacks its own settings")?.0);
     let limit = args.seconds.map_or(u64::MAX, |s| (f64::from(s) * rate_hz).round().max(1.0) as u64);
+    let mut header = Vec::new();
+    Recorder::new(&mut header, &offer, settings)?;
+    let kind = Kind { name: "a capture", could_write: &|start| is_capture(start, &header) };
+    let output =
+        args.output.as_ref().map(|path| args.guard.output::<&Path>(path, kind, [])).transpose()?;
 
     // What has been recorded is kept however the recording ends.
     let (mut stats, mut ending) = (CaptureStats::default(), Ok(()));
@@ -58,6 +64,12 @@ pub fn run(args: &Args) -> Result<()> {
     }
     report(&stats, rate_hz);
     ending.context("the recording ended early, and what it had is kept")
+}
+
+/// Whether a file starts as a capture does: with a stated range, or else with this one's `header`.
+fn is_capture(start: &[u8], header: &[u8]) -> bool {
+    start.starts_with(b"# full scale: ") && memchr::memmem::find(start, b"\n0.000000,").is_some()
+        || start.strip_prefix(header).is_some_and(|rows| rows.starts_with(b"0.000000,"))
 }
 
 /// The rate and the range that were asked for. Each defaults to the running model's.

@@ -9,7 +9,7 @@ use super::explain::{in_words, require_wiring};
 use super::{keys, push::warn_of_units};
 use crate::device::{REAL, RealBoard};
 use crate::model::ModelFile;
-use crate::output::Output;
+use crate::output::{Guard, Kind};
 
 /// Install the firmware on a board, with or without a model
 #[derive(clap::Args)]
@@ -29,7 +29,17 @@ pub struct Args {
     /// A public key from `misfit keygen`. The board then takes only models signed for it.
     #[arg(long, value_name = "FILE.pub")]
     key: Option<PathBuf>,
+    #[command(flatten)]
+    guard: Guard,
 }
+
+const INTEL_HEX: Kind = Kind {
+    name: "an Intel HEX file",
+    could_write: &|start| {
+        let text = String::from_utf8_lossy(start);
+        text.lines().next().is_some_and(|line| ihex::Record::from_record_string(line).is_ok())
+    },
+};
 
 fn board_names() -> PossibleValuesParser {
     let names = REAL.iter().map(|real| PossibleValue::new(real.name).help(real.board.title));
@@ -52,7 +62,9 @@ pub fn run(args: &Args) -> Result<()> {
     let hex = image.to_hex()?;
 
     if let Some(path) = &args.output {
-        Output::new(path, args.model.iter().chain(&args.key))?.write(hex.as_bytes())?;
+        args.guard
+            .output(path, INTEL_HEX, args.model.iter().chain(&args.key))?
+            .write(hex.as_bytes())?;
         println!("Wrote {}. Copy it to the board's {} drive.", path.display(), board.drive_label);
     } else {
         let drive = args.drive.clone().map_or_else(|| only_drive(board), Ok)?;

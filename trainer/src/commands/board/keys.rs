@@ -5,10 +5,10 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use ed25519_compact::{KeyPair, PublicKey, SecretKey};
+use ed25519_compact::{KeyPair, PublicKey, SecretKey, Signature};
 
 use crate::model::ModelFile;
-use crate::output::Output;
+use crate::output::{Guard, Kind};
 
 /// Make a key pair for signing models
 #[derive(clap::Args)]
@@ -27,14 +27,21 @@ pub struct SignArgs {
     /// The secret key from `misfit keygen`.
     #[arg(long, value_name = "FILE")]
     key: PathBuf,
+    #[command(flatten)]
+    guard: Guard,
 }
+
+const SIGNATURE: Kind =
+    Kind { name: "a signature", could_write: &|start| start.len() == Signature::BYTES };
+/// No key is ever replaced.
+const NEW_KEY: Kind = Kind { name: "a new key", could_write: &|_| false };
 
 pub fn keygen(args: &KeygenArgs) -> Result<()> {
     let (secret, public) = (&args.file, args.file.with_added_extension("pub"));
     for path in [secret, &public] {
         ensure!(!path.exists(), "{} exists and may be in use; choose another name", path.display());
     }
-    let public_output = Output::new::<&Path>(&public, [])?;
+    let public_output = Guard::default().output::<&Path>(&public, NEW_KEY, [])?;
     let pair = KeyPair::generate();
     // A temporary file is readable by its owner alone, and stays so.
     let write_secret = || -> std::io::Result<()> {
@@ -55,7 +62,9 @@ pub fn sign(args: &SignArgs) -> Result<()> {
         SecretKey::from_pem(str::from_utf8(bytes).ok()?).ok()
     })?;
     let path = signature_path(&args.model);
-    Output::new(&path, [&args.model, &args.key])?.write(&*key.sign(file.bytes(), None))?;
+    args.guard
+        .output(&path, SIGNATURE, [&args.model, &args.key])?
+        .write(&*key.sign(file.bytes(), None))?;
     println!("Wrote {}.", path.display());
     Ok(())
 }

@@ -9,6 +9,7 @@ use super::picture::Picture;
 use crate::commands::warn;
 use crate::data::{self, ReadOptions};
 use crate::model::ModelFile;
+use crate::output::Guard;
 use crate::{progress, tasks};
 
 /// Write the example that each code stands for
@@ -26,13 +27,20 @@ pub struct Args {
     /// A .csv, .npy or .png file [default: CSV on standard output]
     #[arg(short = 'o', value_name = "FILE")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    guard: Guard,
 }
 
 pub fn run(args: Args) -> Result<()> {
     let file = ModelFile::load(&args.model)?;
     let sources = data::sources(&args.codes)?;
-    let destination =
-        Destination::new(args.output.as_deref(), &args.model, &sources, Picture::of(&file))?;
+    let destination = Destination::new(
+        args.output.as_deref(),
+        args.guard,
+        &args.model,
+        &sources,
+        Picture::of(&file),
+    )?;
 
     let options = ReadOptions { columns: args.columns, ..ReadOptions::default() };
     let table = tasks::decode(&file, &sources, &options, &mut progress::ignore)?;

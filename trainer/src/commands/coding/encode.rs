@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 use super::destination::Destination;
 use crate::commands::{Data, print_warnings};
 use crate::model::ModelFile;
+use crate::output::Guard;
 use crate::tasks;
 
 /// Write the code of each example
@@ -22,6 +23,8 @@ pub struct Args {
     #[arg(short = 'o', value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
+    guard: Guard,
+    #[command(flatten)]
     data: Data,
 }
 
@@ -33,7 +36,8 @@ pub fn run(args: Args) -> Result<()> {
         args.model.display()
     );
     let sources = args.data.sources()?;
-    let destination = Destination::new(args.output.as_deref(), &args.model, &sources, None)?;
+    let destination =
+        Destination::new(args.output.as_deref(), args.guard, &args.model, &sources, None)?;
 
     let table = tasks::encode(&file, &sources, &args.data.read, args.spread, &mut print_warnings)?;
     destination.write(&table)

@@ -8,6 +8,7 @@ use misfit_core::Draw;
 use super::destination::Destination;
 use super::picture::Picture;
 use crate::model::ModelFile;
+use crate::output::Guard;
 use crate::tasks;
 
 /// Draw new examples from a variational model
@@ -29,6 +30,8 @@ pub struct Args {
     /// A .csv, .npy or .png file [default: CSV on standard output]
     #[arg(short = 'o', value_name = "FILE")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    guard: Guard,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -39,7 +42,7 @@ pub fn run(args: Args) -> Result<()> {
         args.model.display()
     );
     let destination =
-        Destination::new(args.output.as_deref(), &args.model, &[], Picture::of(&file))?;
+        Destination::new(args.output.as_deref(), args.guard, &args.model, &[], Picture::of(&file))?;
 
     let draw = if args.sample { Draw::Sample } else { Draw::Mean };
     destination.write(&tasks::generate(&file, args.count, draw, args.seed)?)

@@ -35,6 +35,13 @@ impl Picture {
         fits.then(|| Self { height, width, white: channel.reading(scale.undo(ONE)) })
     }
 
+    /// Whether a file starts as a PNG of 8-bit greys with no chunk between its header and its pixels.
+    pub fn could_write(start: &[u8]) -> bool {
+        start.starts_with(b"\x89PNG")
+            && start.get(24..26) == Some(&[8, 0])
+            && start.get(37..41) == Some(b"IDAT")
+    }
+
     /// Draws a cell for each row. A row may hold several images, which its cell stacks.
     pub fn write(&self, table: &NamedRows, out: &mut dyn Write) -> Result<()> {
         let total = table.rows().len();

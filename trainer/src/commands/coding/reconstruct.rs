@@ -8,6 +8,7 @@ use super::destination::Destination;
 use super::picture::Picture;
 use crate::commands::{Data, print_warnings};
 use crate::model::ModelFile;
+use crate::output::Guard;
 use crate::tasks;
 
 /// Write what the model makes of each example; a denoising model denoises it
@@ -20,16 +21,23 @@ pub struct Args {
     #[arg(short = 'o', value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
+    guard: Guard,
+    #[command(flatten)]
     data: Data,
 }
 
 pub fn run(args: Args) -> Result<()> {
     let file = ModelFile::load(&args.model)?;
     let sources = args.data.sources()?;
-    let destination =
-        Destination::new(args.output.as_deref(), &args.model, &sources, Picture::of(&file))?;
+    let destination = Destination::new(
+        args.output.as_deref(),
+        args.guard,
+        &args.model,
+        &sources,
+        Picture::of(&file),
+    )?;
 
-    let with_inputs = matches!(destination, Destination::Png(..));
+    let with_inputs = destination.is_picture();
     let table =
         tasks::reconstruct(&file, &sources, &args.data.read, with_inputs, &mut print_warnings)?;
     destination.write(&table)

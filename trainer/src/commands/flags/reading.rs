@@ -1,7 +1,8 @@
-//! The flags that settle what a file lacks or leaves ambiguous.
+//! The flags that settle what a file lacks or leaves ambiguous, and which files may be replaced.
 
 use super::{flags_for, values_for};
 use crate::data::{ReadOptions, TimeUnit};
+use crate::output::Guard;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading data")]
@@ -40,6 +41,15 @@ struct ReadFlags {
 }
 
 flags_for!(ReadOptions from ReadFlags { rate, columns, label, axes, time, time_unit, delimiter, decimal });
+
+#[derive(clap::Args)]
+struct GuardFlags {
+    /// Replace the output file even if it holds something else
+    #[arg(long)]
+    force: bool,
+}
+
+flags_for!(Guard from GuardFlags { force });
 
 values_for!(TimeUnit {
     S: "s" "Seconds",

@@ -15,7 +15,7 @@ pub struct Calendar {
     /// The previous date as written, and as a day number with the day first and the month first.
     written: String,
     readings: [Option<i64>; 2],
-    /// Days since the column's first date.
+    /// Days since 1970, or since the column's first date if that can be read in two ways.
     days: i64,
     time_of_day: f64,
 }
@@ -38,7 +38,11 @@ impl Calendar {
         } else if date != self.written {
             let readings = readings(date).filter(|readings| readings != &[None; 2])?;
             let steps = readings.iter().zip(self.readings).filter_map(|(&a, b)| Some(a? - b?));
-            self.days += steps.min_by_key(|step| step.abs()).unwrap_or(0);
+            self.days += steps.min_by_key(|step| step.abs()).unwrap_or(match readings {
+                [Some(one), Some(other)] if one != other => 0,
+                [one, other] if self.written.is_empty() => one.or(other)?,
+                _ => 0,
+            });
             (self.written, self.readings) = (date.to_owned(), readings);
         }
         self.time_of_day = time;
@@ -61,7 +65,7 @@ fn readings(date: &str) -> Option<[Option<i64>; 2]> {
             _ => return None,
         };
         let date = Date::new(year.parse::<i16>().ok()? + century, month, day.parse().ok()?).ok()?;
-        Some(date.duration_since(Date::ZERO).as_hours() / 24)
+        Some(date.duration_since(Date::constant(1970, 1, 1)).as_hours() / 24)
     };
     parts.next().is_none().then(|| match a.len() {
         4 if a.parse::<u16>().is_ok() => [day_number(a, b, c); 2],

@@ -114,10 +114,11 @@ impl Head {
 }
 
 /// The sensor's range in a comment such as `# full scale: 4 g`.
-pub fn full_scale(line: &[u8]) -> Option<f32> {
+pub fn full_scale(line: &[u8]) -> Option<(f32, String)> {
     let text = str::from_utf8(comment(line)?).ok()?.trim().strip_prefix("full scale:")?;
-    let range = text.split_whitespace().next()?.parse().ok();
-    range.filter(|range: &f32| range.is_normal() && *range > 0.0)
+    let (range, unit) = text.trim().split_once(' ').unwrap_or((text.trim(), ""));
+    let range = range.parse().ok().filter(|range: &f32| range.is_normal() && *range > 0.0)?;
+    Some((range, unit.into()))
 }
 
 /// A line's fields as text, up to the last that is not empty.

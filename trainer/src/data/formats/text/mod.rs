@@ -81,10 +81,12 @@ pub fn open(input: Input, request: Request<'_>, log: &mut ReadLog) -> Result<Ope
             log.preamble.add(at as u64 + 1, || Detail::Excerpt(excerpt(line)));
         }
     }
+    let (full_scale, unit) = above.iter().find_map(|line| full_scale(line)).unzip();
     let header = Header {
         width: check_width(head.width as u64)?,
         names: head.names,
-        full_scale: above.iter().find_map(|line| full_scale(line)),
+        units: vec![unit.unwrap_or_default(); head.width],
+        full_scale,
         is_text: true,
         ..Header::default()
     };

@@ -1,0 +1,53 @@
+//! No output replaces a file that it could not have written.
+
+use misfit_tests::Scratch;
+use misfit_tests::signals::{csv, vibration};
+
+/// A folder with `m.misfit`, whose reconstructions have the same names as `run.csv`.
+fn trained() -> Scratch {
+    let scratch = Scratch::default();
+    let rows = vibration(300, 30.0, 1).into_iter().map(|row| row.map(|v| (v * 1e3).round() / 1e3));
+    scratch.write("run.csv", csv("x,y,z", rows));
+    scratch.run("train run.csv --kind pca --layers 2 -o m.misfit");
+    scratch
+}
+
+#[test]
+fn an_output_replaces_its_own_kind_and_asks_before_any_other() {
+    let scratch = trained();
+    let header = "{'descr': '<f4', 'fortran_order': False, 'shape': (1, 3), }";
+    let array = [b"\x93NUMPY\x01\0v\0", format!("{header:117}\n").as_bytes(), &[1; 12]].concat();
+    scratch.run("keygen plant.key");
+    for (command, output) in [
+        ("train run.csv --kind pca -o out.bin", "out.bin"),
+        ("train run.csv --kind pca -o n.misfit --report out.html", "out.html"),
+        ("eval m.misfit --normal run.csv --report eval.csv", "eval.csv"),
+        ("tune m.misfit run.csv -o tuned", "tuned"),
+        ("encode m.misfit run.csv -o codes.csv", "codes.csv"),
+        ("reconstruct m.misfit run.csv -o again.csv", "again.csv"),
+        ("reconstruct m.misfit run.csv -o again.npy", "again.npy"),
+        ("export m.misfit --c .", "m_model.h"),
+        ("sign m.misfit --key plant.key", "m.misfit.sig"),
+    ] {
+        let recording =
+            if output.ends_with("npy") { array.clone() } else { scratch.read("run.csv") };
+        scratch.write(output, &recording);
+        let message = scratch.fail(command);
+        assert!(message.contains(output) && message.contains("--force"), "{message}");
+        assert_eq!(scratch.read(output), recording, "{command}");
+        scratch.run(&format!("{command} --force"));
+        assert_ne!(scratch.read(output), recording, "{command}");
+        scratch.run(command);
+    }
+}
+
+#[test]
+fn a_result_of_other_data_is_replaced_and_an_input_never_is() {
+    let scratch = trained();
+    scratch.write("later.csv", csv("x,y,z", vibration(50, 31.0, 2)));
+    for output in ["out.csv", "out.npy"] {
+        scratch.run(&format!("reconstruct m.misfit run.csv -o {output}"));
+        scratch.run(&format!("reconstruct m.misfit later.csv -o {output}"));
+    }
+    assert!(scratch.fail("encode m.misfit run.csv -o run.csv --force").contains("also an input"));
+}
