@@ -63,15 +63,19 @@ fn run(chore: Chore) -> Result<()> {
         Chore::Bench(args) => bench::run(args),
         Chore::Images(args) => images::run(&args),
         Chore::Header => header::write(),
-        Chore::Quality(passed) => hand_over("quality", passed),
-        Chore::Mnist(passed) => hand_over("mnist", passed),
-        Chore::Throughput(passed) => hand_over("throughput", passed),
+        Chore::Quality(passed) => {
+            // Only times depend on the profile, and a release build takes minutes.
+            let is_timed = passed.arguments.iter().any(|argument| argument == "--timed");
+            hand_over("quality", if is_timed { "release" } else { "dev" }, passed)
+        }
+        Chore::Mnist(passed) => hand_over("mnist", "release", passed),
+        Chore::Throughput(passed) => hand_over("throughput", "release", passed),
     }
 }
 
-fn hand_over(binary: &str, passed: Passed) -> Result<()> {
+fn hand_over(binary: &str, profile: &str, passed: Passed) -> Result<()> {
     eprintln!("Building {binary}; the first time takes minutes.");
-    let program = workspace::host_binary(binary, "release")?;
+    let program = workspace::host_binary(binary, profile)?;
     let status = Command::new(program).args(passed.arguments).status()?;
     process::exit(status.code().unwrap_or(1))
 }

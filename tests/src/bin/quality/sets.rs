@@ -1,115 +1,98 @@
-//! The main table: one model a data set.
+//! The data sets, and what k nearest neighbours achieve on them.
 
-use std::path::Path;
+use crate::measure::Detection;
 
-use anyhow::{Context, Result};
-use misfit_core::Status;
-use misfit_trainer::evaluate::Ranking;
+/// A folder of data.
+pub struct Set {
+    pub name: &'static str,
+    /// The rate, window and hop that the baseline has.
+    pub flags: &'static str,
+    /// The mean distance to the 5 nearest of all standardised training windows, in floating point,
+    /// with the threshold at the training windows' 99th percentile.
+    pub knn: Option<Detection>,
+}
 
-use crate::trial::{Scored, Trial, percent};
-
-/// Each set with the rate, window and hop that its published baselines use.
-const SETS: [(&str, &str); 18] = [
-    ("ceiling-fan", "--rate 200 --window 200 --hop 200"),
-    ("cooler-fan", "--rate 50 --window 128 --hop 64"),
-    ("cwru", "--window 512 --hop 256"),
-    ("dcase-fan-00", ""),
-    ("dcase-pump-00", ""),
-    ("dcase-slider-00", ""),
-    ("dcase-toycar-01", ""),
-    ("dcase-valve-00", ""),
-    ("ecg5000", ""),
-    ("mems-rig", "--window 2048 --hop 512"),
-    ("nab-ambient-temperature", "--window 24 --hop 1"),
-    ("nab-machine-temperature", "--window 24 --hop 1"),
-    ("tab-cardio", ""),
-    ("tab-ionosphere", ""),
-    ("tab-pendigits", ""),
-    ("tab-satellite", ""),
-    ("tab-satimage-2", ""),
-    ("tab-shuttle", ""),
+/// In alphabetical order, which decides each set's [`Half`].
+pub const SUITE: [Set; 31] = [
+    compared("ceiling-fan", "--rate 200 --window 200 --hop 200", [0.9755, 3.3, 80.4]),
+    compared("cooler-fan", "--rate 50 --window 128 --hop 64", [0.9692, 0.5, 79.4]),
+    compared("cwru", "--window 512 --hop 256", [1.0000, 2.6, 100.0]),
+    compared("dcase-fan-00", "", [0.5910, 2.0, 0.5]),
+    compared("dcase-pump-00", "", [0.9032, 3.0, 69.2]),
+    compared("dcase-slider-00", "", [0.9890, 3.0, 94.1]),
+    compared("dcase-toycar-01", "", [0.8800, 1.1, 26.5]),
+    compared("dcase-valve-00", "", [1.0000, 1.0, 100.0]),
+    compared("drone-sound", "--window 2048 --hop 1024", [0.9931, 9.4, 98.7]),
+    compared("ecg5000", "", [0.9912, 0.7, 41.4]),
+    compared("mems-rig", "--window 2048 --hop 512", [0.9985, 1.8, 95.5]),
+    compared("mimii-fan-00", "--window 2048 --hop 1024", [0.8506, 11.8, 39.7]),
+    compared("tab-aloi", "", [0.6114, 1.5, 2.8]),
+    compared("tab-campaign", "", [0.7965, 0.9, 11.5]),
+    compared("tab-cardio", "", [0.9409, 0.5, 42.3]),
+    compared("tab-cover", "", [0.9692, 0.5, 46.0]),
+    compared("tab-glass", "", [0.8767, 3.7, 11.1]),
+    compared("tab-ionosphere", "", [0.9817, 0.0, 76.0]),
+    compared("tab-landsat", "", [0.7790, 0.9, 3.3]),
+    compared("tab-magic-gamma", "", [0.8373, 0.9, 29.0]),
+    compared("tab-optdigits", "", [0.9643, 0.7, 0.0]),
+    compared("tab-pendigits", "", [0.9992, 1.3, 99.4]),
+    compared("tab-pima", "", [0.7389, 3.5, 8.6]),
+    compared("tab-satellite", "", [0.8809, 1.6, 49.1]),
+    compared("tab-satimage-2", "", [0.9989, 0.9, 97.1]),
+    compared("tab-shuttle", "", [0.9991, 1.0, 100.0]),
+    compared("tab-skin", "", [0.9803, 1.1, 55.0]),
+    compared("tab-spambase", "", [0.8608, 0.9, 14.8]),
+    compared("tab-waveform", "", [0.7527, 1.5, 21.0]),
+    compared("tab-wilt", "", [0.6599, 1.5, 0.0]),
+    compared("tab-wine", "", [0.9667, 4.2, 40.0]),
 ];
 
-/// Sets that have no published mean to compare with. Their normal test data comes from other people
-/// and other clips than the training data, and they get no flags at all.
-const OTHER_SETS: [&str; 2] = ["wrist-imu", "mimii-clips"];
+/// Sets without a comparable baseline. They get no flags, so the trainer chooses their windows too.
+pub const OTHERS: [Set; 6] = [
+    alone("hydraulic"),
+    alone("mimii-clips"),
+    alone("nab-ambient-temperature"),
+    alone("nab-machine-temperature"),
+    alone("tennessee-eastman"),
+    alone("wrist-imu"),
+];
 
-struct Figures {
-    auc: f64,
-    false_alarms: f64,
-    caught: f64,
-    bytes: usize,
-    seconds: f64,
+const fn compared(name: &'static str, flags: &'static str, knn: [f64; 3]) -> Set {
+    let [auc, false_alarms, caught] = knn;
+    Set { name, flags, knn: Some(Detection { auc, false_alarms, caught }) }
 }
 
-pub fn report(data: &Path, more_flags: &str) -> Result<()> {
-    println!("| set | AUC | false alarms, % | caught, % | bytes | seconds |");
-    println!("| --- | --- | --- | --- | --- | --- |");
-    let mut all = Vec::new();
-    for (name, flags) in SETS {
-        match measure(&data.join(name), &format!("{flags} {more_flags}")) {
-            Ok(figures) => all.push(print_row(name, figures)),
-            // Further flags, such as a small budget, may rule some sets out.
-            Err(error) if !more_flags.is_empty() => println!("| {name} | {error:#} |"),
-            Err(error) => return Err(error).context(name),
+const fn alone(name: &'static str) -> Set {
+    Set { name, flags: "", knn: None }
+}
+
+/// The suite's sets belong to these in turn.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Half {
+    /// The detector's constants are chosen on these,
+    ChosenOn,
+    /// and then checked on these.
+    Unseen,
+}
+
+impl Half {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ChosenOn => "chosen-on",
+            Self::Unseen => "unseen",
         }
     }
-    let mean = |figure: fn(&Figures) -> f64| all.iter().map(figure).sum::<f64>() / all.len() as f64;
-    let mut false_alarms = Vec::from_iter(all.iter().map(|figures| figures.false_alarms));
-    false_alarms.sort_by(f64::total_cmp);
-    let middle = |index| false_alarms.get(index).copied().context("no set was measured");
-    println!(
-        "| **{} sets** | mean {:.4} | median {:.2} | mean {:.1} | | most {:.1} |",
-        all.len(),
-        mean(|figures| figures.auc),
-        (middle(all.len() / 2)? + middle((all.len() - 1) / 2)?) / 2.0,
-        mean(|figures| figures.caught),
-        all.iter().map(|figures| figures.seconds).fold(0.0, f64::max),
-    );
-    for name in OTHER_SETS {
-        print_row(name, measure(&data.join(name), more_flags)?);
-    }
-    Ok(())
 }
 
-fn print_row(name: &str, figures: Figures) -> Figures {
-    let Figures { auc, false_alarms, caught, bytes, seconds } = figures;
-    println!("| {name} | {auc:.3} | {false_alarms:.1} | {caught:.1} | {bytes} | {seconds:.1} |");
-    figures
-}
-
-fn measure(folder: &Path, flags: &str) -> Result<Figures> {
-    let is_table = folder.join("train.csv").exists();
-    let trial = Trial::train(&[folder.join(if is_table { "train.csv" } else { "train" })], flags)?;
-    let mut windows: Vec<(Scored, bool)> = Vec::new();
-    if is_table {
-        let scored = trial.score(&[folder.join("test.csv")], Some("anomaly"))?;
-        windows.extend(
-            scored.into_iter().filter_map(|window| window.label.map(|label| (window, label))),
-        );
-    } else {
-        for (part, label) in [("test/normal", false), ("test/anomaly", true)] {
-            windows
-                .extend(trial.score(&[folder.join(part)], None)?.into_iter().map(|w| (w, label)));
-        }
+impl Set {
+    pub fn half(&self) -> Option<Half> {
+        let index = SUITE.iter().position(|set| set.name == self.name)?;
+        Some([Half::ChosenOn, Half::Unseen][index % 2])
     }
-    // A gap is a report of lost samples, and no window.
-    windows.retain(|(window, _)| window.verdict.status != Status::Gap);
 
-    let auc = |score: fn(&Scored) -> u64| {
-        let ranking = Ranking::new(windows.iter().map(|(window, label)| (score(window), *label)));
-        ranking.map(|ranking| ranking.auc()).context("the test data needs both labels")
-    };
-    let over = |wanted: bool| {
-        percent(
-            windows.iter().filter(|(_, label)| *label == wanted).map(|(w, _)| w.verdict.anomalous),
-        )
-    };
-    Ok(Figures {
-        auc: auc(|window| window.verdict.score.to_bits().into())?,
-        false_alarms: over(false),
-        caught: over(true),
-        bytes: trial.trained.file.bytes().len(),
-        seconds: trial.seconds,
-    })
+    /// Its own name, and those of the groups that it is in.
+    pub fn names(&self) -> impl Iterator<Item = &'static str> {
+        let groups = self.half().into_iter().flat_map(|half| ["suite", half.name()]);
+        groups.chain([self.name])
+    }
 }

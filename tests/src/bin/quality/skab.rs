@@ -10,7 +10,14 @@ use crate::trial::{Trial, percent};
 
 const TRAINING_ROWS: usize = 400;
 
-pub fn report(folder: &Path, flags: &str) -> Result<()> {
+/// How the alarm does, row by row.
+pub struct Skab {
+    pub f1: f64,
+    /// In per cent.
+    pub false_alarms: f64,
+}
+
+pub fn report(folder: &Path, flags: &str) -> Result<Skab> {
     let scratch = tempfile::tempdir()?;
     let (train, test) = ([scratch.path().join("train.csv")], [scratch.path().join("test.csv")]);
     // For every test row: is it anomalous, and was the alarm on?
@@ -35,12 +42,13 @@ pub fn report(folder: &Path, flags: &str) -> Result<()> {
     let count = |outcome| rows.iter().filter(|&&row| row == outcome).count() as f64;
     let (caught, wrong) = (count((true, true)), count((true, false)) + count((false, true)));
     let alarmed = |wanted| percent(rows.iter().filter(|row| row.0 == wanted).map(|row| row.1));
+    let skab = Skab { f1: caught / (caught + wrong / 2.0), false_alarms: alarmed(false) };
     println!(
         "\nSKAB, {} rows: F1 {:.3}, false alarms {:.1} %, missed {:.1} %",
         rows.len(),
-        caught / (caught + wrong / 2.0),
-        alarmed(false),
+        skab.f1,
+        skab.false_alarms,
         100.0 - alarmed(true)
     );
-    Ok(())
+    Ok(skab)
 }
