@@ -1,6 +1,6 @@
 //! Normal data, in memory, to train or adjust a model on.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
@@ -10,10 +10,11 @@ use super::columns::{LeftOut, Wanted};
 use super::options::ReadOptions;
 use super::recording::{Follows, Layout, Recording, Row};
 use super::source::Source;
-use crate::findings::{ReadProblem, Warning};
+use crate::findings::{Place, ReadProblem, Warning};
 use crate::progress::{Cancelled, OnProgress, Progress, ROWS_PER_REPORT};
 
 /// Every normal, finite row of some recordings.
+#[derive(Clone)]
 pub struct Dataset {
     /// The first recording's columns and rate, to which the others were matched.
     pub layout: Layout,
@@ -25,9 +26,12 @@ pub struct Dataset {
     pub anomalous_rows: usize,
     pub(crate) stretches: Vec<Stretch>,
     values: Vec<f32>,
+    /// The rows in which a wild reading was replaced. No window may hold one.
+    pub(crate) wild_rows: BTreeSet<usize>,
 }
 
 /// Rows that follow one another with nothing lost in between. No window leaves its stretch.
+#[derive(Clone)]
 pub(crate) struct Stretch {
     pub source: usize,
     pub rows: Range<usize>,
@@ -70,6 +74,7 @@ impl Dataset {
                 anomalous_rows: 0,
                 stretches: Vec::new(),
                 values: Vec::new(),
+                wild_rows: BTreeSet::new(),
             });
             let start = dataset.row_count();
             let reading = Progress::Reading { done, total: sources.len() };
@@ -163,6 +168,23 @@ impl Dataset {
     pub(crate) fn rows(&self, rows: Range<usize>) -> std::slice::ChunksExact<'_, f32> {
         let width = self.layout.count;
         self.values[rows.start * width..rows.end * width].chunks_exact(width)
+    }
+
+    pub(crate) fn replace_wild(&mut self, row: usize, channel: usize, stand_in: f32) {
+        self.values[row * self.layout.count + channel] = stand_in;
+        self.wild_rows.insert(row);
+    }
+
+    /// Where in their files the spans of `length` rows lie that begin at the ascending `starts`.
+    pub(crate) fn places(&self, starts: impl Iterator<Item = usize>, length: usize) -> Vec<Place> {
+        let source = |row: usize| self.stretch_of(row).source;
+        let place = |starts: &[usize]| {
+            let runs = starts.chunk_by(|a, b| *b <= a + length).map(|run| {
+                self.row_in_source(run[0])..=self.row_in_source(run[run.len() - 1] + length - 1)
+            });
+            Place { source: self.sources[source(starts[0])].clone(), rows: runs.collect() }
+        };
+        Vec::from_iter(starts).chunk_by(|&a, &b| source(a) == source(b)).map(place).collect()
     }
 
     /// The stretch that holds this row.

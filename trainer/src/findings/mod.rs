@@ -4,6 +4,8 @@
 
 mod reading;
 
+use std::ops::RangeInclusive;
+
 pub use reading::{Detail, Irregularity, Occurrence, ReadProblem};
 
 /// A fact about a new model or its training data.
@@ -94,6 +96,15 @@ pub enum InputOrder {
     BySample,
 }
 
+/// Some rows of one source.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Place {
+    /// The source's name.
+    pub source: String,
+    /// Each run of rows, counted from 0.
+    pub rows: Vec<RangeInclusive<u64>>,
+}
+
 /// A reason to doubt a result.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Warning {
@@ -121,8 +132,19 @@ pub enum Warning {
         /// The bands that the model has.
         made: usize,
     },
-    /// Windows were left out for a reading far beyond all others.
+    /// Error codes and the like were set aside, with the windows that hold them.
     WildReadings {
+        /// How many readings were.
+        readings: usize,
+        /// The channels that had some.
+        channels: Vec<String>,
+        /// What they read, ascending.
+        values: Vec<f32>,
+        /// Their rows.
+        places: Vec<Place>,
+    },
+    /// Windows were left out for a reading that 16 bits cannot hold beside the others.
+    OutOfRange {
         /// The source of the first.
         source: String,
         /// The channel of the first.
@@ -136,8 +158,8 @@ pub enum Warning {
         windows: usize,
         /// Their share of all.
         share: f64,
-        /// Each source that had some, with the first and the last row of each run of them.
-        places: Vec<(String, Vec<(u64, u64)>)>,
+        /// Their rows.
+        places: Vec<Place>,
     },
     /// This recording is unlike every other, and was learned as normal.
     OddRecording(String),

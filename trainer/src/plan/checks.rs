@@ -63,10 +63,10 @@ fn looks_like_a_signal(dataset: &Dataset) -> bool {
     2 * rows.columns().into_iter().filter(is_correlated).count() >= width
 }
 
-/// Windows that were left out for a reading far beyond all others.
+/// Windows that were left out for a reading that 16 bits cannot hold beside the others.
 pub fn glitches(dataset: &Dataset, windows: &ScaledWindows) -> Option<Warning> {
     let &(first, channel) = windows.glitches.first()?;
-    Some(Warning::WildReadings {
+    Some(Warning::OutOfRange {
         source: dataset.sources[first.source].clone(),
         channel: dataset.channel_name(channel),
         windows: windows.glitches.len(),
@@ -75,19 +75,12 @@ pub fn glitches(dataset: &Dataset, windows: &ScaledWindows) -> Option<Warning> {
 
 /// Windows that were left out for being unlike the rest, by source and rows.
 pub fn set_aside(dataset: &Dataset, windows: &ScaledWindows) -> Option<Warning> {
-    let (outliers, length) = (&windows.outliers, windows.length);
-    let places = outliers.chunk_by(|a, b| a.source == b.source).map(|of_source| {
-        let runs = of_source.chunk_by(|a, b| b.row <= a.row + length).map(|run| {
-            let [first, last] = [run[0].row, run[run.len() - 1].row + length - 1];
-            (dataset.row_in_source(first), dataset.row_in_source(last))
-        });
-        (dataset.sources[of_source[0].source].clone(), runs.collect())
-    });
+    let outliers = &windows.outliers;
     let share = outliers.len() as f64 / (outliers.len() + windows.count()) as f64;
     (share > 0.0).then(|| Warning::SetAside {
         windows: outliers.len(),
         share,
-        places: places.collect(),
+        places: dataset.places(outliers.iter().map(|origin| origin.row), windows.length),
     })
 }
 

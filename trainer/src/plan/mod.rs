@@ -1,7 +1,7 @@
 //! Everything that is settled before fitting: the window, the features, their scaling and the budget.
 //!
 //! ```text
-//! dataset → summary → front_end, steps → Plan → windows → outliers → scaling → ScaledWindows
+//! dataset → wild → summary → front_end, steps → Plan → windows → outliers → scaling → ScaledWindows
 //! ```
 //!
 //! Fitting gets the [`ScaledWindows`], which can `split` themselves, and a [`Budget`].
@@ -20,6 +20,7 @@ mod split;
 mod steps;
 mod summary;
 mod tolerance;
+pub(crate) mod wild;
 mod windows;
 
 use anyhow::{Result, bail};

@@ -21,7 +21,7 @@ pub struct ScaledWindows {
     pub scales: Vec<Scale>,
     pub tolerances: Vec<Tolerance>,
     pub origins: Vec<Origin>,
-    /// The windows left out for a wild reading, and the channel that has it.
+    /// The windows left out for a reading out of range, and the channel that has it.
     pub glitches: Vec<(Origin, usize)>,
     /// The windows left out for being unlike the rest.
     pub outliers: Vec<Origin>,

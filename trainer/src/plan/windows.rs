@@ -42,7 +42,7 @@ pub struct Origin {
 pub struct Windows {
     pub features: Array2<i32>,
     pub origins: Vec<Origin>,
-    /// The windows left out for a wild reading, and the channel that has it.
+    /// The windows left out for a reading out of range, and the channel that has it.
     pub glitches: Vec<(Origin, usize)>,
     /// The windows left out for being unlike the rest.
     pub outliers: Vec<Origin>,
@@ -71,7 +71,8 @@ pub fn extract(plan: &Plan, progress: &mut OnProgress) -> Result<Windows> {
             if !front_end.push(row) {
                 continue;
             }
-            if is_kept.next() == Some(false) {
+            let is_wild = dataset.wild_rows.range(index + 1 - length..=index).next().is_some();
+            if is_kept.next() == Some(false) || is_wild {
                 front_end.skip(&mut scratch);
                 continue;
             }
@@ -134,6 +135,11 @@ fn check_enough(dataset: &Dataset, windows: usize, length: usize) -> Result<()> 
         words::count(windows, "window"),
         words::count(length, "row"),
         match dataset.typical_stretch() {
+            _ if !dataset.wild_rows.is_empty() => format!(
+                "the rest hold error codes or other wild readings, as in {}, so check the sensor \
+                 or give --keep-all",
+                words::count(dataset.wild_rows.len(), "row")
+            ),
             _ if length == 1 => "record more".into(),
             rows if rows < length => format!(
                 "its unbroken stretches have about {rows} rows, so record longer ones or use a \

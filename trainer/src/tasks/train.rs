@@ -76,6 +76,8 @@ pub fn train(
     let flash = target.flash.or((kind == Kind::Auto).then_some(AUTO_FLASH));
     let target = &Target { flash, ..*target };
 
+    let (tamed, wild) = if *keep_all { None } else { plan::wild::set_aside(dataset) }.unzip();
+    let dataset = tamed.as_ref().unwrap_or(dataset);
     let summaries = &plan::summarise(dataset);
     let scaling = match network.standardises(is_image) {
         true => Scaling::Standard,
@@ -93,6 +95,7 @@ pub fn train(
     let evidence = held_back::of_fit(&fitter, target.cpu, alarm.share(), progress)?;
 
     let mut warnings = checks::channels(&plan);
+    warnings.extend(wild);
     if network.epochs.is_some() && kind.has_closed_form() {
         warnings.push(Warning::EpochsIgnored(kind.name()));
     }

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use crate::findings::{Detail, Irregularity, Occurrence, ReadProblem, Warning};
+use crate::findings::{Detail, Irregularity, Occurrence, Place, ReadProblem, Warning};
 use crate::words::{count, list, number, percent, rough, rough_duration};
 
 impl Display for Warning {
@@ -38,10 +38,22 @@ impl Display for Warning {
                 "--bands asks for {asked}, but the spectrum of this window has room for only \
                  {made}; ask for fewer"
             ),
-            Self::WildReadings { source, channel, windows } => write!(
+            Self::WildReadings { readings, channels, values, places } => write!(
                 f,
-                "{source}: {channel} has a wild reading, so {} {} left out; if such readings are \
-                 normal, record more of them",
+                "set aside {} of {} ({}): {}; check the sensor or, if that is normal, give \
+                 --keep-all",
+                count(*readings, "wild reading"),
+                list(channels),
+                match &values[..] {
+                    [least, _, _, .., most] => format!("from {least:?} to {most:?}"),
+                    few => list(&Vec::from_iter(few.iter().map(|value| format!("{value:?}")))),
+                },
+                listed(places)
+            ),
+            Self::OutOfRange { source, channel, windows } => write!(
+                f,
+                "{source}: {channel} has a reading too far out for 16 bits to hold beside the \
+                 others, so {} {} left out; if such readings are normal, record more of them",
                 count(*windows, "window"),
                 if *windows == 1 { "was" } else { "were" }
             ),
@@ -50,23 +62,14 @@ impl Display for Warning {
                 "{source}: unlike every other recording, and now learned as normal; if it holds a \
                  fault or a loose sensor, leave it out"
             ),
-            Self::SetAside { windows, share, places } => {
-                let place = |(source, runs): &(String, Vec<(u64, u64)>)| {
-                    let runs = runs.iter().map(|&(first, last)| match first == last {
-                        true => first.to_string(),
-                        false => format!("{first}–{last}"),
-                    });
-                    format!("{source} (rows {})", list(&Vec::from_iter(runs)))
-                };
-                write!(
-                    f,
-                    "set aside {} ({} % of the data) unlike all the rest: {}; if that is normal, \
-                     record more of it or give --keep-all",
-                    count(*windows, "window"),
-                    rough(100.0 * share),
-                    list(&Vec::from_iter(places.iter().map(place)))
-                )
-            }
+            Self::SetAside { windows, share, places } => write!(
+                f,
+                "set aside {} ({} % of the data) unlike all the rest: {}; if that is normal, \
+                 record more of it or give --keep-all",
+                count(*windows, "window"),
+                rough(100.0 * share),
+                listed(places)
+            ),
             Self::TooLittleData { false_alarms, more_rows, more_seconds, wanders } => write!(
                 f,
                 "too little data to vouch for {} false alarms, {}; record about {} more, or raise \
@@ -107,6 +110,19 @@ impl Display for Warning {
             ),
         }
     }
+}
+
+/// For instance `a.csv (row 7), b.csv (rows 0–9, 30)`.
+fn listed(places: &[Place]) -> String {
+    let place = |Place { source, rows }: &Place| {
+        let runs = Vec::from_iter(rows.iter().map(|run| match run.start() == run.end() {
+            true => run.start().to_string(),
+            false => format!("{}–{}", run.start(), run.end()),
+        }));
+        let is_one = matches!(&rows[..], [run] if run.start() == run.end());
+        format!("{source} ({} {})", if is_one { "row" } else { "rows" }, list(&runs))
+    };
+    list(&Vec::from_iter(places.iter().map(place)))
 }
 
 impl Display for ReadProblem {
