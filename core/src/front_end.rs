@@ -1,6 +1,6 @@
 //! Samples in, unscaled features out. The detector and the trainer both run it.
 
-use crate::features::Recipe;
+use crate::features::{Recipe, Steps, widen};
 use crate::memory::Arena;
 use crate::window::{Fault, Sampling, Window};
 
@@ -62,7 +62,8 @@ impl<'a> FrontEnd<'a> {
         self.window.push(readings)
     }
 
-    /// Gives `each` the features of one channel after another, and moves on from the window.
+    /// Gives `each` the features of one channel after another, and moves on from the window. Raw
+    /// samples come as many channels at a time as `scratch` holds.
     /// `each` and the caller also learn of any sensor fault in it.
     #[inline(always)]
     pub fn extract(
@@ -71,12 +72,23 @@ impl<'a> FrontEnd<'a> {
         mut each: impl FnMut(&[i32], Option<Fault>),
     ) -> Option<Fault> {
         let fault = self.window.inspect();
-        let mut scratch = Arena(scratch);
-        let features = scratch.take::<i32>(self.features_per_channel);
+        let (mut rest, length) = (self.window.samples(), self.window.length());
+        let mut steps = Steps::NONE;
+        steps.decode(self.recipe, length as u16);
         let mut states = &mut *self.state;
-        for samples in self.window.channels() {
-            states = self.recipe.extract(samples, states, features, scratch.0);
-            each(features, fault);
+        while !rest.is_empty() {
+            let features = if steps.is_raw() {
+                let count = rest.len().min(scratch.len() - scratch.len() % length).max(1);
+                rest.split_off(..count).and_then(|samples| widen(samples, scratch))
+            } else {
+                let parts = scratch.split_at_mut_checked(self.features_per_channel);
+                let Some((samples, (features, work))) = rest.split_off(..length).zip(parts) else {
+                    break;
+                };
+                states = steps.extract(samples, states, features, work);
+                Some(&*features)
+            };
+            each(features.unwrap_or_default(), fault);
         }
         self.window.slide();
         if fault.is_some() {

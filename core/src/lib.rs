@@ -14,6 +14,7 @@
 //! | Cargo feature | adds |
 //! | --- | --- |
 //! | `stats`, `spectrum`, `mel` | The front ends; all on by default. A model that needs a missing one is refused by name. |
+//! | `fft16` | The smallest part of `spectrum`: the 16-bit FFT, for frames of up to 256 samples. |
 //! | `dsp` | The DSP kernel on a Cortex-M33. Other Cortex-M chips get their kernel unasked. |
 //! | `link` | The messages between a board and the `misfit` command. |
 //! | `defmt` | `defmt::Format` for verdicts and errors. |
@@ -21,6 +22,15 @@
 #![cfg_attr(not(test), no_std)]
 // Parts of the stages serve only the trainer. The build with `internals` still finds dead code.
 #![cfg_attr(not(feature = "internals"), allow(dead_code, unused_imports))]
+
+/// Tells the compiler, which counts lines of assembly, how many bytes macros and lines of several
+/// instructions add. Without it, branches and constants round them could be placed out of reach.
+#[cfg(tuned)]
+macro_rules! unrolled {
+    ($bytes:literal) => {
+        concat!(".if 0\n.space ", $bytes, "\n.endif")
+    };
+}
 
 mod alarm;
 mod back_end;

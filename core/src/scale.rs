@@ -1,6 +1,6 @@
 //! Brings every feature to a common scale, on which the network works.
 
-use crate::encoding::Record;
+use crate::encoding::{Record, Records};
 
 /// `scaled = (feature − centre) · gain / 2^16`, saturating at 16 bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,7 +38,6 @@ impl Scale {
 }
 
 /// Scales each feature by its own scale. Gives whether all of them stayed within 16 bits.
-#[inline(always)]
 pub fn scale_features(
     features: &[i32],
     mut scales: impl Iterator<Item = Scale>,
@@ -51,6 +50,79 @@ pub fn scale_features(
         in_range &= *slot != i16::MIN && *slot != i16::MAX;
     }
     in_range
+}
+
+/// [`scale_features`] for the features from number `first` on, round `centres` of their own.
+#[cfg(not(kernel = "helium"))]
+#[inline(never)]
+pub fn scale_round_centres(
+    (features, first): (&[i32], usize),
+    (scales, centres): (Records<Scale, 8>, &[i32]),
+    scaled: &mut [i16],
+) -> bool {
+    let Some((mut records, step)) = scales.run(first, features.len()) else { return false };
+    let mut in_range = true;
+    for ((&feature, &centre), slot) in features.iter().zip(centres).zip(scaled) {
+        let Some(record) = records.first_chunk() else { break };
+        records = records.get(step..).unwrap_or_default();
+        let gain = Scale::parse(record).gain;
+        // Counted from the least result that is in range, one comparison tests both ends.
+        let raised = i64::from(feature.saturating_sub(centre)) * i64::from(gain) + 0x7fff_8000;
+        *slot = if (0..0xfffe_0000).contains(&raised) {
+            ((raised >> 16) - 0x7fff) as i16
+        } else {
+            in_range = false;
+            if raised < 0 { i16::MIN } else { i16::MAX }
+        };
+    }
+    in_range
+}
+
+/// The same, four at a time.
+#[cfg(kernel = "helium")]
+#[allow(unsafe_code)]
+#[inline(never)]
+pub fn scale_round_centres(
+    (features, first): (&[i32], usize),
+    (scales, centres): (Records<Scale, 8>, &[i32]),
+    scaled: &mut [i16],
+) -> bool {
+    let Some((records, step)) = scales.run(first, features.len()) else { return false };
+    let (mut least, mut most) = (0i32, 0i32);
+    // SAFETY: `run` has a record every `step` bytes for each feature. They are gathered by bytes,
+    // which need no alignment. The loop switches off the lanes beyond the shortest slice.
+    unsafe {
+        core::arch::asm!(
+            unrolled!(64),
+            // q3 has the places of each lane's four bytes of gain.
+            "vidup.u32 q3, r0, #1; mul r0, {step}, {ones}; vmul.i32 q3, q3, r0",
+            "movw r0, #0x0504; movt r0, #0x0706; vadd.i32 q3, q3, r0",
+            "wlstp.32 lr, lr, 3f",
+            "2:",
+            "vldrw.32 q0, [{features}], #16; vldrw.32 q1, [{centres}], #16; vqsub.s32 q0, q0, q1",
+            "vldrb.u8 q1, [{records}, q3]; add {records}, {records}, {step}, lsl #2",
+            // The product's high word, saturated, and its low word, rounded.
+            "vmulh.s32 q2, q0, q1; vqshl.s32 q2, q2, #16",
+            "vmul.i32 q0, q0, q1; vrshr.u32 q0, q0, #16; vqadd.s32 q0, q0, q2",
+            "vqmovnb.s32 q1, q0; vstrh.32 q1, [r1], #8",
+            "vminv.s32 {least}, q0; vmaxv.s32 {most}, q0",
+            "letp lr, 2b",
+            "3:",
+            features = inout(reg) features.as_ptr() => _,
+            centres = inout(reg) centres.as_ptr() => _,
+            records = inout(reg) records.as_ptr() => _,
+            step = in(reg) step,
+            ones = in(reg) 0x0101_0101,
+            least = inout(reg) least,
+            most = inout(reg) most,
+            inout("r0") 0 => _,
+            inout("r1") scaled.as_mut_ptr() => _,
+            inout("lr") features.len().min(centres.len()).min(scaled.len()) => _,
+            out("q0") _, out("q1") _, out("q2") _, out("q3") _,
+            options(nostack),
+        );
+    }
+    least > i16::MIN.into() && most < i16::MAX.into()
 }
 
 impl Record<8> for Scale {

@@ -2,7 +2,7 @@
 
 use super::baseline::times;
 use super::{Detector, Stage};
-use crate::scale::{Scale, scale_features};
+use crate::scale::scale_round_centres;
 use crate::verdict::{Cause, Score, Status, Verdict};
 use crate::window::Fault;
 
@@ -67,16 +67,16 @@ impl Detector<'_> {
     fn extract_and_scale(&mut self) -> (Option<Fault>, bool) {
         let Self { model, front_end, back_end, baseline, lesson, .. } = self;
         let (mut scaled, mut centres) = (&mut *back_end.scaled, baseline.centres());
-        let (mut scales, mut in_range) = (model.contents.scales.iter(), true);
+        let (mut done, mut in_range) = (0, true);
         let fault = front_end.extract(back_end.scratch, |features, fault| {
             let scaled = scaled.split_off_mut(..features.len()).unwrap_or_default();
             let centres = centres.split_off_mut(..features.len()).unwrap_or_default();
             if let (Some(lesson), None) = (&lesson, fault) {
                 lesson.observe(features, centres);
             }
-            let scales =
-                centres.iter().map_while(|&centre| Some(Scale { centre, ..scales.next()? }));
-            in_range &= scale_features(features, scales, scaled);
+            let scales = (model.contents.scales, &*centres);
+            in_range &= scale_round_centres((features, done), scales, scaled);
+            done += features.len();
         });
         (fault, in_range)
     }

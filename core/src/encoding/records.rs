@@ -43,6 +43,16 @@ impl<'a, T: Record<N>, const N: usize> Records<'a, T, N> {
         records.get(if records.len() == 1 { 0 } else { item }).map(T::parse)
     }
 
+    /// The records of `count` items from `first` on: the bytes from the first one's, and how far
+    /// each lies from the one before. That is zero if one record serves all.
+    #[inline(always)]
+    pub(crate) fn run(&self, first: usize, count: usize) -> Option<(&'a [u8], usize)> {
+        if self.bytes.len() == N {
+            return Some((self.bytes, 0));
+        }
+        Some((self.bytes.as_chunks::<N>().0.get(first..)?.get(..count)?.as_flattened(), N))
+    }
+
     /// The record of item 0, 1 and so on. It may have no end: zip it with the items.
     pub fn iter(&self) -> impl Iterator<Item = T> + use<'a, T, N> {
         let records = Self::new(self.bytes);

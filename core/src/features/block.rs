@@ -3,10 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::feature::Feature;
-use super::moments::Moments;
-use super::spectrum::{BandShape, Spectrum};
+use super::moments::Input;
+use super::passes::widen;
+use super::spectrum::{BandShape, Fft, Spectrum};
 use super::statistics::Statistics;
-use super::{bands, statistics};
+use super::{bands, fft16, statistics};
 use crate::error::{Error, require};
 
 /// Some features of one channel's window. A variant's place is its tag in a model file.
@@ -32,22 +33,8 @@ pub struct ChannelSizes {
     pub state_words: usize,
 }
 
-/// One channel's window, with what several blocks want to know of it.
-pub struct Input<'w> {
-    samples: &'w [i16],
-    moments: Option<Moments>,
-}
-
-impl<'w> Input<'w> {
-    pub fn new(samples: &'w [i16]) -> Self {
-        Self { samples, moments: None }
-    }
-
-    /// Computed for the first block that asks.
-    fn moments(&mut self) -> &Moments {
-        self.moments.get_or_insert_with(|| Moments::of(self.samples))
-    }
-}
+/// Whether this build has an FFT.
+const HAS_FFT: bool = cfg!(feature = "fft16");
 
 // A kind whose Cargo feature is off fails its check. So the guards below change no result; they
 // let the linker drop its code.
@@ -63,9 +50,23 @@ impl Block<'_> {
                 if spectrum.shape == BandShape::Triangular {
                     require_feature("mel", cfg!(feature = "mel"))?;
                 }
-                require_feature("spectrum", cfg!(feature = "spectrum"))?;
+                if spectrum.fft == Fft::Bits16 && spectrum.frame <= fft16::SHORT_FRAME {
+                    require_feature("fft16", cfg!(feature = "fft16"))?;
+                } else {
+                    require_feature("spectrum", cfg!(feature = "spectrum"))?;
+                }
                 spectrum.check(window)
             }
+        }
+    }
+
+    /// Whether what it keeps of one window is right for one that is `hop` samples later.
+    pub(super) fn suits_hop(&self, window: u16, hop: u32) -> bool {
+        match self {
+            Self::Spectrum(spectrum) if HAS_FFT && spectrum.kept_frames > 0 => {
+                spectrum.kept_frames == spectrum.shared_frames(window, hop)
+            }
+            _ => true,
         }
     }
 
@@ -74,9 +75,11 @@ impl Block<'_> {
         let (features, scratch_words, state_words) = match self {
             Self::Samples => (window.into(), 0, 0),
             Self::Statistics(chosen) if cfg!(feature = "stats") => (chosen.len(), 0, 0),
-            Self::Spectrum(spectrum) if cfg!(feature = "spectrum") => {
-                (spectrum.feature_count(window), spectrum.scratch_words(window), 0)
-            }
+            Self::Spectrum(spectrum) if HAS_FFT => (
+                spectrum.feature_count(window),
+                spectrum.scratch_words(window),
+                spectrum.state_words(),
+            ),
             Self::Statistics(_) | Self::Spectrum(_) => (0, 0, 0),
         };
         ChannelSizes { features, scratch_words, state_words }
@@ -86,18 +89,18 @@ impl Block<'_> {
     pub(super) fn extract(
         &self,
         input: &mut Input,
-        _state: &mut [i32],
+        state: &mut [i32],
         out: &mut [i32],
         scratch: &mut [i32],
     ) {
         let samples = input.samples;
         match self {
-            Self::Samples => out.iter_mut().zip(samples).for_each(|(out, &x)| *out = x.into()),
+            Self::Samples => _ = widen(samples, out),
             Self::Statistics(chosen) if cfg!(feature = "stats") => {
                 statistics::measure(*chosen, samples, input.moments(), out);
             }
-            Self::Spectrum(spectrum) if cfg!(feature = "spectrum") => {
-                bands::measure(spectrum, samples, input.moments().mean, out, scratch);
+            Self::Spectrum(spectrum) if HAS_FFT => {
+                bands::measure(spectrum, input, state, out, scratch);
             }
             Self::Statistics(_) | Self::Spectrum(_) => {}
         }

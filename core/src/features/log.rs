@@ -3,26 +3,79 @@
 use super::feature::LOG_ONE;
 use super::multiply::add_times_low;
 
+/// log₂(1 + x) as a quartic fitted from 0 to 1, highest power first. The coefficients have 16
+/// fraction bits and add up to 1, within a count, so that it is right at both ends. A product with
+/// the 15 bits of x halves its result, so each is doubled for every product that follows.
+const QUARTIC: [i32; 4] = [-5_383 << 4, 21_050 << 3, -44_419 << 2, 94_289 << 1];
+
 /// log₂ `value` in units of [`LOG_ONE`], within 0.00025. Zero counts as one.
 #[inline(never)]
 pub fn log2(value: u64) -> i32 {
     log2_inlined(value)
 }
 
+/// Writes `(log2(energy) − log_unit) / 2` for each 64-bit energy, which is the logarithm of an amplitude.
+#[cfg(not(kernel = "helium"))]
+#[inline(never)]
+pub fn write_half_logarithms(energies: &[[i32; 2]], log_unit: i32, out: &mut [i32]) {
+    for (&energy, out) in energies.iter().zip(out) {
+        *out = (log2_inlined(bytemuck::cast(energy)) - log_unit) >> 1;
+    }
+}
+
+/// The same, four at a time.
+#[cfg(kernel = "helium")]
+#[allow(unsafe_code)]
+#[inline(never)]
+pub fn write_half_logarithms(energies: &[[i32; 2]], log_unit: i32, out: &mut [i32]) {
+    // SAFETY: the loop switches off the lanes beyond the shorter slice.
+    unsafe {
+        core::arch::asm!(
+            "movs r0, #0; vidup.u32 q3, r0, #8; vadd.i32 q3, q3, {energies}; movs r0, #32",
+            "wlstp.32 lr, {count}, 3f",
+            "2:",
+            "vldrw.32 q0, [q3]; vldrw.32 q1, [q3, #4]; vadd.i32 q3, q3, r0",
+            // The leading zeros of all 64 bits, in q2. Zero gets 63, as one does.
+            "vclz.i32 q2, q1; vmov q5, q0; vorr.i32 q5, #1; vclz.i32 q5, q5",
+            "vpt.i32 eq, q1, zr; vaddt.i32 q2, q2, q5",
+            // Shifts by a negative count go right, and those by 32 or more leave nothing.
+            "vshl.u32 q1, q1, q2; vsub.i32 q5, q2, r0; vshl.u32 q0, q0, q5; vorr q1, q1, q0",
+            // x times 2¹⁵, so that a doubled high product is `times_low`.
+            "vshl.i32 q1, q1, #1; vshr.u32 q1, q1, #17; vshl.i32 q1, q1, #15",
+            "vqdmulh.s32 q0, q1, {a}; vadd.i32 q0, q0, {b}",
+            "vqdmulh.s32 q0, q0, q1; vadd.i32 q0, q0, {c}",
+            "vqdmulh.s32 q0, q0, q1; vadd.i32 q0, q0, {d}",
+            "vqdmulh.s32 q0, q0, q1",
+            "vshl.i32 q2, q2, #16; vsub.i32 q0, q0, q2; vhadd.s32 q0, q0, {whole}",
+            "vstrw.32 q0, [{out}], #16",
+            "letp lr, 2b",
+            "3:",
+            unrolled!(64),
+            count = in(reg) energies.len().min(out.len()),
+            energies = in(reg) energies.as_ptr(),
+            out = inout(reg) out.as_mut_ptr() => _,
+            a = in(reg) QUARTIC[0], b = in(reg) QUARTIC[1],
+            c = in(reg) QUARTIC[2], d = in(reg) QUARTIC[3],
+            whole = in(reg) 63 * LOG_ONE - log_unit,
+            out("r0") _, out("lr") _,
+            out("q0") _, out("q1") _, out("q2") _, out("q3") _, out("q5") _,
+            options(nostack),
+        );
+    }
+}
+
 /// [`log2`] for a loop, which can then keep the coefficients in registers.
 #[inline(always)]
-pub fn log2_inlined(value: u64) -> i32 {
+fn log2_inlined(value: u64) -> i32 {
     let (high, low) = ((value >> 32) as u32, value as u32);
     let (whole, top, rest) = if high == 0 { (31, low.max(1), 0) } else { (63, high, low) };
     let zeros = top.leading_zeros();
     // The 15 bits after the leading one.
     let x = ((top << zeros | rest >> 1 >> (31 - zeros)) << 1 >> 17) as i32;
-    // log₂(1 + x) by Horner's rule, as a quartic fitted from 0 to 1. Its coefficients have 16
-    // fraction bits and add up to 1, within a count, so that it is right at both ends. A product
-    // with the 15 bits of x halves its result, so each is doubled for every product that follows.
-    let sum = add_times_low(21_050 << 3, -5_383 << 4, x);
-    let sum = add_times_low(-44_419 << 2, sum, x);
-    let sum = add_times_low(94_289 << 1, sum, x);
+    // Horner's rule.
+    let sum = add_times_low(QUARTIC[1], QUARTIC[0], x);
+    let sum = add_times_low(QUARTIC[2], sum, x);
+    let sum = add_times_low(QUARTIC[3], sum, x);
     add_times_low((whole - zeros as i32) * LOG_ONE, sum, x)
 }
 

@@ -3,7 +3,7 @@
 //! ```text
 //! samples ─┬─ as they are ─────────────────────────┬─ features
 //!          ├─ statistics ──────────────────────────┤
-//!          └─ frames → taper → fft → bands → log ──┘
+//!          └─ frames → fft → fold → log ───────────┘
 //! ```
 //!
 //! It is all integer arithmetic, and every CPU gives the same bits. Logarithms are taken as if
@@ -14,9 +14,12 @@ mod bands;
 mod block;
 mod feature;
 mod fft;
+mod fft16;
+mod fold;
 mod log;
 mod moments;
 mod multiply;
+mod passes;
 mod recipe;
 #[cfg(feature = "internals")]
 mod spacing;
@@ -27,12 +30,14 @@ mod tests;
 
 pub use block::{Block, ChannelSizes};
 pub use feature::{Feature, LEVEL_ONE, LOG_ONE};
+pub(crate) use passes::widen;
 pub use recipe::Recipe;
-pub use spectrum::{BandShape, Frames, Spectrum};
+pub(crate) use recipe::Steps;
+pub use spectrum::{BandShape, Fft, Frames, Spectrum};
 pub use statistics::Statistics;
 #[cfg(feature = "internals")]
 pub use {
     fft::real_fft,
     spacing::Spacing,
-    spectrum::{MAX_FRAME, MIN_FRAME},
+    spectrum::{MAX_FRAME, MAX_STATE_WORDS, MIN_FRAME},
 };

@@ -1,4 +1,4 @@
-//! Multiplications that take one cycle with Arm's DSP extension, and their portable twins.
+//! Operations that take one or two instructions with Arm's DSP extension, and their portable twins.
 //!
 //! The halves of a word are signed.
 
@@ -84,14 +84,18 @@ instruction! {
 }
 
 instruction! {
-    /// [`add_dot`] with a 64-bit sum.
-    add_long_dot(sum: i64, a, b) = "smlald {}, {}, {a}, {b}"
-        or sum + i64::from(low(a) * low(b)) + i64::from(high(a) * high(b))
+    /// `sum` + the square of the low half + the square of the high half
+    add_squares_of_halves(sum: i64, a) = "smlald {}, {}, {a}, {a}"
+        or sum + i64::from((low(a) * low(a)) as u32 + (high(a) * high(a)) as u32)
 }
 
 instruction! {
     /// `sum` + `a`²
     add_square(sum: i64, a) = "smlal {}, {}, {a}, {a}" or {
+        if cfg!(not(any(kernel = "thumb1", test))) {
+            return sum + i64::from(a) * i64::from(a);
+        }
+        // In parts, since a Cortex-M0 has no 64-bit product. Tests take this path too.
         let (high, low) = (high(a), a & 0xffff);
         let ends = i64::from(high * high) << 32 | i64::from(low as u32 * low as u32);
         sum + ends + (i64::from(high * low) << 17)
@@ -101,6 +105,41 @@ instruction! {
 instruction! {
     /// `sum` + `a` × `b`
     add_product(sum: i64, a, b) = "smlal {}, {}, {a}, {b}" or sum + i64::from(a) * i64::from(b)
+}
+
+/// `SSUB16` notes in which halves `a` is no less than `b`, and `SEL` picks by that.
+macro_rules! selection {
+    (#[$doc:meta] $name:ident = $select:literal or $twin:path) => {
+        #[$doc]
+        #[inline(always)]
+        pub fn $name(a: i32, b: i32) -> i32 {
+            #[cfg(not(has_dsp))]
+            return $twin(high(a), high(b)) << 16 | $twin(low(a), low(b)) & 0xffff;
+            #[cfg(has_dsp)]
+            {
+                let mut a = a;
+                // SAFETY: the instructions touch only the registers that they name, and flags.
+                unsafe {
+                    core::arch::asm!(
+                        env!("MISFIT_ALLOW_DSP"), "ssub16 {}, {a}, {b}", $select,
+                        out(reg) _, a = inout(reg) a, b = in(reg) b,
+                        options(pure, nomem, nostack),
+                    );
+                }
+                a
+            }
+        }
+    };
+}
+
+selection! {
+    /// The lesser of the low halves and the lesser of the high halves
+    lesser_halves = "sel {a}, {b}, {a}" or i32::min
+}
+
+selection! {
+    /// The greater of the low halves and the greater of the high halves
+    greater_halves = "sel {a}, {a}, {b}" or i32::max
 }
 
 #[cfg(not(has_dsp))]

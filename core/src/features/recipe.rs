@@ -1,7 +1,8 @@
 //! Which features a model takes from each channel.
 
-use super::block::{Block, ChannelSizes, Input};
+use super::block::{Block, ChannelSizes};
 use super::feature::Feature;
+use super::moments::Input;
 use super::spectrum::Spectrum;
 use super::statistics::Statistics;
 use crate::encoding::List;
@@ -9,11 +10,13 @@ use crate::error::{Error, require};
 
 /// Features are numbered in 16 bits.
 const MAX_PER_CHANNEL: usize = u16::MAX as usize;
+/// Enough for one block of every kind. They are decoded onto the stack.
+const MAX_BLOCKS: usize = 6;
 
 /// Which features a model takes from each channel: those of each block in turn.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Recipe<'a> {
-    /// At least one.
+    /// From one to six.
     pub blocks: List<'a, Block<'a>>,
 }
 
@@ -33,10 +36,17 @@ impl<'a> Recipe<'a> {
     /// Proves that this build can follow the recipe on windows of this length.
     #[inline(always)]
     pub fn check(&self, window: u16) -> Result<(), Error> {
-        for block in self.blocks.iter() {
+        for (index, block) in self.blocks.iter().enumerate() {
             block.check(window)?;
+            require(index < MAX_BLOCKS)?;
         }
         require(window > 0 && (1..=MAX_PER_CHANNEL).contains(&self.features_per_channel(window)))
+    }
+
+    /// Whether what the blocks keep of one window is right for one that is `hop` samples later.
+    #[inline(always)]
+    pub(crate) fn suits_hop(&self, window: u16, hop: u32) -> bool {
+        self.blocks.iter().all(|block| block.suits_hop(window, hop))
     }
 
     /// What [`extract`](Self::extract) writes and needs.
@@ -70,20 +80,13 @@ impl<'a> Recipe<'a> {
     pub fn extract<'s>(
         &self,
         samples: &[i16],
-        mut state: &'s mut [i32],
-        mut out: &mut [i32],
+        state: &'s mut [i32],
+        out: &mut [i32],
         scratch: &mut [i32],
     ) -> &'s mut [i32] {
-        let mut input = Input::new(samples);
-        for block in self.blocks.iter() {
-            let sizes = block.sizes(samples.len() as u16);
-            if let Some(out) = out.split_off_mut(..sizes.features)
-                && let Some(state) = state.split_off_mut(..sizes.state_words)
-            {
-                block.extract(&mut input, state, out, scratch);
-            }
-        }
-        state
+        let mut steps = Steps::NONE;
+        steps.decode(self, samples.len() as u16);
+        steps.extract(samples, state, out, scratch)
     }
 
     /// What the feature at this place among a channel's features measures.
@@ -116,5 +119,45 @@ impl<'a> Recipe<'a> {
             Block::Spectrum(spectrum) => Some(spectrum),
             _ => None,
         })
+    }
+}
+
+/// A recipe's blocks with their sizes, decoded once for all the channels of a window.
+pub(crate) struct Steps<'a>([Option<(Block<'a>, ChannelSizes)>; MAX_BLOCKS]);
+
+impl<'a> Steps<'a> {
+    pub const NONE: Self = Self([None; _]);
+
+    /// Fills them in place, since returning them would link `memcpy`.
+    #[inline(always)]
+    pub fn decode(&mut self, recipe: &Recipe<'a>, window: u16) {
+        for (slot, block) in self.0.iter_mut().zip(recipe.blocks.iter()) {
+            *slot = Some((block, block.sizes(window)));
+        }
+    }
+
+    /// As [`Recipe::is_raw`].
+    pub fn is_raw(&self) -> bool {
+        matches!(self.0, [Some((Block::Samples, _)), None, ..])
+    }
+
+    /// As [`Recipe::extract`].
+    #[inline(always)]
+    pub fn extract<'s>(
+        &self,
+        samples: &[i16],
+        mut state: &'s mut [i32],
+        mut out: &mut [i32],
+        scratch: &mut [i32],
+    ) -> &'s mut [i32] {
+        let mut input = Input::new(samples);
+        for (block, sizes) in self.0.iter().map_while(Option::as_ref) {
+            if let Some(out) = out.split_off_mut(..sizes.features)
+                && let Some(state) = state.split_off_mut(..sizes.state_words)
+            {
+                block.extract(&mut input, state, out, scratch);
+            }
+        }
+        state
     }
 }

@@ -57,7 +57,7 @@ impl Spacing {
 
 #[cfg(test)]
 mod tests {
-    use super::super::{Frames, Spectrum};
+    use super::super::{Fft, Frames, Spectrum};
     use super::*;
 
     fn numbers(spacing: Spacing, frame: u16, bands: u16) -> Vec<u16> {
@@ -81,7 +81,15 @@ mod tests {
                 for bands in [1, 7, 8, 40, 64, u16::MAX] {
                     let edges = &spacing.edges(frame, bands).collect::<Vec<_>>();
                     let (frames, shape) = (Frames::Averaged, spacing.shape());
-                    let spectrum = Spectrum { frame, stride: 1, frames, shape, edges };
+                    let spectrum = Spectrum {
+                        frame,
+                        stride: 1,
+                        frames,
+                        shape,
+                        edges,
+                        fft: Fft::Bits32,
+                        kept_frames: 0,
+                    };
                     assert_eq!(spectrum.check(frame), Ok(()));
                     let most = bins + 1 - shape.span();
                     assert_eq!(spectrum.band_count(), most.min(bands.into()));

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::feature::{Feature, LEVEL_ONE, LOG_ONE};
 use super::log::log2;
-use super::moments::{FRACTION, Moments, for_each_word};
-use super::multiply::{add_square, add_times_high, add_times_low};
+use super::moments::{FRACTION, Moments};
+use super::passes::{Distance, fourth_powers};
 
 /// A set of statistics.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -80,38 +80,18 @@ pub fn measure(chosen: Statistics, samples: &[i16], moments: &Moments, out: &mut
         // fourth powers add up within 64 bits, and a faint window is as precise as a loud one.
         let shift = (log_energy / (2 * LOG_ONE) + 1).clamp(1, 24) as u32;
         let log_scale = (FRACTION as i32 - shift as i32) * LOG_ONE;
-        let (greatest_square, fourth_powers) = powers(samples, moments.mean, shift);
+        let distance = Distance { shift, start: -(moments.mean >> shift) };
+        let [least, greatest] = moments.extremes;
+        let greatest_square = distance.of(least).abs().max(distance.of(greatest)).pow(2);
+        let fourth_powers = fourth_powers(samples, distance, greatest_square);
 
         // Noise of variance v adds 3v(v + 2·variance) to the mean fourth power. Its peak is taken
         // to be three deviations. Beside a window so loud that v rounds to 0, neither matters.
         let v = 1 << (2 * FRACTION - 2) >> shift >> shift;
         let both = ((2 * energy - noise_energy) << FRACTION.saturating_sub(shift) >> shift) as u32;
         let fourth_powers = fourth_powers + u64::from(3 * v) * u64::from(both);
-        all[2] = (log2((greatest_square + 9 * v).into()) >> 1) - log_scale;
+        all[2] = (log2((greatest_square as u32 + 9 * v).into()) >> 1) - log_scale;
         all[3] = log2(fourth_powers) - 4 * log_scale - log_count - 2 * log_variance;
     }
     chosen.members().zip(out).for_each(|(index, out)| *out = all[index % 4]);
-}
-
-/// The greatest square and the sum of the fourth powers of the scaled distances from the mean.
-#[inline(never)]
-fn powers(samples: &[i16], mean: i32, shift: u32) -> (u32, u64) {
-    let (scale, start) = (1 << (16 + FRACTION - shift), -(mean >> shift));
-    let (mut greatest_square, mut fourth_powers) = (0, 0);
-    for_each_word(
-        samples,
-        #[inline(always)]
-        |pair, both| {
-            let mut add = |distance: i32| {
-                let square = distance * distance;
-                greatest_square = square.max(greatest_square);
-                fourth_powers = add_square(fourth_powers, square);
-            };
-            add(add_times_low(start, scale, pair));
-            if both {
-                add(add_times_high(start, scale, pair));
-            }
-        },
-    );
-    (greatest_square as u32, fourth_powers as u64)
 }

@@ -5,7 +5,7 @@ use std::f64::consts::{PI, TAU};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::spectrum::{BandShape, Frames, Spectrum};
+use super::spectrum::{BandShape, Fft, Frames, Spectrum};
 use super::{Block, Feature, LEVEL_ONE, LOG_ONE, Recipe, Statistics};
 use crate::Error;
 use crate::encoding::List;
@@ -39,7 +39,15 @@ fn bands(spectrum: Spectrum) -> Recipe {
 }
 
 fn one_frame(frame: u16, edges: &[u8]) -> Spectrum<'_> {
-    Spectrum { frame, stride: 1, frames: Frames::Averaged, shape: BandShape::Rectangular, edges }
+    Spectrum {
+        frame,
+        stride: 1,
+        frames: Frames::Averaged,
+        shape: BandShape::Rectangular,
+        edges,
+        fft: Fft::Bits32,
+        kept_frames: 0,
+    }
 }
 
 fn bytes(edges: impl IntoIterator<Item = u16>) -> Vec<u8> {
@@ -177,7 +185,8 @@ fn bands_match_their_definitions() {
     ] {
         let bins = u16::next_power_of_two(frame) / 2;
         let edges = &bytes((1..=bins + 1).step_by(usize::from(bins / 16).max(1)));
-        let spectrum = Spectrum { frame, stride, frames, shape, edges };
+        let spectrum =
+            Spectrum { frame, stride, frames, shape, edges, fft: Fft::Bits32, kept_frames: 0 };
         for samples in windows(window) {
             let (found, exact) =
                 (extract(bands(spectrum), &samples), exact_bands(&spectrum, &samples));
@@ -197,6 +206,52 @@ fn bands_match_their_definitions() {
     }
     assert_errors("strong bands, dB", &errors[0], 0.03, 0.004);
     assert_errors("weak bands, dB", &errors[1], 0.25, 0.03);
+}
+
+#[test]
+fn the_16_bit_fft_follows_the_32_bit_one_down_to_its_noise() {
+    // By how far a band lies under the strongest of its frame: up to 30 dB, and 30 to 50 dB.
+    let mut errors = [const { Vec::new() }; 2];
+    for frame in [32, 64, 128, 256, 512, 1024, 2048] {
+        for shape in [BandShape::Rectangular, BandShape::Triangular] {
+            let edges = &bytes((1..=frame / 2 + 1).step_by(usize::from(frame / 32)));
+            let wide = Spectrum { shape, ..one_frame(frame, edges) };
+            for samples in windows(frame.into()) {
+                let found = extract(bands(Spectrum { fft: Fft::Bits16, ..wide }), &samples);
+                let exact = extract(bands(wide), &samples);
+                let strongest = *exact.iter().max().unwrap();
+                let decibels = |difference| doublings(difference) * DECIBELS_PER_DOUBLING;
+                for (found, exact) in found.into_iter().zip(exact) {
+                    match decibels(strongest - exact) {
+                        ..30.0 => errors[0].push(decibels(found - exact)),
+                        ..50.0 => errors[1].push(decibels(found - exact)),
+                        _ => {}
+                    }
+                }
+            }
+        }
+    }
+    assert_errors("16 bits, strong bands, dB", &errors[0], 9.0, 9.0);
+    assert_errors("16 bits, weak bands, dB", &errors[1], 9.0, 9.0);
+}
+
+#[test]
+fn kept_frames_change_no_feature() {
+    let (edges, stream) = (bytes([1, 4, 9, 17]), &windows(400)[8]);
+    for (frames, fft, hop) in
+        [(Frames::Stacked, Fft::Bits16, 16), (Frames::Averaged, Fft::Bits32, 48)]
+    {
+        let anew = Spectrum { stride: 16, frames, fft, ..one_frame(32, &edges) };
+        let keeping = Spectrum { kept_frames: anew.shared_frames(100, hop), ..anew };
+        assert_eq!(keeping.kept_frames, 5 - hop as u16 / 16);
+        let (recipe, mut state) = (bands(keeping), vec![0; keeping.state_words()]);
+        assert!(recipe.suits_hop(100, hop) && !recipe.suits_hop(100, hop + 1));
+        for window in stream.windows(100).step_by(hop as usize) {
+            let mut out = vec![0; recipe.features_per_channel(100)];
+            recipe.extract(window, &mut state, &mut out, &mut vec![-1; recipe.scratch_words(100)]);
+            assert_eq!(out, extract(bands(anew), window));
+        }
+    }
 }
 
 #[test]
@@ -262,6 +317,8 @@ fn impossible_recipes_are_refused() {
         (bands(good), 31),
         (bands(Spectrum { stride: 0, ..good }), 32),
         (bands(Spectrum { frames: Frames::Stacked, ..good }), 65535),
+        (bands(Spectrum { kept_frames: 1, ..good }), 32),
+        (bands(Spectrum { frame: 33, fft: Fft::Bits16, ..good }), 33),
         (bands(one_frame(15, &bytes([1, 2]))), 32),
         (bands(one_frame(4097, &edges)), 5000),
         (bands(one_frame(32, &edges[..5])), 32),

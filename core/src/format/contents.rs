@@ -73,6 +73,7 @@ impl Contents<'_> {
         // Calls get copies, so that the contents need no address until they are in the model.
         let (recipe, window) = (self.recipe, self.sampling.window);
         recipe.check(window)?;
+        require(recipe.suits_hop(window, self.sampling.hop))?;
         let (channel, network) = (recipe.sizes(window), self.network.check()?);
         let NetworkSizes { features, code_len, layers: [encoder, decoder], .. } = network;
         require(layer_counts.is_none_or(|[first, second]| first == encoder && second == decoder))?;

@@ -1,7 +1,6 @@
 //! The envelope round a model's contents: magic, version, length, body, CRC.
 
-use crc::{CRC_32_ISO_HDLC, Crc, NoTable};
-
+use super::crc::crc32;
 use crate::error::{Error, require};
 
 const MAGIC: [u8; 4] = *b"MFIT";
@@ -11,7 +10,6 @@ pub const VERSION: u16 = 2;
 pub const HEADER_LEN: usize = 10;
 /// The bytes after the body.
 pub const CRC_LEN: usize = 4;
-const CRC: Crc<u32, NoTable> = Crc::<u32, NoTable>::new(&CRC_32_ISO_HDLC);
 
 /// The length of the whole file that `bytes` begin.
 pub fn stated_len(bytes: &[u8]) -> Result<usize, Error> {
@@ -40,7 +38,7 @@ pub fn open(bytes: &[u8]) -> Result<(u16, &[u8], u32), Error> {
     }
     let (covered, &crc) = bytes.split_last_chunk::<CRC_LEN>().ok_or(Error::Damaged)?;
     let crc = u32::from_le_bytes(crc);
-    if CRC.checksum(covered) != crc {
+    if crc32(covered) != crc {
         return Err(Error::Damaged);
     }
     require(bytes.len() == needed)?;
@@ -54,7 +52,7 @@ pub fn seal(file: &mut [u8], version: u16) {
     let header = MAGIC.into_iter().chain(version.to_le_bytes()).chain(length);
     file.iter_mut().zip(header).for_each(|(slot, byte)| *slot = byte);
     if let Some((covered, crc)) = file.split_last_chunk_mut() {
-        *crc = CRC.checksum(covered).to_le_bytes();
+        *crc = crc32(covered).to_le_bytes();
     }
 }
 
@@ -79,7 +77,7 @@ mod tests {
     fn the_envelope_has_these_exact_bytes() {
         let file = sealed();
         assert_eq!(file[..12], *b"MFIT\x01\x00\x10\x00\x00\x00hi");
-        assert_eq!(open(&file), Ok((1, &b"hi"[..], CRC.checksum(&file[..12]))));
+        assert_eq!(open(&file), Ok((1, &b"hi"[..], crc32(&file[..12]))));
     }
 
     #[test]

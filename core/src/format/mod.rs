@@ -12,6 +12,7 @@
 //! A new feature block or score term is a variant at the end of its enum, and an arm in `read`.
 
 mod contents;
+mod crc;
 mod envelope;
 #[cfg(feature = "internals")]
 mod outline;

@@ -7,7 +7,7 @@ use super::{envelope, version1};
 use crate::alarm::AlarmRule;
 use crate::encoding::{Cursor, Item, List, Records};
 use crate::error::Error;
-use crate::features::{BandShape, Block, Frames, Recipe, Spectrum, Statistics};
+use crate::features::{BandShape, Block, Fft, Frames, Recipe, Spectrum, Statistics};
 use crate::network::{Layer, Layers, Likelihood, Network, Variational};
 use crate::score::{Codebook, Scoring, States, Term};
 use crate::verdict::Score;
@@ -98,7 +98,7 @@ impl<'a> Item<'a> for Block<'a> {
                 Statistics::NONE if version == 1 => None,
                 chosen => Some(Self::Statistics(chosen)),
             },
-            2 => Some(Self::Spectrum(spectrum(cursor))),
+            2 => Some(Self::Spectrum(spectrum(cursor, version))),
             _ => {
                 cursor.refuse_tag("feature block", tag);
                 None
@@ -123,7 +123,7 @@ impl<'a> Item<'a> for Term<'a> {
 }
 
 #[inline(always)]
-fn spectrum<'a>(cursor: &mut Cursor<'a>) -> Spectrum<'a> {
+fn spectrum<'a>(cursor: &mut Cursor<'a>, version: u16) -> Spectrum<'a> {
     Spectrum {
         frame: cursor.u16(),
         stride: cursor.u16(),
@@ -136,6 +136,8 @@ fn spectrum<'a>(cursor: &mut Cursor<'a>) -> Spectrum<'a> {
             _ => BandShape::Triangular,
         },
         edges: cursor.bytes(),
+        fft: if version == 1 || cursor.tag("FFT", 1) == 0 { Fft::Bits32 } else { Fft::Bits16 },
+        kept_frames: if version == 1 { 0 } else { cursor.u16() },
     }
 }
 

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::schema::Body;
 use super::*;
 use crate::encoding::{Cursor, List};
-use crate::features::{Block, Statistics};
+use crate::features::{Block, Fft, Spectrum, Statistics};
 use crate::score::Term;
 
 /// More items than a random body has bytes.
@@ -65,7 +65,18 @@ fn postcards(bytes: &[u8], version: u16) -> Option<(String, Option<[usize; 2]>, 
             version1::Recipe::Raw => [Some(Block::Samples), None],
             version1::Recipe::Summary { statistics, spectrum } => [
                 (statistics != Statistics::NONE).then_some(Block::Statistics(statistics)),
-                spectrum.map(Block::Spectrum),
+                spectrum.map(|(frame, stride, frames, shape, edges)| {
+                    let (fft, kept_frames) = (Fft::Bits32, 0);
+                    Block::Spectrum(Spectrum {
+                        frame,
+                        stride,
+                        frames,
+                        shape,
+                        edges,
+                        fft,
+                        kept_frames,
+                    })
+                }),
             ],
         };
         (blocks.into_iter().flatten().collect(), terms.iter().flatten().copied().collect())

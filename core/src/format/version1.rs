@@ -7,9 +7,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::encoding::Cursor;
-use crate::features::{Spectrum, Statistics};
+use crate::features::{BandShape, Frames, Statistics};
 #[cfg(feature = "internals")]
-use crate::{encoding::List, features::Block, score::Term};
+use crate::{encoding::List, features::Block, features::Fft, score::Term};
 
 /// The entries for terms. Each is an option.
 pub const TERM_ENTRIES: usize = 2;
@@ -26,6 +26,10 @@ pub enum Recipe<'a> {
         spectrum: Option<Spectrum<'a>>,
     },
 }
+
+/// The first five fields of a [`Spectrum`](crate::features::Spectrum). Its FFT has 32 bits, and it
+/// keeps no frames.
+pub type Spectrum<'a> = (u16, u16, Frames, BandShape, &'a [u8]);
 
 /// The entries of the recipe that `cursor` is at: one for tag 0, and two for tag 1.
 pub fn block_entries(cursor: &Cursor) -> usize {
@@ -51,7 +55,8 @@ fn released_tag(cursor: &mut Cursor) -> Option<u32> {
 #[cfg(feature = "internals")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NotInVersion1 {
-    /// It has either the samples alone, or statistics followed by a spectrum.
+    /// It has either the samples alone, or statistics followed by a spectrum with the 32-bit FFT
+    /// and no kept frames.
     Blocks,
     /// It has at most two terms, each a residual or a centre.
     Terms,
@@ -69,6 +74,10 @@ pub fn recipe<'a>(blocks: List<'a, Block<'a>>) -> Result<Recipe<'a>, NotInVersio
         }
         _ => return Err(NotInVersion1::Blocks),
     };
+    if spectrum.is_some_and(|it| it.fft != Fft::Bits32 || it.kept_frames > 0) {
+        return Err(NotInVersion1::Blocks);
+    }
+    let spectrum = spectrum.map(|it| (it.frame, it.stride, it.frames, it.shape, it.edges));
     Ok(Recipe::Summary { statistics, spectrum })
 }
 

@@ -33,11 +33,19 @@ impl Channel {
     }
 
     /// The sample nearest to a finite `reading`, halves rounded up, before it is cut to 16 bits.
+    #[inline(always)]
     pub fn sample(self, reading: f32) -> i32 {
-        let steps = reading * power_of_two(self.exponent.wrapping_neg());
-        let whole = steps as i32;
-        let rest = steps - whole as f32;
-        let nearest = whole.saturating_add(i32::from(rest >= 0.5) - i32::from(rest < -0.5));
+        // A float is a 24-bit mantissa times 2^(biased − 127 − 23). Shifting that needs no float
+        // routine, and is faster than an FPU's rounding too. A subnormal is under half of any step.
+        let bits = reading.to_bits() as i32;
+        let (magnitude, sign) = (bits & 0x7f_ffff | 0x80_0000, bits >> 31);
+        let mantissa = (magnitude ^ sign) - sign;
+        let nearest = match 150 + i32::from(self.exponent) - (bits >> 23 & 0xff) {
+            // Adding one to the half steps rounds halves up.
+            shift @ 1.. => ((mantissa >> (shift - 1).min(31)) + 1) >> 1,
+            shift @ -7..=0 => mantissa << -shift,
+            _ => i32::MAX ^ sign,
+        };
         nearest.saturating_sub(self.offset)
     }
 
@@ -74,5 +82,17 @@ mod tests {
         let samples = [2.0, 2.124, 2.125, 1.875, -0.125, 1e30, -1e30].map(|x| channel.sample(x));
         assert_eq!(samples, [0, 0, 1, 0, -8, i32::MAX - 8, i32::MIN]);
         assert_eq!(channel.reading(3.0), 2.75);
+    }
+
+    #[test]
+    fn floats_of_every_size_round_as_in_exact_arithmetic() {
+        for exponent in [-Channel::MAX_EXPONENT, -9, 0, 30, Channel::MAX_EXPONENT] {
+            let channel = Channel { offset: 0, exponent, frozen_log2: 0 };
+            let ends = (0..1 << 13).flat_map(|top: u32| [top << 19, top << 19 | 1, !(top << 19)]);
+            for reading in ends.map(f32::from_bits).filter(|reading| reading.is_finite()) {
+                let steps = f64::from(reading) / f64::from(channel.step());
+                assert_eq!(channel.sample(reading), (steps + 0.5).floor() as i32, "{reading:e}");
+            }
+        }
     }
 }

@@ -84,9 +84,17 @@ impl CountScale {
         TieMargin(margin.min(TieMargin::ALL.0.into()) as u16)
     }
 
-    /// Whether `count` lies within `margin` of the middle between two samples.
+    /// Whether the reading of `count` as an `f32` might round to another sample than `count` does.
+    /// `margin` is for the greatest count, and the count's own is usually far narrower.
     #[inline(always)]
     pub fn is_near_tie(&self, count: i32, margin: TieMargin) -> bool {
+        let beyond_whole = count.wrapping_mul(self.fraction).unsigned_abs();
+        self.is_within(count, margin) && self.may_tip(count.unsigned_abs(), beyond_whole)
+    }
+
+    /// Whether `count` lies within `margin` of the middle between two samples.
+    #[inline(always)]
+    fn is_within(&self, count: i32, margin: TieMargin) -> bool {
         // The product's low word is the part beyond a whole step, where 2^31 is a tie. The sum
         // moves the start of the margin to zero, so that one comparison tests both of its ends.
         let margin = u32::from(margin.0);
@@ -94,8 +102,18 @@ impl CountScale {
         (count.wrapping_mul(self.fraction) as u32).wrapping_add(start) >> 16 < 2 * margin
     }
 
+    /// Whether the errors of a count of this magnitude can carry it to a tie from `beyond_whole`,
+    /// its distance from the nearest whole step in units of 2^-32.
+    #[inline(always)]
+    fn may_tip(&self, magnitude: u32, beyond_whole: u32) -> bool {
+        // As in `tie_margin`: 2^10 units for each step of a count. One unit each is for rounding
+        // that down, for a lost unit of the ratio, and for the errors of the errors.
+        let per_count = (self.whole << 10).wrapping_add((self.fraction >> 22) + 3) as u32;
+        self.whole >= 1 << 13 || (1 << 31) - beyond_whole <= per_count.saturating_mul(magnitude)
+    }
+
     /// Fills `samples` from every `stride`th count, up to one that does not fit or, if `TIES` is
-    /// set, that is near a tie. Gives how many.
+    /// set, that is within `margin` of a tie. Gives how many.
     #[cfg(not(has_dsp))]
     #[inline(never)]
     pub fn convert<C: Count, const TIES: bool>(
@@ -108,7 +126,7 @@ impl CountScale {
         for (done, slot) in samples.iter_mut().enumerate() {
             let Some(&count) = counts.get(done.wrapping_mul(stride)) else { return done };
             match i16::try_from(self.sample(count.into())) {
-                Ok(sample) if !(TIES && self.is_near_tie(count.into(), margin)) => *slot = sample,
+                Ok(sample) if !(TIES && self.is_within(count.into(), margin)) => *slot = sample,
                 _ => return done,
             }
         }
@@ -131,6 +149,17 @@ impl CountScale {
         else {
             return 0;
         };
+        #[cfg(kernel = "helium")]
+        {
+            let parts = [self.whole, self.fraction, self.zero];
+            // SAFETY: the last sample's count was just found.
+            let most = unsafe { super::helium::convert_counts(parts, counts, stride, samples) };
+            // Within these limits no sum can have wrapped.
+            let fits = (most.count | self.whole as u32 | most.sample) <= i16::MAX as u32;
+            if fits && !(TIES && self.may_tip(most.count, most.fraction)) {
+                return samples.len();
+            }
+        }
         // The loop compares with twice the margin, which for half a step would wrap to zero.
         if TIES && margin == TieMargin::ALL {
             return 0;
@@ -148,7 +177,7 @@ impl CountScale {
                 ".else",
                 "ldr r0, [{end}, {offset}]",
                 ".endif",
-                // As in `is_near_tie`. Doubling the start drops its 2^31 and leaves two margins.
+                // As in `is_within`. Doubling the start drops its 2^31 and leaves two margins.
                 ".if {ties}",
                 "mla r1, r0, {fraction}, {tie_start}",
                 "cmp r1, {tie_start}, lsl #1",

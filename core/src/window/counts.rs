@@ -5,7 +5,7 @@
 //! that one.
 
 use super::count_scale::{Count, CountScale, TieMargin};
-use super::{ChannelState, Window};
+use super::{Channel, ChannelState, Window};
 use crate::error::Error;
 
 /// Where the model's channels are among a sensor's counts, and what a count reads as a float.
@@ -16,6 +16,21 @@ pub struct Wired<'w, F> {
     pub columns: &'w [u8],
     /// Asked only about counts near a tie; see [`Window::round_as_floats`].
     pub reading: F,
+}
+
+impl<F: Fn(i32) -> f32> Wired<'_, F> {
+    #[inline(always)]
+    fn sample(
+        &self,
+        count: i32,
+        state: &ChannelState,
+        channel: impl Fn() -> Option<Channel>,
+    ) -> Option<i32> {
+        Some(match state.scale.is_near_tie(count, state.tie_margin) {
+            true => channel()?.sample((self.reading)(count)),
+            false => narrow(state.scale.sample(count)),
+        })
+    }
 }
 
 impl Window<'_> {
@@ -81,11 +96,8 @@ impl Window<'_> {
         let channels = self.sampling.channels;
         let usable = counts.len() == wired.stride && wired.columns.len() == self.states.len();
         self.store_counts(usable, |channel, state| {
-            let count = (*counts.get(usize::from(*wired.columns.get(channel)?))?).into();
-            Some(match state.scale.is_near_tie(count, state.tie_margin) {
-                true => channels.get(channel)?.sample((wired.reading)(count)),
-                false => narrow(state.scale.sample(count)),
-            })
+            let count = *counts.get(usize::from(*wired.columns.get(channel)?))?;
+            wired.sample(count.into(), state, || channels.get(channel))
         })
     }
 
@@ -99,21 +111,22 @@ impl Window<'_> {
         if columns.len() != self.states.len() {
             return counts;
         }
-        self.fill(counts, stride, |channel, ChannelState { scale, tie_margin, .. }, slots| {
+        self.fill(counts, stride, |channel, state, slots| {
             let column = columns.get(channel).map_or(stride, |&column| column.into());
             let mut done = 0;
             while column < stride
                 && let Some(counts) = counts.get(done * stride + column..)
                 && let Some(slots) = slots.get_mut(done..)
             {
-                let converted = scale.convert::<C, true>(*tie_margin, counts, stride, slots);
+                let converted =
+                    state.scale.convert::<C, true>(state.tie_margin, counts, stride, slots);
                 done += converted;
                 // A count near a tie is settled here, or the other channels would start again.
                 if let Some(slot) = slots.get_mut(converted)
-                    && let Some(count) = counts.get(converted * stride).map(|&count| count.into())
-                    && scale.is_near_tie(count, *tie_margin)
-                    && let Some(channel) = channels.get(channel)
-                    && let Ok(sample) = channel.sample((wired.reading)(count)).try_into()
+                    && let Some(&count) = counts.get(converted * stride)
+                    && let Some(sample) =
+                        wired.sample(count.into(), state, || channels.get(channel))
+                    && let Ok(sample) = sample.try_into()
                 {
                     (*slot, done) = (sample, done + 1);
                 } else {

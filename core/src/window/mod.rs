@@ -3,16 +3,18 @@
 mod channel;
 mod count_scale;
 mod counts;
+#[cfg(kernel = "helium")]
+mod helium;
 mod overload;
 mod sampling;
-
-use core::cell::Cell;
 
 use bytemuck::{Pod, Zeroable};
 pub use channel::Channel;
 use count_scale::TieMargin;
 pub use count_scale::{Count, CountScale};
 pub use counts::Wired;
+#[cfg(kernel = "helium")]
+use helium::slide;
 pub use sampling::Sampling;
 #[cfg(feature = "internals")]
 pub use sampling::{MAX_CHANNELS, MAX_SAMPLES};
@@ -50,6 +52,8 @@ pub struct Window<'a> {
     samples: &'a mut [i16],
     states: &'a mut [ChannelState],
     has_count_size: bool,
+    /// Whether any channel has a limit on equal samples.
+    can_freeze: bool,
     /// Until this many are filled, samples may take the fast path.
     fast_until: u16,
     length: u16,
@@ -80,6 +84,7 @@ impl<'a> Window<'a> {
             samples: memory.take(channels * usize::from(sampling.window)),
             states: memory.take(channels),
             has_count_size: false,
+            can_freeze: sampling.channels.iter().take(channels).any(|it| it.frozen_log2 > 0),
             fast_until: 0,
             length: sampling.window,
             filled: 0,
@@ -101,9 +106,35 @@ impl<'a> Window<'a> {
     /// Adds a reading of each channel. `true` means that the window is full: read it, and then
     /// [`Self::slide`].
     pub fn push(&mut self, readings: &[f32]) -> bool {
+        if self.length == 1 && self.skip == 0 && self.store_row(readings) {
+            self.filled = 1;
+            return true;
+        }
         let samples = readings.iter().zip(self.sampling.channels.iter());
         let samples = samples.map(|(&x, channel)| x.is_finite().then(|| channel.sample(x)));
         self.store(samples, readings.len() == self.states.len())
+    }
+
+    /// The fast path for a window of one sample, which may have hundreds of channels. It declines
+    /// a row with a bad reading.
+    #[inline(never)]
+    fn store_row(&mut self, readings: &[f32]) -> bool {
+        let channels = self.sampling.channels;
+        if readings.len() != self.samples.len() {
+            return false;
+        }
+        core::cfg_select! {
+            kernel = "helium" => { helium::convert_row(readings, channels, self.samples) }
+            _ => {
+                let convert = |slot: &mut i16, reading: f32, channel: Channel| {
+                    let sample = channel.sample(reading);
+                    *slot = sample as i16;
+                    reading.is_finite() && i32::from(*slot) == sample
+                };
+                let mut row = self.samples.iter_mut().zip(readings).zip(channels.iter());
+                row.all(|((slot, &reading), channel)| convert(slot, reading, channel))
+            }
+        }
     }
 
     /// Adds a sample of each channel, where `None` is no number. Unless it is `usable`, the whole
@@ -151,6 +182,11 @@ impl<'a> Window<'a> {
         if sample.is_some_and(|sample| sample > 0) { i16::MAX } else { i16::MIN }
     }
 
+    /// The samples of one channel after another.
+    pub(crate) fn samples(&self) -> &[i16] {
+        self.samples
+    }
+
     /// Each channel's samples, oldest first.
     pub fn channels(&self) -> impl Iterator<Item = &[i16]> {
         let (mut rest, length) = (&*self.samples, self.length());
@@ -164,6 +200,9 @@ impl<'a> Window<'a> {
                 && self.channels().any(overload::is_overload),
             ..self.fault
         });
+        if !self.can_freeze {
+            return fault;
+        }
         let (mut rest, length) = (&*self.samples, self.length());
         for (index, state) in self.states.iter_mut().enumerate() {
             let fresh =
@@ -184,20 +223,11 @@ impl<'a> Window<'a> {
     /// Moves on from a full window.
     pub fn slide(&mut self) {
         let (length, hop) = (self.length(), self.sampling.hop as usize);
-        // Cells let the ranges overlap; `copy_within` would link a kilobyte of `memmove`.
-        let mut rest = Cell::from_mut(self.samples).as_slice_of_cells();
-        while let Some(samples) = rest.split_off(..length) {
-            let (fours, ones) = samples.get(hop..).unwrap_or_default().as_chunks::<4>();
-            for (to, [a, b, c, d]) in samples.as_chunks::<4>().0.iter().zip(fours) {
-                let [a, b, c, d] = [a.get(), b.get(), c.get(), d.get()];
-                to[0].set(a);
-                to[1].set(b);
-                to[2].set(c);
-                to[3].set(d);
-            }
-            for (to, from) in samples.get(4 * fours.len()..).unwrap_or_default().iter().zip(ones) {
-                to.set(from.get());
-            }
+        let mut rest = &mut *self.samples;
+        while hop < length
+            && let Some(samples) = rest.split_off_mut(..length)
+        {
+            slide(samples, hop);
         }
         self.kept = length.saturating_sub(hop) as u16;
         (self.filled, self.fast_until) = (self.kept, 0);
@@ -205,8 +235,27 @@ impl<'a> Window<'a> {
         self.fault_span = usize::from(self.fault_span).saturating_sub(hop) as u16;
     }
 
-    fn length(&self) -> usize {
+    pub(crate) fn length(&self) -> usize {
         usize::from(self.length).max(1)
+    }
+}
+
+/// Moves the samples from `hop` on to the front.
+#[cfg(not(kernel = "helium"))]
+#[inline(never)]
+fn slide(samples: &mut [i16], hop: usize) {
+    // Cells let the ranges overlap; `copy_within` would link a kilobyte of `memmove`.
+    let samples = core::cell::Cell::from_mut(samples).as_slice_of_cells();
+    let (fours, ones) = samples.get(hop..).unwrap_or_default().as_chunks::<4>();
+    for (to, [a, b, c, d]) in samples.as_chunks::<4>().0.iter().zip(fours) {
+        let [a, b, c, d] = [a.get(), b.get(), c.get(), d.get()];
+        to[0].set(a);
+        to[1].set(b);
+        to[2].set(c);
+        to[3].set(d);
+    }
+    for (to, from) in samples.get(4 * fours.len()..).unwrap_or_default().iter().zip(ones) {
+        to.set(from.get());
     }
 }
 

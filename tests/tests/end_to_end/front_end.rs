@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use misfit_core::internals::List;
-use misfit_core::internals::features::{Block, Frames, Recipe, Spacing, Spectrum, Statistics};
+use misfit_core::internals::features::{Block, Fft, Frames, Recipe, Spacing, Spectrum, Statistics};
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -10,7 +10,7 @@ use xtask::bench::Image;
 use xtask::cross::Cpu;
 
 /// Every length of FFT, and every remainder that an unrolled loop can leave.
-const FRAMES: [u16; 14] = [16, 17, 32, 50, 64, 99, 128, 255, 256, 400, 512, 1024, 2047, 4096];
+const FRAMES: [u16; 15] = [16, 17, 32, 50, 64, 99, 128, 255, 256, 400, 512, 1024, 2047, 2048, 4096];
 
 /// Noise from one count to full scale, a tone, and three ways to use only the ends of the range.
 fn windows(rng: &mut ChaCha8Rng, length: u16) -> [Vec<i16>; 6] {
@@ -59,9 +59,13 @@ fn cases() -> Result<Vec<Vec<u8>>> {
                     false => (Frames::Averaged, if frame < 64 { 1 } else { 30 }),
                 };
                 let shape = spacing.shape();
-                let spectrum =
-                    Block::Spectrum(Spectrum { frame, stride, frames, shape, edges: &edges });
-                inputs.extend(case(&[statistics, spectrum], &samples)?);
+                let (edges, fft, kept_frames) = (&edges[..], Fft::Bits32, 0);
+                let wide = Spectrum { frame, stride, frames, shape, edges, fft, kept_frames };
+                let mut blocks = vec![statistics, Block::Spectrum(wide)];
+                if wide.suits_fft16() {
+                    blocks.push(Block::Spectrum(Spectrum { fft: Fft::Bits16, ..wide }));
+                }
+                inputs.extend(case(&blocks, &samples)?);
             }
         }
     }

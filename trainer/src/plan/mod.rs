@@ -16,6 +16,7 @@ mod outliers;
 mod resample;
 mod scaled;
 mod scaling;
+mod shortcuts;
 mod split;
 mod steps;
 mod summary;
@@ -73,7 +74,7 @@ impl<'a> Planner<'a> {
     /// The plan with the best front end, whatever it costs. It is for a network whose size is
     /// already settled, which is held to the target once it is built.
     pub fn best(self) -> Result<Plan<'a>> {
-        Ok(self.candidates()?.swap_remove(0))
+        Ok(self.candidates()?.swap_remove(0).with_shortcuts())
     }
 
     /// The best plan that leaves room in the target for a useful model, or else for a minimal one.
@@ -81,7 +82,7 @@ impl<'a> Planner<'a> {
         let mut plans = self.candidates()?;
         for size in [USEFUL, LinearSize { states: 0, ..USEFUL }, MINIMAL] {
             if let Some(index) = plans.iter().position(|plan| plan.budget().allows(size)) {
-                return Ok(plans.swap_remove(index));
+                return Ok(plans.swap_remove(index).with_shortcuts());
             }
         }
         let costs = plans.iter().map(|plan| plan.budget().cost(MINIMAL));

@@ -3,15 +3,6 @@
 //! The portable kernel defines the results. The build script picks at most one tuned kernel, which
 //! takes the work that suits it and leaves the rest to the portable one.
 
-/// Tells the compiler, which counts lines, how many bytes the assembler's macros add. Without it,
-/// branches and constants round the assembly could be placed out of reach.
-#[cfg(tuned)]
-macro_rules! unrolled {
-    ($bytes:literal) => {
-        concat!(".if 0\n.space ", $bytes, "\n.endif")
-    };
-}
-
 mod dense;
 mod portable;
 #[cfg(tuned)]

@@ -36,7 +36,7 @@ fn main() -> ! {
 
 /// Whether the recipe writes `expected`, and nothing outside its output and its scratch.
 fn gives(recipe: &Recipe, window: &[i16], expected: &[i32]) -> bool {
-    let (mut output, mut scratch) = ([PAINT; 1024], [PAINT; MAX_FRAME as usize + 256]);
+    let (mut output, mut scratch) = ([PAINT; 2048], [PAINT; MAX_FRAME as usize + 256]);
     let output_at = 4..4 + expected.len();
     let scratch_at = 4..4 + recipe.scratch_words(window.len() as u16);
     recipe.extract(

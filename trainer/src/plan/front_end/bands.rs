@@ -1,6 +1,8 @@
 //! Chooses a spectrum's frames and bands.
 
-use misfit_core::internals::features::{BandShape, Block, Frames, MIN_FRAME, Spacing, Spectrum};
+use misfit_core::internals::features::{
+    BandShape, Block, Fft, Frames, MIN_FRAME, Spacing, Spectrum,
+};
 
 use super::{AUDIO_HZ, Chooser, MOST_FEATURES};
 use crate::plan::options::Features;
@@ -26,7 +28,15 @@ pub struct Bands {
 impl Bands {
     pub fn block(&self) -> Block<'_> {
         let &Self { frame, stride, frames, shape, ref edges } = self;
-        Block::Spectrum(Spectrum { frame, stride, frames, shape, edges })
+        Block::Spectrum(Spectrum {
+            frame,
+            stride,
+            frames,
+            shape,
+            edges,
+            fft: Fft::Bits32,
+            kept_frames: 0,
+        })
     }
 }
 

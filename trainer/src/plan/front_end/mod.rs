@@ -5,7 +5,7 @@ mod bands;
 use anyhow::{Result, ensure};
 use bands::{Bands, LONGEST_FRAME};
 use misfit_core::internals::List;
-use misfit_core::internals::features::{Block, MIN_FRAME, Recipe, Statistics};
+use misfit_core::internals::features::{Block, MIN_FRAME, Recipe, Spectrum, Statistics};
 
 use super::options::{Features, SignalOptions};
 use super::summary::ChannelSummary;
@@ -52,6 +52,17 @@ fn blocks(statistics: Statistics, bands: Option<&Bands>) -> Vec<u8> {
 impl FeatureChoice {
     pub fn recipe(&self) -> Recipe<'_> {
         Recipe::new(&self.blocks)
+    }
+
+    /// The same, after a `change` to each spectrum.
+    pub fn with_spectra(&self, change: impl Fn(&mut Spectrum)) -> Self {
+        let mut blocks = Vec::from_iter(self.recipe().blocks.iter());
+        for block in &mut blocks {
+            if let Block::Spectrum(spectrum) = block {
+                change(spectrum);
+            }
+        }
+        Self { blocks: List::emit(&blocks), ..self.clone() }
     }
 
     /// The bands that one frame is divided into.

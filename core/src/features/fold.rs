@@ -1,0 +1,129 @@
+//! From one frame to the energy in each of its bands, by either FFT.
+
+use bytemuck::cast;
+
+use super::fft::{self, Complex, Taper};
+use super::fft16::{self, Powers};
+use super::moments::Input;
+use super::multiply::{add_product, add_square, times_high};
+use super::spectrum::{BandShape, Fft, Spectrum};
+
+/// A 64-bit energy in memory that is aligned for 32.
+pub type Energy = [i32; 2];
+
+/// The energies, in `work`. `noise` is added for each half bin of a band's width.
+///
+/// An FFT or a shape whose Cargo feature is off fails its check. So the guards change no result;
+/// they let the linker drop its code.
+#[inline(never)]
+pub fn energies<'w>(
+    spectrum: &Spectrum,
+    frame: &mut Input,
+    noise: u32,
+    work: &'w mut [i32],
+) -> Option<&'w [Energy]> {
+    let (samples, bands, moments) = (frame.samples, spectrum.band_count(), frame.moments());
+    let triangles = cfg!(feature = "mel") && spectrum.shape == BandShape::Triangular;
+    match spectrum.fft {
+        Fft::Bits32 if cfg!(feature = "spectrum") => {
+            let bins = work.as_chunks_mut().0.get_mut(..=spectrum.fft_len() / 2)?;
+            fft::transform(samples, Taper::hann(spectrum.frame, moments.mean), bins);
+            match triangles {
+                true => fold_triangles(spectrum, bins, noise),
+                false => fold_rectangles(spectrum, bins, noise),
+            }
+            bins.get(..bands)
+        }
+        Fft::Bits16 if cfg!(feature = "fft16") => {
+            let (energies, work) = work.split_at_mut_checked(2 * bands)?;
+            let (energies, powers) =
+                (energies.as_chunks_mut().0, fft16::powers(samples, moments.extremes, work)?);
+            match triangles {
+                true => sum_triangles(spectrum, &powers, noise, energies),
+                false => sum_rectangles(spectrum, &powers, noise, energies),
+            }
+            Some(energies)
+        }
+        Fft::Bits32 | Fft::Bits16 => None,
+    }
+}
+
+#[inline(always)]
+fn sum_rectangles(spectrum: &Spectrum, powers: &Powers, noise: u32, energies: &mut [Energy]) {
+    let mut edges = spectrum.edges();
+    let Some(mut low) = edges.next() else { return };
+    for (slot, high) in energies.iter_mut().zip(edges) {
+        let noise = 2 * noise * (high - low) as u32;
+        (*slot, low) = (cast(powers.energy(powers.sum(low..high)) + u64::from(noise)), high);
+    }
+}
+
+/// The bins between two edges are shared by the band that falls there and the one that rises.
+#[inline(never)]
+fn sum_triangles(spectrum: &Spectrum, powers: &Powers, noise: u32, energies: &mut [Energy]) {
+    /// The fraction bits of one over a width. A moment is under 2³² widths, so the product fits.
+    const FRACTION: u32 = 31;
+    let (mut edges, mut slots) = (spectrum.edges(), energies.iter_mut());
+    let (Some(mut low), mut risen) = (edges.next(), None) else { return };
+    for high in edges {
+        let ((sum, moment), width) = (powers.sum_and_moment(low..high), (high - low) as u32);
+        let rising = ((moment * u64::from((1 << FRACTION) / width.max(1))) >> FRACTION) as u32;
+        if let Some((power, earlier_width)) = risen
+            && let Some(slot) = slots.next()
+        {
+            let noise: u32 = noise * (earlier_width + width);
+            *slot = cast(powers.energy(power + (sum - rising)) + u64::from(noise));
+        }
+        (risen, low) = (Some((rising, width)), high);
+    }
+}
+
+// These two put each band's energy in the place of a bin, which is safe because band n begins at
+// bin n or later.
+
+#[inline(never)]
+fn fold_rectangles(spectrum: &Spectrum, bins: &mut [Complex], noise: u32) {
+    let add = |energy, [re, im]: Complex| add_square(add_square(energy, re), im);
+    let mut edges = spectrum.edges();
+    let Some(mut low) = edges.next() else { return };
+    for (band, high) in edges.enumerate() {
+        let Some(mut inside) = bins.get(low..high) else { return };
+        let mut energy = i64::from(2 * noise * inside.len() as u32);
+        while let [a, b, rest @ ..] = inside {
+            (energy, inside) = (add(add(energy, *a), *b), rest);
+        }
+        if let [last] = inside {
+            energy = add(energy, *last);
+        }
+        let Some(slot) = bins.get_mut(band) else { return };
+        (*slot, low) = (cast(energy), high);
+    }
+}
+
+#[inline(never)]
+fn fold_triangles(spectrum: &Spectrum, bins: &mut [Complex], noise: u32) {
+    for band in 0..spectrum.band_count() {
+        let (low, top, high) =
+            (spectrum.edge(band), spectrum.edge(band + 1), spectrum.edge(band + 2));
+        let (Some(rising), Some(falling)) = (bins.get(low..top), bins.get(top..high)) else {
+            return;
+        };
+        let noise = i64::from(noise * (rising.len() + falling.len()) as u32);
+        let energy = noise + ramp(rising, 0, 1) + ramp(falling, i32::MAX, -1);
+        let Some(slot) = bins.get_mut(band) else { return };
+        *slot = cast(energy);
+    }
+}
+
+/// The energy of `bins` under a weight, with 31 fraction bits, that crosses its whole range.
+#[inline(never)]
+fn ramp(bins: &[Complex], mut weight: i32, direction: i32) -> i64 {
+    let step = direction * (i32::MAX as usize / bins.len().max(1)) as i32;
+    let mut half = 0;
+    for &[re, im] in bins {
+        half = add_product(half, re, times_high(re, weight));
+        half = add_product(half, im, times_high(im, weight));
+        weight += step;
+    }
+    2 * half
+}

@@ -1,0 +1,126 @@
+//! The passes over a window's samples that the statistics and raw features need.
+
+#[cfg(kernel = "helium")]
+mod helium;
+
+#[cfg_attr(kernel = "helium", allow(unused_imports))]
+use super::multiply::{
+    add_dot, add_square, add_squares_of_halves, add_times_high, add_times_low, greater_halves,
+    lesser_halves,
+};
+
+/// What one pass finds in up to 65,535 samples.
+pub struct Sums {
+    pub sum: i32,
+    pub squares: i64,
+    /// The least and the greatest sample.
+    pub extremes: [i16; 2],
+}
+
+#[cfg(kernel = "helium")]
+pub use helium::sums;
+
+#[cfg(not(kernel = "helium"))]
+#[inline(always)]
+pub fn sums(samples: &[i16]) -> Sums {
+    let (mut sum, mut squares) = (0, 0);
+    // With the DSP extension each half of these follows every other sample.
+    let (mut least, mut greatest) = (0x7fff_7fff, 0x8000_8000u32 as i32);
+    let (mut low, mut high) = (i32::from(i16::MAX), i32::from(i16::MIN));
+    for_each_word(
+        samples,
+        #[inline(always)]
+        |pair, both| {
+            // The dot product with a one in each half adds both samples.
+            sum = add_dot(sum, pair, 0x0001_0001);
+            squares = add_squares_of_halves(squares, pair);
+            if cfg!(has_dsp) && both {
+                (least, greatest) = (lesser_halves(least, pair), greater_halves(greatest, pair));
+            } else {
+                let first = i32::from(pair as i16);
+                let second = if both { pair >> 16 } else { first };
+                (low, high) = (low.min(first).min(second), high.max(first).max(second));
+            }
+        },
+    );
+    let least = (least as i16).min((least >> 16) as i16).min(low as i16);
+    let greatest = (greatest as i16).max((greatest >> 16) as i16).max(high as i16);
+    Sums { sum, squares, extremes: [least, greatest] }
+}
+
+/// The samples as features, at the front of `out`.
+#[inline(never)]
+pub fn widen<'o>(samples: &[i16], out: &'o mut [i32]) -> Option<&'o [i32]> {
+    let out = out.get_mut(..samples.len())?;
+    core::cfg_select! {
+        kernel = "helium" => { helium::widen(samples, out); }
+        _ => { out.iter_mut().zip(samples).for_each(|(out, &x)| *out = x.into()); }
+    }
+    Some(out)
+}
+
+/// A sample's scaled distance from the mean: `(sample · 2¹⁵ >> shift) + start`.
+#[derive(Clone, Copy)]
+pub struct Distance {
+    /// From 1 to 24.
+    pub shift: u32,
+    pub start: i32,
+}
+
+impl Distance {
+    #[inline(always)]
+    pub fn of(self, sample: i16) -> i32 {
+        (i32::from(sample) << 15 >> self.shift) + self.start
+    }
+}
+
+/// The sum of the distances' fourth powers. Their squares must add up to about 2³⁰ or less, and
+/// `_greatest_square` is the greatest of them.
+#[inline(never)]
+pub fn fourth_powers(samples: &[i16], distance: Distance, _greatest_square: i32) -> u64 {
+    let mut sum = 0;
+    #[cfg(kernel = "helium")]
+    let samples = helium::add_fourth_powers(&mut sum, samples, distance, _greatest_square);
+    if cfg!(kernel = "thumb1") {
+        // With no long product, each square is cut in halves. Two of the three sums fit 32 bits,
+        // since the high halves add up to about 2¹⁴.
+        let (mut highs, mut mixed, mut lows) = (0u32, 0u32, 0u64);
+        for &sample in samples {
+            let square = distance.of(sample).pow(2) as u32;
+            let (high, low) = (square >> 16, square & 0xffff);
+            (highs, mixed) = (highs + high * high, mixed + high * low);
+            lows += u64::from(low * low);
+        }
+        return (u64::from(highs) << 32) + (u64::from(mixed) << 17) + lows;
+    }
+    let (scale, start) = (1 << (31 - distance.shift), distance.start);
+    for_each_word(
+        samples,
+        #[inline(always)]
+        |pair, both| {
+            let (low, high) = match cfg!(has_dsp) {
+                true => (add_times_low(start, scale, pair), add_times_high(start, scale, pair)),
+                false => (distance.of(pair as i16), distance.of((pair >> 16) as i16)),
+            };
+            sum = add_square(sum, low * low);
+            if both {
+                sum = add_square(sum, high * high);
+            }
+        },
+    );
+    sum as u64
+}
+
+/// Visits the samples in no set order, as the two halves of a word and `true`, or as the low half
+/// and `false`. Most come four to a turn of the loop, which otherwise costs as much as the visit.
+#[inline(always)]
+fn for_each_word(samples: &[i16], mut visit: impl FnMut(i32, bool)) {
+    let (head, fours, tail) = bytemuck::pod_align_to(samples);
+    for &[a, b] in fours as &[[i32; 2]] {
+        visit(a, true);
+        visit(b, true);
+    }
+    for &sample in head.iter().chain(tail) {
+        visit((sample as u16).into(), false);
+    }
+}

@@ -1,0 +1,136 @@
+//! Vector loops for filling a window. Each converts all that it is given, and only then says
+//! whether the samples are right. If not, a scalar loop does them again.
+
+#![allow(unsafe_code)]
+
+use core::arch::asm;
+
+use super::channel::Channel;
+use super::count_scale::Count;
+use crate::encoding::Records;
+
+/// The greatest magnitudes in a run of counts.
+pub struct Magnitudes {
+    pub count: u32,
+    /// Of a product's signed part beyond whole steps, where 2³¹ is a tie.
+    pub fraction: u32,
+    /// Before the sample was cut to 16 bits.
+    pub sample: u32,
+}
+
+/// Sets each sample to `zero + count · (whole + fraction / 2³²)`, rounded and wrapping, from every
+/// `stride`th count.
+///
+/// # Safety
+///
+/// `counts` must have that many.
+#[inline(always)]
+pub unsafe fn convert_counts<C: Count>(
+    [whole, fraction, zero]: [i32; 3],
+    counts: &[C],
+    stride: usize,
+    samples: &mut [i16],
+) -> Magnitudes {
+    let mut most = Magnitudes { count: 0, fraction: 0, sample: 0 };
+    // SAFETY: the loop switches off the lanes beyond the samples, and loads counts by their size.
+    unsafe {
+        asm!(
+            unrolled!(32),
+            "vdup.32 q4, {fraction}; vidup.u32 q3, r0, #1; vmul.i32 q3, q3, {stride}",
+            "wlstp.32 lr, lr, 3f",
+            "2:",
+            ".if {size} == 2",
+            "vldrh.s32 q0, [{counts}, q3]",
+            ".else",
+            "vldrw.32 q0, [{counts}, q3]",
+            ".endif",
+            "add {counts}, {counts}, {stride}, lsl #2",
+            "vmaxav.s32 {most_count}, q0",
+            "vmul.i32 q1, q0, q4; vmaxav.s32 {most_fraction}, q1",
+            "vrmulh.s32 q1, q0, q4; vmla.s32 q1, q0, {whole}; vadd.i32 q1, q1, {zero}",
+            "vmaxav.s32 r2, q1",
+            "vstrh.32 q1, [r1], #8",
+            "letp lr, 2b",
+            "3:",
+            size = const size_of::<C>(),
+            counts = inout(reg) counts.as_ptr() => _,
+            stride = in(reg) size_of::<C>() * stride,
+            whole = in(reg) whole,
+            fraction = in(reg) fraction,
+            zero = in(reg) zero,
+            most_count = inout(reg) most.count,
+            most_fraction = inout(reg) most.fraction,
+            inout("r0") 0 => _,
+            inout("r1") samples.as_mut_ptr() => _,
+            inout("r2") most.sample,
+            inout("lr") samples.len() => _,
+            out("q0") _, out("q1") _, out("q3") _, out("q4") _,
+            options(nostack),
+        );
+    }
+    most
+}
+
+/// Sets the samples of a window of one from the readings, if all are finite and well in range.
+#[inline(always)]
+pub fn convert_row(readings: &[f32], channels: Records<Channel, 6>, samples: &mut [i16]) -> bool {
+    let Some((records, step)) = channels.run(0, readings.len()) else { return false };
+    let (mut most, mut top_exponent) = (0u32, 0u32);
+    // SAFETY: `run` has a record every `step` bytes for each reading. They are gathered by bytes,
+    // which need no alignment. The loop switches off the lanes beyond the shorter slice.
+    unsafe {
+        asm!(
+            unrolled!(64),
+            // q5 has the places of each lane's four bytes of offset, and q4 that of its exponent.
+            "vidup.u32 q4, r0, #1; vmul.i32 q4, q4, {step}",
+            "mov r0, #0x01010101; vmul.i32 q5, q4, r0",
+            "movw r0, #0x0100; movt r0, #0x0302; vadd.i32 q5, q5, r0",
+            "movs r0, #4; vadd.i32 q4, q4, r0",
+            "vmov.f32 q3, #2.0",
+            "wlstp.32 lr, lr, 3f",
+            "2:",
+            // Two over the step, as a float. Then the half steps, rounded down, and halved upwards.
+            "vldrb.s32 q1, [{records}, q4]; vshl.i32 q1, q1, #23; vsub.i32 q1, q3, q1",
+            "vldrw.32 q0, [{readings}], #16; vmul.f32 q0, q0, q1",
+            "vshl.i32 q1, q0, #1; vmaxv.u32 {top_exponent}, q1",
+            "vcvtm.s32.f32 q0, q0; vrshr.s32 q0, q0, #1",
+            "vldrb.u8 q1, [{records}, q5]; add {records}, {records}, {step}, lsl #2",
+            "vsub.i32 q0, q0, q1; vmaxav.s32 {most}, q0",
+            "vstrh.32 q0, [r1], #8",
+            "letp lr, 2b",
+            "3:",
+            records = inout(reg) records.as_ptr() => _,
+            step = in(reg) step,
+            readings = inout(reg) readings.as_ptr() => _,
+            most = inout(reg) most,
+            top_exponent = inout(reg) top_exponent,
+            inout("r0") 0 => _,
+            inout("r1") samples.as_mut_ptr() => _,
+            inout("lr") readings.len().min(samples.len()) => _,
+            out("q0") _, out("q1") _, out("q3") _, out("q4") _, out("q5") _,
+            options(nostack),
+        );
+    }
+    most <= i16::MAX as u32 && top_exponent < f32::INFINITY.to_bits() << 1
+}
+
+/// Moves the samples from `hop` on to the front.
+#[inline(always)]
+pub fn slide(samples: &mut [i16], hop: usize) {
+    // SAFETY: the loop switches off the lanes beyond the slice's end, and reads ahead of writing.
+    unsafe {
+        asm!(
+            "wlstp.16 lr, {count}, 3f",
+            "2:",
+            "vldrh.16 q0, [{from}], #16",
+            "vstrh.16 q0, [{to}], #16",
+            "letp lr, 2b",
+            "3:",
+            count = in(reg) samples.len().saturating_sub(hop),
+            from = inout(reg) samples.as_ptr().wrapping_add(hop) => _,
+            to = inout(reg) samples.as_mut_ptr() => _,
+            out("lr") _, out("q0") _,
+            options(nostack, preserves_flags),
+        );
+    }
+}

@@ -1,0 +1,92 @@
+//! Makes a plan's spectrum cheaper, where that costs no accuracy and the memory is there.
+
+use misfit_core::internals::features::{Fft, LOG_ONE, MAX_STATE_WORDS, Spectrum};
+use ndarray::{Array2, Axis};
+
+use super::front_end::FeatureChoice;
+use super::neighbours::{quantile, spread_evenly};
+use super::{Format, LinearSize, Plan};
+
+/// The two FFTs are compared on this many pairs of successive windows.
+const SAMPLED_PAIRS: usize = 100;
+/// A band's rounding error may be this share of its usual change from one window to the next. That
+/// adds a sixteenth to its variance.
+const SHARE_OF_CHANGE: f64 = 0.25;
+/// However steady a band is, a hundredth of a doubling is harmless: a twentieth of its least limit.
+const HARMLESS_DOUBLINGS: f64 = 0.01;
+/// A shortcut must leave memory for the default detector's longest code.
+const ROOM_FOR: LinearSize = LinearSize { code_len: 32, centres: 1, states: 0 };
+
+impl Plan<'_> {
+    /// Takes the 16-bit FFT if this data cannot tell it from the 32-bit one, and keeps the frames
+    /// that successive windows share.
+    pub(super) fn with_shortcuts(mut self) -> Self {
+        if self.target.format == Format::V1 {
+            return self;
+        }
+        let narrow = self.choice.with_spectra(|spectrum| {
+            if spectrum.suits_fft16() {
+                spectrum.fft = Fft::Bits16;
+            }
+        });
+        if narrow != self.choice && self.is_as_precise(&narrow) {
+            self.take_if_affordable(narrow);
+        }
+        let FeatureChoice { window, hop, .. } = self.choice;
+        self.take_if_affordable(self.choice.with_spectra(|spectrum| {
+            let kept_frames = spectrum.shared_frames(window, hop);
+            if (Spectrum { kept_frames, ..*spectrum }).state_words() <= MAX_STATE_WORDS {
+                spectrum.kept_frames = kept_frames;
+            }
+        }));
+        self
+    }
+
+    fn take_if_affordable(&mut self, choice: FeatureChoice) {
+        let before = std::mem::replace(&mut self.choice, choice);
+        if self.target.ram.is_some_and(|ram| self.budget().cost(ROOM_FOR).ram > ram) {
+            self.choice = before;
+        }
+    }
+
+    /// Whether every feature of `other` differs from ours by little beside its own changes.
+    fn is_as_precise(&self, other: &FeatureChoice) -> bool {
+        let (length, hop) = (usize::from(self.choice.window), self.choice.hop as usize);
+        let starts = self.dataset.stretches.iter().flat_map(|stretch| {
+            (stretch.rows.start..(stretch.rows.end + 1).saturating_sub(length)).step_by(hop)
+        });
+        let starts = Vec::from_iter(starts);
+        let pairs = spread_evenly(&Vec::from_iter(1..starts.len()), SAMPLED_PAIRS);
+        let features = |choice: &FeatureChoice, back: usize| {
+            let rows = pairs.iter().flat_map(|pair| self.features_at(choice, starts[pair - back]));
+            let shape = (pairs.len(), self.feature_count());
+            Array2::from_shape_vec(shape, rows.map(f64::from).collect()).expect("rows are whole")
+        };
+        let exact = features(&self.choice, 0);
+        let changes = (features(&self.choice, 1) - &exact).abs();
+        let Some(errors) = (features(other, 0) - &exact).pow2().mean_axis(Axis(0)) else {
+            return false;
+        };
+        errors.sqrt().iter().zip(changes.columns()).all(|(&error, changes)| {
+            let usual = quantile(changes.iter().copied(), 0.5);
+            error <= (SHARE_OF_CHANGE * usual).max(HARMLESS_DOUBLINGS * f64::from(LOG_ONE))
+        })
+    }
+
+    /// The features of the window that begins at row `start`, with nothing before it.
+    fn features_at(&self, choice: &FeatureChoice, start: usize) -> Vec<i32> {
+        let (recipe, rows) = (choice.recipe(), start..start + usize::from(choice.window));
+        let sizes = recipe.sizes(choice.window);
+        let mut features = vec![0; self.feature_count()];
+        let mut scratch = vec![0; sizes.scratch_words];
+        for (index, out) in features.chunks_mut(sizes.features).enumerate() {
+            let samples = self.dataset.rows(rows.clone()).map(|row| {
+                self.channels[index].sample(row[index]).clamp(i16::MIN.into(), i16::MAX.into())
+                    as i16
+            });
+            let state = &mut vec![0; sizes.state_words];
+            recipe.extract(&Vec::from_iter(samples), state, out, &mut scratch);
+        }
+        features
+    }
+}
