@@ -4,6 +4,9 @@ use crate::data::Dataset;
 
 /// Order statistics come from at most about this many readings over all channels.
 const SAMPLED_READINGS: usize = 2_000_000;
+/// A change is a jump if it is this many times what nine changes in ten stay within. Noise makes
+/// none so large, and nor does a sensor that holds each reading for a few rows.
+const JUMP: f32 = 5.0;
 
 /// One channel's readings, summed up.
 #[derive(Clone, Debug)]
@@ -21,6 +24,8 @@ pub struct ChannelSummary {
     /// The share of the variance that lies between the quarters of the data: near 1 for a drift, and
     /// near 0 for a channel that went through its range many times.
     pub trend: f64,
+    /// How often it jumped, as a current does when a pump is switched.
+    pub jumps: usize,
     /// The most equal readings in succession.
     pub longest_still: usize,
     /// Whether readings pile up at an end of their range.
@@ -88,6 +93,7 @@ impl RunningSummary {
         let quarters = sample.chunks(size.div_ceil(4));
         let between =
             quarters.map(|part| (average(part) - mean).powi(2) * part.len() as f64).sum::<f64>();
+        let jumps = jumps(&sample, self.count);
         sample.sort_unstable_by(f32::total_cmp);
         let (median, rare) = (sample[size / 2], size / 1000);
         let variance =
@@ -110,9 +116,21 @@ impl RunningSummary {
                 1.0
             },
             trend: between / size as f64 / variance.max(f64::MIN_POSITIVE),
+            jumps,
             longest_still: self.longest_still,
             is_clipped: last >= 20 && (piled_up(0, 1) || piled_up(last, last - 1)),
             is_whole: sample.iter().all(|reading| reading.fract() == 0.0),
         }
     }
+}
+
+/// The jumps among `readings` of a sensor that moves by at least `count`.
+fn jumps(readings: &[f32], count: f32) -> usize {
+    let mut changes = Vec::from_iter(readings.windows(2).map(|pair| (pair[1] - pair[0]).abs()));
+    if changes.is_empty() {
+        return 0;
+    }
+    let rank = changes.len() * 9 / 10;
+    let usual = *changes.select_nth_unstable_by(rank, f32::total_cmp).1;
+    changes.iter().filter(|&&change| change > JUMP * usual.max(count)).count()
 }

@@ -7,6 +7,7 @@
 use misfit_core::internals::features::{Feature, LEVEL_ONE, LOG_ONE};
 use ndarray::ArrayView2;
 
+use super::front_end::SHORTEST_RMS;
 use super::neighbours::quantile;
 use super::scaling::FeatureUnits;
 
@@ -28,6 +29,8 @@ const COUNTS: f64 = 2.5;
 const CONSTANT_STEPS: f64 = 4.0;
 /// Its logarithms rest on rounding noise, and jump by up to three doublings at a flicker.
 const CONSTANT_DOUBLINGS: f64 = 4.0;
+/// The RMS of a few rows varies by chance by about a doubling, and at a jump by several.
+const SHORT_RMS_DOUBLINGS: f64 = 2.0;
 
 /// What one feature may do without being anomalous.
 #[derive(Clone, Copy, Debug)]
@@ -71,6 +74,7 @@ impl Tolerance {
 /// The tolerance of each column of the unscaled `features`, in its own units.
 pub fn tolerances(features: ArrayView2<i32>, units: FeatureUnits) -> Vec<Tolerance> {
     let level_steps = level_steps(features, units);
+    let is_short = units.choice.window < SHORTEST_RMS;
     let tolerance = |index: usize| {
         let (channel, feature) = units.feature(index);
         let summary = &units.summaries[channel];
@@ -86,6 +90,7 @@ pub fn tolerances(features: ArrayView2<i32>, units: FeatureUnits) -> Vec<Toleran
         // That of a fast signal's mean is so large that the limit is nearly its only judge.
         let either_way = |limit: f64| (limit, limit, limit);
         let (above, below, slack) = match (per_step, summary.is_constant()) {
+            (None, false) if is_short => either_way(SHORT_RMS_DOUBLINGS * f64::from(LOG_ONE)),
             (None, false) => (log(RISE_DB), log(FALL_DB), log(RISE_DB) / 6.0),
             (None, true) => either_way(CONSTANT_DOUBLINGS * f64::from(LOG_ONE)),
             (Some(per_step), true) => either_way(CONSTANT_STEPS * per_step),
@@ -99,7 +104,7 @@ pub fn tolerances(features: ArrayView2<i32>, units: FeatureUnits) -> Vec<Toleran
             above,
             below,
             slack,
-            is_loudness: feature == Feature::Rms,
+            is_loudness: feature == Feature::Rms && !is_short,
             is_constant: summary.is_constant(),
         }
     };
