@@ -15,9 +15,8 @@ pub struct Notes {
     pub training_fingerprint: u32,
 }
 
-/// The fields that every file has, in their order. The threshold's floor, and then its correlation time,
-/// may follow. Bytes after
-/// the known fields are ignored, so a later version can add more.
+/// The fields that every file has, in their order. The threshold's floor, and then its correlation
+/// time, may follow. Bytes after the known fields are ignored, so a later version can add more.
 type Required = (String, Option<(usize, usize)>, f64, Calibration, u32, u32);
 
 impl Notes {
