@@ -13,6 +13,8 @@ mod load;
 mod stream;
 mod text;
 
+mod monitoring;
+
 mod baseline;
 mod coding;
 

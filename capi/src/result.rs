@@ -40,6 +40,10 @@ pub enum misfit_result {
     MISFIT_ERROR_FOREIGN_BASELINE = -14,
     /// The threshold does not lie from 0.01 to 100.
     MISFIT_ERROR_THRESHOLD = -15,
+    /// The stored history is damaged, or is that of another model.
+    MISFIT_ERROR_FOREIGN_HISTORY = -16,
+    /// The model was trained without a unit, or the channel has no sound window to measure.
+    MISFIT_ERROR_NO_VELOCITY = -17,
 }
 
 impl From<Error> for misfit_result {
@@ -54,6 +58,7 @@ impl From<Error> for misfit_result {
             Error::BadCountSize => Self::MISFIT_ERROR_COUNT_SIZE,
             Error::ForeignBaseline => Self::MISFIT_ERROR_FOREIGN_BASELINE,
             Error::BadThreshold => Self::MISFIT_ERROR_THRESHOLD,
+            Error::ForeignHistory => Self::MISFIT_ERROR_FOREIGN_HISTORY,
             Error::SelfTestFailed => Self::MISFIT_ERROR_SELF_TEST,
             _ => Self::MISFIT_ERROR_UNSUPPORTED,
         }

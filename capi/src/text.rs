@@ -64,10 +64,10 @@ pub extern "C" fn misfit_status_name(status: u8) -> *const c_char {
 }
 
 /// The part of a zeroed buffer that is still free, without the byte that ends the string.
-struct Text<'a>(&'a mut [u8]);
+pub struct Text<'a>(&'a mut [u8]);
 
 impl Text<'_> {
-    unsafe fn new(text: *mut c_char, len: usize) -> Outcome<Self> {
+    pub unsafe fn new(text: *mut c_char, len: usize) -> Outcome<Self> {
         // SAFETY: the header's contract.
         let bytes = unsafe { pointer::output(text.cast::<u8>(), len, len) }?;
         Ok(Self(bytes.split_last_mut().ok_or(MISFIT_ERROR_LENGTH)?.1))

@@ -1,6 +1,10 @@
 //! The verdict, with a layout that C can rely on.
 
-use misfit_core::{Status, Verdict};
+use misfit_core::{Score, Status, Verdict};
+
+use crate::pointer;
+use crate::result::Outcome;
+use crate::result::misfit_result::MISFIT_ERROR_LENGTH;
 
 /// The score at the threshold, for every model: scores have 16 fraction bits.
 #[allow(dead_code, reason = "it is for the header")]
@@ -24,7 +28,7 @@ pub enum misfit_status {
     MISFIT_STATUS_OUT_OF_RANGE = 5,
 }
 
-/// What the detector says about one window.
+/// What the detector says about one window. `misfit_read_health` has the trend and the warning.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct misfit_verdict {
@@ -48,6 +52,27 @@ pub struct misfit_verdict {
 }
 
 impl misfit_verdict {
+    /// The verdict that C holds, without its health. Flags are read as bytes, which may be anything.
+    pub(crate) unsafe fn read(from: *const Self) -> Outcome<Verdict> {
+        use Status::{Frozen, Gap, Invalid, Learning, OutOfRange};
+        pointer::check(from, 1)?;
+        // SAFETY: the header's contract.
+        let (score, cause, count, [anomalous, alarm, status]) = unsafe {
+            let flags = [&raw const (*from).anomalous, &raw const (*from).alarm]
+                .map(|it| it.cast::<u8>().read());
+            let status = (&raw const (*from).status).cast::<u8>().read();
+            ((*from).score, (*from).cause, (*from).cause_count, [flags[0], flags[1], status])
+        };
+        let statuses = [Status::Ok, Learning, Invalid, Frozen, Gap, OutOfRange];
+        let mut verdict = Verdict::default();
+        (verdict.score, verdict.anomalous, verdict.alarm) =
+            (Score::from_bits(score), anomalous != 0, alarm != 0);
+        verdict.status = statuses.get(usize::from(status)).copied().unwrap_or(Invalid);
+        verdict.cause =
+            cause.get(..count.into()).ok_or(MISFIT_ERROR_LENGTH)?.iter().copied().collect();
+        Ok(verdict)
+    }
+
     pub(crate) fn new(verdict: Verdict, still_learning: bool) -> Self {
         let (mut cause, mut cause_count) = ([0; _], 0);
         for (slot, index) in cause.iter_mut().zip(verdict.cause.features()) {

@@ -26,7 +26,7 @@ impl AlarmRule {
 /// One bit a recent window. Nothing is counted, so nothing can wrap however long it runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Alarm {
-    history: u64,
+    pub history: u64,
 }
 
 impl Alarm {

@@ -55,6 +55,8 @@ pub enum Error {
     },
     /// The threshold does not lie from 0.01 to 100.
     BadThreshold,
+    /// The stored history is damaged, or is that of another model.
+    ForeignHistory,
 }
 
 impl fmt::Display for Error {
@@ -79,6 +81,9 @@ impl fmt::Display for Error {
             Self::ForeignBaseline => f.write_str("the baseline belongs to another model"),
             Self::SelfTestFailed => f.write_str("the known-answer test failed"),
             Self::UnknownPart { part, tag } => write!(f, "{part} {tag} is unknown to this build"),
+            Self::ForeignHistory => {
+                f.write_str("the history is damaged or belongs to another model")
+            }
             Self::BadThreshold => f.write_str("the threshold must lie from 0.01 to 100"),
         }
     }

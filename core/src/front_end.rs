@@ -9,7 +9,7 @@ pub struct FrontEnd<'a> {
     pub(crate) window: Window<'a>,
     recipe: &'a Recipe<'a>,
     /// What the blocks remember from window to window, channel by channel.
-    state: &'a mut [i32],
+    pub(crate) state: &'a mut [i32],
     features_per_channel: usize,
 }
 

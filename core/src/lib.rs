@@ -3,7 +3,7 @@
 //! # Inside
 //!
 //! ```text
-//! readings → window → features → scale → network → score → alarm → verdict
+//! readings → window → features → scale → network → score → alarm, trend → verdict
 //!            └── front_end ──┘           └── back_end ─┘
 //! ```
 //!
@@ -13,7 +13,7 @@
 //!
 //! | Cargo feature | adds |
 //! | --- | --- |
-//! | `stats`, `spectrum`, `mel` | The front ends; all on by default. A model that needs a missing one is refused by name. |
+//! | `stats`, `spectrum`, `mel`, `velocity`, `envelope` | The front ends; all on by default. A model that needs a missing one is refused by name. |
 //! | `fft16` | The smallest part of `spectrum`: the 16-bit FFT, for frames of up to 256 samples. |
 //! | `dsp` | The DSP kernel on a Cortex-M33. Other Cortex-M chips get their kernel unasked. |
 //! | `link` | The messages between a board and the `misfit` command. |
@@ -34,6 +34,7 @@ macro_rules! unrolled {
 
 mod alarm;
 mod back_end;
+mod change;
 mod detector;
 mod encoding;
 mod error;
@@ -45,14 +46,19 @@ pub mod link;
 mod memory;
 mod model;
 mod network;
+mod packed;
+mod rounded;
 mod scale;
 mod score;
+mod trend;
 mod verdict;
 mod window;
 
+pub use change::{Change, Changes};
 pub use detector::{Detector, Draw};
 pub use error::Error;
 pub use model::Model;
+pub use trend::Health;
 pub use verdict::{Cause, Score, Status, Verdict};
 
 /// The pipeline's stages one by one, for the trainer and firmware of exactly this version.
@@ -64,8 +70,8 @@ pub mod internals {
     #[cfg(feature = "link")]
     pub use crate::detector::push_wired_profiled;
     pub use crate::detector::{
-        Stage, baseline_in_use, build, known_answer, push_block_profiled, push_profiled,
-        scaled_features,
+        Stage, baseline_in_use, build, features_in_units, known_answer, push_block_profiled,
+        push_profiled, scaled_features,
     };
     pub use crate::encoding::{List, Record, Records};
     pub use crate::format::{
@@ -73,11 +79,13 @@ pub mod internals {
     };
     pub use crate::front_end::FrontEnd;
     pub use crate::memory::Arena;
+    pub use crate::model::in_units;
     pub use crate::scale::{Scale, scale_features};
     pub use crate::score::{
         Codebook, Limit, Measurement, Minifloat, RADIUS_BITS, Scoring, States, Term, WEIGHT_BITS,
         energy,
     };
+    pub use crate::trend::TrendRule;
     pub use crate::window::{
         Channel, Count, Fault, MAX_CHANNELS, MAX_SAMPLES, Sampling, Window, Wired,
     };

@@ -4,8 +4,13 @@ use core::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::trend::Health;
+
 /// What the detector says about one window.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+///
+/// Serde and `==` cover the fields up to `cause`, so that a verdict from a board of any version equals
+/// the one computed here. The rest are its [`health`](Self::health), to send or compare beside it.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub struct Verdict {
@@ -19,7 +24,43 @@ pub struct Verdict {
     pub status: Status,
     /// What made the latest anomalous window so, while `anomalous` or `alarm` is set.
     pub cause: Cause,
+    /// The score of late: a slow mean, which a knock hardly moves. It holds while the machine stands
+    /// still, and during a sensor fault.
+    #[serde(skip)]
+    pub trend: Score,
+    /// Whether the trend is higher than normal data takes it: the machine has changed, even if few
+    /// windows are anomalous.
+    #[serde(skip)]
+    pub warning: bool,
+    /// The learned state that the window is most like, from 0, if the model has states.
+    #[serde(skip)]
+    pub state: Option<u8>,
+    /// Whether that state is the machine standing still.
+    #[serde(skip)]
+    pub standstill: bool,
 }
+
+impl Verdict {
+    /// The trend, warning, state and standstill.
+    pub fn health(&self) -> Health {
+        let Self { trend, warning, state, standstill, .. } = *self;
+        Health { trend, warning, state, standstill }
+    }
+
+    /// This verdict with another [`Self::health`].
+    pub fn with_health(self, Health { trend, warning, state, standstill }: Health) -> Self {
+        Self { trend, warning, state, standstill, ..self }
+    }
+}
+
+impl PartialEq for Verdict {
+    fn eq(&self, other: &Self) -> bool {
+        let window = |it: &Self| (it.score, it.anomalous, it.alarm, it.status, it.cause);
+        window(self) == window(other)
+    }
+}
+
+impl Eq for Verdict {}
 
 /// How badly a window fits: never negative, and 1.0 is the threshold for every model.
 ///
@@ -85,11 +126,12 @@ impl defmt::Format for Score {
 }
 
 /// Whether a window's samples could be trusted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum Status {
     /// The window was scored as usual.
+    #[default]
     Ok,
     /// A reading was NaN or infinite, a sample had the wrong number of readings, or counts were
     /// pushed before their size was stated.
@@ -139,6 +181,21 @@ impl Cause {
     /// The indices of the features, the largest contribution first.
     pub fn features(self) -> impl Iterator<Item = u16> {
         self.0.into_iter().filter(|&index| index != Self::UNUSED)
+    }
+}
+
+impl Default for Cause {
+    fn default() -> Self {
+        Self::NONE
+    }
+}
+
+/// Takes the first [`Cause::MAX_FEATURES`] indices.
+impl FromIterator<u16> for Cause {
+    fn from_iter<I: IntoIterator<Item = u16>>(indices: I) -> Self {
+        let mut cause = Self::NONE;
+        cause.0.iter_mut().zip(indices).for_each(|(slot, index)| *slot = index);
+        cause
     }
 }
 

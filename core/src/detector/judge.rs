@@ -3,6 +3,8 @@
 use super::baseline::times;
 use super::{Detector, Stage};
 use crate::scale::scale_round_centres;
+use crate::score::Measurement;
+use crate::trend::Health;
 use crate::verdict::{Cause, Score, Status, Verdict};
 use crate::window::Fault;
 
@@ -12,6 +14,7 @@ impl Detector<'_> {
     #[inline(never)]
     pub(super) fn judge(&mut self, full: bool, ended: &mut dyn FnMut(Stage)) -> Verdict {
         self.after_gap = false;
+        (self.health.state, self.health.standstill) = (None, false);
         let (score, status) = if full {
             self.score_window(ended)
         } else {
@@ -21,7 +24,8 @@ impl Detector<'_> {
         let anomalous = score > Score::THRESHOLD;
         let alarm = self.alarm.push(self.model.contents.alarm, anomalous);
         let cause = if anomalous || alarm { self.cause } else { Cause::NONE };
-        Verdict { score, anomalous, alarm, status, cause }
+        let Health { trend, warning, state, standstill } = self.health;
+        Verdict { score, anomalous, alarm, status, cause, trend, warning, state, standstill }
     }
 
     /// Runs the stages on a full window, and notes the cause if it is anomalous.
@@ -57,20 +61,36 @@ impl Detector<'_> {
             score = score.max(Score::JUST_OVER);
         }
         if score > Score::THRESHOLD {
-            self.cause = back_end.explain(&measurement);
+            self.cause = self.explain(&measurement);
         }
+        self.follow(score, &measurement);
         (score, Status::Ok)
+    }
+
+    /// Notes the window's state, and moves the trend unless the machine stands.
+    #[inline(always)]
+    fn follow(&mut self, score: Score, measurement: &Measurement) {
+        let rule = &self.model.contents.trend;
+        if let Some(matched) = &measurement.matched {
+            self.health.state = Some(matched.index);
+            self.health.standstill = rule.is_standstill(matched.index);
+        }
+        if !self.health.standstill {
+            rule.follow(&mut self.health, score);
+        }
     }
 
     /// Fills the back end's scaled features, each round its centre in the baseline. Gives any
     /// sensor fault, and whether all of them stayed within 16 bits.
     fn extract_and_scale(&mut self) -> (Option<Fault>, bool) {
-        let Self { model, front_end, back_end, baseline, lesson, .. } = self;
+        let Self { model, front_end, back_end, baseline, lesson, measured, .. } = self;
+        let mut measured = measured.iter_mut();
         let (mut scaled, mut centres) = (&mut *back_end.scaled, baseline.centres());
         let (mut done, mut in_range) = (0, true);
         let fault = front_end.extract(back_end.scratch, |features, fault| {
             let scaled = scaled.split_off_mut(..features.len()).unwrap_or_default();
             let centres = centres.split_off_mut(..features.len()).unwrap_or_default();
+            features.iter().zip(&mut measured).for_each(|(&feature, slot)| *slot = feature);
             if let (Some(lesson), None) = (&lesson, fault) {
                 lesson.observe(features, centres);
             }

@@ -4,6 +4,8 @@
 //! | --- | --- |
 //! | `intake`, `wired` | Take samples until a verdict is due. |
 //! | `judge` | Runs the front end and the back end on a window, and follows the scores over time. |
+//! | `explain`, `measured` | What a verdict blames, and the features in real units. |
+//! | `history` | The alarm and the trend, as firmware stores them. |
 //! | `baseline` | What counts as normal now, in RAM and as firmware stores it. |
 //! | `lesson` | Changes the baseline. Only firmware that asks for a lesson links it. |
 //! | `threshold` | Lets firmware move the threshold. |
@@ -11,10 +13,13 @@
 
 mod baseline;
 mod coding;
+mod explain;
+mod history;
 mod intake;
 mod judge;
 mod lesson;
 mod lesson_scores;
+mod measured;
 mod self_test;
 mod threshold;
 #[cfg(feature = "link")]
@@ -28,6 +33,7 @@ pub use wired::push_wired_profiled;
 #[cfg(feature = "internals")]
 pub use {
     intake::{push_block_profiled, push_profiled},
+    measured::features_in_units,
     self_test::{answer as known_answer, build},
 };
 
@@ -38,6 +44,7 @@ use crate::format::{Contents, Sizes};
 use crate::front_end::FrontEnd;
 use crate::memory::{self, Arena, words};
 use crate::model::Model;
+use crate::trend::Health;
 use crate::verdict::Cause;
 use crate::window::Sampling;
 
@@ -54,6 +61,9 @@ pub struct Detector<'a> {
     /// What [`Self::set_threshold`] multiplies scores by, with 16 fraction bits.
     threshold_gain: u32,
     alarm: Alarm,
+    health: Health,
+    /// The latest window's unscaled features, if [`Self::keep_measured`] has lent room for them.
+    measured: &'a mut [i32],
     /// Of the latest anomalous window.
     cause: Cause,
     after_gap: bool,
@@ -123,6 +133,8 @@ impl<'a> Detector<'a> {
             lesson: None,
             threshold_gain: baseline::UNIT_GAIN,
             alarm: Alarm::default(),
+            health: Health::typical(model.contents.typical),
+            measured: &mut [],
             cause: Cause::NONE,
             after_gap: false,
             #[cfg(feature = "link")]
@@ -137,16 +149,27 @@ impl<'a> Detector<'a> {
         self.after_gap = self.model.window() > 1;
     }
 
-    /// Starts a new window after a deliberate pause, as of a sensor that sleeps between bursts.
+    /// Starts a new window after a deliberate pause, as of a sensor that sleeps between bursts. The
+    /// alarm and the trend carry on.
     pub fn restart(&mut self) {
         self.front_end.restart();
         self.after_gap = false;
     }
 
-    /// Starts a new window and clears the alarm. What was relearned stays.
+    /// Starts a new window and clears the alarm and the trend. What was relearned stays.
     pub fn reset(&mut self) {
         self.restart();
-        self.alarm = Alarm::default();
+        self.clear_history();
+    }
+
+    /// The [`Verdict::health`](crate::Verdict::health) of the latest verdict.
+    pub fn health(&self) -> Health {
+        self.health
+    }
+
+    fn clear_history(&mut self) {
+        (self.alarm, self.health) =
+            (Alarm::default(), Health::typical(self.model.contents.typical));
     }
 
     /// Takes the next `windows` windows (an even number; 40 is good) as the new normal, as after
@@ -156,7 +179,7 @@ impl<'a> Detector<'a> {
     /// The detector never does this unasked, or it would learn a growing fault.
     pub fn relearn(&mut self, windows: u16) {
         (self.lesson, self.baseline.is_learned) = (Some(Lesson::new(windows)), false);
-        self.alarm = Alarm::default();
+        self.clear_history();
     }
 
     /// Whether [`Self::relearn`] still wants windows.

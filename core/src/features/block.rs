@@ -2,11 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::envelope::Envelope;
 use super::feature::Feature;
 use super::moments::Input;
 use super::passes::widen;
 use super::spectrum::{BandShape, Fft, Spectrum};
 use super::statistics::Statistics;
+use super::velocity::Velocity;
 use super::{bands, fft16, statistics};
 use crate::error::{Error, require};
 
@@ -19,6 +21,10 @@ pub enum Block<'a> {
     Statistics(Statistics),
     /// Bands from low to high, frame by frame.
     Spectrum(#[serde(borrow)] Spectrum<'a>),
+    /// The RMS velocity of an acceleration.
+    Velocity(Velocity),
+    /// Bands of the envelope, from low to high.
+    Envelope(#[serde(borrow)] Envelope<'a>),
 }
 
 /// What a block, or a whole recipe, gives and needs for one channel.
@@ -57,6 +63,14 @@ impl Block<'_> {
                 }
                 spectrum.check(window)
             }
+            Self::Velocity(velocity) => {
+                require_feature("velocity", cfg!(feature = "velocity"))?;
+                velocity.check(window)
+            }
+            Self::Envelope(envelope) => {
+                require_feature("envelope", cfg!(feature = "envelope"))?;
+                envelope.check(window)
+            }
         }
     }
 
@@ -80,7 +94,13 @@ impl Block<'_> {
                 spectrum.scratch_words(window),
                 spectrum.state_words(),
             ),
-            Self::Statistics(_) | Self::Spectrum(_) => (0, 0, 0),
+            Self::Velocity(velocity) if cfg!(feature = "velocity") => {
+                (1, velocity.scratch_words(), 1)
+            }
+            Self::Envelope(envelope) if cfg!(feature = "envelope") => {
+                (envelope.spectrum().band_count(), envelope.scratch_words(window), 0)
+            }
+            _ => (0, 0, 0),
         };
         ChannelSizes { features, scratch_words, state_words }
     }
@@ -102,7 +122,13 @@ impl Block<'_> {
             Self::Spectrum(spectrum) if HAS_FFT => {
                 bands::measure(spectrum, input, state, out, scratch);
             }
-            Self::Statistics(_) | Self::Spectrum(_) => {}
+            Self::Velocity(velocity) if cfg!(feature = "velocity") => {
+                velocity.extract(samples, state, out, scratch);
+            }
+            Self::Envelope(envelope) if cfg!(feature = "envelope") => {
+                envelope.measure(samples, out, scratch);
+            }
+            _ => {}
         }
     }
 
@@ -112,6 +138,8 @@ impl Block<'_> {
             Self::Samples => Feature::Sample(index as u16),
             Self::Statistics(chosen) => chosen.describe(index),
             Self::Spectrum(spectrum) => spectrum.describe(index),
+            Self::Velocity(_) => Feature::Velocity,
+            Self::Envelope(envelope) => envelope.describe(index),
         }
     }
 }

@@ -29,4 +29,23 @@ pub enum Feature {
         /// The sample rate, in bins.
         fft_len: u16,
     },
+    /// The logarithm of the RMS velocity in mm/s, were a count one unit of acceleration.
+    Velocity,
+    /// The logarithm of the RMS in a band of the envelope, in counts.
+    Envelope {
+        /// Where the band begins, in bins.
+        low: u16,
+        /// Where it ends, in bins.
+        high: u16,
+        /// The signal's own sample rate, in bins.
+        fft_len: u16,
+    },
+}
+
+impl Feature {
+    /// Whether it is a logarithm, which people read in decibels.
+    pub fn is_logarithm(self) -> bool {
+        use Feature::{Band, Envelope, Kurtosis, Peak, Rms, Velocity};
+        matches!(self, Rms | Peak | Kurtosis | Band { .. } | Velocity | Envelope { .. })
+    }
 }

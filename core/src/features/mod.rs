@@ -3,6 +3,7 @@
 //! ```text
 //! samples ─┬─ as they are ─────────────────────────┬─ features
 //!          ├─ statistics ──────────────────────────┤
+//!          ├─ envelope, or velocity ───────────────┤
 //!          └─ frames → fft → fold → log ───────────┘
 //! ```
 //!
@@ -12,6 +13,7 @@
 
 mod bands;
 mod block;
+mod envelope;
 mod feature;
 mod fft;
 mod fft16;
@@ -27,14 +29,17 @@ mod spectrum;
 mod statistics;
 #[cfg(all(test, feature = "stats", feature = "mel"))]
 mod tests;
+mod velocity;
 
 pub use block::{Block, ChannelSizes};
+pub use envelope::Envelope;
 pub use feature::{Feature, LEVEL_ONE, LOG_ONE};
 pub(crate) use passes::widen;
 pub use recipe::Recipe;
 pub(crate) use recipe::Steps;
 pub use spectrum::{BandShape, Fft, Frames, Spectrum};
 pub use statistics::Statistics;
+pub use velocity::Velocity;
 #[cfg(feature = "internals")]
 pub use {
     fft::real_fft,

@@ -1,5 +1,7 @@
 //! Which features a model takes from each channel.
 
+use core::ops::Range;
+
 use super::block::{Block, ChannelSizes};
 use super::feature::Feature;
 use super::moments::Input;
@@ -98,6 +100,23 @@ impl<'a> Recipe<'a> {
             }
         }
         Feature::Sample(index as u16)
+    }
+
+    /// The first block that is `wanted`: its places among a channel's features, and that of its state.
+    pub(crate) fn locate(
+        &self,
+        window: u16,
+        wanted: fn(&Block) -> bool,
+    ) -> Option<(Range<usize>, usize)> {
+        let (mut feature, mut state) = (0, 0);
+        for block in self.blocks.iter() {
+            let sizes = block.sizes(window);
+            if wanted(&block) {
+                return Some((feature..feature + sizes.features, state));
+            }
+            (feature, state) = (feature + sizes.features, state + sizes.state_words);
+        }
+        None
     }
 
     /// Whether the features are the samples and nothing else.

@@ -8,6 +8,7 @@ use crate::features::{ChannelSizes, Recipe};
 use crate::network::{Network, NetworkSizes};
 use crate::scale::Scale;
 use crate::score::Scoring;
+use crate::trend::TrendRule;
 use crate::verdict::Score;
 use crate::window::Sampling;
 
@@ -31,6 +32,8 @@ pub struct Contents<'a> {
     pub typical: Score,
     /// Scores to an alarm.
     pub alarm: AlarmRule,
+    /// Scores to a warning. Version 1 stores none, and has the implied one.
+    pub trend: TrendRule,
     /// What the trainer's build of this crate computed in the self-test.
     pub known_answer: u32,
     /// What only the trainer reads, such as the kind of model.

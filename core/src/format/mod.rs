@@ -26,6 +26,7 @@ mod version1;
 mod write;
 
 pub use contents::{Contents, MAX_FEATURES, Sizes};
+pub(crate) use crc::crc32;
 pub use envelope::{CRC_LEN, HEADER_LEN, VERSION, stated_len};
 pub use read::{File, read};
 #[cfg(feature = "internals")]

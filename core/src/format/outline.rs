@@ -12,6 +12,7 @@ use crate::network::{
 };
 use crate::scale::Scale;
 use crate::score::{Codebook, Scoring, States, Term};
+use crate::trend::TrendRule;
 use crate::verdict::Score;
 use crate::window::Sampling;
 
@@ -96,11 +97,16 @@ impl Outline<'_> {
             scoring: Scoring { terms: List::default(), gain: u64::MAX },
             typical: Score::from_bits(u32::MAX),
             alarm: AlarmRule { needed: 0, span: 0 },
+            trend: TrendRule {
+                level: Score::from_bits(u32::MAX),
+                span_log2: 0,
+                standstill: u16::MAX,
+            },
             known_answer: u32::MAX,
             notes: &[],
         };
         let (blocks, terms) = (contents.recipe.blocks, contents.scoring.terms);
-        encoded_len(&Body::new(&contents, blocks, |count| count, terms))
+        encoded_len(&Body::new(&contents, blocks, |count| count, terms, contents.trend))
     }
 }
 

@@ -7,9 +7,12 @@ use super::{envelope, version1};
 use crate::alarm::AlarmRule;
 use crate::encoding::{Cursor, Item, List, Records};
 use crate::error::Error;
-use crate::features::{BandShape, Block, Fft, Frames, Recipe, Spectrum, Statistics};
+use crate::features::{
+    BandShape, Block, Envelope, Fft, Frames, Recipe, Spectrum, Statistics, Velocity,
+};
 use crate::network::{Layer, Layers, Likelihood, Network, Variational};
 use crate::score::{Codebook, Scoring, States, Term};
+use crate::trend::TrendRule;
 use crate::verdict::Score;
 use crate::window::Sampling;
 
@@ -74,14 +77,17 @@ pub(super) fn body<'a>(
     };
 
     let term_count = if counted { cursor.usize() } else { version1::TERM_ENTRIES };
+    let scoring = Scoring { terms: List::take(cursor, version, term_count), gain: cursor.u64() };
+    let typical = Score::from_bits(cursor.u32());
     let contents = Contents {
         sampling,
         recipe,
         scales,
         network,
-        scoring: Scoring { terms: List::take(cursor, version, term_count), gain: cursor.u64() },
-        typical: Score::from_bits(cursor.u32()),
+        scoring,
+        typical,
         alarm: AlarmRule { needed: cursor.u8(), span: cursor.u8() },
+        trend: if counted { trend(cursor) } else { TrendRule::implied(typical) },
         known_answer: cursor.u32(),
         notes: cursor.bytes(),
     };
@@ -99,6 +105,16 @@ impl<'a> Item<'a> for Block<'a> {
                 chosen => Some(Self::Statistics(chosen)),
             },
             2 => Some(Self::Spectrum(spectrum(cursor, version))),
+            3 => Some(Self::Velocity(Velocity {
+                frame: cursor.u16(),
+                band: [cursor.u16(), cursor.u16()],
+                log_gain: cursor.u32(),
+            })),
+            4 => Some(Self::Envelope(Envelope {
+                run_log2: cursor.u8(),
+                frame: cursor.u16(),
+                edges: cursor.bytes(),
+            })),
             _ => {
                 cursor.refuse_tag("feature block", tag);
                 None
@@ -139,6 +155,12 @@ fn spectrum<'a>(cursor: &mut Cursor<'a>, version: u16) -> Spectrum<'a> {
         fft: if version == 1 || cursor.tag("FFT", 1) == 0 { Fft::Bits32 } else { Fft::Bits16 },
         kept_frames: if version == 1 { 0 } else { cursor.u16() },
     }
+}
+
+#[inline(always)]
+fn trend(cursor: &mut Cursor) -> TrendRule {
+    let level = Score::from_bits(cursor.u32());
+    TrendRule { level, span_log2: cursor.u8(), standstill: cursor.u16() }
 }
 
 #[inline(always)]

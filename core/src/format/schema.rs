@@ -17,8 +17,9 @@ use crate::window::Sampling;
 /// | `Blocks` | a sequence of `Block` | `version1::Recipe` |
 /// | `Count` | `usize` | `()`, which takes no bytes |
 /// | `Terms` | a sequence of `Term` | `[Option<Term>; 2]` |
+/// | `Trend` | `TrendRule` | `()` |
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Body<'a, Blocks, Count, Terms> {
+pub struct Body<'a, Blocks, Count, Terms, Trend> {
     #[serde(borrow)]
     pub sampling: Sampling<'a>,
     pub blocks: Blocks,
@@ -31,6 +32,7 @@ pub struct Body<'a, Blocks, Count, Terms> {
     pub gain: u64,
     pub typical: Score,
     pub alarm: AlarmRule,
+    pub trend: Trend,
     pub known_answer: u32,
     pub notes: &'a [u8],
 }
@@ -42,13 +44,14 @@ pub struct Aligned<'a> {
     pub layers: &'a [u8],
 }
 
-impl<'a, Blocks, Count, Terms> Body<'a, Blocks, Count, Terms> {
+impl<'a, Blocks, Count, Terms, Trend> Body<'a, Blocks, Count, Terms, Trend> {
     /// The body of `contents`, with no padding yet, given the parts that depend on the version.
     pub fn new(
         contents: &Contents<'a>,
         blocks: Blocks,
         count: fn(usize) -> Count,
         terms: Terms,
+        trend: Trend,
     ) -> Self {
         let Contents {
             sampling,
@@ -58,6 +61,7 @@ impl<'a, Blocks, Count, Terms> Body<'a, Blocks, Count, Terms> {
             scoring,
             typical,
             alarm,
+            trend: _,
             known_answer,
             notes,
         } = *contents;
@@ -78,6 +82,7 @@ impl<'a, Blocks, Count, Terms> Body<'a, Blocks, Count, Terms> {
             gain: scoring.gain,
             typical,
             alarm,
+            trend,
             known_answer,
             notes,
         }

@@ -11,13 +11,16 @@ use super::*;
 use crate::encoding::{Cursor, List};
 use crate::features::{Block, Fft, Spectrum, Statistics};
 use crate::score::Term;
+use crate::trend::TrendRule;
+use crate::verdict::Score;
 
 /// More items than a random body has bytes.
 type Sequence<T> = heapless::Vec<T, 160>;
 
 /// A body in a form that is the same whoever read it: no padding, and lists as vectors.
-fn canonical<'a, B, C, T>(
-    mut body: Body<'a, B, C, T>,
+fn canonical<'a, B, C, T, R>(
+    mut body: Body<'a, B, C, T, R>,
+    trend: impl Fn(&R, Score) -> TrendRule,
     lists: impl Fn(&B, &T) -> (Vec<Block<'a>>, Vec<Term<'a>>),
 ) -> String {
     let head = body.variational.as_mut().map(|(layer, _)| layer);
@@ -26,7 +29,8 @@ fn canonical<'a, B, C, T>(
     }
     let Body { sampling, scales, code_step, variational, gain, typical, alarm, .. } = &body;
     let layers = (&body.encoder.1, &body.decoder.1, code_step, variational);
-    let ending = (gain, typical, alarm, body.known_answer, body.notes);
+    let ending =
+        (gain, typical, alarm, trend(&body.trend, *typical), body.known_answer, body.notes);
     format!("{:?}", (sampling, lists(&body.blocks, &body.terms), scales, layers, ending))
 }
 
@@ -34,9 +38,12 @@ fn ours(bytes: &[u8], version: u16) -> Option<(String, Option<[usize; 2]>, usize
     let mut cursor = Cursor::new(bytes);
     let (contents, counts) = read::body(&mut cursor, version);
     (!cursor.has_failed()).then(|| {
-        let body = Body::new(&contents, contents.recipe.blocks, |_| (), contents.scoring.terms);
-        let text =
-            canonical(body, |blocks, terms| (blocks.iter().collect(), terms.iter().collect()));
+        let body = Body::new(&contents, contents.recipe.blocks, |_| (), contents.scoring.terms, ());
+        let text = canonical(
+            body,
+            |_, _| contents.trend,
+            |blocks, terms| (blocks.iter().collect(), terms.iter().collect()),
+        );
         (text, counts, cursor.rest().len())
     })
 }
@@ -47,40 +54,44 @@ fn take<'a, T: Deserialize<'a> + Debug>(bytes: &'a [u8]) -> Option<(T, usize)> {
 
 fn postcards(bytes: &[u8], version: u16) -> Option<(String, Option<[usize; 2]>, usize)> {
     if version == VERSION {
-        let (body, rest) = take::<Body<Sequence<Block>, usize, Sequence<Term>>>(bytes)?;
+        let (body, rest) = take::<Body<Sequence<Block>, usize, Sequence<Term>, TrendRule>>(bytes)?;
         let counts = Some([body.encoder.0, body.decoder.0]);
         return Some((
-            canonical(body, |blocks, terms| (blocks.to_vec(), terms.to_vec())),
+            canonical(body, |&trend, _| trend, |blocks, terms| (blocks.to_vec(), terms.to_vec())),
             counts,
             rest,
         ));
     }
-    let (body, rest) = take::<Body<version1::Recipe, (), [Option<Term>; 2]>>(bytes)?;
+    let (body, rest) = take::<Body<version1::Recipe, (), [Option<Term>; 2], ()>>(bytes)?;
     // The type of a term has gained variants that version 1 does not have.
     if body.terms.iter().any(|term| matches!(term, Some(Term::States(_)))) {
         return None;
     }
-    let text = canonical(body, |&recipe, terms| {
-        let blocks = match recipe {
-            version1::Recipe::Raw => [Some(Block::Samples), None],
-            version1::Recipe::Summary { statistics, spectrum } => [
-                (statistics != Statistics::NONE).then_some(Block::Statistics(statistics)),
-                spectrum.map(|(frame, stride, frames, shape, edges)| {
-                    let (fft, kept_frames) = (Fft::Bits32, 0);
-                    Block::Spectrum(Spectrum {
-                        frame,
-                        stride,
-                        frames,
-                        shape,
-                        edges,
-                        fft,
-                        kept_frames,
-                    })
-                }),
-            ],
-        };
-        (blocks.into_iter().flatten().collect(), terms.iter().flatten().copied().collect())
-    });
+    let text = canonical(
+        body,
+        |_, typical| TrendRule::implied(typical),
+        |&recipe, terms| {
+            let blocks = match recipe {
+                version1::Recipe::Raw => [Some(Block::Samples), None],
+                version1::Recipe::Summary { statistics, spectrum } => [
+                    (statistics != Statistics::NONE).then_some(Block::Statistics(statistics)),
+                    spectrum.map(|(frame, stride, frames, shape, edges)| {
+                        let (fft, kept_frames) = (Fft::Bits32, 0);
+                        Block::Spectrum(Spectrum {
+                            frame,
+                            stride,
+                            frames,
+                            shape,
+                            edges,
+                            fft,
+                            kept_frames,
+                        })
+                    }),
+                ],
+            };
+            (blocks.into_iter().flatten().collect(), terms.iter().flatten().copied().collect())
+        },
+    );
     Some((text, None, rest))
 }
 

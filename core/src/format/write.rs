@@ -38,15 +38,15 @@ pub fn write<B: Buffer>(contents: &Contents, version: u16) -> Result<B, WriteErr
         1 => {
             let blocks = version1::recipe(blocks).map_err(WriteError::NotInVersion1)?;
             let terms = version1::terms(terms).map_err(WriteError::NotInVersion1)?;
-            file(Body::new(contents, blocks, |_| (), terms), version)
+            file(Body::new(contents, blocks, |_| (), terms, ()), version)
         }
-        VERSION => file(Body::new(contents, blocks, |count| count, terms), version),
+        VERSION => file(Body::new(contents, blocks, |count| count, terms, contents.trend), version),
         found => Err(WriteError::UnknownVersion { found }),
     }
 }
 
 fn file<B: Buffer>(
-    mut body: Body<impl Serialize, impl Serialize, impl Serialize>,
+    mut body: Body<impl Serialize, impl Serialize, impl Serialize, impl Serialize>,
     version: u16,
 ) -> Result<B, WriteError> {
     let mut offset = HEADER_LEN + encoded_len(&(body.sampling, &body.blocks, body.scales));

@@ -7,7 +7,7 @@ use heapless::{String, Vec};
 use serde::{Deserialize, Serialize};
 
 use super::{Alarm, BoardStatus, EvidencePiece, Offer, Refusal, Settings};
-use crate::Verdict;
+use crate::{Changes, Health, Verdict};
 
 /// The bytes of a model in each [`Request::Write`] but the last.
 pub const CHUNK_BYTES: usize = 256;
@@ -101,6 +101,8 @@ pub enum Topic {
         /// A choice from its offer.
         settings: Settings,
     },
+    /// Every verdict, as [`Message::Details`]. For samples that are fed, the choice outlasts the lease.
+    Details,
 }
 
 /// The method of [`Detector`](crate::Detector) to call between two samples that are fed.
@@ -139,6 +141,19 @@ pub enum Message {
     },
     /// Readings of the sensor.
     Samples(Samples),
+    /// A `Verdict` with what its own bytes leave out.
+    Details {
+        /// As in `Verdict`.
+        sample: u64,
+        /// The board's clock.
+        at_ms: u64,
+        /// The judgement.
+        verdict: Verdict,
+        /// For [`Verdict::with_health`].
+        health: Health,
+        /// Which way and how far its cause has moved.
+        changes: Changes,
+    },
 }
 
 /// The answer to a request that was not refused.

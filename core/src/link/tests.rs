@@ -25,6 +25,10 @@ const VERDICT: Verdict = Verdict {
     alarm: false,
     status: Status::Frozen,
     cause: Cause([4, 5, Cause::UNUSED]),
+    trend: Score::THRESHOLD,
+    warning: true,
+    state: Some(1),
+    standstill: true,
 };
 const VERDICT_BYTES: &[u8] = &[9, 1, 0, 2, 4, 5, 0xff, 0xff, 3];
 

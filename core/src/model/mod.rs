@@ -4,6 +4,8 @@ mod names;
 
 use core::fmt::Display;
 
+pub use names::in_units;
+
 use crate::error::Error;
 use crate::format::{self, Contents, File, Sizes};
 

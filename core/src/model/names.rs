@@ -4,6 +4,7 @@ use core::fmt::{self, Display, Formatter};
 
 use crate::features::{Feature, LEVEL_ONE, LOG_ONE};
 use crate::format::Contents;
+use crate::rounded::Rounded;
 use crate::window::Channel;
 
 /// Prints a feature's name, or a channel's for the indices that follow the features'.
@@ -35,40 +36,30 @@ impl Display for Name<'_> {
             Some(Feature::Rms) => f.write_str(" RMS"),
             Some(Feature::Peak) => f.write_str(" peak"),
             Some(Feature::Kurtosis) => f.write_str(" kurtosis"),
+            Some(Feature::Velocity) => f.write_str(" velocity"),
             Some(Feature::Band { frame, low, high, fft_len }) => {
-                let bin = sampling.rate_hz.unwrap_or(1.0) / f32::from(fft_len);
-                let width = f32::from(high.saturating_sub(low)) * bin;
-                let edge = |bins: u16| Rounded { value: f32::from(bins) * bin, tolerance: width };
-                let unit = if sampling.rate_hz.is_some() { "Hz" } else { "per sample" };
-                write!(f, " {}–{} {unit}", edge(low), edge(high))?;
+                write_band(f, [low, high], fft_len, sampling.rate_hz)?;
                 frame.map_or(Ok(()), |frame| write!(f, " frame {frame}"))
+            }
+            Some(Feature::Envelope { low, high, fft_len }) => {
+                f.write_str(" envelope")?;
+                write_band(f, [low, high], fft_len, sampling.rate_hz)
             }
         }
     }
 }
 
-/// A number with just enough decimals to resolve `tolerance`. Printing an `f32` itself would link
-/// more code than the whole detector has.
-struct Rounded {
-    value: f32,
-    tolerance: f32,
-}
-
-impl Display for Rounded {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let (mut decimals, mut unit) = (0u8, 1);
-        // Until the tolerance spans three of the last digit, or `unit` would overflow.
-        while decimals < 9 && self.tolerance * (unit as f32) < 3.0 {
-            (decimals, unit) = (decimals + 1, unit * 10);
-        }
-        let digits = (self.value * unit as f32 + 0.5) as u32;
-        write!(f, "{}", digits.checked_div(unit).unwrap_or(0))?;
-        match digits.checked_rem(unit) {
-            // Formatting panics on a width that it cannot prove to be small.
-            Some(fraction) if decimals > 0 => write!(f, ".{fraction:00$}", usize::from(decimals)),
-            _ => Ok(()),
-        }
-    }
+fn write_band(
+    f: &mut Formatter,
+    [low, high]: [u16; 2],
+    fft_len: u16,
+    rate_hz: Option<f32>,
+) -> fmt::Result {
+    let bin = rate_hz.unwrap_or(1.0) / f32::from(fft_len);
+    let width = f32::from(high.saturating_sub(low)) * bin;
+    let edge = |bins: u16| Rounded { value: f32::from(bins) * bin, tolerance: width };
+    let unit = if rate_hz.is_some() { "Hz" } else { "per sample" };
+    write!(f, " {}–{} {unit}", edge(low), edge(high))
 }
 
 /// An unscaled feature in the channel's units; logarithms in decibels relative to one unit.
@@ -81,20 +72,12 @@ pub fn in_units(feature: Feature, channel: Channel, value: f32) -> f32 {
         Feature::Level => channel.reading(value / LEVEL_ONE as f32),
         // It is a ratio of powers, not of amplitudes.
         Feature::Kurtosis => doublings * DECIBELS_PER_DOUBLING / 2.0,
-        Feature::Rms | Feature::Peak | Feature::Band { .. } => {
+        Feature::Rms
+        | Feature::Peak
+        | Feature::Band { .. }
+        | Feature::Velocity
+        | Feature::Envelope { .. } => {
             (doublings + f32::from(channel.exponent)) * DECIBELS_PER_DOUBLING
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn narrow_bands_get_more_decimals() {
-        let shown = [(12.3, 4.0), (12.34, 0.4), (0.0504, 0.003)]
-            .map(|(value, tolerance)| Rounded { value, tolerance }.to_string());
-        assert_eq!(shown, ["12", "12.3", "0.050"]);
     }
 }

@@ -2,7 +2,7 @@
 
 use embedded_io::{Read, ReadReady, Write};
 use misfit_core::internals::{Stage, push_profiled};
-use misfit_core::link::{Cost, Message, Refusal};
+use misfit_core::link::{Cost, Refusal};
 
 use super::{App, profiler::Profiler};
 use crate::{Board, Sensor, Slot};
@@ -45,7 +45,8 @@ impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, B, P, S,
             let Some((sample, verdict)) = scored else { return Ok(()) };
             let at_ms = device.board.now_ms();
             running.record(verdict, at_ms);
-            device.send(&Message::Verdict { sample, at_ms, verdict });
+            let topic = device.link.last_topic();
+            device.send(&running.message(topic, sample, at_ms, verdict));
         }
     }
 
@@ -74,7 +75,8 @@ impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, B, P, S,
             if let Some(verdict) = verdict {
                 let at_ms = device.board.now_ms();
                 running.record(verdict, at_ms);
-                device.send(&Message::Verdict { sample, at_ms, verdict });
+                let topic = device.link.last_topic();
+                device.send(&running.message(topic, sample, at_ms, verdict));
             }
         }
         Ok(())

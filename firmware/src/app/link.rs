@@ -46,6 +46,11 @@ impl<P: Read + ReadReady + Write> Link<P> {
         if now_ms < self.topic_ends_ms { self.topic } else { Topic::Nothing }
     }
 
+    /// What it asked for last, however long ago.
+    pub fn last_topic(&self) -> Topic {
+        self.topic
+    }
+
     pub fn listen(&mut self, topic: Topic, now_ms: u64) {
         (self.topic, self.topic_ends_ms) = (topic, now_ms + LEASE_MS);
     }

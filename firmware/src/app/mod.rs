@@ -175,11 +175,7 @@ impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, B, P, S,
         if let Ok(running) = &mut self.running
             && running.settings() == Some(settings)
         {
-            running.push_batch(&batch, |sample, verdict| {
-                if topic == Topic::Verdicts {
-                    link.send(&Message::Verdict { sample, at_ms: now_ms, verdict }, counters);
-                }
-            });
+            running.push_batch(&batch, topic, |message| link.send(message, counters));
         }
         let full = batch.samples.counts.len() + batch.channels > batch.samples.counts.capacity();
         if let Topic::Samples(_) = topic {

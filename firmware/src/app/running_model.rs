@@ -2,7 +2,9 @@
 
 use heapless::Vec;
 use misfit_core::internals::{Stage, baseline_in_use, contents, push_wired_profiled};
-use misfit_core::link::{Baseline, MAX_CHANNELS, Offer, Refusal, Running, Seam, Settings, Wiring};
+use misfit_core::link::{
+    Baseline, MAX_CHANNELS, Message, Offer, Refusal, Running, Seam, Settings, Topic, Wiring,
+};
 use misfit_core::{Detector, Model, Verdict};
 
 use super::{alarms::Alarms, sampler::Batch};
@@ -31,7 +33,7 @@ impl<'a, F: Slot> RunningModel<'a, F> {
         memory: &'a mut [u8],
         baselines: &'a mut [F; 2],
     ) -> Result<Self, Refusal> {
-        let mut detector = Detector::new(model, memory)?;
+        let mut detector = measuring_detector(model, memory)?;
         let count_channels = match sensor {
             Some((wiring, offer)) => {
                 let (_, range) = offer.get(wiring.settings).ok_or(Refusal::Range)?;
@@ -81,9 +83,9 @@ impl<'a, F: Slot> RunningModel<'a, F> {
         }
     }
 
-    /// Scores a sensor's samples, and calls `report` with each verdict and its sample's index.
+    /// Scores a sensor's samples, and calls `report` with each verdict if the `topic` wants them.
     /// The verdicts equal those of `misfit score` on a capture of the same samples.
-    pub fn push_batch(&mut self, batch: &Batch, mut report: impl FnMut(u64, Verdict)) {
+    pub fn push_batch(&mut self, batch: &Batch, topic: Topic, mut report: impl FnMut(&Message)) {
         match batch.samples.seam {
             // The board's own work on flash is no reason for an alarm.
             _ if batch.lost_to_flash => self.detector.restart(),
@@ -98,7 +100,9 @@ impl<'a, F: Slot> RunningModel<'a, F> {
             self.push_as_floats(&mut counts, batch, &mut next_index)
         } {
             self.record(verdict, batch.samples.at_ms);
-            report(index, verdict);
+            if matches!(topic, Topic::Verdicts | Topic::Details) {
+                report(&self.message(topic, index, batch.samples.at_ms, verdict));
+            }
         }
     }
 
@@ -140,6 +144,15 @@ impl<'a, F: Slot> RunningModel<'a, F> {
         }
     }
 
+    /// The latest verdict, in the form that `topic` asks for.
+    pub fn message(&mut self, topic: Topic, sample: u64, at_ms: u64, verdict: Verdict) -> Message {
+        if topic != Topic::Details {
+            return Message::Verdict { sample, at_ms, verdict };
+        }
+        let (health, changes) = (verdict.health(), self.detector.changes(&verdict));
+        Message::Details { sample, at_ms, verdict, health, changes }
+    }
+
     pub fn record(&mut self, verdict: Verdict, now_ms: u64) {
         self.last = Some(verdict);
         self.alarms.record(verdict, now_ms);
@@ -176,6 +189,22 @@ impl<'a, F: Slot> RunningModel<'a, F> {
         self.baseline = Baseline::Trained;
         Ok(())
     }
+}
+
+/// A detector that keeps its features as measured at the end of `memory`, if that leaves it enough.
+fn measuring_detector<'a>(
+    model: &'a Model<'a>,
+    memory: &'a mut [u8],
+) -> Result<Detector<'a>, Refusal> {
+    // One word more, since the end may be out of alignment.
+    let rest = memory.len().saturating_sub(size_of::<i32>() * (model.feature_count() + 1));
+    let (memory, room) =
+        memory.split_at_mut(if rest < model.ram_bytes() { memory.len() } else { rest });
+    let mut detector = Detector::new(model, memory)?;
+    if let Some(room) = bytemuck::pod_align_to_mut(room).1.get_mut(..model.feature_count()) {
+        detector.keep_measured(room)?;
+    }
+    Ok(detector)
 }
 
 /// Has a count stand for one step of its channel, as the host's do, if a sensor could have that

@@ -10,7 +10,7 @@ use core::fmt::Write;
 use core::hint::black_box;
 
 use misfit_core::link::{Decoder, Message, Offer, Request};
-use misfit_core::{Detector, Error, Model, Verdict};
+use misfit_core::{Change, Detector, Error, Model, Verdict};
 
 #[panic_handler]
 fn panic(_: &core::panic::PanicInfo) -> ! {
@@ -73,6 +73,10 @@ fn detector(detector: fn() -> &'static mut Detector<'static>) {
     keep(detector().restore(any()));
     detector().forget();
 
+    keep((detector().health(), detector().history(), detector().resume(any())));
+    keep((detector().keep_measured(any()), detector().measured(any())));
+    keep((detector().velocity(any()), detector().changes(any())));
+
     keep(detector().code());
     keep(detector().features(any()));
     keep(detector().reconstruct(any()));
@@ -84,6 +88,7 @@ fn detector(detector: fn() -> &'static mut Detector<'static>) {
 fn text(out: &mut dyn Write, verdict: Verdict) {
     keep((verdict.score.to_f32(), verdict.score.to_decibels(), verdict.status.name()));
     keep(write!(out, "{} {}", verdict.score, any::<Error>()));
+    keep((verdict.pack(), Verdict::unpack(any()), write!(out, "{}", any::<Change>())));
     for index in verdict.cause.features() {
         keep(write!(out, "{}", any::<&Model>().feature_name(index)));
     }

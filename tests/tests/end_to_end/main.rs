@@ -15,6 +15,7 @@ mod import;
 mod installed;
 mod kernels;
 mod kinds;
+mod monitoring;
 mod no_panic;
 mod outputs;
 mod released;

@@ -16,6 +16,8 @@ use crate::quantize::{Parts, Scorer};
 const WINDOWS_OVER: f64 = 20.0;
 /// but takes no more than this share from the fit.
 const MOST_HELD: f64 = 0.25;
+/// While a machine runs in, its distance from the centres counts next to nothing.
+const RUNNING_IN_WEIGHT: f64 = 1.0 / 64.0;
 /// Between two reports of progress, each thread fits this many folds. With one, the threads would
 /// often wait for the slowest.
 const FOLDS_PER_REPORT: usize = 2;
@@ -120,8 +122,11 @@ pub fn of_fit(
         fold.parts.iter().filter(move |(window, _)| counts(index, *window)).map(|(_, parts)| *parts)
     });
     let mut scorer = quantize(&fitted, &used)?;
-    let Weighting { margins, limit_misfit } =
+    let Weighting { mut margins, limit_misfit } =
         Weighting::of(&Vec::from_iter(parts), scorer.state_labels().max(1), windows.is_signal);
+    if windows.is_running_in {
+        margins.iter_mut().for_each(|margins| margins.weight *= RUNNING_IN_WEIGHT);
+    }
     scorer.balance(&margins, limit_misfit);
     folds.iter_mut().for_each(|fold| fold.scorer.balance(&margins, limit_misfit));
 

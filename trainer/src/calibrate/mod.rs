@@ -3,16 +3,19 @@
 //! `held_back` gets the scores, by fitting and quantizing without the windows that it scores.
 //! `margins` balances the default detector's states and limits on them.
 //! `threshold` holds the whole policy, for training, tuning and adapting alike.
+//! `trend` and `standstill` do the same for the warning.
 
 mod alarm;
 pub(crate) mod held_back;
 mod levels;
 mod margins;
+pub(crate) mod standstill;
 mod tail;
 mod threshold;
 mod timing;
+pub(crate) mod trend;
 
 pub use levels::Calibration;
 pub(crate) use threshold::NormalScores;
 pub use threshold::{AlarmOptions, Threshold};
-pub use timing::{AlarmRate, Timing};
+pub use timing::{AlarmRate, Pace, Timing};

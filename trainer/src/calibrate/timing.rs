@@ -1,7 +1,7 @@
 //! What a threshold and an alarm rule mean in time.
 
-use misfit_core::Model;
-use misfit_core::internals::{self, AlarmRule, Sampling};
+use misfit_core::internals::{AlarmRule, Sampling};
+use serde::{Deserialize, Serialize};
 
 use super::{Calibration, alarm};
 use crate::findings::Warning;
@@ -12,6 +12,8 @@ const ALARMS_A_DAY: f64 = 1.0;
 /// unless a fault would then take more windows than this, and longer than this, to raise it.
 const PATIENCE_WINDOWS: f64 = 6.0;
 const PATIENCE_SECONDS: f64 = 10.0;
+/// Bursts without a clock get the rule for a verdict a minute.
+const LIKELY_BURST_SECONDS: f64 = 60.0;
 /// A threshold is supported if about this many independent windows lie above it.
 const WINDOWS_ABOVE: f64 = 2.0;
 /// An event must be expected this many times in some data before that data says how common it is.
@@ -29,29 +31,38 @@ pub enum AlarmRate {
     Unknown,
 }
 
+/// Whether a sensor pauses.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Pace {
+    /// It does not.
+    #[default]
+    Continuous,
+    /// It samples in bursts, with these mean seconds from one verdict to the next if they are known.
+    Bursts(Option<f32>),
+}
+
 /// How a model's windows follow one another.
 #[derive(Clone, Copy, Debug)]
 pub struct Timing {
     window: f64,
     hop: f64,
     rate_hz: Option<f64>,
+    pace: Pace,
 }
 
 impl Timing {
-    /// The timing of a model's windows.
-    pub fn of(model: &Model) -> Self {
-        Self::new(&internals::contents(model).sampling)
-    }
-
-    /// The timing of windows that are cut like this.
-    pub fn new(sampling: &Sampling) -> Self {
+    /// The timing of windows that are cut like this, and come at this pace.
+    pub fn new(sampling: &Sampling, pace: Pace) -> Self {
         let rate_hz = sampling.rate_hz.map(f64::from);
-        Self { window: sampling.window.into(), hop: sampling.hop.into(), rate_hz }
+        Self { window: sampling.window.into(), hop: sampling.hop.into(), rate_hz, pace }
     }
 
     /// The time from one verdict to the next.
     pub fn seconds(self) -> Option<f64> {
-        self.rate_hz.map(|hz| self.hop / hz)
+        match self.pace {
+            Pace::Continuous => self.rate_hz.map(|hz| self.hop / hz),
+            Pace::Bursts(seconds) => seconds.map(f64::from),
+        }
     }
 
     /// The quickest rule that makes false alarms rare. The rows of a table are unrelated, so there
@@ -60,7 +71,8 @@ impl Timing {
         if self.rate_hz.is_none() && self.window == 1.0 {
             return AlarmRule { needed: 1, span: 1 };
         }
-        let seconds = self.seconds().unwrap_or(1.0);
+        let likely = if self.pace == Pace::Continuous { 1.0 } else { LIKELY_BURST_SECONDS };
+        let seconds = self.seconds().unwrap_or(likely);
         let patience =
             (PATIENCE_SECONDS / seconds - self.window / self.hop + 1.0).max(PATIENCE_WINDOWS) as u8;
         alarm::choose_rule(

@@ -19,17 +19,19 @@ use crate::words;
 /// Measure how well a model tells anomalous data from normal
 #[derive(clap::Args, Debug)]
 #[command(
+    group = ArgGroup::new("use").args(["label", "report"]).multiple(true),
     group = ArgGroup::new("inputs").required(true).multiple(true),
     override_usage = "misfit eval [OPTIONS] <MODEL> --normal <DATA>... --anomaly <DATA>...\n       \
-                      misfit eval [OPTIONS] <MODEL> <DATA>... --label <COLUMN>",
+                      misfit eval [OPTIONS] <MODEL> <DATA>... --label <COLUMN>\n       \
+                      misfit eval [OPTIONS] <MODEL> <DATA>... --report <FILE.html>",
     after_help = "Example:\n  misfit eval pump.misfit --normal healthy/ --anomaly worn/ --report pump.html"
 )]
 pub struct Args {
     /// The model file
     model: PathBuf,
 
-    /// Files or folders whose rows are marked in the --label column
-    #[arg(group = "inputs", requires = "label", conflicts_with_all = ["normal", "anomaly"])]
+    /// Files or folders whose rows are marked in the --label column or, for a report, not at all
+    #[arg(group = "inputs", requires = "use", conflicts_with_all = ["normal", "anomaly"])]
     data: Vec<PathBuf>,
 
     /// Files or folders of normal data that the model has not seen
@@ -68,6 +70,7 @@ pub fn run(args: Args) -> Result<()> {
     let evaluation = Evaluation::score(&file.model(), &inputs, &args.read, &mut print_warnings)?;
     let figures = Figures::of(&evaluation);
     match (figures.normal_windows, figures.anomalous_windows) {
+        (0, 0) if args.read.label.is_none() => {}
         (0, 0) => {
             bail!("no window has a label; fill the column with 0 for normal and 1 for anomalous")
         }
@@ -76,12 +79,11 @@ pub fn run(args: Args) -> Result<()> {
         _ => {}
     }
     let needed = usize::from(file.contents().alarm.needed);
-    if let short @ 1.. =
-        evaluation.tracks.iter().filter(|track| track.outcomes.len() < needed).count()
-    {
+    let short = evaluation.tracks.iter().filter(|track| track.outcomes.len() < needed).count();
+    if short > 0 && !evaluation.is_bursts {
         eprintln!(
             "warning: the alarm needs {needed} anomalous windows, so it cannot come on in {} with \
-             fewer; record for longer, or change it with `misfit tune --alarm`",
+             fewer; give --bursts if they are snapshots of one machine, or else record for longer or change it with `misfit tune --alarm`",
             words::count(short, "file")
         );
     }
@@ -102,7 +104,7 @@ pub fn run(args: Args) -> Result<()> {
         return Ok(writeln!(io::stdout(), "{}", serde_json::to_string_pretty(&figures)?)?);
     }
     let sentence = |line: Headline| (line.label, format!("{} {}", line.value, line.detail));
-    Ok(print_lines(&Vec::from_iter(figures.headlines().into_iter().map(sentence)))?)
+    Ok(print_lines(&Vec::from_iter(evaluation.headlines(&figures).into_iter().map(sentence)))?)
 }
 
 /// Every file, with the truth about it.

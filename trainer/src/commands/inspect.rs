@@ -8,7 +8,8 @@ use serde_json::json;
 
 use super::print_lines;
 use super::wording::describe;
-use crate::calibrate::{AlarmRate, Threshold, Timing};
+use crate::calibrate::{AlarmRate, Threshold};
+use crate::data::Unit;
 use crate::model::ModelFile;
 
 /// Show what is inside a model
@@ -34,7 +35,7 @@ pub fn run(args: Args) -> Result<()> {
     let features =
         (0..model.feature_count() as u16).map(|index| model.feature_name(index).to_string());
     let Threshold { false_alarms, ref calibration, correlation_time, .. } = notes.threshold;
-    let timing = Timing::of(&model);
+    let timing = file.timing();
     let a_day = |rate: f64| timing.windows_a_day().map(|windows| rate * windows);
     let (a_day, below) = match notes.threshold.alarm_rate(contents.alarm, timing) {
         // A file that does not say how independent its windows were gets the plain estimate.
@@ -63,6 +64,9 @@ pub fn run(args: Args) -> Result<()> {
         "alarm": { "needed": contents.alarm.needed, "span": contents.alarm.span },
         "false_alarms_per_day": a_day,
         "false_alarms_per_day_below": below,
+        "warning": { "level": contents.trend.level.to_f32(), "span": 1u32 << contents.trend.span_log2.min(31) },
+        "standstill_states": Vec::from_iter((0..u8::MAX).filter(|&it| contents.trend.is_standstill(it))),
+        "unit": notes.unit.map(Unit::name),
         "flash_bytes": file.bytes().len(),
         "ram_bytes": model.ram_bytes(),
     });

@@ -5,6 +5,7 @@ mod board;
 mod coding;
 mod eval;
 mod export;
+mod features;
 mod flags;
 mod import;
 mod inspect;
@@ -33,6 +34,7 @@ use crate::tasks;
 enum Command {
     Train(train::Args),
     Score(score::Args),
+    Features(features::Args),
     Eval(eval::Args),
     Inspect(inspect::Args),
     Encode(coding::encode::Args),
@@ -58,6 +60,7 @@ impl Command {
         match self {
             Self::Train(args) => train::run(args),
             Self::Score(args) => score::run(args),
+            Self::Features(args) => features::run(args),
             Self::Eval(args) => eval::run(args),
             Self::Inspect(args) => inspect::run(args),
             Self::Encode(args) => coding::encode::run(args),

@@ -6,6 +6,7 @@ use std::ops::Range;
 use anyhow::{Context, Result, ensure};
 use misfit_core::internals::MAX_CHANNELS;
 
+use super::bursts::Stamp;
 use super::columns::{LeftOut, Wanted};
 use super::options::ReadOptions;
 use super::recording::{Follows, Layout, Recording, Row};
@@ -24,6 +25,8 @@ pub struct Dataset {
     pub warnings: Vec<Warning>,
     /// The rows left out because they were labelled anomalous.
     pub anomalous_rows: usize,
+    /// Whether the stretches are successive snapshots of one machine.
+    pub is_bursts: bool,
     pub(crate) stretches: Vec<Stretch>,
     values: Vec<f32>,
     /// The rows in which a wild reading was replaced. No window may hold one.
@@ -37,6 +40,7 @@ pub(crate) struct Stretch {
     pub rows: Range<usize>,
     /// The first row's index in its file.
     first_row: u64,
+    first_stamp: Option<Stamp>,
 }
 
 impl Dataset {
@@ -58,7 +62,7 @@ impl Dataset {
     ) -> Result<Self> {
         let (mut dataset, mut originals) = (None, HashMap::new());
         for (done, source) in sources.iter().enumerate() {
-            let recording = Recording::open(source, options, wanted.as_ref())?;
+            let recording = Recording::open(source, options, wanted.as_ref())?.after(done);
             let channels = recording.layout().count;
             ensure!(
                 channels <= MAX_CHANNELS,
@@ -72,6 +76,7 @@ impl Dataset {
                 sources: Vec::new(),
                 warnings: Vec::from_iter(unused_label(recording.layout(), options)),
                 anomalous_rows: 0,
+                is_bursts: options.bursts,
                 stretches: Vec::new(),
                 values: Vec::new(),
                 wild_rows: BTreeSet::new(),
@@ -136,6 +141,7 @@ impl Dataset {
                     source: self.sources.len(),
                     rows: index..index + 1,
                     first_row: row.index,
+                    first_stamp: row.stamp,
                 }),
             }
             self.values.try_reserve(row.values.len()).with_context(|| {
@@ -153,11 +159,39 @@ impl Dataset {
     pub fn replay(&self) -> impl Iterator<Item = (usize, Row<'_>)> {
         self.stretches.iter().flat_map(|stretch| {
             self.rows(stretch.rows.clone()).zip(stretch.first_row..).map(|(values, index)| {
-                let is_first = index == stretch.first_row;
-                let follows = if is_first { Follows::Start } else { Follows::Directly };
-                (stretch.source, Row { index, values, time: None, label: Some(false), follows })
+                let follows = match index - stretch.first_row {
+                    0 if self.is_bursts => Follows::Pause,
+                    0 => Follows::Start,
+                    _ => Follows::Directly,
+                };
+                let stamp = self.stamp(stretch, index - stretch.first_row);
+                (
+                    stretch.source,
+                    Row { index, values, time: None, stamp, label: Some(false), follows },
+                )
             })
         })
+    }
+
+    /// The stamp of the row that lies so many `rows` into a stretch.
+    fn stamp(&self, stretch: &Stretch, rows: u64) -> Option<Stamp> {
+        let (first, rate_hz) = stretch.first_stamp.zip(self.layout.rate_hz)?;
+        Some(Stamp {
+            seconds: first.seconds + rows as f64 / f64::from(rate_hz),
+            written: None,
+            ..first
+        })
+    }
+
+    /// When each stretch begins and ends, in seconds, if that is known.
+    pub(crate) fn stretch_times(&self) -> Vec<[f64; 2]> {
+        let times = |stretch: &Stretch| {
+            Some([
+                self.stamp(stretch, 0)?.seconds,
+                self.stamp(stretch, stretch.rows.len() as u64)?.seconds,
+            ])
+        };
+        self.stretches.iter().filter_map(times).collect()
     }
 
     /// The number of rows, which is never zero.
@@ -200,12 +234,21 @@ impl Dataset {
 
     /// The length of the stretch that the middle row is in, were the stretches sorted by length.
     pub(crate) fn typical_stretch(&self) -> usize {
+        self.stretch_at(0.5)
+    }
+
+    /// The length that the stretches of all but a twentieth of the rows have.
+    pub(crate) fn short_stretch(&self) -> usize {
+        self.stretch_at(0.05)
+    }
+
+    fn stretch_at(&self, share_of_rows: f64) -> usize {
         let mut lengths = Vec::from_iter(self.stretches.iter().map(|stretch| stretch.rows.len()));
         lengths.sort_unstable();
         let mut rows = 0;
         let middle = lengths.into_iter().find(|length| {
             rows += length;
-            2 * rows >= self.row_count()
+            rows as f64 >= share_of_rows * self.row_count() as f64
         });
         middle.unwrap_or(0)
     }

@@ -8,6 +8,7 @@
 //! says, is decided once for all formats, and nothing after [`Recording`] knows the format. A
 //! [`Dataset`] holds the normal rows of several recordings, for the work that needs them all.
 
+mod bursts;
 mod clock;
 mod columns;
 mod dataset;
@@ -22,7 +23,9 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod time_unit;
+mod unit;
 
+pub use bursts::{Stamp, regular_period};
 pub use clock::Start;
 pub use columns::{LeftOut, Wanted};
 pub use dataset::Dataset;
@@ -32,3 +35,4 @@ pub use recording::{Follows, Layout, Recording, Row};
 pub use roles::Role;
 pub use source::{Source, sources};
 pub use time_unit::TimeUnit;
+pub use unit::Unit;

@@ -23,6 +23,12 @@ pub struct ReadOptions {
     /// What the time column counts.
     pub time_unit: Option<TimeUnit>,
 
+    /// The files, and the stretches between pauses in a file, are successive snapshots of one machine.
+    pub bursts: bool,
+
+    /// Seconds from one file's start to the next, for bursts that have no dates.
+    pub every: Option<f64>,
+
     /// What separates values, as an ASCII character.
     pub delimiter: Option<u8>,
 

@@ -5,6 +5,7 @@ use std::io::{self, Read};
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::bursts::{Stamp, Stamper};
 use super::clock::{Clock, Start, agrees, rounded};
 use super::columns::{Columns, LeftOut, Wanted};
 use super::formats;
@@ -61,6 +62,8 @@ pub enum Follows {
     Gap,
     /// It starts a file or a separate example.
     Start,
+    /// It starts a burst, after a deliberate pause.
+    Pause,
 }
 
 /// One sample of every channel.
@@ -72,6 +75,8 @@ pub struct Row<'a> {
     pub values: &'a [f32],
     /// Seconds since the first row, if the file has a clock.
     pub time: Option<f64>,
+    /// When it was sampled, if the file has a clock or a rate.
+    pub stamp: Option<Stamp>,
     /// Whether the `--label` column marks the row as anomalous.
     pub label: Option<bool>,
     /// Whether a window may span this row and the one before.
@@ -98,6 +103,8 @@ pub struct Recording {
     preview: Preview,
     columns: Columns,
     clock: Option<Clock>,
+    stamper: Stamper,
+    is_bursts: bool,
     layout: Layout,
     log: ReadLog,
     /// The current record, and how many of its values have been handed out.
@@ -196,6 +203,8 @@ impl Recording {
         Ok(Self {
             name: name.to_owned(),
             live,
+            stamper: Stamper::new(name, &layout, options),
+            is_bursts: options.bursts,
             cells: vec![Cell::Missing; header.width],
             values: vec![f32::NAN; columns.values.len()],
             taken: columns.values.len(),
@@ -212,6 +221,12 @@ impl Recording {
         })
     }
 
+    /// States that this many sources come before it, which places it in time if it has no date.
+    pub fn after(mut self, sources: usize) -> Self {
+        self.stamper.move_on(sources);
+        self
+    }
+
     /// The channels and the rate.
     pub fn layout(&self) -> &Layout {
         &self.layout
@@ -224,11 +239,17 @@ impl Recording {
             let Some(next) = self.next_record().with_context(|| self.name.clone())? else {
                 return Ok(None);
             };
-            (follows, self.taken) = (next, 0);
+            let is_pause = self.is_bursts && next != Follows::Directly;
+            (follows, self.taken) = (if is_pause { Follows::Pause } else { next }, 0);
         }
         let values = &self.values[self.taken..][..self.layout.count];
         let time = self.clock.as_ref().and_then(Clock::seconds);
-        let row = Row { index: self.rows, values, time, label: self.label, follows };
+        let written = self.clock.as_ref().and_then(|clock| match self.cells[clock.column] {
+            Cell::Number(number) => Some(number),
+            _ => None,
+        });
+        let stamp = self.stamper.stamp(self.rows, time, written);
+        let row = Row { index: self.rows, values, time, stamp, label: self.label, follows };
         self.taken += self.layout.count;
         self.rows += 1;
         Ok(Some(row))
@@ -326,7 +347,9 @@ impl Recording {
                 self.log.untimed.add(place, || Detail::Column(self.header.title(clock.column)));
             }
             if let Some(step) = clock.advance(time) {
-                self.log.gaps.add(place, || Detail::Step(rounded(step)));
+                if !self.is_bursts {
+                    self.log.gaps.add(place, || Detail::Step(rounded(step)));
+                }
                 return Follows::Gap;
             }
         }

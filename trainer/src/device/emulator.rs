@@ -6,9 +6,10 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow, bail};
 use misfit_core::internals::{Channel, contents};
-use misfit_core::link::{BATCH_COUNTS, FEED_VALUES, Mark, Message, Refusal, Reply, Request};
-use misfit_core::{Model, Verdict};
+use misfit_core::link::{BATCH_COUNTS, FEED_VALUES, Mark, Message, Refusal, Reply, Request, Topic};
+use misfit_core::{Changes, Model, Verdict};
 
+use super::judged::Judged;
 use super::qemu::{ANSWER_TIMEOUT, Qemu};
 use super::{EMULATED, Machine, Refused, connection::Connection};
 use crate::quantize::Cpu;
@@ -33,7 +34,7 @@ pub struct Emulator<T> {
     /// The tags of the latest samples, the last of which has the index `samples - 1`.
     tags: VecDeque<T>,
     samples: u64,
-    verdicts: Vec<(T, Verdict)>,
+    verdicts: Vec<(T, Verdict, Changes)>,
 }
 
 /// What a window costs, on average.
@@ -90,6 +91,12 @@ impl<T> Emulator<T> {
         Ok(emulator)
     }
 
+    /// Has each verdict come with its health and its changes.
+    pub fn ask_for_details(&mut self) -> Result<()> {
+        let answer = self.ask(&Request::Listen(Topic::Details));
+        answer.map(drop).context("this firmware has no trend; choose other --fields, or update it")
+    }
+
     /// Sends one sample, as counts if it can: those take the path that a sensor's samples take.
     pub fn push(&mut self, tag: T, sample: &[f32]) -> Result<()> {
         self.tags.push_back(tag);
@@ -142,7 +149,7 @@ impl<T> Emulator<T> {
     }
 
     /// The verdicts that have come back since the last call.
-    pub fn verdicts(&mut self) -> impl Iterator<Item = (T, Verdict)> {
+    pub fn verdicts(&mut self) -> impl Iterator<Item = (T, Verdict, Changes)> {
         self.verdicts.drain(..)
     }
 
@@ -191,13 +198,16 @@ impl<T> Emulator<T> {
                     self.unanswered -= 1;
                     return Ok(result.map_err(Refused)?);
                 }
-                Ok(Some(Message::Verdict { sample, verdict, .. })) => {
-                    let oldest = self.samples - self.tags.len() as u64;
-                    let at = sample.checked_sub(oldest).filter(|_| sample < self.samples);
-                    let tag = at.and_then(|at| self.tags.drain(..=at as usize).next_back());
-                    self.verdicts.push((tag.context(OUT_OF_STEP)?, verdict));
+                Ok(Some(message)) => {
+                    if let Some(Judged { sample, verdict, changes, .. }) =
+                        Judged::in_message(message)
+                    {
+                        let oldest = self.samples - self.tags.len() as u64;
+                        let at = sample.checked_sub(oldest).filter(|_| sample < self.samples);
+                        let tag = at.and_then(|at| self.tags.drain(..=at as usize).next_back());
+                        self.verdicts.push((tag.context(OUT_OF_STEP)?, verdict, changes));
+                    }
                 }
-                Ok(Some(_)) => {}
             }
             heard = Instant::now();
         }

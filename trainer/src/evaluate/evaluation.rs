@@ -3,12 +3,14 @@
 use std::mem;
 
 use anyhow::{Result, ensure};
+use misfit_core::link::Mark;
 use misfit_core::{Detector, Model, Verdict};
 
+use super::episodes::Episodes;
 use super::kept::KeptWindows;
 use super::outcome::Outcome;
 use super::ranking::Ranking;
-use crate::data::{Dataset, Follows, ReadOptions, Row, Source};
+use crate::data::{Dataset, Follows, ReadOptions, Row, Source, Stamp};
 use crate::progress::OnProgress;
 use crate::stream;
 
@@ -44,6 +46,10 @@ pub struct Evaluation {
     pub is_signal: bool,
     /// A few windows in full.
     pub kept: KeptWindows,
+    /// Whether the recordings are successive snapshots, over which the alarm carries on.
+    pub is_bursts: bool,
+    /// When the warning or the alarm was on.
+    pub episodes: Episodes,
 }
 
 impl Evaluation {
@@ -64,24 +70,39 @@ impl Evaluation {
             };
             collector.add(source, &Row { label, ..*row }, verdict, detector)
         })?;
-        collector.finish()
+        collector.finish(options.bursts)
     }
 
     /// Scores the rows that the model was trained on, all of which are normal.
     pub fn of_training(model: &Model<'_>, dataset: &Dataset) -> Result<Self> {
-        let mut memory = vec![0; model.ram_bytes()];
-        let mut detector = Detector::new(model, &mut memory)?;
+        let mut memory = stream::Memory::default();
+        let mut detector = memory.detector(model)?;
         let mut collector = Collector::new(model, dataset.sources.iter());
         for (source, row) in dataset.replay() {
             let verdict = stream::push(&mut detector, &row);
             collector.add(source, &row, verdict, &mut detector)?;
         }
-        collector.finish()
+        collector.finish(dataset.is_bursts)
     }
 
     /// Every window, file after file.
     pub fn outcomes(&self) -> impl Iterator<Item = &Outcome> {
         self.tracks.iter().flat_map(|track| &track.outcomes)
+    }
+
+    /// Whether the truth about any window is known.
+    pub fn is_labelled(&self) -> bool {
+        self.outcomes().any(|outcome| outcome.anomalous.is_some())
+    }
+
+    /// Every window's stamp, if they follow one another on one clock.
+    pub fn common_clock(&self) -> Option<Vec<Stamp>> {
+        let stamps: Vec<Stamp> =
+            self.outcomes().map(|outcome| outcome.stamp).collect::<Option<_>>()?;
+        stamps
+            .array_windows()
+            .all(|[a, b]| a.seconds < b.seconds && a.is_date == b.is_date)
+            .then_some(stamps)
     }
 
     /// The time that the recordings cover, up to their last windows.
@@ -100,6 +121,8 @@ struct Collector<'a> {
     model: &'a Model<'a>,
     tracks: Vec<Track>,
     kept: KeptWindows,
+    episodes: Episodes,
+    latest_stamp: Option<Stamp>,
     labels: Labels,
     /// The rows since the latest window.
     rows: u64,
@@ -109,7 +132,15 @@ impl<'a> Collector<'a> {
     fn new<'n>(model: &'a Model<'a>, names: impl Iterator<Item = &'n String>) -> Self {
         let tracks = names.map(|name| Track { name: name.clone(), ..Track::default() }).collect();
         let kept = KeptWindows::new(model.feature_count());
-        Self { model, tracks, kept, labels: Labels::new(model), rows: 0 }
+        Self {
+            model,
+            tracks,
+            kept,
+            episodes: Episodes::default(),
+            latest_stamp: None,
+            labels: Labels::new(model),
+            rows: 0,
+        }
     }
 
     fn add(
@@ -119,30 +150,61 @@ impl<'a> Collector<'a> {
         verdict: Option<Verdict>,
         detector: &mut Detector<'_>,
     ) -> Result<()> {
-        if row.follows == Follows::Start {
-            (self.labels, self.rows) = (Labels::new(self.model), 0);
+        match row.follows {
+            Follows::Start => (self.labels, self.rows) = (Labels::new(self.model), 0),
+            Follows::Pause => {
+                (self.labels, self.rows) =
+                    (Labels::new(self.model), self.rows + self.slept(row).unwrap_or(0));
+            }
+            _ => {}
         }
+        if stream::mark(row) == Some(Mark::Reset) {
+            self.episodes.close();
+        }
+        self.episodes.push(self.model, row.values);
+        self.latest_stamp = row.stamp;
         self.rows += 1;
         self.labels.push(row.index, row.label);
         let Some(verdict) = verdict else { return Ok(()) };
         let rows = mem::take(&mut self.rows);
-        let outcome = Outcome { row: row.index, rows, verdict, anomalous: self.labels.truth() };
+        let outcome = Outcome {
+            row: row.index,
+            stamp: row.stamp,
+            rows,
+            verdict,
+            anomalous: self.labels.truth(),
+        };
         let track = &mut self.tracks[source];
         let before = track.outcomes.last().and_then(|last| last.anomalous);
         if outcome.anomalous == Some(true) && before != Some(true) {
             track.onsets.push(self.labels.onset);
         }
         track.outcomes.push(outcome);
+        self.episodes.offer(&track.name, outcome, detector);
         self.kept.offer(&track.name, outcome, detector)
     }
 
-    fn finish(self) -> Result<Evaluation> {
-        let Self { model, mut tracks, kept, .. } = self;
+    /// The rows that the pause before `row` would have held, if the clock shows that.
+    fn slept(&self, row: &Row) -> Option<u64> {
+        let pause = row.stamp?.seconds - self.latest_stamp?.seconds;
+        ((pause * f64::from(self.model.rate_hz()?)).round() as u64).checked_sub(1)
+    }
+
+    fn finish(self, is_bursts: bool) -> Result<Evaluation> {
+        let Self { model, mut tracks, kept, mut episodes, .. } = self;
+        episodes.close();
         tracks.retain(|track| !track.outcomes.is_empty());
         let window = model.window();
         ensure!(!tracks.is_empty(), "no file holds a window of {window} rows; record for longer");
         let rate_hz = model.rate_hz().map(f64::from);
-        Ok(Evaluation { tracks, rate_hz, is_signal: rate_hz.is_some() || window > 1, kept })
+        Ok(Evaluation {
+            tracks,
+            rate_hz,
+            is_signal: rate_hz.is_some() || window > 1,
+            kept,
+            is_bursts,
+            episodes,
+        })
     }
 }
 

@@ -61,7 +61,10 @@ impl Figures {
             (of_kind(anomalous) > 0).then(|| over as f64 / of_kind(anomalous) as f64)
         };
         let ranking = evaluation.ranking();
-        let false_alarms = evaluation.tracks.iter().map(false_alarms).sum();
+        let false_alarms = match evaluation.is_bursts {
+            true => false_alarms(evaluation.outcomes()),
+            false => evaluation.tracks.iter().map(|track| false_alarms(&track.outcomes)).sum(),
+        };
         let normal = evaluation.outcomes().filter(|outcome| outcome.anomalous == Some(false));
         let normal_rows: u64 = normal.map(|outcome| outcome.rows).sum();
         let normal_seconds = evaluation.rate_hz.map(|hz| normal_rows as f64 / hz);
@@ -107,10 +110,12 @@ impl Events {
 }
 
 /// An alarm that outlasts a real event is no false alarm: only its coming on counts.
-fn false_alarms(track: &Track) -> usize {
-    let was_on = [false].into_iter().chain(track.outcomes.iter().map(|o| o.verdict.alarm));
-    let raised = track.outcomes.iter().zip(was_on).filter(|(o, was_on)| o.verdict.alarm && !was_on);
-    raised.filter(|(outcome, _)| outcome.anomalous == Some(false)).count()
+fn false_alarms<'o>(outcomes: impl IntoIterator<Item = &'o Outcome>) -> usize {
+    let mut was_on = false;
+    let raised = outcomes
+        .into_iter()
+        .filter(|o| !std::mem::replace(&mut was_on, o.verdict.alarm) && o.verdict.alarm);
+    raised.filter(|outcome| outcome.anomalous == Some(false)).count()
 }
 
 /// For each event, the rows from its onset to the alarm, if that came.

@@ -3,13 +3,16 @@
 //! An [`Evaluation`] holds the verdicts of the integer model, exactly as a device would give them, beside
 //! the truth. [`Figures`] sums them up.
 
+mod episodes;
 mod evaluation;
 mod figures;
 mod headlines;
 mod kept;
 mod outcome;
 mod ranking;
+mod watch;
 
+pub use episodes::{Episode, Episodes, MeanFeatures, Moment};
 pub use evaluation::{Evaluation, Track, Truth};
 pub use figures::{Events, Figures};
 pub use headlines::Headline;

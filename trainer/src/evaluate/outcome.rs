@@ -2,12 +2,17 @@
 
 use misfit_core::Verdict;
 
+use crate::data::Stamp;
+
 /// One window.
 #[derive(Clone, Copy, Debug)]
 pub struct Outcome {
     /// The index of its last row.
     pub row: u64,
-    /// The rows since the window before, which is the time that it stands for.
+    /// When that was sampled.
+    pub stamp: Option<Stamp>,
+    /// The rows since the window before, which is the time that it stands for. Between bursts, those
+    /// that the sensor slept through count too.
     pub rows: u64,
     /// What the detector said.
     pub verdict: Verdict,

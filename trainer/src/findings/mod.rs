@@ -76,6 +76,8 @@ pub enum Finding {
     },
     /// The channels that count less in the score, because they drifted.
     Drift(Vec<String>),
+    /// The machine grew quieter in training, so only its limits judge it.
+    RunningIn,
     /// The mean squared reconstruction error, in scaled units.
     ReconstructionError {
         /// Before quantizing.
@@ -173,6 +175,15 @@ pub enum Warning {
         more_seconds: Option<f64>,
         /// Whether there are few because the readings change so slowly.
         wanders: bool,
+    },
+    /// The data pauses regularly, with these seconds from one burst to the next, but was not read as bursts.
+    RegularPauses(f64),
+    /// Most files are too short for the alarm to come on in them.
+    FilesTooShort {
+        /// How many are.
+        files: usize,
+        /// The anomalous windows that the alarm needs.
+        needed: u8,
     },
     /// The trained network reconstructs no better than the mean example does.
     LearnedNothing,

@@ -1,15 +1,18 @@
 //! Model files on the host: loading them, writing them, and the trainer's notes inside them.
 
+mod features;
 mod notes;
 
 use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
+pub use features::{features, normal_ranges, states};
 use misfit_core::internals::{self, Contents};
 use misfit_core::{Error, Model, Score};
 pub use notes::Notes;
 
+use crate::calibrate::Timing;
 use crate::plan::Cost;
 
 /// The bytes of a model that parses and passes its known-answer test.
@@ -63,6 +66,11 @@ impl ModelFile {
         let network = self.contents().network;
         let layers = network.encoder.iter().chain(network.decoder.iter());
         [network.features()].into_iter().chain(layers.map(|layer| layer.rows())).collect()
+    }
+
+    /// How its windows followed one another in training.
+    pub fn timing(&self) -> Timing {
+        Timing::new(&self.contents().sampling, self.notes().pace)
     }
 
     /// What the model takes on the device.

@@ -1,6 +1,7 @@
 //! The part of a model file that devices skip.
 
-use crate::calibrate::{Calibration, Threshold};
+use crate::calibrate::{Calibration, Pace, Threshold};
+use crate::data::Unit;
 
 /// What the host needs beyond the detector itself.
 #[derive(Clone, Debug, PartialEq)]
@@ -13,10 +14,14 @@ pub struct Notes {
     pub threshold: Threshold,
     /// The least hash of any training window's features. Data that has it is the training data.
     pub training_fingerprint: u32,
+    /// The channels' unit, if they are accelerations.
+    pub unit: Option<Unit>,
+    /// Whether the training data came in bursts.
+    pub pace: Pace,
 }
 
-/// The fields that every file has, in their order. The threshold's floor, and then its correlation
-/// time, may follow. Bytes after the known fields are ignored, so a later version can add more.
+/// The fields that every file has, in their order. The threshold's floor may follow, and then its
+/// correlation time, the unit and the pace. Bytes after those are ignored, so a later version can add more.
 type Required = (String, Option<(usize, usize)>, f64, Calibration, u32, u32);
 
 impl Notes {
@@ -25,21 +30,22 @@ impl Notes {
         let (kind, image, false_alarms, calibration, training_fingerprint, relearned_from) =
             required;
         let (floor, rest) = postcard::take_from_bytes::<f32>(rest).ok().unzip();
-        let correlation_time = postcard::from_bytes(rest.unwrap_or_default()).unwrap_or(0);
+        let (correlation_time, unit, pace) =
+            postcard::from_bytes(rest.unwrap_or_default()).unwrap_or_default();
         let floor = floor.filter(|floor| floor.is_finite());
         let floor = floor.unwrap_or_else(|| Threshold::implied_floor(&calibration, false_alarms));
         let threshold =
             Threshold { false_alarms, calibration, floor, relearned_from, correlation_time };
-        Some(Self { kind, image, threshold, training_fingerprint })
+        Some(Self { kind, image, threshold, training_fingerprint, unit, pace })
     }
 
     pub(super) fn to_bytes(&self) -> postcard::Result<Vec<u8>> {
-        let Self { kind, image, threshold, training_fingerprint } = self.clone();
+        let Self { kind, image, threshold, training_fingerprint, unit, pace } = self.clone();
         let Threshold { false_alarms, calibration, floor, relearned_from, correlation_time } =
             threshold;
         let required: Required =
             (kind, image, false_alarms, calibration, training_fingerprint, relearned_from);
-        postcard::to_stdvec(&(required, floor, correlation_time))
+        postcard::to_stdvec(&(required, floor, correlation_time, unit, pace))
     }
 
     /// The hash of a window's scaled features, from which the training fingerprint is taken.
@@ -67,7 +73,14 @@ mod tests {
             correlation_time: u32::MAX,
         };
         let (kind, image) = ("imported".into(), Some((128, 128)));
-        Notes { kind, image, threshold, training_fingerprint: u32::MAX }
+        Notes {
+            kind,
+            image,
+            threshold,
+            training_fingerprint: u32::MAX,
+            unit: Some(Unit::G),
+            pace: Pace::Bursts(Some(1.0)),
+        }
     }
 
     #[test]
@@ -81,7 +94,7 @@ mod tests {
     fn notes_without_a_floor_imply_one_only_if_it_set_the_threshold() {
         for (level, floor) in [(1.0, 0.0), (0.1, 1.0)] {
             let bytes = longest(level).to_bytes().unwrap();
-            let notes = Notes::parse(&bytes[..bytes.len() - size_of::<f32>() - 5]).unwrap();
+            let notes = Notes::parse(&bytes[..bytes.len() - size_of::<f32>() - 13]).unwrap();
             assert_eq!(notes.threshold.floor, floor);
         }
     }

@@ -14,6 +14,7 @@ pub(crate) mod neighbours;
 mod options;
 mod outliers;
 mod resample;
+pub(crate) mod running_in;
 mod scaled;
 mod scaling;
 mod shortcuts;
@@ -38,7 +39,7 @@ use steps::SampleUse;
 pub(crate) use summary::{ChannelSummary, summarise};
 pub(crate) use tolerance::{LIMIT_DEVIATIONS, Tolerance};
 
-use crate::data::Dataset;
+use crate::data::{Dataset, Unit};
 use crate::progress::OnProgress;
 
 /// A front end is worth having if the budget leaves room for this much behind it: enough to tell
@@ -52,6 +53,8 @@ pub(crate) struct Plan<'a> {
     pub dataset: &'a Dataset,
     pub summaries: &'a [ChannelSummary],
     pub target: &'a Target,
+    /// The channels' unit, if they are accelerations.
+    pub unit: Option<Unit>,
     scaling: Scaling,
     choice: FeatureChoice,
     channels: Vec<Channel>,
@@ -92,7 +95,8 @@ impl<'a> Planner<'a> {
 
     /// At least one plan that the format allows: the best first, then ever smaller ones.
     fn candidates(self) -> Result<Vec<Plan<'a>>> {
-        let choices = front_end::candidates(self.dataset, self.summaries, self.signal)?;
+        let choices =
+            front_end::candidates(self.dataset, self.summaries, self.signal, self.target.format)?;
         let mut plans = Vec::from_iter(choices.into_iter().map(|choice| self.plan(choice)));
         let features = plans[0].feature_count();
         plans.retain(|plan| {
@@ -115,7 +119,8 @@ impl<'a> Planner<'a> {
         let names =
             dataset.layout.names.iter().map(|name| name.replace('\n', " ") + "\n").collect();
         let channel_records = record_bytes(&channels);
-        Plan { dataset, summaries, target, scaling, choice, channels, names, channel_records }
+        let unit = self.signal.unit_of(&dataset.layout);
+        Plan { dataset, summaries, target, unit, scaling, choice, channels, names, channel_records }
     }
 }
 

@@ -2,6 +2,8 @@
 
 use misfit_core::internals::network::Layout;
 
+use crate::data::{self, Unit};
+
 /// How a signal becomes features.
 #[derive(Clone, Debug, Default)]
 pub struct SignalOptions {
@@ -15,6 +17,15 @@ pub struct SignalOptions {
     pub bands: Option<u16>,
     /// Make each band a constant factor wider than the last, for detail at low frequencies.
     pub log_bands: bool,
+    /// The channels are accelerations in this unit; by default what the first file states.
+    pub unit: Option<Unit>,
+}
+
+impl SignalOptions {
+    /// The unit of every channel in data with this layout, if they are all accelerations.
+    pub fn unit_of(&self, layout: &data::Layout) -> Option<Unit> {
+        self.unit.or_else(|| Unit::of_all(&layout.units))
+    }
 }
 
 /// What the network sees of a window.
@@ -31,6 +42,8 @@ pub enum Features {
     Spectrum,
     /// Mel bands of several successive frames, for sound.
     Mel,
+    /// The statistics, the bands and the bands of the envelope, for bearings.
+    Envelope,
 }
 
 /// The device that the model must suit.

@@ -30,6 +30,8 @@ pub struct ScaledWindows {
     pub is_slow: bool,
     /// Whether the features are pixels.
     pub is_image: bool,
+    /// Whether the machine grew quieter meanwhile, and so is to be judged by its limits alone.
+    pub is_running_in: bool,
     /// How many windows in succession make one independent one.
     pub correlation_time: usize,
     /// The dataset's rows in a window, and from one to the next.
@@ -65,6 +67,7 @@ impl ScaledWindows {
             outliers,
             is_signal,
             is_slow,
+            is_running_in: false,
         }
     }
 

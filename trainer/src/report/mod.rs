@@ -4,6 +4,8 @@
 //! page has no script and loads nothing.
 
 mod causes;
+mod clock;
+mod episodes;
 mod learning;
 mod markup;
 mod memory;
@@ -13,7 +15,7 @@ mod separation;
 mod timeline;
 
 use self::markup::{Text, card};
-use crate::evaluate::{Evaluation, Figures};
+use crate::evaluate::{Evaluation, Figures, Headline};
 use crate::model::ModelFile;
 use crate::progress::Epoch;
 use crate::words::{self, duration};
@@ -37,9 +39,14 @@ impl Report<'_> {
     pub fn to_html(&self) -> String {
         let (model, evaluation) = (&self.file.model(), self.evaluation);
         let figures = Figures::of(evaluation);
-        let title = if self.training.is_some() { "Training report" } else { "Evaluation" };
+        let title = match self.training {
+            Some(_) => "Training report",
+            None if evaluation.is_labelled() => "Evaluation",
+            None => "Monitoring report",
+        };
         let cards = [
-            Some(timeline::chart(evaluation)),
+            Some(timeline::chart(evaluation, self.file.contents().trend.level)),
+            episodes::cards(self.file, evaluation),
             Some(separation::histogram(evaluation)),
             separation::roc(evaluation, &figures),
             self.training.and_then(learning::chart),
@@ -69,7 +76,7 @@ impl Report<'_> {
             name = Text(self.name),
             style = include_str!("style.css"),
             scope = self.scope(),
-            tiles = tiles(&figures),
+            tiles = tiles(&evaluation.headlines(&figures)),
             cards = cards.into_iter().flatten().collect::<String>(),
             id = model.id(),
             version = env!("CARGO_PKG_VERSION"),
@@ -97,8 +104,8 @@ impl Report<'_> {
     }
 }
 
-fn tiles(figures: &Figures) -> String {
-    let tiles = figures.headlines().into_iter().map(|line| {
+fn tiles(headlines: &[Headline]) -> String {
+    let tiles = headlines.iter().map(|line| {
         format!("<div><dt>{}</dt><dd><b>{}</b>{}</dd></div>", line.label, line.value, line.detail)
     });
     tiles.collect()

@@ -8,7 +8,7 @@ use crate::words::number;
 /// Widths in pixels of a chart across the page, and across half of it.
 pub const WIDE: f64 = 1040.0;
 pub const HALF: f64 = 492.0;
-const LEFT: f64 = 52.0;
+const LEFT: f64 = 58.0;
 const RIGHT: f64 = 16.0;
 const TOP: f64 = 18.0;
 const BOTTOM: f64 = 40.0;

@@ -1,5 +1,7 @@
 //! How far apart the scores of normal and anomalous windows lie.
 
+use misfit_core::Score;
+
 use super::markup::{KINDS, card, kind, legend};
 use super::plot::{Axis, HALF, Plot};
 use crate::evaluate::{Evaluation, Figures, Outcome};
@@ -10,7 +12,12 @@ const HEIGHT: f64 = 260.0;
 
 /// Where a window goes on a [`score_axis`]. The threshold is at 0.
 pub fn level(outcome: &Outcome) -> f64 {
-    f64::from(outcome.verdict.score.to_f32()).max(1e-3).log10()
+    level_of(outcome.verdict.score)
+}
+
+/// The same for any score.
+pub fn level_of(score: Score) -> f64 {
+    f64::from(score.to_f32()).max(1e-3).log10()
 }
 
 /// A logarithmic axis that holds every score and the threshold.

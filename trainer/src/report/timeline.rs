@@ -2,9 +2,12 @@
 
 use std::ops::Range;
 
+use misfit_core::{Score, Verdict};
+
+use super::clock::Clock;
 use super::markup::{KINDS, Text, bar, card, kind, legend};
-use super::plot::{Axis, Plot, WIDE};
-use super::separation::{level, score_axis};
+use super::plot::{Plot, WIDE};
+use super::separation::{level, level_of, score_axis};
 use crate::evaluate::{Evaluation, Outcome, Track};
 use crate::words::{self, duration, number, percent};
 
@@ -13,20 +16,32 @@ const DOTS: usize = 1_500;
 const COLUMNS: usize = 400;
 /// More files than this are not marked on the chart or listed in full.
 const FILES: usize = 60;
+/// The lanes below the scores, each with its name and what fills it.
+const LANES: [(&str, fn(&Verdict) -> bool); 3] =
+    [("standstill", |it| it.standstill), ("warning", |it| it.warning), ("alarm", |it| it.alarm)];
 
-pub fn chart(evaluation: &Evaluation) -> String {
+/// Scores, and for a signal the trend, which warns above `warning_level`.
+pub fn chart(evaluation: &Evaluation, warning_level: Score) -> String {
     let outcomes: Vec<&Outcome> = evaluation.outcomes().collect();
     let count = outcomes.len();
     let columns = if count <= DOTS { count } else { COLUMNS };
     let span = |column: usize| column * count / columns..(column + 1) * count / columns;
+    let lanes = Vec::from_iter(LANES.into_iter().filter(|(name, is_on)| match *name {
+        "standstill" => outcomes.iter().any(|outcome| is_on(&outcome.verdict)),
+        name => evaluation.is_signal || name == "alarm",
+    }));
 
-    // The alarm has a lane of its own below the scores.
     let mut y = score_axis(evaluation);
-    let (floor, top, lane) = (y.low, y.high, (y.high - y.low) * 0.07);
-    y.low -= lane;
-    let mut plot = Plot::new(WIDE, 300.0, position_axis(evaluation, count), y);
-    let unit = plot.x.high / count as f64;
-    let across = |windows: Range<usize>| (windows.start as f64 * unit, windows.end as f64 * unit);
+    let (floor, top, lane) = (y.low, y.high, (y.high - y.low) * 0.06);
+    y.low -= lane * lanes.len() as f64;
+    let Clock { axis, places, is_end_to_end } = Clock::of(evaluation);
+    // Even one window must be wide enough to see.
+    let margin = (axis.high - axis.low) / count.min(2 * COLUMNS) as f64 / 2.0;
+    let across =
+        |windows: Range<usize>| (places[windows.start] - margin, places[windows.end - 1] + margin);
+    let middle = |column| (across(span(column)).0 + across(span(column)).1) / 2.0;
+    let mut plot = Plot::new(WIDE, 340.0, axis, y);
+    let ends = [plot.x.low, plot.x.high];
 
     let mut start = 0;
     for (index, track) in
@@ -42,16 +57,10 @@ pub fn chart(evaluation: &Evaluation) -> String {
     for anomalous in KINDS.into_iter().filter(|&kind| outcomes.iter().any(|o| o.anomalous == kind))
     {
         let summary = |column| {
-            let (left, right) = across(span(column));
             let of_kind = outcomes[span(column)].iter().filter(|o| o.anomalous == anomalous);
             let mut levels: Vec<f64> = of_kind.map(|outcome| level(outcome)).collect();
             levels.sort_by(f64::total_cmp);
-            Some([
-                (left + right) / 2.0,
-                *levels.first()?,
-                levels[levels.len() / 2],
-                *levels.last()?,
-            ])
+            Some([middle(column), *levels.first()?, levels[levels.len() / 2], *levels.last()?])
         };
         let marks: Vec<[f64; 4]> = (0..columns).filter_map(summary).collect();
         let class = format!("marks {}", kind(anomalous).0);
@@ -61,46 +70,43 @@ pub fn chart(evaluation: &Evaluation) -> String {
         }
         let medians = marks.iter().map(|&[x, _, median, _]| (x, median, median));
         plot.strokes(&class, if count > COLUMNS { 3.2 } else { 4.5 }, medians);
-        keys.push(kind(anomalous));
+        keys.push(if evaluation.is_labelled() { kind(anomalous) } else { ("muted", "score") });
     }
 
-    let is_on =
-        |column: &usize| outcomes[span(*column)].iter().any(|outcome| outcome.verdict.alarm);
-    let on: Vec<usize> = (0..columns).filter(is_on).collect();
-    for stretch in on.chunk_by(|a, b| a + 1 == *b) {
-        let (left, right) = across(span(stretch[0]).start..span(stretch[stretch.len() - 1]).end);
-        plot.rectangle(
-            "alarm",
-            (left, floor - 0.8 * lane),
-            (right, floor - 0.2 * lane),
-            "alarm on",
-        );
+    for (&(name, is_on), place) in lanes.iter().zip(0..) {
+        let lane_top = floor - f64::from(place) * lane;
+        let has_any = |column: &usize| outcomes[span(*column)].iter().any(|it| is_on(&it.verdict));
+        let on: Vec<usize> = (0..columns).filter(has_any).collect();
+        for stretch in on.chunk_by(|a, b| a + 1 == *b) {
+            let (left, right) =
+                across(span(stretch[0]).start..span(stretch[stretch.len() - 1]).end);
+            plot.rectangle(
+                name,
+                (left, lane_top - 0.8 * lane),
+                (right, lane_top - 0.2 * lane),
+                name,
+            );
+        }
+        plot.text("end", (ends[0], lane_top - lane / 2.0), (-5.0, 4.0), name);
     }
-    plot.text("end", (0.0, floor - lane / 2.0), (-7.0, 4.0), "alarm");
-    plot.line("threshold", [(0.0, 0.0), (plot.x.high, 0.0)]);
-    keys.push(("alarm", "alarm on"));
+    plot.line("threshold", ends.map(|x| (x, 0.0)));
+    let mut lines = "The dashed line is the threshold.";
+    if evaluation.is_signal {
+        let trend = |column| level_of(outcomes[span(column).end - 1].verdict.trend);
+        plot.line("level warning", ends.map(|x| (x, level_of(warning_level))));
+        plot.line("curve trend", (0..columns).map(|column| (middle(column), trend(column))));
+        keys.push(("trend", "trend"));
+        lines = "The dashed line is the threshold, and above the dotted one the trend warns.";
+    }
 
     let mark = match count.div_ceil(columns) {
         1 => "Each dot is one window".to_owned(),
-        n => format!("Each dot is the median of up to {n} windows, the band is their range"),
+        n => format!("Each dot is the median of up to {n} windows, and the band is their range"),
     };
-    let files = if evaluation.tracks.len() > 1 { " The files are laid end to end." } else { "" };
-    let title = if evaluation.is_signal { "Scores over time" } else { "Scores in order" };
-    card(
-        "wide",
-        title,
-        &format!("{mark}, and the dashed line is the threshold.{files}"),
-        &(legend(&keys) + &plot.finish(title)),
-    )
-}
-
-fn position_axis(evaluation: &Evaluation, windows: usize) -> Axis {
-    let Some(seconds) = evaluation.seconds() else {
-        return Axis::counting(0.0, windows as f64, "window");
-    };
-    let units = [(86_400.0, "days"), (3_600.0, "hours"), (60.0, "minutes")];
-    let unit = units.into_iter().find(|(size, _)| seconds > 3.0 * size).unwrap_or((1.0, "seconds"));
-    Axis::linear(0.0, seconds / unit.0, 10.0, unit.1)
+    let has_several = is_end_to_end && evaluation.tracks.len() > 1;
+    let files = if has_several { " The files are laid end to end." } else { "" };
+    let title = if evaluation.is_signal { "Score and trend over time" } else { "Scores in order" };
+    card("wide", title, &format!("{mark}. {lines}{files}"), &(legend(&keys) + &plot.finish(title)))
 }
 
 /// A table of the files, those that the model got most wrong first.
@@ -108,7 +114,11 @@ pub fn files(evaluation: &Evaluation) -> Option<String> {
     let share = |track: &Track, test: &dyn Fn(&Outcome) -> bool| {
         track.outcomes.iter().filter(|o| test(o)).count() as f64 / track.outcomes.len() as f64
     };
-    let wrong = |track| share(track, &|o| o.anomalous == Some(!o.verdict.anomalous));
+    // The chart has said all that there is to say of bursts without labels.
+    if evaluation.is_bursts && !evaluation.is_labelled() {
+        return None;
+    }
+    let wrong = |track| share(track, &|o| o.anomalous.unwrap_or(false) != o.verdict.anomalous);
     let mut tracks: Vec<(f64, &Track)> =
         evaluation.tracks.iter().map(|track| (wrong(track), track)).collect();
     tracks.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -117,6 +127,7 @@ pub fn files(evaluation: &Evaluation) -> Option<String> {
         let over =
             KINDS.map(|k| (kind(k).0, share(track, &|o| o.anomalous == k && o.verdict.anomalous)));
         let truth = match share(track, &|o| o.anomalous == Some(true)) {
+            0.0 if share(track, &|o| o.anomalous.is_none()) == 1.0 => "unknown".to_owned(),
             0.0 => "normal".to_owned(),
             1.0 => "anomalous".to_owned(),
             part => format!("{} anomalous", percent(part)),
@@ -139,11 +150,12 @@ pub fn files(evaluation: &Evaluation) -> Option<String> {
     };
     let rows: String = tracks.iter().take(FILES).map(row).collect();
     let head = r#"<th>file<td class="words">truth<td>windows<td>top score<td>first alarm<td>over threshold<td>"#;
+    let worst = if evaluation.is_labelled() { "wrong verdicts" } else { "anomalous windows" };
     let caption = match tracks.len() {
         ..=1 => return None,
-        2..=FILES => "Those with the largest share of wrong verdicts come first.".to_owned(),
+        2..=FILES => format!("Those with the largest share of {worst} come first."),
         all => format!(
-            "The {FILES} of {} with the largest share of wrong verdicts.",
+            "The {FILES} of {} with the largest share of {worst}.",
             words::count(all, "file")
         ),
     };

@@ -67,17 +67,17 @@ fn read(
     batch: &mut Batch,
     sender: &SyncSender<Batch>,
 ) -> Result<()> {
-    let mut recording = Recording::open(source, options, Some(wanted))?;
+    let mut recording = Recording::open(source, options, Some(wanted))?.after(batch.source);
     let mut rows = 0;
     loop {
         batch.is_waiting = recording.would_wait();
         if batch.is_waiting || batch.values.len() >= BATCH_VALUES {
             sender.send(mem::replace(batch, Batch::of(batch.source)))?;
         }
-        let Some(Row { index, values, time, label, follows }) = recording.next_row()? else {
+        let Some(Row { index, values, time, stamp, label, follows }) = recording.next_row()? else {
             break;
         };
-        batch.rows.push(Row { index, values: &[], time, label, follows });
+        batch.rows.push(Row { index, values: &[], time, stamp, label, follows });
         batch.values.extend(values);
         rows += 1;
     }

@@ -4,8 +4,9 @@ mod ahead;
 mod verdicts;
 
 use anyhow::Result;
+use misfit_core::link::Mark;
 use misfit_core::{Detector, Model, Verdict};
-pub use verdicts::VerdictWriter;
+pub use verdicts::{Field, Place, VerdictWriter, changes_text, time_text};
 
 use crate::data::{Follows, ReadOptions, Row, Source, Wanted};
 use crate::findings::Warning;
@@ -17,6 +18,24 @@ pub enum Event<'a> {
     Row(usize, Row<'a>),
     /// Standard input has no row ready, so this is the moment to flush output.
     Waiting,
+}
+
+/// The memory of a detector that keeps its features as measured.
+#[derive(Default)]
+pub struct Memory {
+    working: Vec<u8>,
+    measured: Vec<i32>,
+}
+
+impl Memory {
+    /// A new detector in this memory.
+    pub fn detector<'a>(&'a mut self, model: &'a Model<'a>) -> Result<Detector<'a>> {
+        (self.working, self.measured) =
+            (vec![0; model.ram_bytes()], vec![0; model.feature_count()]);
+        let mut detector = Detector::new(model, &mut self.working)?;
+        detector.keep_measured(&mut self.measured)?;
+        Ok(detector)
+    }
 }
 
 /// What a file must hold to go with `model`.
@@ -53,13 +72,24 @@ pub fn feed(
     Ok(warnings)
 }
 
+/// What a detector must be told before `row`.
+pub fn mark(row: &Row) -> Option<Mark> {
+    match row.follows {
+        Follows::Pause => Some(Mark::Restart),
+        _ if row.index == 0 => Some(Mark::Reset),
+        Follows::Start => Some(Mark::Restart),
+        Follows::Gap => Some(Mark::Gap),
+        Follows::Directly => None,
+    }
+}
+
 /// Tells `detector` how `row` follows the one before, and pushes it.
 pub fn push(detector: &mut Detector, row: &Row) -> Option<Verdict> {
-    match row.follows {
-        _ if row.index == 0 => detector.reset(),
-        Follows::Start => detector.restart(),
-        Follows::Gap => detector.gap(),
-        Follows::Directly => {}
+    match mark(row) {
+        Some(Mark::Reset) => detector.reset(),
+        Some(Mark::Gap) => detector.gap(),
+        Some(_) => detector.restart(),
+        None => {}
     }
     detector.push(row.values)
 }
@@ -73,8 +103,8 @@ pub fn detect(
     progress: &mut OnProgress,
     mut each: impl FnMut(usize, &Row, Option<Verdict>, &mut Detector) -> Result<()>,
 ) -> Result<Vec<Warning>> {
-    let mut memory = vec![0; model.ram_bytes()];
-    let mut detector = Detector::new(model, &mut memory)?;
+    let mut memory = Memory::default();
+    let mut detector = memory.detector(model)?;
     feed(model, sources, options, progress, |event| match event {
         Event::Row(source, row) => each(source, &row, push(&mut detector, &row), &mut detector),
         Event::Waiting => Ok(()),

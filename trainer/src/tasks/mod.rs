@@ -22,6 +22,7 @@
 
 mod adapt;
 mod coding;
+mod monitoring;
 mod normal;
 mod score;
 #[cfg(test)]

@@ -2,8 +2,9 @@
 
 use anyhow::{Context, Result, ensure};
 use misfit_core::Score;
-use misfit_core::internals::{Contents, Records};
+use misfit_core::internals::{Contents, Records, TrendRule};
 
+use super::monitoring;
 use crate::calibrate::held_back::{self, Evidence};
 use crate::calibrate::{AlarmOptions, Threshold, Timing};
 use crate::data::Dataset;
@@ -88,6 +89,7 @@ pub fn train(
         if network.layers.is_empty() { planner.best_affordable()? } else { planner.best()? };
     let mut windows = plan.windows(*keep_all, progress)?;
     if kind == Kind::Auto {
+        plan::running_in::allow_for(&plan, &mut windows);
         plan.vary_clock(&mut windows);
     }
 
@@ -149,30 +151,37 @@ fn finish(
     alarm: &AlarmOptions,
     mut warnings: Vec<Warning>,
 ) -> Result<Trained> {
-    let (dataset, timing) = (plan.dataset, Timing::new(&plan.sampling()));
+    let (dataset, pace) = (plan.dataset, monitoring::pace(plan.dataset, &plan.sampling()));
+    let timing = Timing::new(&plan.sampling(), pace);
     let image = dataset.layout.image;
     let (threshold, level) =
         Threshold::trained(&evidence, alarm.share(), windows.correlation_time as u32);
     let unusual = evidence.unusual_recordings(dataset, windows, level);
     let recordings_differ = threshold.recordings_differ(&evidence, level);
-    let Evidence { fitted, scorer, .. } = evidence;
+    let Evidence { fitted, scorer, unseen, .. } = evidence;
 
     let scales = plan::record_bytes(&windows.scales);
-    let contents = Contents {
+    let mut contents = Contents {
         sampling: plan.sampling(),
         recipe: plan.recipe(),
         scales: Records::new(&scales),
         network: scorer.network(),
         scoring: scorer.scoring(level),
         alarm: threshold.alarm_rule(alarm, timing),
+        trend: TrendRule::implied(Score::default()),
         // `ModelFile::build` fills these in.
         typical: Score::default(),
         known_answer: 0,
         notes: &[],
     };
+    let unseen = Vec::from_iter(unseen.iter().map(|misfit| misfit / level));
+    contents.trend =
+        monitoring::trend_rule(dataset, &contents, &unseen, &threshold, windows.is_running_in);
+    warnings.extend(monitoring::unnoticed_bursts(dataset, &contents.sampling, contents.alarm));
     let hashes = windows.rows.rows().into_iter().map(|row| Notes::hash(&plan::counts(row)));
     let training_fingerprint = hashes.min().unwrap_or(0);
-    let notes = Notes { kind: kind.into(), image, threshold, training_fingerprint };
+    let notes =
+        Notes { kind: kind.into(), image, threshold, training_fingerprint, unit: plan.unit, pace };
     let file = ModelFile::build(contents, &notes, plan.target.format.version())?;
     file.cost().check(plan.target)?;
 
@@ -183,6 +192,8 @@ fn finish(
     warnings.extend(fitted.warnings);
     let mut findings = fitted.findings;
     findings.extend(checks::drift(plan));
+    let has_limits = scorer.state_labels() > 0;
+    findings.extend((windows.is_running_in && has_limits).then_some(Finding::RunningIn));
     findings.push(scorer.reconstruction_error(windows.rows.view()));
     findings.extend(recordings_differ);
     findings.extend(unusual);

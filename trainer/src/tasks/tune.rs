@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::normal;
-use crate::calibrate::{AlarmOptions, Timing};
+use crate::calibrate::{AlarmOptions, trend};
 use crate::data::Dataset;
 use crate::findings::Warning;
 use crate::model::ModelFile;
@@ -36,8 +36,9 @@ pub fn tune(
         let false_alarms = options.false_alarms.unwrap_or(notes.threshold.false_alarms);
         let (threshold, level) = notes.threshold.tuned(&normal, false_alarms)?;
         contents.scoring.gain = (contents.scoring.gain as f64 / level) as u64;
+        contents.trend = trend::relative_to(contents.trend, level);
         warnings.extend(normal.mostly_anomalous());
-        warnings.extend(threshold.too_little_data(Timing::of(&file.model()), normal.scores.len()));
+        warnings.extend(threshold.too_little_data(file.timing(), normal.scores.len()));
         (notes.threshold, moved_to) = (threshold, Some(level));
     }
     contents.alarm = options.alarm.unwrap_or(contents.alarm);

@@ -38,7 +38,18 @@ pub fn device() -> Result<()> {
 }
 
 pub fn libraries() -> Result<()> {
-    for feature in ["", "stats", "fft16", "spectrum", "mel", "link", "defmt", "internals"] {
+    for feature in [
+        "",
+        "stats",
+        "fft16",
+        "spectrum",
+        "mel",
+        "velocity",
+        "envelope",
+        "link",
+        "defmt",
+        "internals",
+    ] {
         let alone = ["--no-default-features", "--features", feature];
         cross_clippy("misfit-core", Cpu::M4, &alone)?;
     }

@@ -4,15 +4,14 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use misfit_core::link::Mark;
 
 use super::explain::in_words;
+use crate::commands::flags::Fields;
 use crate::commands::{Data, print_warnings};
-use crate::data::Follows;
 use crate::device::{Emulator, Profile};
 use crate::model::ModelFile;
 use crate::quantize::Cpu;
-use crate::stream::{self, Event, VerdictWriter};
+use crate::stream::{self, Event, Field, Place, VerdictWriter};
 
 /// Score data on the real firmware under QEMU, with the same output as `score`
 #[derive(clap::Args)]
@@ -28,17 +27,20 @@ pub struct Args {
     /// Also print the instructions that a window takes, by stage, on standard error.
     #[arg(long)]
     profile: bool,
+    #[command(flatten)]
+    fields: Fields,
 }
-
-/// The source and the row that a sample came from.
-type Origin = (usize, u64);
 
 pub fn run(args: &Args) -> Result<()> {
     let file = ModelFile::load(&args.model)?;
     let (model, sources) = (file.model(), args.data.sources()?);
     let mut emulator = Emulator::start(file.bytes(), args.cpu, args.profile)
         .map_err(|error| in_words(error, Some(&model), None))?;
-    let mut out = VerdictWriter::new(&model, &sources, io::stdout().lock());
+    let fields = args.fields.chosen();
+    if fields.iter().any(|field| *field != Field::Time && !Field::USUAL.contains(field)) {
+        emulator.ask_for_details()?;
+    }
+    let mut out = VerdictWriter::new(&model, &sources, fields, io::stdout().lock());
 
     let mut device_failed = false;
     let fed = stream::feed(&model, &sources, &args.data.read, &mut print_warnings, |event| {
@@ -59,7 +61,7 @@ pub fn run(args: &Args) -> Result<()> {
 
 fn forward(
     event: &Event,
-    emulator: &mut Emulator<Origin>,
+    emulator: &mut Emulator<Place>,
     out: &mut VerdictWriter<impl Write>,
 ) -> Result<()> {
     let Event::Row(source, row) = event else {
@@ -67,21 +69,18 @@ fn forward(
         print_verdicts(emulator, out)?;
         return Ok(out.flush()?);
     };
-    match row.follows {
-        _ if row.index == 0 => emulator.mark(Mark::Reset)?,
-        Follows::Start => emulator.mark(Mark::Restart)?,
-        Follows::Gap => emulator.mark(Mark::Gap)?,
-        Follows::Directly => {}
-    }
-    emulator.push((*source, row.index), row.values)?;
+    stream::mark(row).map_or(Ok(()), |mark| emulator.mark(mark))?;
+    emulator.push(Place::of(*source, row), row.values)?;
     Ok(print_verdicts(emulator, out)?)
 }
 
 fn print_verdicts(
-    emulator: &mut Emulator<Origin>,
+    emulator: &mut Emulator<Place>,
     out: &mut VerdictWriter<impl Write>,
 ) -> io::Result<()> {
-    emulator.verdicts().try_for_each(|((source, row), verdict)| out.write(source, row, &verdict))
+    emulator
+        .verdicts()
+        .try_for_each(|(place, verdict, changes)| out.write(place, &verdict, &changes))
 }
 
 fn table(&Profile { machine, windows, instructions }: &Profile) -> String {

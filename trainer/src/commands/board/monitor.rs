@@ -4,13 +4,13 @@ use std::collections::hash_map::{Entry, HashMap};
 use std::io::{self, IsTerminal, Write};
 
 use anyhow::Result;
-use misfit_core::Verdict;
-use misfit_core::link::{Alarm, Baseline, BoardStatus, Message, Topic};
+use misfit_core::link::{Alarm, Baseline, BoardStatus, Refusal, Topic};
+use misfit_core::{Changes, Verdict};
 use serde::Serialize;
 
 use super::explain::{counters_text, fault_text};
 use super::{Port, running};
-use crate::device::{Board, interrupted};
+use crate::device::{Board, Judged, Refused, interrupted};
 use crate::words;
 
 /// Show a board's recent alarms, then its live scores
@@ -41,7 +41,20 @@ enum Line {
         sample: u64,
         #[serde(flatten)]
         verdict: NamedVerdict,
+        /// Firmware of the first release has none.
+        #[serde(flatten)]
+        health: Option<NamedHealth>,
     },
+}
+
+/// What a verdict says of the machine, with changes such as `z RMS up 4 dB`.
+#[derive(Serialize)]
+struct NamedHealth {
+    trend: f32,
+    warning: bool,
+    state: Option<u8>,
+    standstill: bool,
+    change: Vec<String>,
 }
 
 /// A verdict whose cause and status are names.
@@ -67,7 +80,13 @@ pub fn run(args: &Args) -> Result<()> {
     let status = board.status()?;
     introduce(&status)?;
     // Listening first leaves no moment that is in neither the past alarms nor the verdicts.
-    board.listen(Topic::Verdicts)?;
+    let has_health = match board.listen(Topic::Details) {
+        Err(error) if error.downcast_ref() == Some(&Refused(Refusal::Unsupported)) => {
+            eprintln!("warning: this firmware has no trend or warning; `misfit flash` updates it");
+            board.listen(Topic::Verdicts).map(|()| false)?
+        }
+        listening => listening.map(|()| true)?,
+    };
     let mut monitor = Monitor { board, status, feature_names: HashMap::new() };
     for alarm in monitor.board.alarms()? {
         print(&monitor.past(alarm)?)?;
@@ -75,9 +94,11 @@ pub fn run(args: &Args) -> Result<()> {
 
     let mut left = args.windows.unwrap_or(u64::MAX);
     while left > 0 && !interrupted() {
-        if let Some(Message::Verdict { sample, at_ms, verdict }) = monitor.board.receive()? {
+        if let Some(judged) = monitor.board.receive()?.and_then(Judged::in_message) {
+            let Judged { sample, at_ms, verdict, changes } = judged;
+            let health = has_health.then(|| monitor.name_health(verdict, changes)).transpose()?;
             let verdict = monitor.name_causes(verdict)?;
-            print(&Line::Verdict { time: seconds(at_ms), sample, verdict })?;
+            print(&Line::Verdict { time: seconds(at_ms), sample, verdict, health })?;
             left -= 1;
         }
         monitor.notice_changes()?;
@@ -136,14 +157,24 @@ impl Monitor {
         })
     }
 
+    fn name(&mut self, feature: u16) -> Result<String> {
+        Ok(match self.feature_names.entry(feature) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(new) => new.insert(self.board.feature_name(feature)?).clone(),
+        })
+    }
+
+    fn name_health(&mut self, verdict: Verdict, changes: Changes) -> Result<NamedHealth> {
+        let change =
+            changes.iter().flatten().map(|it| Ok(format!("{} {it}", self.name(it.feature)?)));
+        let Verdict { trend, warning, state, standstill, .. } = verdict;
+        let change = change.collect::<Result<_>>()?;
+        Ok(NamedHealth { trend: trend.to_f32(), warning, state, standstill, change })
+    }
+
     fn name_causes(&mut self, verdict: Verdict) -> Result<NamedVerdict> {
-        let mut cause = Vec::new();
-        for index in verdict.cause.features() {
-            cause.push(match self.feature_names.entry(index) {
-                Entry::Occupied(known) => known.get().clone(),
-                Entry::Vacant(new) => new.insert(self.board.feature_name(index)?).clone(),
-            });
-        }
+        let cause =
+            verdict.cause.features().map(|index| self.name(index)).collect::<Result<_>>()?;
         let Verdict { score, anomalous: anomaly, alarm, status, .. } = verdict;
         let (decibels, status) = (score.to_decibels(), status.name());
         Ok(NamedVerdict { score: score.to_f32(), anomaly, alarm, cause, status, decibels })
@@ -171,16 +202,20 @@ impl Line {
                     words::duration(end - time)
                 )),
                 worst.score,
-                worst.reason(),
+                worst.reason(&[]),
             ),
-            Self::Verdict { time, verdict, .. } => {
-                let state = match (verdict.alarm, verdict.anomaly) {
-                    (true, _) => "ALARM",
-                    (false, true) => "odd",
-                    (false, false) => "",
+            Self::Verdict { time, verdict, health, .. } => {
+                let state = match health {
+                    _ if verdict.alarm => "ALARM",
+                    Some(health) if health.warning => "WARNING",
+                    _ if verdict.anomaly => "odd",
+                    Some(health) if health.standstill => "standing",
+                    _ => "",
                 };
-                let (score, meter, reason) = (verdict.score, verdict.meter(), verdict.reason());
-                format!("{time:9.1} s {score:9.2} {meter} {state:5}  {reason}").trim_end().into()
+                let trend = health.as_ref().map(|health| format!(" trend {:5.2}", health.trend));
+                let reason = verdict.reason(health.as_ref().map_or(&[], |health| &health.change));
+                let (score, meter) = (verdict.score, verdict.meter() + &trend.unwrap_or_default());
+                format!("{time:9.1} s {score:9.2} {meter} {state:7}  {reason}").trim_end().into()
             }
         }
     }
@@ -193,9 +228,11 @@ impl NamedVerdict {
         (-8..0).map(cell).chain(['|']).chain((0..8).map(cell)).collect()
     }
 
-    fn reason(&self) -> String {
+    /// The status, and the `changes` or else the bare cause.
+    fn reason(&self, changes: &[String]) -> String {
         let status = Some(self.status).filter(|&status| status != "ok");
-        let cause = self.cause.join(" + ").replace(char::is_control, " ");
+        let cause = if changes.is_empty() { &self.cause } else { changes };
+        let cause = cause.join(" + ").replace(char::is_control, " ");
         Vec::from_iter(status.into_iter().chain([&*cause])).join(" ")
     }
 }
@@ -211,14 +248,29 @@ mod tests {
 
     #[test]
     fn a_verdict_reads_well_and_parses_well() {
-        let line = Line::Verdict { time: 12.5, sample: 7, verdict: verdict() };
-        assert_eq!(line.to_text(), "     12.5 s      2.00 ########|##...... ALARM  z RMS + x peak");
+        let line = Line::Verdict { time: 12.5, sample: 7, verdict: verdict(), health: None };
+        assert_eq!(
+            line.to_text(),
+            "     12.5 s      2.00 ########|##...... ALARM    z RMS + x peak"
+        );
         assert_eq!(
             serde_json::to_string(&line).unwrap(),
             r#"{"event":"verdict","time":12.5,"sample":7,"score":2.0,"anomaly":true,"alarm":true,"#
                 .to_owned()
                 + r#""cause":["z RMS","x peak"],"status":"ok"}"#
         );
+    }
+
+    #[test]
+    fn a_warning_shows_the_trend_and_what_has_changed() {
+        let change = vec!["z RMS up 2.1 dB".into()];
+        let health =
+            NamedHealth { trend: 0.75, warning: true, state: Some(1), standstill: false, change };
+        let verdict = NamedVerdict { alarm: false, ..verdict() };
+        let line = Line::Verdict { time: 12.5, sample: 7, verdict, health: Some(health) };
+        assert!(line.to_text().ends_with("|##...... trend  0.75 WARNING  z RMS up 2.1 dB"));
+        let ending = r#""trend":0.75,"warning":true,"state":1,"standstill":false,"change":["z RMS up 2.1 dB"]}"#;
+        assert!(serde_json::to_string(&line).unwrap().ends_with(ending));
     }
 
     #[test]

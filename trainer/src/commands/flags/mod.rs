@@ -4,9 +4,12 @@
 //! declares the flags, and `flags_for!` lets a command flatten the library's struct in its place.
 
 mod alarm;
+mod fields;
 mod fit;
 mod plan;
 mod reading;
+
+pub use fields::Fields;
 
 use crate::calibrate::AlarmOptions;
 use crate::fit::FitOptions;

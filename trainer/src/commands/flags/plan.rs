@@ -1,6 +1,7 @@
 //! The flags for windows and features, and for the device.
 
 use super::{flags_for, values_for};
+use crate::data::Unit;
 use crate::plan::{Cpu, Features, Format, SignalOptions, Target};
 
 #[derive(clap::Args)]
@@ -21,9 +22,18 @@ struct SignalFlags {
     /// Make each band a constant factor wider than the last, for detail at low frequencies
     #[arg(long)]
     log_bands: bool,
+    /// The channels are accelerations in this unit, which adds velocity [default: from the header]
+    #[arg(long, ignore_case = true)]
+    unit: Option<Unit>,
 }
 
-flags_for!(SignalOptions from SignalFlags { window, hop, features, bands, log_bands });
+flags_for!(SignalOptions from SignalFlags { window, hop, features, bands, log_bands, unit });
+
+values_for!(Unit {
+    G: "g" "Standard gravity",
+    MilliG: "mg" "A thousandth of that",
+    Metric: "m/s2" "Metres a second squared",
+});
 
 values_for!(Features {
     Auto: "auto" "Chosen from the data",
@@ -31,6 +41,7 @@ values_for!(Features {
     Stats: "stats" "Level, RMS, peak and kurtosis",
     Spectrum: "spectrum" "The statistics and the energy in frequency bands",
     Mel: "mel" "Mel bands of several successive frames, for sound",
+    Envelope: "envelope" "The statistics, the bands and the envelope's bands, for bearings",
 });
 
 #[derive(clap::Args)]

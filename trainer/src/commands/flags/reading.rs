@@ -31,6 +31,15 @@ struct ReadFlags {
     #[arg(long, value_name = "UNIT")]
     time_unit: Option<TimeUnit>,
 
+    /// The files, and the stretches between pauses in a file, are successive snapshots of one
+    /// machine: a pause is no fault, and the alarm and the trend carry on across it
+    #[arg(long)]
+    bursts: bool,
+
+    /// The time from one file's start to the next, such as 10min, for bursts that have no dates
+    #[arg(long, value_name = "TIME", requires = "bursts", value_parser = seconds)]
+    every: Option<f64>,
+
     /// What separates values: one character, `tab` or `space`
     #[arg(long, value_name = "CHAR", value_parser = delimiter)]
     delimiter: Option<u8>,
@@ -40,7 +49,7 @@ struct ReadFlags {
     decimal: Option<u8>,
 }
 
-flags_for!(ReadOptions from ReadFlags { rate, columns, label, axes, time, time_unit, delimiter, decimal });
+flags_for!(ReadOptions from ReadFlags { rate, columns, label, axes, time, time_unit, bursts, every, delimiter, decimal });
 
 #[derive(clap::Args)]
 struct GuardFlags {
@@ -64,6 +73,11 @@ values_for!(TimeUnit {
 fn rate(text: &str) -> Result<f32, &'static str> {
     let rate = text.parse().ok().filter(|hz: &f32| hz.is_normal() && *hz > 0.0);
     rate.ok_or("expected a number above zero, such as 400 or 0.5")
+}
+
+fn seconds(text: &str) -> Result<f64, &'static str> {
+    let seconds = text.parse().ok().map(|time: jiff::SignedDuration| time.as_secs_f64());
+    seconds.filter(|&seconds| seconds > 0.0).ok_or("expected a time such as 30s, 10min or 24h")
 }
 
 fn delimiter(text: &str) -> Result<u8, &'static str> {

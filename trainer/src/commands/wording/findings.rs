@@ -46,6 +46,7 @@ pub fn label(finding: &Finding) -> &'static str {
         Finding::NegativeElbo(_) => "negative ELBO",
         Finding::ImportedInput { .. } => "input",
         Finding::Drift(_) => "drift",
+        Finding::RunningIn => "running in",
         Finding::ReconstructionError { .. } => "error",
         Finding::RecordingsDiffer(_) => "recordings",
     }
@@ -113,6 +114,10 @@ impl Display for Finding {
                 };
                 write!(f, "the network takes the readings {units}{order}")
             }
+            Self::RunningIn => f.write_str(
+                "the machine grew quieter in training and may go on, so only rises and steep falls \
+                 count; train again once it has settled",
+            ),
             Self::Drift(ref names) => write!(f, "less weight for {}, which drifted", list(names)),
             Self::ReconstructionError { float, integer } => {
                 // Seven decimals are all that `f32` arithmetic gives.

@@ -1,11 +1,11 @@
 //! What is in a model, in plain words.
 
 use misfit_core::internals::Contents;
-use misfit_core::internals::features::{BandShape, Frames, Statistics};
+use misfit_core::internals::features::{BandShape, Block, Feature, Frames, Statistics};
 
 use super::Line;
-use crate::calibrate::{AlarmRate, Timing};
-use crate::model::ModelFile;
+use crate::calibrate::{AlarmRate, Pace};
+use crate::model::{self, ModelFile};
 use crate::words;
 
 /// To say that there are fewer false alarms a day than some number helps only up to this one.
@@ -41,6 +41,7 @@ pub fn describe(file: &ModelFile) -> Vec<Line> {
         ("model", format!("{kind}, {widths}")),
         ("threshold", threshold),
         ("alarm", alarm(file)),
+        ("warning", warning(file)),
         ("flash", format!("{} bytes", file.bytes().len())),
         ("RAM", format!("{} bytes", model.ram_bytes())),
     ]
@@ -74,7 +75,8 @@ fn features(contents: &Contents) -> String {
     let chosen = all.into_iter().filter(|&(statistic, _)| statistics.contains(statistic));
     let mut parts = Vec::from_iter(chosen.map(|(_, name)| name.to_owned()));
     if let Some(spectrum) = spectrum {
-        let count = contents.recipe.features_per_channel(contents.sampling.window) - parts.len();
+        let features = model::features(contents).into_iter();
+        let count = features.filter(|it| matches!(it, (0, Feature::Band { .. }))).count();
         let shape = if spectrum.shape == BandShape::Triangular { "mel" } else { "frequency" };
         let stacked = if spectrum.frames == Frames::Stacked {
             ", counted over successive frames"
@@ -83,13 +85,42 @@ fn features(contents: &Contents) -> String {
         };
         parts.push(format!("{count} {shape} bands{stacked}"));
     }
+    let rate_hz = contents.sampling.rate_hz.unwrap_or(1.0);
+    parts.extend(contents.recipe.blocks.iter().filter_map(|block| match block {
+        Block::Velocity(velocity) => {
+            let [low, high] = velocity.band_hz(rate_hz).map(|hz| words::number(hz.into()));
+            Some(format!("velocity from {low} to {high} Hz"))
+        }
+        Block::Envelope(it) => {
+            Some(format!("{} bands of the envelope", it.spectrum().band_count()))
+        }
+        _ => None,
+    }));
     format!("each channel's {}", parts.join(", "))
+}
+
+fn warning(file: &ModelFile) -> String {
+    let (contents, is_bursts) = (file.contents(), file.notes().pace != Pace::Continuous);
+    let (rule, windows) = (contents.trend, 1u32 << contents.trend.span_log2.min(31));
+    let time = file.timing().seconds().map(|seconds| words::duration(seconds * f64::from(windows)));
+    let time = time.map(|time| format!(" ({time}{})", if is_bursts { " of bursts" } else { "" }));
+    let [level, typical] =
+        [rule.level, contents.typical].map(|it| words::number(it.to_f32().into()));
+    let standing =
+        Vec::from_iter((0..u8::MAX).filter(|&it| rule.is_standstill(it)).map(|it| it.to_string()));
+    let standing = (!standing.is_empty())
+        .then(|| format!("; it holds in state {}, standstill", words::list(&standing)));
+    format!(
+        "when the trend of about {windows} windows{} passes {level}, where {typical} is typical{}",
+        time.unwrap_or_default(),
+        standing.unwrap_or_default()
+    )
 }
 
 fn alarm(file: &ModelFile) -> String {
     let (rule, notes) = (file.contents().alarm, file.notes());
     let (share, calibration) = (notes.threshold.false_alarms, &notes.threshold.calibration);
-    let timing = Timing::of(&file.model());
+    let timing = file.timing();
     if rule.span == 1 && timing.seconds().is_none() {
         return "whenever a window is anomalous".into();
     }

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use crate::findings::{Detail, Irregularity, Occurrence, Place, ReadProblem, Warning};
-use crate::words::{count, list, number, percent, rough, rough_duration};
+use crate::words::{count, duration, list, number, percent, rough, rough_duration};
 
 impl Display for Warning {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
@@ -94,6 +94,19 @@ impl Display for Warning {
                 "{} of the windows were anomalous, so the new threshold may hide faults; if they \
                  are normal, use `misfit adapt` or train again",
                 percent(*share)
+            ),
+            Self::RegularPauses(seconds) => write!(
+                f,
+                "the data comes in bursts, one every {}, and each pause will count as lost samples \
+                 or a fresh start; give --bursts, here and when scoring",
+                duration(*seconds)
+            ),
+            Self::FilesTooShort { files, needed } => write!(
+                f,
+                "the alarm needs {needed} anomalous windows, so it cannot come on within {} of these; \
+                 if they are snapshots of one machine give --bursts, or else record for longer or \
+                 lower --alarm",
+                count(*files, "file")
             ),
             Self::StillAnomalous(share) => write!(
                 f,

@@ -1,13 +1,15 @@
 //! Chooses the window and the features.
 
 mod bands;
+mod machine;
 
 use anyhow::{Result, ensure};
 use bands::{Bands, LONGEST_FRAME};
+use machine::{ENVELOPE_LEAST_HZ, EnvelopeBands};
 use misfit_core::internals::List;
 use misfit_core::internals::features::{Block, MIN_FRAME, Recipe, Spectrum, Statistics};
 
-use super::options::{Features, SignalOptions};
+use super::options::{Features, Format, SignalOptions};
 use super::summary::ChannelSummary;
 use crate::data::Dataset;
 
@@ -40,8 +42,8 @@ pub struct FeatureChoice {
     blocks: Vec<u8>,
 }
 
-/// The statistics and then the bands or, with neither, the samples themselves.
-fn blocks(statistics: Statistics, bands: Option<&Bands>) -> Vec<u8> {
+/// The statistics, the bands and what is `added` or, with neither of the first, the samples themselves.
+fn blocks(statistics: Statistics, bands: Option<&Bands>, added: [Option<Block>; 2]) -> Vec<u8> {
     let mut blocks = Vec::new();
     if statistics != Statistics::NONE {
         blocks.push(Block::Statistics(statistics));
@@ -49,6 +51,8 @@ fn blocks(statistics: Statistics, bands: Option<&Bands>) -> Vec<u8> {
     blocks.extend(bands.map(Bands::block));
     if blocks.is_empty() {
         blocks.push(Block::Samples);
+    } else {
+        blocks.extend(added.into_iter().flatten());
     }
     List::emit(&blocks)
 }
@@ -84,6 +88,7 @@ pub fn candidates(
     dataset: &Dataset,
     summaries: &[ChannelSummary],
     options: &SignalOptions,
+    format: Format,
 ) -> Result<Vec<FeatureChoice>> {
     ensure!(
         options.window != Some(0) && options.hop != Some(0) && options.bands != Some(0),
@@ -91,9 +96,10 @@ pub fn candidates(
     );
     let layout = &dataset.layout;
     let summarised = !matches!(options.features, Features::Auto | Features::Raw);
-    let wants_bands = matches!(options.features, Features::Spectrum | Features::Mel)
-        || options.bands.is_some()
-        || options.log_bands;
+    let wants_bands =
+        matches!(options.features, Features::Spectrum | Features::Mel | Features::Envelope)
+            || options.bands.is_some()
+            || options.log_bands;
     ensure!(
         !(wants_bands && matches!(options.features, Features::Raw | Features::Stats)),
         "these --features have no bands; drop --bands and --log-bands, or use --features spectrum"
@@ -106,7 +112,7 @@ pub fn candidates(
         || wants_bands;
     let is_slow = layout.rate_hz.is_some_and(|hz| hz < SLOW_HZ);
     let jumps = summaries.iter().any(|summary| summary.jumps >= RECURRING_JUMPS);
-    let chooser = Chooser { dataset, options, is_signal, is_slow, wants_bands, jumps };
+    let chooser = Chooser { dataset, options, format, is_signal, is_slow, wants_bands, jumps };
 
     let stated =
         options.window.or(layout.example_len.map(|len| len.try_into().unwrap_or(u16::MAX)));
@@ -126,6 +132,11 @@ pub fn candidates(
         !wants_bands || windows[0] >= MIN_FRAME,
         "frequency bands need a window of {MIN_FRAME} samples or more; raise --window, or use \
          --features stats"
+    );
+    ensure!(
+        options.features != Features::Envelope || chooser.envelope(windows[0], 0).is_some(),
+        "an envelope needs a rate of {ENVELOPE_LEAST_HZ} Hz or more, a window of 16 ms or more and \
+         format version 2; use --features spectrum"
     );
     // Shorter windows are tried before fewer bands. Four halvings take the most bands, 32, to none.
     let each_size = |halvings| windows.iter().map(move |&window| (window, halvings));
@@ -154,6 +165,7 @@ fn slow_window(dataset: &Dataset, summaries: &[ChannelSummary]) -> u16 {
 struct Chooser<'a> {
     dataset: &'a Dataset,
     options: &'a SignalOptions,
+    format: Format,
     is_signal: bool,
     is_slow: bool,
     wants_bands: bool,
@@ -182,6 +194,9 @@ impl Chooser<'_> {
             ..=14_000.0 => 1024,
             _ => LONGEST_FRAME,
         };
+        window = self.lengthened_for_velocity(window);
+        // A burst with no room for two windows is one.
+        window = self.burst_len().filter(|&len| len / 2 < window).unwrap_or(window);
         // Short captures of equal length are used whole.
         window = window.min(self.dataset.typical_stretch().try_into().unwrap_or(u16::MAX));
         let halves = |window: &u16| Some(window / 2).filter(|&half| half >= SHORTEST_WINDOW);
@@ -196,7 +211,7 @@ impl Chooser<'_> {
 
     fn hop(&self, window: u16) -> u32 {
         let default = if self.is_slow && window <= SLOW_WINDOW { 1 } else { window.div_ceil(2) };
-        self.options.hop.unwrap_or(default.into())
+        self.options.hop.unwrap_or(self.hop_in_burst(window).unwrap_or(default).into())
     }
 
     /// The front end for `window`, with half as many bands for each of the `halvings`.
@@ -211,13 +226,15 @@ impl Chooser<'_> {
             _ if self.is_slow && window < SHORTEST_RMS && !self.jumps => (Statistics::LEVEL, None),
             _ => (Statistics::LEVEL | Statistics::RMS, None),
         };
+        let envelope = self.envelope(window, halvings);
+        let added = [self.velocity(window), envelope.as_ref().map(EnvelopeBands::block)];
         let Self { is_signal, is_slow, .. } = *self;
         FeatureChoice {
             is_signal,
             is_slow,
             window,
             hop: self.hop(window),
-            blocks: blocks(statistics, bands.as_ref()),
+            blocks: blocks(statistics, bands.as_ref(), added),
         }
     }
 }

@@ -1,0 +1,55 @@
+//! `misfit features`.
+
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use misfit_core::Status;
+
+use super::{Data, print_warnings};
+use crate::model::ModelFile;
+use crate::output::csv_text;
+use crate::stream;
+
+/// Print each window's measured features with their units, as CSV
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  misfit features pump.misfit today.csv > features.csv")]
+pub struct Args {
+    /// The model file
+    model: PathBuf,
+    #[command(flatten)]
+    data: Data,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let file = ModelFile::load(&args.model)?;
+    let (model, sources) = (file.model(), args.data.sources()?);
+    let titles = file.feature_titles().into_iter().map(|title| csv_text(&title));
+    // Held back, so that a command that fails at once prints only its error.
+    let mut header = Some(format!("file,row,time,{}\n", Vec::from_iter(titles).join(",")));
+    let mut out = BufWriter::new(io::stdout().lock());
+    let mut values = vec![0.0; model.feature_count()];
+
+    let read = &args.data.read;
+    stream::detect(
+        &model,
+        &sources,
+        read,
+        &mut print_warnings,
+        |source, row, verdict, detector| {
+            // A gap has no window, and one with a missing reading has no true features.
+            if verdict.is_none_or(|verdict| matches!(verdict.status, Status::Gap | Status::Invalid))
+            {
+                return Ok(());
+            }
+            detector.measured(&mut values)?;
+            let (name, time) = (csv_text(&sources[source].name), row.stamp.map(stream::time_text));
+            write!(out, "{}", header.take().unwrap_or_default())?;
+            write!(out, "{name},{},{}", row.index, time.unwrap_or_default())?;
+            values.iter().try_for_each(|value| write!(out, ",{value}"))?;
+            Ok(writeln!(out)?)
+        },
+    )?;
+    write!(out, "{}", header.unwrap_or_default())?;
+    Ok(out.flush()?)
+}

@@ -1,0 +1,34 @@
+//! The flag that chooses the columns of verdicts.
+
+use super::values_for;
+use crate::stream::Field;
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Output")]
+pub struct Fields {
+    /// The columns to print [default: file,row,score,anomaly,alarm,cause,status]
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    fields: Vec<Field>,
+}
+
+impl Fields {
+    pub fn chosen(&self) -> &[Field] {
+        if self.fields.is_empty() { &Field::USUAL } else { &self.fields }
+    }
+}
+
+values_for!(Field {
+    File: "file" "The file's name",
+    Row: "row" "The window's last row, from 0",
+    Time: "time" "That row's time, by the input's own clock",
+    Score: "score" "How badly the window fits; the threshold is 1",
+    Anomaly: "anomaly" "1 if the score is over the threshold",
+    Alarm: "alarm" "1 if enough recent windows were",
+    Cause: "cause" "The features behind that",
+    Status: "status" "`ok`, or a fault of the sensor",
+    Trend: "trend" "The score of late, which a knock does not move",
+    Warning: "warning" "1 if the trend shows a lasting change",
+    State: "state" "The learned state that the window is most like, from 0",
+    Standstill: "standstill" "1 if that state is the machine standing still",
+    Change: "change" "The cause of an anomaly or a warning, with its direction and size",
+});

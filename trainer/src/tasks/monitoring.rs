@@ -1,0 +1,87 @@
+//! What training settles about watching a machine over time: the trend's rule, and the pace of bursts.
+
+use misfit_core::internals::features::Feature;
+use misfit_core::internals::{AlarmRule, Contents, Sampling, TrendRule};
+
+use crate::calibrate::standstill::{self, Sound};
+use crate::calibrate::{Pace, Threshold, Timing, trend};
+use crate::data::{Dataset, regular_period};
+use crate::findings::Warning;
+use crate::model;
+
+/// How often verdicts come, by the dataset's own clock.
+pub fn pace(dataset: &Dataset, sampling: &Sampling) -> Pace {
+    if !dataset.is_bursts {
+        return Pace::Continuous;
+    }
+    let (bursts, windows) = (dataset.stretch_times(), windows_in(dataset, sampling).sum::<usize>());
+    let span = bursts.last().zip(bursts.first()).map(|(last, first)| last[0] - first[0]);
+    let span = span.filter(|&span| span > 0.0 && bursts.array_windows().all(|[a, b]| a[0] < b[0]));
+    let period = span.map(|span| span / (bursts.len() - 1) as f64);
+    Pace::Bursts(period.map(|period| (period * bursts.len() as f64 / windows as f64) as f32))
+}
+
+/// The rule for a model with these `contents`, given its `unseen` scores in the order of time.
+pub fn trend_rule(
+    dataset: &Dataset,
+    contents: &Contents,
+    unseen: &[f64],
+    threshold: &Threshold,
+    is_running_in: bool,
+) -> TrendRule {
+    let in_a_row = windows_in(dataset, &contents.sampling).max().unwrap_or(0);
+    let a_second = Timing::new(&contents.sampling, Pace::Continuous).seconds().map(f64::recip);
+    let span_log2 = trend::span_log2(unseen.len(), in_a_row, a_second);
+    let rule =
+        TrendRule { span_log2, standstill: standstill::mask(&sounds(contents)), ..contents.trend };
+    trend::calibrated(rule, unseen.iter().copied(), threshold, is_running_in)
+}
+
+/// How each state sounds, if the model measures loudness.
+fn sounds(contents: &Contents) -> Vec<Sound> {
+    let features = model::features(contents);
+    let sound = |state| {
+        let densities = vec![Vec::new(); contents.sampling.channel_count.into()];
+        let (mut powers, mut sound) = ([0.0; 3], Sound { densities, ..Sound::default() });
+        for (&(channel, feature), range) in
+            features.iter().zip(model::normal_ranges(contents, Some(state)))
+        {
+            match feature {
+                Feature::Rms => {
+                    powers.iter_mut().zip(range).for_each(|(sum, db)| *sum += 10f32.powf(db / 10.0))
+                }
+                Feature::Band { low, high, .. } => {
+                    sound.densities[channel]
+                        .push(range[1] - 10.0 * f32::from((high - low).max(1)).log10());
+                }
+                _ => {}
+            }
+        }
+        (powers[1] > 0.0)
+            .then(|| Sound { loudness: powers.map(|power| 10.0 * power.log10()), ..sound })
+    };
+    (0..model::states(contents).count() as u8).map_while(sound).collect()
+}
+
+/// Warnings if the dataset looks like bursts, but was not read as such.
+pub fn unnoticed_bursts(dataset: &Dataset, sampling: &Sampling, rule: AlarmRule) -> Vec<Warning> {
+    if dataset.is_bursts || sampling.window == 1 {
+        return Vec::new();
+    }
+    let mut by_source = vec![0; dataset.sources.len()];
+    for (stretch, windows) in dataset.stretches.iter().zip(windows_in(dataset, sampling)) {
+        by_source[stretch.source] += windows;
+    }
+    let short = by_source.iter().filter(|&&windows| windows < rule.needed.into()).count();
+    let cannot_fire = Warning::FilesTooShort { files: short, needed: rule.needed };
+    let cannot_fire = (2 * short > by_source.len()).then_some(cannot_fire);
+    let pauses = regular_period(&dataset.stretch_times()).map(Warning::RegularPauses);
+    pauses.into_iter().chain(cannot_fire).collect()
+}
+
+/// The windows that each stretch gives.
+fn windows_in(dataset: &Dataset, sampling: &Sampling) -> impl Iterator<Item = usize> {
+    let (window, hop) = (usize::from(sampling.window), sampling.hop as usize);
+    let count = move |rows: usize| rows.checked_sub(window).map_or(0, |spare| spare / hop + 1);
+    dataset.stretches.iter().map(move |stretch| count(stretch.rows.len()))
+}
