@@ -10,6 +10,13 @@ pub trait Board {
     /// The time since reset.
     fn now_ms(&mut self) -> u64;
 
+    /// The same in microseconds, on a board whose processor and sensor keep real time, as an
+    /// emulator's do not. With it, the board refuses a model that it cannot keep up with, and
+    /// checks its sensor's rate.
+    fn now_us(&mut self) -> Option<u64> {
+        None
+    }
+
     /// Called on every pass of the main loop. The longest pass checks a model's signature.
     fn feed_watchdog(&mut self) {}
 

@@ -8,7 +8,7 @@
 //! | --- | --- | --- |
 //! | `app` | the main loop, and the answer to each request | the rest, embedded-io |
 //! | [`sensor`] | the [`Sensor`] trait and its implementations | embedded-hal |
-//! | `store` | records that survive a power cut: models and baselines | embedded-storage |
+//! | `store` | records that survive a power cut: models, baselines and alarms | embedded-storage |
 //! | `board` | the [`Board`] trait: clock, sleep, lights and buttons | |
 //! | `panel` | an LED matrix, an alarm pin and two buttons | embedded-hal |
 //! | `regions` | the flash and RAM that a linker script sets aside | feature `cortex-m` |
@@ -37,7 +37,7 @@ pub mod regions;
 pub mod sensor;
 mod store;
 
-pub use app::{Hardware, run};
+pub use app::{Hardware, run, run_keeping_alarms};
 pub use board::{Board, Button, Condition};
 pub use panel::Panel;
 pub use sensor::Sensor;

@@ -16,6 +16,8 @@ pub struct Panel<O, I> {
     columns: [O; 5],
     alarm: O,
     buttons: [(I, Press); 2],
+    /// The row that [`Self::scan`] lit last.
+    row: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -32,13 +34,24 @@ impl<O: OutputPin, I: InputPin> Panel<O, I> {
     pub fn new(rows: [O; 5], columns: [O; 5], alarm: O, learn: I, forget: I) -> Self {
         // A button that is down from the start may be stuck, so it first has to come up.
         let buttons = [(learn, Press::Stuck), (forget, Press::Stuck)];
-        Self { rows, columns, alarm, buttons }
+        Self { rows, columns, alarm, buttons, row: 0 }
     }
 
-    /// Sets the lights and the alarm pin.
+    /// Sets the lights and the alarm pin. The picture stays with no further call, but its LEDs
+    /// share their pins' current, so the more it has the dimmer each is.
     pub fn show(&mut self, condition: Condition) {
-        // Each picture is whole rows crossed with whole columns. It needs no scanning, so it
-        // stays lit while the processor sleeps.
+        self.light(condition, 0b11111);
+    }
+
+    /// Like [`Self::show`], but lights one row, the next at each call. Called every 3 ms, it makes
+    /// a steady picture in which every row has the same time.
+    pub fn scan(&mut self, condition: Condition) {
+        self.row = (self.row + 1) % self.rows.len();
+        self.light(condition, 1 << self.row);
+    }
+
+    fn light(&mut self, condition: Condition, lit_rows: u8) {
+        // Each picture is whole rows crossed with whole columns, so that it can be shown at once.
         let (rows, columns) = match condition {
             Condition::Idle => (0b00100, 0b00100),
             Condition::Watching(score) => (0b10000, (1 << level(score)) - 1),
@@ -46,7 +59,9 @@ impl<O: OutputPin, I: InputPin> Panel<O, I> {
             Condition::Alarm => (0b11111, 0b11111),
             Condition::Fault => (0b10001, 0b10001),
         };
-        // A pin that fails leaves no other way to say so.
+        let rows = rows & lit_rows;
+        // A pin that fails leaves no other way to say so. The old row goes dark before the next.
+        self.rows.iter_mut().for_each(|row| _ = row.set_low());
         for (index, (row, column)) in self.rows.iter_mut().zip(&mut self.columns).enumerate() {
             _ = row.set_state((rows >> index & 1 == 1).into());
             _ = column.set_state((columns >> index & 1 == 0).into());

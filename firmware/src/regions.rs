@@ -18,6 +18,8 @@ unsafe extern "C" {
     static _misfit_baselines_end: u8;
     static _misfit_models: u8;
     static _misfit_models_end: u8;
+    static _misfit_alarms: u8;
+    static _misfit_alarms_end: u8;
     static _misfit_work: u8;
     static _misfit_work_end: u8;
 }
@@ -56,6 +58,15 @@ impl<'a, F: NorFlash> Regions<'a, F> {
             baselines: pair(&raw const _misfit_baselines, &raw const _misfit_baselines_end),
             memory,
         })
+    }
+
+    /// The region for alarms, the first time that it is called. Only a program that calls this
+    /// needs `_misfit_alarms` and `_misfit_alarms_end` in its memory map.
+    pub fn take_alarms(&self) -> Option<Region<'a, F>> {
+        cortex_m::singleton!(: () = ())?;
+        let start = (&raw const _misfit_alarms) as usize;
+        let len = (&raw const _misfit_alarms_end) as usize - start;
+        Some(Region { flash: self.models[0].flash, start, len })
     }
 }
 

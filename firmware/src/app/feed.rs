@@ -25,7 +25,7 @@ impl Feed {
     }
 }
 
-impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, B, P, S, F> {
+impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, '_, B, P, S, F> {
     /// Scores whole samples of counts, by the same block call as a sensor's.
     pub(super) fn feed_counts(&mut self, mut counts: &[i32]) -> Result<(), Refusal> {
         let Self { device, running, feed, .. } = self;

@@ -79,7 +79,10 @@ impl<P: Read + ReadReady + Write> Link<P> {
                 None => {}
                 Some(Ok(frame)) => return Some(frame),
                 Some(Err(error)) => {
-                    count(&mut counters.bad_frames);
+                    // A later host may ask for what this firmware lacks, and that is no fault.
+                    if !matches!(error, FrameError::UnknownMessage { .. }) {
+                        count(&mut counters.bad_frames);
+                    }
                     match error {
                         FrameError::UnknownVersion { .. } => self.send(&Message::Hello, counters),
                         FrameError::UnknownMessage { sequence: to } => {

@@ -1,15 +1,14 @@
 //! The answer to each of the host's requests.
 
-use core::fmt::Write as _;
-
 use embedded_io::{Read, ReadReady, Write};
-use heapless::String;
-use misfit_core::link::{BoardStatus, Mark, Message, Refusal, Reply, Request, Topic};
+use misfit_core::link::{BoardStatus, Mark, Message, Offer, Refusal, Reply, Request, Topic};
 
-use super::{App, running_model::RunningModel, sampler::Sampler, validate::authenticate};
+use super::App;
+use super::running_model::{RunningModel, feature_name};
+use super::validate::{UPDATE_SHARE, authenticate};
 use crate::{Board, Sensor, Slot};
 
-impl<'a, B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'a, B, P, S, F> {
+impl<'a, B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'a, '_, B, P, S, F> {
     /// Answers at most one request, and tells whether any bytes had come.
     pub(super) fn serve(&mut self) -> bool {
         let heard = self.device.link.fill(&mut self.device.counters);
@@ -21,24 +20,22 @@ impl<'a, B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'a, B, P
     }
 
     fn answer(&mut self, request: &Request) -> Result<Reply, Refusal> {
-        let offer = self.device.sampler.as_ref().map(Sampler::offer).ok_or(Refusal::Unsupported);
         match *request {
-            Request::Status => return Ok(Reply::Status(self.status())),
-            Request::Offer => return Ok(Reply::Offer(offer?.clone())),
+            Request::Status => return Ok(Reply::Status(self.status().as_released())),
+            Request::ExactStatus => return Ok(Reply::Status(self.status())),
+            Request::Offer => return self.offer_of(0).map(Reply::Offer),
+            Request::OfferOf(sensor) => return self.offer_of(sensor).map(Reply::Offer),
+            Request::Evidence { number, offset } => {
+                let log = self.device.log.as_ref().ok_or(Refusal::Unsupported)?;
+                return Ok(Reply::Evidence(log.read(number, offset)));
+            }
             Request::Alarm(number) => {
                 return Ok(Reply::Alarm(self.running()?.alarms.since(number)));
             }
             Request::FeatureName(index) => {
-                let mut name = String::new();
-                _ = write!(name, "{}", self.running()?.model.feature_name(index));
-                return Ok(Reply::Name(name));
+                return Ok(Reply::Name(feature_name(self.running()?.model, index)));
             }
-            Request::Listen(topic) => {
-                if let Topic::Samples(settings) = topic {
-                    offer?.get(settings).ok_or(Refusal::Unsupported)?;
-                }
-                self.device.link.listen(topic, self.device.board.now_ms());
-            }
+            Request::Listen(topic) => self.listen(topic)?,
             Request::Begin { len } => match self.update.begin(len as usize) {
                 Err(why @ Refusal::TooLarge { .. }) => return Err(self.device.refuse(why)),
                 result => self.device.after_flash_use(result)?,
@@ -53,7 +50,7 @@ impl<'a, B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'a, B, P
                 self.device.after_flash_use(result)?;
             }
             // The rest would mix with a sensor's samples.
-            _ if offer.is_ok() => return Err(Refusal::Unsupported),
+            _ if self.device.sampler.is_some() => return Err(Refusal::Unsupported),
             Request::Feed(ref values) => self.feed_floats(values)?,
             Request::FeedCounts(ref counts) => self.feed_counts(counts)?,
             Request::Mark(Mark::Gap) => self.running()?.detector.gap(),
@@ -67,6 +64,24 @@ impl<'a, B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'a, B, P
         Ok(Reply::Done)
     }
 
+    fn offer_of(&self, sensor: u8) -> Result<Offer, Refusal> {
+        let offer = self.device.sampler.as_ref().and_then(|sampler| sampler.offer_of(sensor));
+        offer.ok_or(Refusal::Unsupported)
+    }
+
+    fn listen(&mut self, topic: Topic) -> Result<(), Refusal> {
+        if let Some(input) = super::recorded_input(topic) {
+            self.offer_of(input.sensor)?.get(input.settings).ok_or(Refusal::Unsupported)?;
+        }
+        let now_ms = self.device.board.now_ms();
+        // A recording holds nothing from before it was asked for.
+        if matches!(topic, Topic::Bursts { .. }) && topic != self.device.link.topic(now_ms) {
+            self.release_scratch();
+        }
+        self.device.link.listen(topic, now_ms);
+        Ok(())
+    }
+
     fn running(&mut self) -> Result<&mut RunningModel<'a, F>, Refusal> {
         self.running.as_mut().map_err(|why| *why)
     }
@@ -78,13 +93,14 @@ impl<'a, B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'a, B, P
             board: B::NAME.try_into().unwrap_or_default(),
             uptime_ms: self.device.board.now_ms(),
             model: self.running().map(|running| running.status()),
-            sensor_fault: self.device.sampler.as_ref().and_then(Sampler::fault),
+            sensor_fault: self.sensor_fault(),
             needs_signature: self.device.board.key().is_some(),
             counters: self.device.counters,
         }
     }
 
     fn commit(&mut self, id: u32, signature: Option<[[u8; 32]; 2]>) -> Result<(), Refusal> {
+        self.release_scratch();
         let Ok(file) = self.update.received() else {
             // The host repeats a commit whose reply was lost.
             let done = self.running.as_ref().is_ok_and(|running| running.model.id() == id);
@@ -93,8 +109,8 @@ impl<'a, B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'a, B, P
         let device = &mut *self.device;
         let checked = (device.board.key())
             .map_or(Ok(()), |key| authenticate(file, key, signature))
-            .and_then(|()| device.limits(self.scratch).check(file))
-            .and_then(|(model, _)| if model.id() == id { Ok(()) } else { Err(Refusal::Damaged) })
+            .and_then(|()| device.try_out(file, self.scratch, UPDATE_SHARE))
+            .and_then(|model| if model.id() == id { Ok(()) } else { Err(Refusal::Damaged) })
             .map_err(|why| device.refuse(why));
         device.after_flash_use(checked.and_then(|()| self.update.seal()))?;
         self.replaced = true;

@@ -1,13 +1,14 @@
 //! A model at work: its detector, its baseline in flash and its alarms.
 
-use heapless::Vec;
+use core::fmt::Write;
+
+use heapless::{String, Vec};
 use misfit_core::internals::{Stage, baseline_in_use, contents, push_wired_profiled};
-use misfit_core::link::{
-    Baseline, MAX_CHANNELS, Message, Offer, Refusal, Running, Seam, Settings, Topic, Wiring,
-};
+use misfit_core::link::{Baseline, MAX_CHANNELS, Message, Refusal, Running, Seam, Topic};
 use misfit_core::{Detector, Model, Verdict};
 
-use super::{alarms::Alarms, sampler::Batch};
+use super::alarms::Alarms;
+use super::sampler::{Batch, Input, Source};
 use crate::Condition;
 use crate::store::{self, Slot};
 
@@ -19,29 +20,27 @@ pub struct RunningModel<'a, F> {
     pub alarms: Alarms,
     /// Where the model's channels lie in a sample of counts. None if it can take only floats.
     count_channels: Option<Channels>,
-    wiring: Option<&'a Wiring>,
+    source: Option<&'a Source>,
     baselines: &'a mut [F; 2],
     baseline: Baseline,
     last: Option<Verdict>,
 }
 
 impl<'a, F: Slot> RunningModel<'a, F> {
-    /// `sensor` is how the model is wired and to what, on a board that has one.
+    /// There is no `source` on a board without a sensor.
     pub fn new(
         model: &'a Model<'a>,
-        sensor: Option<(&'a Wiring, &Offer)>,
+        source: Option<&'a Source>,
         memory: &'a mut [u8],
         baselines: &'a mut [F; 2],
     ) -> Result<Self, Refusal> {
         let mut detector = measuring_detector(model, memory)?;
-        let count_channels = match sensor {
-            Some((wiring, offer)) => {
-                let (_, range) = offer.get(wiring.settings).ok_or(Refusal::Range)?;
-                detector.set_range(range).is_ok().then(|| wiring.channels.clone())
+        let count_channels = match source {
+            Some(Source { wiring, range, .. }) => {
+                detector.set_range(*range).is_ok().then(|| wiring.channels.clone())
             }
             None => count_in_steps(&mut detector, model),
         };
-        let wiring = sensor.map(|(wiring, _)| wiring);
         let (stored, _) = store::open(baselines, |_| true);
         let restored = stored.is_some_and(|stored| detector.restore(stored).is_ok());
         let baseline = if restored { Baseline::Learned } else { Baseline::Trained };
@@ -52,7 +51,7 @@ impl<'a, F: Slot> RunningModel<'a, F> {
             detector,
             alarms,
             count_channels,
-            wiring,
+            source,
             baselines,
             baseline,
             last: None,
@@ -63,13 +62,14 @@ impl<'a, F: Slot> RunningModel<'a, F> {
         self.count_channels.is_some()
     }
 
-    pub fn settings(&self) -> Option<Settings> {
-        self.wiring.map(|wiring| wiring.settings)
+    pub fn input(&self) -> Option<Input> {
+        self.source.map(|source| source.input)
     }
 
     pub fn status(&mut self) -> Running {
         let (_, gain) = baseline_in_use(&mut self.detector);
-        Running { id: self.model.id(), settings: self.settings(), baseline: self.baseline, gain }
+        let settings = self.input().filter(|input| input.sensor == 0).map(|input| input.settings);
+        Running { id: self.model.id(), settings, baseline: self.baseline, gain }
     }
 
     pub fn condition(&self) -> Condition {
@@ -83,9 +83,9 @@ impl<'a, F: Slot> RunningModel<'a, F> {
         }
     }
 
-    /// Scores a sensor's samples, and calls `report` with each verdict if the `topic` wants them.
+    /// Scores a sensor's samples, and calls `report` with each verdict and its sample's index.
     /// The verdicts equal those of `misfit score` on a capture of the same samples.
-    pub fn push_batch(&mut self, batch: &Batch, topic: Topic, mut report: impl FnMut(&Message)) {
+    pub fn push_batch(&mut self, batch: &Batch, mut report: impl FnMut(&mut Self, u64, Verdict)) {
         match batch.samples.seam {
             // The board's own work on flash is no reason for an alarm.
             _ if batch.lost_to_flash => self.detector.restart(),
@@ -100,9 +100,7 @@ impl<'a, F: Slot> RunningModel<'a, F> {
             self.push_as_floats(&mut counts, batch, &mut next_index)
         } {
             self.record(verdict, batch.samples.at_ms);
-            if matches!(topic, Topic::Verdicts | Topic::Details) {
-                report(&self.message(topic, index, batch.samples.at_ms, verdict));
-            }
+            report(self, index, verdict);
         }
     }
 
@@ -134,7 +132,7 @@ impl<'a, F: Slot> RunningModel<'a, F> {
         loop {
             let sample = counts.split_off(..batch.channels)?;
             let mut readings = Vec::<f32, MAX_CHANNELS>::new();
-            for &channel in &self.wiring?.channels {
+            for &channel in &self.source?.wiring.channels {
                 readings.push(batch.range.value(*sample.get(usize::from(channel))?)).ok()?;
             }
             *next_index += 1;
@@ -205,6 +203,13 @@ fn measuring_detector<'a>(
         detector.keep_measured(room)?;
     }
     Ok(detector)
+}
+
+/// The name of a feature, cut short if it is long.
+pub fn feature_name(model: &Model, index: u16) -> String<64> {
+    let mut name = String::new();
+    _ = write!(name, "{}", model.feature_name(index));
+    name
 }
 
 /// Has a count stand for one step of its channel, as the host's do, if a sensor could have that

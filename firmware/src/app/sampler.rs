@@ -2,9 +2,12 @@
 
 use core::mem;
 
-use misfit_core::link::{Counters, Offer, Range, Samples, Seam, SensorFault, Settings};
+use misfit_core::Model;
+use misfit_core::link::{
+    Counters, Offer, Range, Refusal, Samples, Seam, SensorFault, Settings, Wiring,
+};
 
-use super::count;
+use super::{count, rate_meter::RateMeter};
 use crate::sensor::{Counts, Sensor};
 
 /// The pause between attempts to start a sensor that has failed. It allows ten before the timeout.
@@ -15,10 +18,29 @@ const TIMEOUT_MS: u64 = 1000;
 /// part of the way to its next.
 const TIMEOUT_PERIODS: f32 = 3.0;
 
+/// One of a board's sensors, and how it is set.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Input {
+    pub sensor: u8,
+    pub settings: Settings,
+}
+
+/// The sensor that feeds a model.
+pub struct Source {
+    pub input: Input,
+    pub wiring: Wiring,
+    /// The counts in one of its samples.
+    pub channels: usize,
+    pub rate_hz: f32,
+    pub range: Range,
+}
+
 pub struct Sampler<S> {
     sensor: S,
+    input: Input,
+    /// That of the input's sensor.
     offer: Offer,
-    settings: Settings,
+    meter: RateMeter,
     state: State,
     /// What will lie between the last batch and the next.
     seam: Seam,
@@ -54,6 +76,8 @@ pub struct Batch {
     pub range: Range,
     /// The loss before it came of the board's own work on flash.
     pub lost_to_flash: bool,
+    /// It had no room for another sample, so more may be waiting.
+    pub is_full: bool,
 }
 
 impl<S: Sensor> Sampler<S> {
@@ -61,7 +85,8 @@ impl<S: Sensor> Sampler<S> {
         Self {
             offer: sensor.offer(),
             sensor,
-            settings: Settings::default(),
+            input: Input::default(),
+            meter: RateMeter::default(),
             state: State::Stopped { until_ms: 0 },
             seam: Seam::Restart,
             flash_stall: FlashStall::None,
@@ -77,6 +102,34 @@ impl<S: Sensor> Sampler<S> {
         &self.offer
     }
 
+    pub fn offer_of(&self, sensor: u8) -> Option<Offer> {
+        self.sensor.offer_of(sensor)
+    }
+
+    pub fn input(&self) -> Input {
+        self.input
+    }
+
+    pub fn buffered_counts(&self) -> Option<usize> {
+        self.sensor.buffered_counts()
+    }
+
+    /// The input's true rate, once it has run for a few seconds.
+    pub fn measured_hz(&self) -> Option<f32> {
+        self.meter.measured_hz
+    }
+
+    /// The first sensor that has the model's channels.
+    pub fn source_for(&self, model: &Model) -> Result<Source, Refusal> {
+        let mut offers = (0..=u8::MAX).map_while(|sensor| Some((sensor, self.offer_of(sensor)?)));
+        let found = offers.find(|(_, offer)| offer.has_channels_of(model));
+        let (sensor, offer) = found.ok_or(Refusal::Channels)?;
+        let wiring = offer.wire(model)?;
+        let (rate_hz, range) = offer.get(wiring.settings).ok_or(Refusal::Range)?;
+        let input = Input { sensor, settings: wiring.settings };
+        Ok(Source { input, wiring, channels: offer.channels.len(), rate_hz, range })
+    }
+
     /// Why no samples have come for a while.
     pub fn fault(&self) -> Option<SensorFault> {
         self.failed.then_some(self.last_fault)
@@ -89,18 +142,15 @@ impl<S: Sensor> Sampler<S> {
         }
     }
 
-    /// The samples that are ready, taken with `settings`.
-    pub fn poll(
-        &mut self,
-        settings: Settings,
-        now_ms: u64,
-        counters: &mut Counters,
-    ) -> Option<Batch> {
-        let (rate_hz, range) = self.offer.get(settings)?;
-        if settings != self.settings {
-            (self.settings, self.state) = (settings, State::Stopped { until_ms: 0 });
+    /// The samples that are ready from `input`.
+    pub fn poll(&mut self, input: Input, now_ms: u64, counters: &mut Counters) -> Option<Batch> {
+        if input != self.input {
+            self.offer = self.offer_of(input.sensor)?;
+            (self.input, self.state) = (input, State::Stopped { until_ms: 0 });
             (self.seam, self.last_batch_ms) = (Seam::Restart, now_ms);
+            self.meter = RateMeter::default();
         }
+        let (rate_hz, range) = self.offer.get(input.settings)?;
         if let State::Stopped { .. } = self.state {
             self.timeout_ms = TIMEOUT_MS + (TIMEOUT_PERIODS * 1000.0 / rate_hz) as u64;
         }
@@ -127,27 +177,36 @@ impl<S: Sensor> Sampler<S> {
         let channels = self.offer.channels.len();
         let len = counts.len().checked_div(channels)? as u64;
         let seam = mem::replace(&mut self.seam, Seam::None);
+        let lost_to_flash =
+            mem::replace(&mut self.flash_stall, FlashStall::None) == FlashStall::LostSamples;
         if seam == Seam::Loss {
             let expected = (waited_ms as f32 * rate_hz / 1000.0) as u32;
             let lost = expected.saturating_sub(len as u32).max(1);
             log!("lost about {=u32} samples", lost);
-            count(&mut counters.gaps);
-            counters.lost_samples = counters.lost_samples.saturating_add(lost);
             self.next_index += u64::from(lost);
+            // The counters tell of what should not happen, and an update should.
+            if !lost_to_flash {
+                count(&mut counters.gaps);
+                counters.lost_samples = counters.lost_samples.saturating_add(lost);
+            }
         }
+        let is_full = counts.len() + channels > counts.capacity();
         let samples = Samples { first: self.next_index, at_ms: now_ms, seam, counts };
         self.next_index += len;
         (self.last_batch_ms, self.failed) = (now_ms, false);
-        let lost_to_flash =
-            mem::replace(&mut self.flash_stall, FlashStall::None) == FlashStall::LostSamples;
-        Some(Batch { samples, channels, range, lost_to_flash })
+        if seam != Seam::None {
+            self.meter.interrupt();
+        } else if !is_full {
+            self.meter.note(now_ms, self.next_index);
+        }
+        Some(Batch { samples, channels, range, lost_to_flash, is_full })
     }
 
     fn read(&mut self, counts: &mut Counts, now_ms: u64) -> Result<(), SensorFault> {
         match self.state {
             State::Stopped { until_ms } if now_ms < until_ms => {}
             State::Stopped { .. } => {
-                self.sensor.start(self.settings, now_ms)?;
+                self.sensor.start_sensor(self.input.sensor, self.input.settings, now_ms)?;
                 self.state = State::Started { at_ms: now_ms };
             }
             State::Started { at_ms } => {

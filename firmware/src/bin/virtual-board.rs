@@ -12,7 +12,7 @@ use misfit_firmware::sensor::Lsm303dlhc;
 fn main() -> ! {
     let (board, port) = (Mps2::start(), Uart::start());
     match qemu::recording() {
-        Some(replay) => qemu::run(board, port, Some(replay)),
-        None => qemu::run(board, port, Some(Lsm303dlhc::new(I2cLines))),
+        Some(replay) => qemu::run(board, port, replay),
+        None => qemu::run(board, port, Lsm303dlhc::new(I2cLines)),
     }
 }

@@ -16,17 +16,21 @@ use self::{ram_flash::RamFlash, semihosting::Pipe};
 use crate::regions::Regions;
 use crate::{Board, Hardware, Sensor};
 
-/// Runs the application with RAM for its flash, and ends QEMU when the port ends.
-pub fn run(
-    board: impl Board,
-    port: impl Read + ReadReady + Write,
-    sensor: Option<impl Sensor>,
-) -> ! {
+/// The regions, with RAM for their flash.
+fn regions() -> Regions<'static, RamFlash> {
     // SAFETY: the driver goes to the regions alone, which keep each access within themselves.
-    let mut flash = RefCell::new(unsafe { RamFlash::new() });
-    let Regions { mut models, mut baselines, memory } = Regions::take(&mut flash).unwrap();
-    let (models, baselines) = (&mut models, &mut baselines);
-    crate::run(Hardware { board, port, sensor, models, baselines, memory });
+    let flash = RefCell::new(unsafe { RamFlash::new() });
+    Regions::take(cortex_m::singleton!(: RefCell<RamFlash> = flash).unwrap()).unwrap()
+}
+
+/// The firmware of `misfit virtual-board`.
+pub fn run(board: impl Board, port: impl Read + ReadReady + Write, sensor: impl Sensor) -> ! {
+    let regions = regions();
+    let mut alarms = regions.take_alarms().unwrap();
+    let Regions { mut models, mut baselines, memory } = regions;
+    let (sensor, models, baselines) = (Some(sensor), &mut models, &mut baselines);
+    let hardware = Hardware { board, port, sensor, models, baselines, memory };
+    crate::run_keeping_alarms(hardware, &mut alarms);
     semihosting::exit(Ok(()))
 }
 
@@ -37,7 +41,11 @@ pub fn run_fed() -> ! {
     systick.set_clock_source(SystClkSource::Core);
     systick.set_reload(SYSTICK_MAX);
     systick.enable_counter();
-    run(HostFed { last_lap: 0 }, Pipe::open(), None::<Infallible>)
+    let Regions { mut models, mut baselines, memory } = regions();
+    let (board, port, sensor) = (HostFed { last_lap: 0 }, Pipe::open(), None::<Infallible>);
+    let (models, baselines) = (&mut models, &mut baselines);
+    crate::run(Hardware { board, port, sensor, models, baselines, memory });
+    semihosting::exit(Ok(()))
 }
 
 /// SysTick counts down in 24 bits.

@@ -29,6 +29,8 @@ pub struct State {
     pub nack_after: Option<u32>,
     /// Holds the data line low for this many clock pulses.
     pub holds_data_for: u32,
+    /// Its true rate, in hundredths of the nominal one.
+    pub rate_percent: u32,
     fifo: VecDeque<[u8; 6]>,
     taken: u64,
     /// Thousandths of the way to the next sample.
@@ -42,6 +44,7 @@ impl FakeChip {
             signal: Box::new(signal),
             nack_after: None,
             holds_data_for: 0,
+            rate_percent: 100,
             fifo: VecDeque::new(),
             taken: 0,
             phase: 0,
@@ -57,7 +60,8 @@ impl FakeChip {
     pub fn pass_ms(&self, ms: u32) {
         let mut state = self.state();
         let rate_code = usize::from(state.registers[CTRL1] >> 4);
-        state.phase += ms * [0, 1, 10, 25, 50, 100, 200, 400, 1620, 1344][rate_code];
+        let nominal_hz = [0, 1, 10, 25, 50, 100, 200, 400, 1620, 1344][rate_code];
+        state.phase += ms * nominal_hz * state.rate_percent / 100;
         while state.phase >= 1000 {
             state.phase -= 1000;
             state.sample();
@@ -135,7 +139,9 @@ impl I2c for FakeChip {
                 let mut register = usize::from(*start & 0x7f);
                 for byte in bytes.iter_mut() {
                     *byte = state.read(register);
-                    register += usize::from(*start >> 7);
+                    if *start >> 7 == 1 {
+                        register = if register == OUT_Z_H { OUT_X_L } else { register + 1 };
+                    }
                 }
             }
             _ => panic!("not a register access"),

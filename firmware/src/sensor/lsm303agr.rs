@@ -87,16 +87,22 @@ impl<I: I2c, D: DelayNs> Sensor for Lsm303agr<I, D> {
             return Ok(Seam::Loss);
         }
 
-        for _ in 0..usize::from(state[0] & FIFO_LEVEL).min(BATCH_COUNTS / 3) {
-            let mut words = [[0; 2]; 3];
+        let mut words = [[0; 2]; BATCH_COUNTS];
+        let words = &mut words[..(3 * usize::from(state[0] & FIFO_LEVEL)).min(BATCH_COUNTS)];
+        if !words.is_empty() {
+            // After a sample's last register the address goes back to the first, of the next sample.
             let bytes = words.as_flattened_mut();
             self.bus.write_read(ADDRESS, &[OUT_X_L | AUTO_INCREMENT], bytes).map_err(fault)?;
-            if core::mem::replace(&mut self.settled, true) {
-                // The 10 bits are at the top of each word.
-                counts.extend(words.map(|word| i32::from(i16::from_le_bytes(word) >> 6)));
-            }
+            let unsettled = if core::mem::replace(&mut self.settled, true) { 0 } else { 3 };
+            // The 10 bits are at the top of each word.
+            let count = |&word| i32::from(i16::from_le_bytes(word) >> 6);
+            counts.extend(words[unsettled..].iter().map(count));
         }
         Ok(Seam::None)
+    }
+
+    fn buffered_counts(&self) -> Option<usize> {
+        Some(3 * usize::from(FIFO_LEVEL))
     }
 }
 

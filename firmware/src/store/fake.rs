@@ -72,6 +72,8 @@ impl Supply {
 #[derive(Clone)]
 pub struct FakeSlot {
     pub cells: Vec<u8>,
+    /// How often each page has been erased.
+    pub erases: Vec<u32>,
     erased: Vec<bool>,
     supply: Supply,
 }
@@ -80,7 +82,8 @@ impl FakeSlot {
     /// Two slots that hold what some other program left there.
     pub fn pair(pages: usize, supply: &Supply) -> [Self; 2] {
         let cells: Vec<u8> = (0..pages * PAGE).map(|i| (i * 37) as u8).collect();
-        let slot = Self { erased: vec![false; cells.len() / WORD], cells, supply: supply.clone() };
+        let (erases, erased) = (vec![0; pages], vec![false; cells.len() / WORD]);
+        let slot = Self { cells, erases, erased, supply: supply.clone() };
         [slot.clone(), slot]
     }
 }
@@ -112,6 +115,7 @@ impl NorFlash for FakeSlot {
         for at in (from as usize..to as usize).step_by(PAGE) {
             let result = self.supply.step(&mut self.cells[at..at + PAGE], &[0xff; PAGE]);
             self.erased[at / WORD..(at + PAGE) / WORD].fill(result.is_ok());
+            self.erases[at / PAGE] += 1;
             result?;
         }
         Ok(())

@@ -8,6 +8,7 @@
 //! is cut short leaves bits at 1, and so does an erase. Neither can turn a number and its inverse
 //! into another such pair, so a seal is whole or plainly broken.
 
+pub mod alarm_log;
 #[cfg(test)]
 pub mod fake;
 

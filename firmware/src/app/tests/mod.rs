@@ -1,5 +1,7 @@
 //! The whole application on the host, with a model from the real trainer.
 
+mod evidence;
+mod pace;
 mod rig;
 mod updating;
 mod watching;

@@ -24,6 +24,8 @@ const TICK_MS: u32 = 10;
 pub struct Flash {
     pub models: [FakeSlot; 2],
     pub baselines: [FakeSlot; 2],
+    /// Without it, the board is run as the first release did.
+    pub alarms: Option<FakeSlot>,
     pub supply: Supply,
     pub key: Option<[u8; 32]>,
 }
@@ -32,7 +34,7 @@ impl Flash {
     pub fn blank() -> Self {
         let supply = Supply::new(0);
         let (models, baselines) = (FakeSlot::pair(SLOT_PAGES, &supply), FakeSlot::pair(2, &supply));
-        Self { models, baselines, supply, key: None }
+        Self { models, baselines, alarms: None, supply, key: None }
     }
 }
 
@@ -46,6 +48,9 @@ pub struct Outside {
     pub from_board: Vec<u8>,
     /// The time that passes before each frame is sent, as an erase makes it.
     pub stall_ms: u32,
+    /// With this the board keeps real time, and so much passes between two looks at its fast clock.
+    pub window_us: Option<u64>,
+    now_us: u64,
     off: bool,
 }
 
@@ -83,9 +88,13 @@ impl Rig {
         let board = FakeBoard { world: world.clone(), sleeps, woken, key: flash.key };
         let (port, sensor) = (world.clone(), Some(Lsm303agr::new(chip.clone(), chip.clone())));
         let thread = thread::spawn(move || {
-            let Flash { models, baselines, .. } = &mut flash;
+            let Flash { models, baselines, alarms, .. } = &mut flash;
             let memory = &mut [0xa5; 2 * MEMORY_BYTES];
-            crate::run(Hardware { board, port, sensor, models, baselines, memory });
+            let hardware = Hardware { board, port, sensor, models, baselines, memory };
+            match alarms {
+                Some(alarms) => crate::run_keeping_alarms(hardware, alarms),
+                None => crate::run(hardware),
+            }
             flash
         });
         asleep.recv().unwrap();
@@ -168,6 +177,12 @@ impl Board for FakeBoard {
 
     fn now_ms(&mut self) -> u64 {
         self.world.outside().now_ms
+    }
+
+    fn now_us(&mut self) -> Option<u64> {
+        let mut outside = self.world.outside();
+        outside.now_us += outside.window_us?;
+        Some(outside.now_us)
     }
 
     fn sleep(&mut self) {

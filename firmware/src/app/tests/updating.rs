@@ -125,7 +125,7 @@ fn after_a_reset_in_mid_transfer_the_board_asks_to_begin_again() {
 }
 
 #[test]
-fn the_samples_that_an_update_loses_are_counted_but_raise_no_alarm() {
+fn the_samples_that_an_update_loses_raise_no_alarm_and_no_counter() {
     let mut rig = Rig::boot(flash_with_model(), &healthy());
     rig.watch(4);
     for request in transfer(&successor(), None) {
@@ -136,7 +136,7 @@ fn the_samples_that_an_update_loses_are_counted_but_raise_no_alarm() {
     }
     assert!(rig.watch(6).iter().all(|verdict| verdict.status == Status::Ok));
     assert!(!rig.outside().shown.iter().any(|condition| condition.needs_attention()));
-    assert!(rig.status().counters.gaps > 3);
+    assert_eq!(rig.status().counters, Default::default());
 }
 
 #[test]

@@ -214,6 +214,8 @@ fn noise_is_counted_and_another_version_is_answered() {
     rig.outside().to_board.extend(from_a_later_host);
     rig.pass(10);
     assert_eq!(rig.heard[2..], [Message::Reply { to: 7, result: Err(Refusal::Unsupported) }]);
+    rig.heard.clear();
+    assert_eq!(rig.status().counters.bad_frames, 2, "that is no fault");
 }
 
 #[test]

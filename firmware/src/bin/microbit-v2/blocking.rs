@@ -1,24 +1,26 @@
 //! The HAL's asynchronous drivers behind the blocking traits, with no executor.
 
 use core::pin::pin;
-use core::task::{Context, Poll, Waker};
+use core::task::{Context, Poll};
 
 use embassy_nrf::buffered_uarte::{self, BufferedUarte};
 use embassy_nrf::gpio::{AnyPin, Input, Level, Output, OutputDrive, Pull};
 use embassy_nrf::twim::{self, Twim};
-use embassy_nrf::{Peri, peripherals::TWISPI0};
-use embassy_time::{Delay, Duration, with_timeout};
+use embassy_nrf::{Peri, pac, peripherals::TWISPI0};
+use embassy_time::{Delay, Duration, Instant, with_timeout};
 use embedded_hal::i2c::{self, Error as _, ErrorKind, I2c, Operation};
 use embedded_io::{ErrorType, Read, ReadReady, Write};
 use misfit_firmware::sensor::free_bus;
 
-use crate::Interrupts;
+use crate::{Interrupts, interrupts::SEND_EVENT};
 
-/// Sleeps until `future` is ready. Every interrupt ends a `wfe`, so no waker is needed.
+/// Sleeps until `future` is ready.
 pub fn wait<T>(future: impl Future<Output = T>) -> T {
-    let mut future = pin!(future);
+    // A deadline that is too near for the clock to raise an interrupt wakes the future while it is
+    // being polled. `sev` then makes the next `wfe` fall through.
+    let (mut future, waker) = (pin!(future), &SEND_EVENT);
     loop {
-        match future.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+        match future.as_mut().poll(&mut Context::from_waker(waker)) {
             Poll::Ready(value) => return value,
             Poll::Pending => cortex_m::asm::wfe(),
         }
@@ -62,8 +64,12 @@ pub struct Bus {
     pub scl: Peri<'static, AnyPin>,
 }
 
-/// The longest transfer takes under a millisecond.
+/// The longest transfer, a batch of samples, takes 2.3 ms.
 const TIMEOUT: Duration = Duration::from_millis(10);
+/// The time for a STOP to go out after the byte in progress, many times over.
+const STOP_TIME: Duration = Duration::from_micros(500);
+/// 390 kHz. At 400 kHz the clock's low period is too short: Nordic's erratum 219.
+const FREQUENCY: twim::Frequency = twim::Frequency::from_bits(0x0620_0000);
 
 impl i2c::ErrorType for Bus {
     type Error = ErrorKind;
@@ -82,13 +88,22 @@ impl I2c for Bus {
         }
 
         let mut config = twim::Config::default();
-        config.frequency = twim::Frequency::K400;
+        config.frequency = FREQUENCY;
         // DMA cannot read flash, so constant bytes are copied here first.
         let mut copy = [0; 4];
         let (sda, scl) = (self.sda.reborrow(), self.scl.reborrow());
         let mut twim =
             Twim::new(self.controller.reborrow(), Interrupts, sda, scl, config, &mut copy);
         let result = wait(with_timeout(TIMEOUT, twim.transaction(address, operations)));
+        // After a NACK the HAL asks for a STOP and returns at once, and after a timeout nobody has
+        // asked. Dropping `twim` switches the controller off, which must wait for the STOP.
+        if result.is_err() {
+            pac::TWIM0.tasks_stop().write_value(1);
+        }
+        if !matches!(result, Ok(Ok(()))) {
+            let deadline = Instant::now() + STOP_TIME;
+            while pac::TWIM0.events_stopped().read() == 0 && Instant::now() < deadline {}
+        }
         result.map_err(|_| ErrorKind::Bus)?.map_err(|error| error.kind())
     }
 }

@@ -1,9 +1,16 @@
-//! The BBC micro:bit v2: an nRF52833 with an LSM303AGR.
+//! The BBC micro:bit v2: an nRF52833 with an LSM303AGR and a microphone.
+//!
+//! The application runs in the main loop. Two interrupts work behind it, however long a window
+//! takes: one empties the sensor into a queue, and the other scans the LEDs.
 
 #![no_std]
 #![no_main]
 
 mod blocking;
+mod flash;
+mod interrupts;
+mod microphone;
+mod sensors;
 
 use core::cell::RefCell;
 
@@ -11,23 +18,36 @@ use defmt_rtt as _;
 use embassy_nrf::buffered_uarte::{self, BufferedUarte};
 use embassy_nrf::config::{Config, HfclkSource, LfclkSource};
 use embassy_nrf::gpio::{AnyPin, Input, Level, Output, OutputDrive, Pull};
+use embassy_nrf::interrupt::{self as irq, Priority};
 use embassy_nrf::wdt::{self, Watchdog, WatchdogHandle};
-use embassy_nrf::{Peri, bind_interrupts, nvmc::Nvmc, peripherals, twim, uarte};
-use embassy_time::{Delay, Duration, Instant, Ticker};
+use embassy_nrf::{Peri, bind_interrupts, interrupt, peripherals, twim, uarte};
+use embassy_time::{Delay, Duration, Instant, Timer};
 use misfit_firmware::regions::{self, Regions};
 use misfit_firmware::{Board, Button, Condition, Hardware, Panel, sensor::Lsm303agr};
 
 use self::blocking::{Bus, Port, wait};
+use self::interrupts::{Periodic, next_tick};
+use self::{flash::Flash, microphone::Microphone};
 
 bind_interrupts!(struct Interrupts {
     UARTE0 => buffered_uarte::InterruptHandler<peripherals::UARTE0>;
     TWISPI0 => twim::InterruptHandler<peripherals::TWISPI0>;
 });
 
-/// The sensor's FIFO lasts 24 ms at its highest rate.
-const TICK: Duration = Duration::from_millis(10);
+/// The time for each of five rows, which makes 67 pictures a second.
+const ROW_TIME: Duration = Duration::from_millis(3);
 /// Checking the signature of a model that fills its slot takes the longest.
 const WATCHDOG_SECONDS: u32 = 8;
+
+/// The panel, and what it is to show.
+type Display = (Panel<Output<'static>, Input<'static>>, Condition);
+
+static DISPLAY: Periodic<Display> = Periodic::new(irq::EGU1_SWI1, ROW_TIME);
+
+#[interrupt]
+fn EGU1_SWI1() {
+    DISPLAY.tick(|(panel, condition)| panel.scan(*condition));
+}
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
@@ -44,12 +64,18 @@ fn main() -> ! {
     // This fails if other firmware left it running. Its reset then clears the way.
     let Ok((_, [watchdog])) = Watchdog::try_new(p.WDT, config) else { halt() };
 
-    let output = |pin: Peri<'static, AnyPin>| Output::new(pin, Level::Low, OutputDrive::Standard);
+    let mut flash = RefCell::new(Flash::new(p.NVMC));
+
+    // A row's pin feeds five LEDs, which is too much for standard drive.
+    let led = |pin: Peri<'static, AnyPin>| Output::new(pin, Level::Low, OutputDrive::HighDrive);
     let rows = [p.P0_21.into(), p.P0_22.into(), p.P0_15.into(), p.P0_24.into(), p.P0_19.into()];
     let columns = [p.P0_28.into(), p.P0_11.into(), p.P0_31.into(), p.P1_05.into(), p.P0_30.into()];
-    let ring_0 = output(p.P0_02.into());
+    let ring_0 = Output::new(p.P0_02, Level::Low, OutputDrive::Standard);
     let (a, b) = (Input::new(p.P0_14, Pull::Up), Input::new(p.P0_23, Pull::Up));
-    let panel = Panel::new(rows.map(output), columns.map(output), ring_0, a, b);
+    let panel = Panel::new(rows.map(led), columns.map(led), ring_0, a, b);
+    let display = cortex_m::singleton!(: Display = (panel, Condition::Idle)).unwrap();
+    // Above the sensors, whose transfers would make some rows brighter than others.
+    DISPLAY.start(display, Priority::P5);
 
     // 115,200 baud. DMA goes on receiving while a flash erase stalls the processor.
     let (mut received, mut to_send) = ([0; 2048], [0; 1024]);
@@ -68,24 +94,25 @@ fn main() -> ! {
         &mut to_send,
     );
     let bus = Bus { controller: p.TWISPI0, sda: p.P0_16.into(), scl: p.P0_08.into() };
+    let microphone = Microphone::new(p.SAADC, p.PPI_CH2, p.P0_05, p.P0_20);
 
-    let mut flash = RefCell::new(Nvmc::new(p.NVMC));
-    let Regions { mut models, mut baselines, memory, .. } = Regions::take(&mut flash).unwrap();
-    misfit_firmware::run(Hardware {
-        board: Microbit { panel, watchdog, ticker: Ticker::every(TICK) },
+    let regions = Regions::take(&mut flash).unwrap();
+    let mut alarms = regions.take_alarms().unwrap();
+    let Regions { mut models, mut baselines, memory, .. } = regions;
+    let hardware = Hardware {
+        board: Microbit { watchdog },
         port: Port(uart),
-        sensor: Some(Lsm303agr::new(bus, Delay)),
+        sensor: Some(sensors::start(Lsm303agr::new(bus, Delay), microphone)),
         models: &mut models,
         baselines: &mut baselines,
         memory,
-    });
+    };
+    misfit_firmware::run_keeping_alarms(hardware, &mut alarms);
     halt()
 }
 
 struct Microbit {
-    panel: Panel<Output<'static>, Input<'static>>,
     watchdog: WatchdogHandle,
-    ticker: Ticker,
 }
 
 impl Board for Microbit {
@@ -95,20 +122,24 @@ impl Board for Microbit {
         Instant::now().as_millis()
     }
 
+    fn now_us(&mut self) -> Option<u64> {
+        Some(Instant::now().as_micros())
+    }
+
     fn feed_watchdog(&mut self) {
         self.watchdog.pet();
     }
 
     fn sleep(&mut self) {
-        wait(self.ticker.next());
+        wait(Timer::at(next_tick(sensors::PERIOD)));
     }
 
     fn show(&mut self, condition: Condition) {
-        self.panel.show(condition);
+        DISPLAY.lock(|(_, shown)| *shown = condition);
     }
 
     fn pressed(&mut self) -> Option<Button> {
-        self.panel.pressed(Instant::now().as_millis())
+        DISPLAY.lock(|(panel, _)| panel.pressed(Instant::now().as_millis()))
     }
 
     fn key(&self) -> Option<[u8; 32]> {

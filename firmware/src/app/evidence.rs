@@ -1,0 +1,87 @@
+//! Keeps each alarm in flash, with the window that raised it.
+
+use embedded_io::{Read, ReadReady, Write};
+use misfit_core::link::{Evidence, Offer, Refusal};
+use misfit_core::{Status, Verdict};
+
+use super::{App, running_model::feature_name};
+use crate::{Board, Sensor, Slot};
+
+/// More than the longest [`Evidence`] in postcard: three names of 64 bytes and eight of 20.
+const EVIDENCE_BYTES: usize = 448;
+
+/// Which alarms have been kept.
+#[derive(Default)]
+pub struct Keeper {
+    state: State,
+    /// The window to keep once the lights have been set, by the index of its last sample.
+    due: Option<(u64, Verdict)>,
+    skipped: u32,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum State {
+    #[default]
+    Quiet,
+    /// The alarm is on, and each anomalous window is offered to the log until it takes one.
+    Unkept,
+    Kept,
+}
+
+impl Keeper {
+    pub fn note(&mut self, index: u64, verdict: Verdict) {
+        match (verdict.alarm, self.state) {
+            (false, State::Unkept) if self.due.is_none() => {
+                (self.state, self.skipped) = (State::Quiet, self.skipped.saturating_add(1));
+            }
+            (false, _) => self.state = State::Quiet,
+            (true, State::Kept) => {}
+            (true, _) => {
+                self.state = State::Unkept;
+                self.due = self.due.or(verdict.anomalous.then_some((index, verdict)));
+            }
+        }
+    }
+}
+
+impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, '_, B, P, S, F> {
+    /// Writes the window that is due to the log, if there is a log and it has the credit.
+    pub(super) fn keep_evidence(&mut self) -> Option<Result<(), Refusal>> {
+        let Self { device, running, history, keeper, scratch, .. } = self;
+        let (index, verdict) = keeper.due.take()?;
+        let (log, sampler) = (device.log.as_mut()?, device.sampler.as_ref()?);
+        let (model, now_ms) = (running.as_ref().ok()?.model, device.board.now_ms());
+        let (rate_hz, range) = sampler.offer().get(sampler.input().settings)?;
+        let (rates_hz, ranges) = ([rate_hz].into(), [range].into());
+        let evidence = Evidence {
+            model: model.id(),
+            at_ms: now_ms,
+            verdict,
+            cause: verdict.cause.features().map(|index| feature_name(model, index)).collect(),
+            skipped: keeper.skipped,
+            sensor: Offer { rates_hz, ranges, ..sampler.offer().clone() },
+            is_16_bit: history.is_16_bit,
+        };
+        let mut buffer = [0; EVIDENCE_BYTES];
+        let start = postcard::to_slice(&evidence, &mut buffer).ok()?;
+
+        // The verdict is kept alone if it has no window, or the history or the log has no room.
+        let (window, count_bytes) = (model.window(), if history.is_16_bit { 2 } else { 4 });
+        let whole_len = start.len() + window * history.channels * count_bytes;
+        let counts = ((index + 1).checked_sub(window as u64))
+            .and_then(|first| history.counts(first, window, scratch))
+            .filter(|_| verdict.status != Status::Gap)
+            .filter(|_| log.has_credit(whole_len, now_ms).is_some());
+        let len = if counts.is_some() { whole_len } else { start.len() };
+        if !log.has_credit(len, now_ms)? {
+            return None;
+        }
+        let counts = counts.into_iter().flatten();
+        let counts = counts.flat_map(|count| count.to_le_bytes().into_iter().take(count_bytes));
+        if keeper.state == State::Unkept {
+            keeper.state = State::Kept;
+        }
+        keeper.skipped = 0;
+        Some(log.append(len, &mut start.iter().copied().chain(counts)))
+    }
+}
