@@ -93,12 +93,16 @@ impl Output {
 
     /// Replaces the file with what `fill` writes, if it succeeds.
     pub fn write_with(&self, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-        let failure = || format!("cannot write {}", self.path.display());
-        let finish = |file: &File| {
+        self.write_file_with(|file| {
             let mut buffered = BufWriter::new(file);
             fill(&mut buffered)?;
-            buffered.flush().with_context(failure)
-        };
+            buffered.flush().with_context(|| format!("cannot write {}", self.path.display()))
+        })
+    }
+
+    /// The same for a caller that needs the file itself, with no buffer.
+    pub fn write_file_with(&self, finish: impl FnOnce(&File) -> Result<()>) -> Result<()> {
+        let failure = || format!("cannot write {}", self.path.display());
         // A device or a pipe, such as /dev/null, has no contents to protect and must stay what it is.
         if self.path.exists() && !self.path.is_file() {
             return finish(&File::create(&self.path).with_context(failure)?);

@@ -29,7 +29,7 @@ static FAN: LazyLock<Vec<u8>> = LazyLock::new(|| {
     scratch.read("fan.misfit")
 });
 
-fn with_fan() -> Scratch {
+pub fn with_fan() -> Scratch {
     let scratch = Scratch::default();
     scratch.write("fan.misfit", &*FAN);
     scratch.write("normal.csv", recording(12_000, 23.0, 1.0, 2));
@@ -43,7 +43,7 @@ pub struct Virtual {
 }
 
 impl Virtual {
-    fn start(scratch: &Scratch, arguments: &str) -> Self {
+    pub fn start(scratch: &Scratch, arguments: &str) -> Self {
         Self::spawn(firmware::command(scratch, &format!("virtual-board {arguments}")))
     }
 
@@ -71,7 +71,7 @@ pub fn in_alarm(lines: &[Value]) -> usize {
 }
 
 #[track_caller]
-fn assert_fails(scratch: &Scratch, arguments: &str, cause: &str) {
+pub fn assert_fails(scratch: &Scratch, arguments: &str, cause: &str) {
     let outcome = try_run(scratch, arguments);
     assert!(outcome.status == Some(1) && outcome.stderr.contains(cause), "{outcome:?}");
 }
@@ -208,6 +208,27 @@ fn capture_keeps_what_it_has_on_ctrl_c_or_unplugging() {
         assert!(!scratch.score("fan.misfit out/got.csv").is_empty());
         assert_eq!(files().count(), 1);
     }
+}
+
+#[test]
+fn capture_keeps_its_whole_rows_when_the_disk_fills() {
+    let scratch = with_fan();
+    let board = Virtual::start(&scratch, "normal.csv --speed 10");
+    // A limit on a file's size fails a write as a full disk does, once its signal is ignored.
+    let limited = r#"trap "" XFSZ; ulimit -f 40; exec "$0" capture -o got.csv --port "$1""#;
+    let mut capture = Command::new("sh");
+    capture.args(["-c", limited]).arg(misfit_tests::misfit().get_program()).arg(&board.port);
+    let output = capture.current_dir(scratch.path("")).output().unwrap();
+    let report = String::from_utf8(output.stderr).unwrap();
+    assert!(output.status.code() == Some(1) && report.contains("what it had is kept"), "{report}");
+
+    let got = String::from_utf8(scratch.read("got.csv")).unwrap();
+    let rows = got.lines().count() - 2;
+    assert!(
+        got.ends_with('\n') && report.contains(&format!("Recorded {rows} samples")),
+        "{report}"
+    );
+    assert!(rows > 500 && scratch.run("score fan.misfit got.csv").stderr.is_empty());
 }
 
 #[test]
@@ -375,48 +396,4 @@ fn a_port_with_no_firmware_behind_it_is_named() {
     let (_silent, terminal) = TTYPort::pair().unwrap();
     let monitor = format!("monitor --port {}", terminal.name().unwrap());
     assert_fails(&Scratch::default(), &monitor, "no misfit firmware answers");
-}
-
-/// The micro:bit's flash as an Intel HEX file leaves it, if it held zeros before.
-fn programmed(hex: &[u8]) -> Vec<u8> {
-    let (mut flash, mut bank, mut end) = (vec![0; 512 << 10], 0, 0);
-    for record in ihex::Reader::new(str::from_utf8(hex).unwrap()) {
-        match record.unwrap() {
-            ihex::Record::ExtendedLinearAddress(upper) => bank = usize::from(upper) << 16,
-            ihex::Record::Data { offset, value } => {
-                let at = bank + usize::from(offset);
-                assert!(at >= end, "the board's programmer needs rising addresses");
-                if at / 4096 >= end.div_ceil(4096) {
-                    flash[at / 4096 * 4096..][..4096].fill(0xff);
-                }
-                end = at + value.len();
-                flash[at..end].copy_from_slice(&value);
-            }
-            _ => {}
-        }
-    }
-    flash
-}
-
-#[test]
-fn flash_writes_firmware_key_and_the_unchanged_model_as_one_file() {
-    const KEY: usize = 0x27000;
-    const SLOTS: [usize; 4] = [0x30000, 0x58000, 0x28000, 0x2c000];
-    let scratch = with_fan();
-    scratch.run("keygen key");
-    run(&scratch, "flash -o bare.hex");
-    run(&scratch, "flash fan.misfit --board microbit-v2 --key key.pub -o fan.hex");
-    let [bare, fan] = ["bare.hex", "fan.hex"].map(|name| programmed(&scratch.read(name)));
-
-    assert_eq!(bare[..4], 0x2000_8000_u32.to_le_bytes(), "the stack pointer");
-    assert_eq!(bare[..KEY], fan[..KEY]);
-    assert!(SLOTS.iter().chain([&KEY]).all(|&at| bare[at..at + 32] == [0xff; 32]));
-    assert!(fan[SLOTS[0] + 16..].starts_with(&FAN) && fan[KEY..KEY + 32] != [0xff; 32]);
-    assert_fails(&scratch, "flash fan.misfit -o fan.misfit", "also an input");
-
-    scratch.write("drive/DETAILS.TXT", "# DAPLink Firmware\nUnique ID: 9901000012345678\n");
-    assert_fails(&scratch, "flash --drive drive", "micro:bit v1");
-    scratch.write("drive/DETAILS.TXT", "# DAPLink Firmware\nUnique ID: 9904360212345678\n");
-    run(&scratch, "flash --drive drive");
-    assert_eq!(scratch.read("drive/misfit.hex"), scratch.read("bare.hex"));
 }

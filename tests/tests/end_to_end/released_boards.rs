@@ -107,6 +107,9 @@ fn a_released_board_serves_every_command_and_runs_a_format_1_model() {
     assert!(run(&scratch, &format!("learn --port {port}")).contains("learned and saved"));
     run(&scratch, &format!("learn --port {port} --forget"));
 
+    let refusal = try_run(&scratch, &format!("alarms --port {port}")).stderr;
+    assert!(refusal.contains("keeps no alarms in flash"), "{refusal}");
+
     run(&scratch, "flash old.misfit -o old.hex");
     let data = "old.misfit got.csv fault.csv";
     let scored = scratch.run(&format!("score {data}")).stdout;

@@ -3,17 +3,15 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use misfit_core::Model;
 use misfit_core::link::{
     Alarm, BoardStatus, CHUNK_BYTES, LEASE_MS, Message, Offer, Refusal, Reply, Request, Topic,
 };
-use serialport::{ClearBuffer, SerialPort};
+use serialport::SerialPort;
 
-use super::{Refused, connection::Connection, interrupted};
+use super::{Refused, connection::Connection, interrupted, port};
 
-/// The rate of the link, which `docs/link.md` fixes.
-const BAUD: u32 = 115_200;
 /// The sends of one request. With the waits below they give a noisy line 23 s in all.
 const ATTEMPTS: u32 = 12;
 /// Each attempt waits this much longer than the last, so repeats cannot swamp a slow board.
@@ -22,8 +20,6 @@ const REPLY_TIME: Duration = Duration::from_millis(300);
 const SILENCE: Duration = Duration::from_secs(6);
 /// The attempts at a transfer that a reset cuts short. One reset is bad luck, three a fault.
 const TRANSFERS: usize = 3;
-/// How long a read of the port waits, and so how soon Ctrl-C is noticed.
-const READ_TIMEOUT: Duration = Duration::from_millis(50);
 
 /// A running board at the other end of a serial port.
 pub struct Board {
@@ -34,24 +30,23 @@ pub struct Board {
     topic: Topic,
     renewed: Instant,
     status: Option<BoardStatus>,
+    /// True until the firmware shows otherwise.
+    has_exact_status: bool,
 }
 
 impl Board {
     /// Opens the port. Nothing is sent yet.
     pub fn open(name: &str) -> Result<Self> {
-        // From here on Ctrl-C has to unwind, or the port would stay locked.
+        // From here on Ctrl-C has to unwind, so that the board is told to stop sending.
         interrupted();
-        let port = serialport::new(name, BAUD).timeout(READ_TIMEOUT).open();
-        let port =
-            port.map_err(|error| anyhow!("cannot open {name}: {error}; {}", hint(&error)))?;
-        port.clear(ClearBuffer::Input)?;
         Ok(Self {
-            connection: Connection::new(port),
+            connection: Connection::new(port::open(name)?),
             name: name.into(),
             unsolicited: VecDeque::new(),
             topic: Topic::Nothing,
             renewed: Instant::now(),
             status: None,
+            has_exact_status: true,
         })
     }
 
@@ -92,7 +87,15 @@ impl Board {
 
     /// How the board is now.
     pub fn status(&mut self) -> Result<BoardStatus> {
-        let Reply::Status(status) = self.request(&Request::Status)? else { bail!(MISMATCH) };
+        let Reply::Status(mut status) = self.request(&Request::Status)? else { bail!(MISMATCH) };
+        // The first released firmware counts a request that it lacks as a bad frame, so such
+        // requests are sent only when they are needed.
+        if status.may_be_inexact() && self.has_exact_status {
+            match self.ask(&Request::ExactStatus)? {
+                Ok(Reply::Status(exact)) => status = exact,
+                _ => self.has_exact_status = false,
+            }
+        }
         self.status = Some(status.clone());
         Ok(status)
     }
@@ -102,13 +105,30 @@ impl Board {
         self.status.clone().map_or_else(|| self.status(), Ok)
     }
 
-    /// What its sensor can supply.
+    /// What its first sensor can supply.
     pub fn offer(&mut self) -> Result<Offer> {
         let Reply::Offer(offer) = self.request(&Request::Offer)? else { bail!(MISMATCH) };
         Ok(offer)
     }
 
-    /// The alarms that it kept, the oldest first.
+    /// What each of its sensors can supply, up to the first that is `wanted`.
+    pub fn offers_until(&mut self, wanted: impl Fn(&Offer) -> bool) -> Result<Vec<Offer>> {
+        let mut offers = vec![self.offer()?];
+        while !offers.last().is_some_and(&wanted)
+            && let Ok(sensor) = u8::try_from(offers.len())
+            && let Ok(Reply::Offer(offer)) = self.ask(&Request::OfferOf(sensor))?
+        {
+            offers.push(offer);
+        }
+        Ok(offers)
+    }
+
+    /// The offer of the sensor that has the channels of `model`, or else that of the first.
+    pub fn offer_for(&mut self, model: &Model) -> Result<Offer> {
+        Ok(offer_for(model, &self.offers_until(|offer| offer.has_channels_of(model))?).clone())
+    }
+
+    /// The alarms that it has in RAM, the oldest first.
     pub fn alarms(&mut self) -> Result<Vec<Alarm>> {
         let mut alarms: Vec<Alarm> = Vec::new();
         loop {
@@ -162,7 +182,7 @@ impl Board {
     ) -> Result<()> {
         let model = Model::parse(file)?;
         // The board checks these too, but only after the transfer.
-        self.offer()?.wire(&model).map_err(Refused)?;
+        self.offer_for(&model)?.wire(&model).map_err(Refused)?;
         if self.status()?.needs_signature && signature.is_none() {
             bail!(Refused(Refusal::Unsigned));
         }
@@ -211,16 +231,9 @@ impl Drop for Board {
     }
 }
 
-const MISMATCH: &str = "the board answered another question; reset it and try again";
+pub(super) const MISMATCH: &str = "the board answered another question; reset it and try again";
 
-fn hint(error: &serialport::Error) -> String {
-    if error.kind == serialport::ErrorKind::Io(std::io::ErrorKind::PermissionDenied) {
-        return "join the group that owns it, usually `dialout`, and log in again".into();
-    }
-    let ports = serialport::available_ports().unwrap_or_default().into_iter();
-    let usb = ports.filter(|port| matches!(port.port_type, serialport::SerialPortType::UsbPort(_)));
-    match usb.map(|port| port.port_name).collect::<Vec<_>>().join(", ") {
-        names if names.is_empty() => "plug the board in, and close other programs on it".into(),
-        names => format!("close other programs on it, or choose from {names}"),
-    }
+/// The offer that has the channels of `model`, or else the first.
+pub fn offer_for<'a>(model: &Model, offers: &'a [Offer]) -> &'a Offer {
+    offers.iter().find(|offer| offer.has_channels_of(model)).unwrap_or(&offers[0])
 }

@@ -2,11 +2,25 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::time::{Duration, Instant};
+use std::{env, fs, thread};
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::RealBoard;
+
+const HEX_NAME: &str = "misfit.hex";
+/// The drive programs a file as it arrives, and is back a few seconds after the last of it.
+const REMOUNT_TIME: Duration = Duration::from_secs(10);
+
+/// How a copy that did not plainly fail has ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    /// The drive came back with no complaint.
+    Programmed,
+    /// It did not come back, as on a computer that mounts nothing by itself.
+    Unconfirmed,
+}
 
 impl RealBoard {
     /// The mounted drives of this board and of its lookalikes.
@@ -16,19 +30,40 @@ impl RealBoard {
     }
 
     /// Programs the board with the text of an Intel HEX file.
-    pub fn copy_to(&self, drive: &Path, hex: &str) -> Result<()> {
+    pub fn copy_to(&self, drive: &Path, hex: &str) -> Result<Outcome> {
         let (name, title, id) = (drive.display(), self.title, board_id(drive));
         if let Some(other) = id.and_then(|id| self.lookalike(id)) {
             bail!("{name} is a {other}, which has another chip; this firmware needs a {title}");
         }
         ensure!(id.is_some_and(|id| self.ids.contains(&id)), "{name} is not a {title}'s drive");
+        // The bootloader states the same ID, but what it programs is the interface chip itself.
+        ensure!(
+            !details(drive).is_some_and(|text| text.contains("Daplink Mode: Bootloader")),
+            "{name} is the board's MAINTENANCE drive; unplug the board, and plug it in without \
+             pressing its reset button"
+        );
+        let earlier_failure = failure(drive);
         // The drive programs whatever is written to it as it comes, so there is nothing to rename.
         let copy = || {
-            let mut file = fs::File::create(drive.join("misfit.hex"))?;
+            let mut file = fs::File::create(drive.join(HEX_NAME))?;
             file.write_all(hex.as_bytes())?;
             file.sync_all()
         };
-        copy().with_context(|| format!("cannot copy the firmware to {name}"))
+        copy().with_context(|| format!("cannot copy the firmware to {name}"))?;
+
+        // The drive then leaves, and comes back without the file, and with FAIL.TXT if it failed.
+        let deadline = Instant::now() + REMOUNT_TIME;
+        loop {
+            let is_back = !drive.join(HEX_NAME).exists() && details(drive).is_some();
+            match failure(drive) {
+                Some(reason) if is_back || Some(&reason) != earlier_failure.as_ref() => bail!(
+                    "the board did not take the firmware ({reason}); plug it in again and repeat"
+                ),
+                _ if is_back => return Ok(Outcome::Programmed),
+                _ if Instant::now() > deadline => return Ok(Outcome::Unconfirmed),
+                _ => thread::sleep(Duration::from_millis(100)),
+            }
+        }
     }
 
     fn lookalike(&self, id: u16) -> Option<&'static str> {
@@ -48,6 +83,15 @@ fn mount_points() -> Vec<PathBuf> {
 
 /// The kind of board: the first four hexadecimal digits of the unique ID in DETAILS.TXT.
 fn board_id(drive: &Path) -> Option<u16> {
-    let details = fs::read_to_string(drive.join("DETAILS.TXT")).ok()?;
-    u16::from_str_radix(details.split_once("Unique ID: ")?.1.get(..4)?, 16).ok()
+    u16::from_str_radix(details(drive)?.split_once("Unique ID: ")?.1.get(..4)?, 16).ok()
+}
+
+fn details(drive: &Path) -> Option<String> {
+    fs::read_to_string(drive.join("DETAILS.TXT")).ok()
+}
+
+/// The first line of FAIL.TXT, which says why the last file was not programmed.
+fn failure(drive: &Path) -> Option<String> {
+    let text = fs::read_to_string(drive.join("FAIL.TXT")).ok()?;
+    Some(text.lines().next().unwrap_or_default().trim_start_matches("error: ").into())
 }

@@ -47,8 +47,8 @@ pub struct RealBoard {
     pub ids: RangeInclusive<u16>,
     /// Boards whose drive looks the same but which have another chip, by their IDs and name.
     pub lookalikes: &'static [(RangeInclusive<u16>, &'static str)],
-    /// What its sensor will offer, so that `flash` can refuse a model before the board does.
-    pub offer: fn() -> Offer,
+    /// What its sensors will offer, so that `flash` can refuse a model before the board does.
+    pub offers: fn() -> Vec<Offer>,
 }
 
 macro_rules! firmware {
@@ -86,7 +86,7 @@ pub static REAL: [Firmware<RealBoard>; 1] = [firmware!(
         // Every micro:bit's ID begins with 99. The v2 starts at 9903, and each revision adds one.
         ids: 0x9903..=0x99ff,
         lookalikes: &[(0x9900..=0x9902, "micro:bit v1")],
-        offer: microbit_v2_offer,
+        offers: || vec![microbit_v2_offer(), microphone_offer()],
     }
 )];
 
@@ -96,6 +96,12 @@ pub fn microbit_v2_offer() -> Offer {
         .map(|(g, micros_per_count)| Range { full_scale: Some(g), micros_per_count });
     let rates_hz = [400.0, 1.0, 10.0, 25.0, 50.0, 100.0, 200.0, 1344.0];
     Offer::new(&["x", "y", "z"], "g", &rates_hz, &ranges)
+}
+
+/// What the micro:bit's microphone offers. The test in Renode compares the two.
+fn microphone_offer() -> Offer {
+    let range = Range { full_scale: Some(1.0), micros_per_count: 1e6 / 8192.0 };
+    Offer::new(&["sound"], "FS", &[16_000.0], &[range])
 }
 
 impl<B> Firmware<B> {

@@ -42,6 +42,13 @@ impl Image {
         Ok(image)
     }
 
+    /// Clears away the alarms that a board has kept, if this firmware keeps any.
+    pub fn erase_alarms(&mut self) {
+        if let Ok((start, len)) = self.region("alarms") {
+            self.pieces.insert(start, vec![0xff; len as usize]);
+        }
+    }
+
     /// Has the firmware take only models that were signed with this key's secret half.
     pub fn set_key(&mut self, key: [u8; 32]) -> Result<()> {
         self.pieces.insert(self.symbol("key")?, key.to_vec());

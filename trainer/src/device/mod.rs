@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! firmware (the table of boards) → image (firmware + model) → drive, or qemu → emulator, virtual_board
-//! connection (frames on any byte stream) → emulator, board (a serial port) → recorder
+//! connection (frames on any byte stream) → emulator, board (on a port) → recorder, kept_alarm
 //! ```
 
 mod board;
@@ -13,18 +13,22 @@ mod firmware;
 mod image;
 mod interrupt;
 mod judged;
+mod kept_alarm;
+mod port;
 mod qemu;
 mod recorder;
 mod refused;
 mod replay;
 mod virtual_board;
 
-pub use board::Board;
+pub use board::{Board, offer_for};
+pub use drive::Outcome as FlashOutcome;
 pub use emulator::{Emulator, Profile};
 pub use firmware::{EMULATED, Firmware, Machine, REAL, RealBoard, microbit_v2_offer};
 pub use image::Image;
 pub use interrupt::interrupted;
 pub use judged::Judged;
+pub use kept_alarm::KeptAlarm;
 pub use recorder::{CaptureStats, Recorder};
 pub use refused::{REFLASH, Refused};
 pub use replay::Replay;

@@ -33,6 +33,8 @@ pub struct CaptureStats {
     pub gaps: u64,
     /// The samples that are known to be missing.
     pub lost: u64,
+    /// The places where the board left samples out on purpose, between bursts.
+    pub pauses: u64,
     timed_samples: u64,
     timed_ms: u64,
 }
@@ -41,6 +43,11 @@ impl CaptureStats {
     /// The sample rate by the board's clock, over the unbroken stretches.
     pub fn measured_hz(&self) -> Option<f64> {
         (self.timed_ms > 0).then(|| self.timed_samples as f64 * 1000.0 / self.timed_ms as f64)
+    }
+
+    /// Whether they last a second. A batch may be read 10 ms late, which is then 1 % of the time.
+    pub fn is_well_timed(&self) -> bool {
+        self.timed_ms >= 1000
     }
 }
 
@@ -74,6 +81,11 @@ impl<W: Write> Recorder<W> {
                     self.stats.timed_samples += len;
                     self.stats.timed_ms += ms;
                 }
+                // The pause between two bursts.
+                (Some(skipped), Some(_)) if samples.seam == Seam::Restart => {
+                    self.stats.pauses += 1;
+                    self.position += skipped.max(SHORTEST_BREAK);
+                }
                 // Its count or its clock runs backwards if the board has reset.
                 (missing, ms) => {
                     let missing = ms.and(missing).unwrap_or(0);
@@ -83,13 +95,16 @@ impl<W: Write> Recorder<W> {
                 }
             }
         }
-        for row in rows.take(usize::try_from(limit - self.stats.samples).unwrap_or(usize::MAX)) {
-            write!(self.out, "{:.6}", self.position as f64 / self.rate_hz)?;
-            row.iter().try_for_each(|&count| write!(self.out, ",{}", self.range.value(count)))?;
-            writeln!(self.out)?;
+        let (mut text, len) = (Vec::new(), len.min(limit - self.stats.samples));
+        for row in rows.take(len as usize) {
+            write!(text, "{:.6}", self.position as f64 / self.rate_hz)?;
+            row.iter().try_for_each(|&count| write!(text, ",{}", self.range.value(count)))?;
+            writeln!(text)?;
             self.position += 1;
-            self.stats.samples += 1;
         }
+        // In one call, so that a file can be cut back to its whole rows if the disk is full.
+        self.out.write_all(&text)?;
+        self.stats.samples += len;
         Ok(self.out.flush()?)
     }
 }

@@ -39,6 +39,7 @@ pub const RELEASE: &[Step] = &[
     Step("header", "The C header matches its sources", Run(header::check)),
     Step("c", "The CMake example gives the host's verdicts", SlowTests("c_api")),
     Step("log", "The firmware's log decodes", SlowTests("emulate")),
+    Step("renode", "The micro:bit's own image works in Renode", SlowTests("microbit")),
     Step("installed", "The command and the core work once installed", SlowTests("installed")),
     Step("bench", "No size or instruction count has grown", Run(bench::check)),
     Step("demo", "The demo runs", Run(demo::run)),

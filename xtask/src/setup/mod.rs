@@ -2,6 +2,7 @@
 
 mod programs;
 mod python;
+mod renode;
 mod rust;
 
 use std::fs::File;
@@ -10,6 +11,7 @@ use anyhow::Result;
 
 pub use programs::{Program, programs};
 pub use python::python_linters;
+pub use renode::renode;
 pub use rust::{rust_component, rust_target};
 
 /// Waits for other set-ups, since tests call them side by side. Dropping the file ends the turn.

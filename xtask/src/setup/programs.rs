@@ -51,6 +51,9 @@ impl Program {
     pub const CMAKE: Self = Self { probe: "cmake --version", packages: ["cmake make"; 4] };
     /// `chromium`
     pub const CHROMIUM: Self = Self { probe: "chromium --version", packages: ["chromium"; 4] };
+    /// Recordings of noise and of a voice, in `/usr/share/sounds/alsa`.
+    pub const ALSA_SOUNDS: Self =
+        Self { probe: "test -e /usr/share/sounds/alsa/Noise.wav", packages: ["alsa-utils"; 4] };
     /// `cppcheck`
     pub const CPPCHECK: Self = Self { probe: "cppcheck --version", packages: ["cppcheck"; 4] };
     /// `python3`, able to make virtual environments.

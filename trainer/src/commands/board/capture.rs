@@ -1,14 +1,15 @@
 //! `misfit capture`.
 
-use std::io::{self, BufWriter, Write};
+use std::fs::File;
+use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use indicatif::ProgressBar;
-use misfit_core::link::{Message, Offer, Refusal, Settings, Topic};
+use misfit_core::link::{Message, Offer, Refusal, SensorFault, Settings, Topic, rates_agree};
 
-use super::explain::{ranges, rates};
-use super::{Port, positive, require_sensor};
+use super::explain::{fault_text, ranges, rates};
+use super::{Port, positive};
 use crate::device::{Board, CaptureStats, Recorder, interrupted};
 use crate::output::{Guard, Kind};
 use crate::words;
@@ -27,6 +28,9 @@ pub struct Args {
     /// How much to record [default: until Ctrl-C].
     #[arg(long, value_parser = positive)]
     seconds: Option<f32>,
+    /// Record the sensor that has this channel, such as `sound` [default: the model's sensor].
+    #[arg(long, value_name = "NAME")]
+    channel: Option<String>,
     /// The sample rate [default: that of the board's model, or else the sensor's usual one].
     #[arg(long, value_name = "HZ", value_parser = positive)]
     rate: Option<f32>,
@@ -37,13 +41,13 @@ pub struct Args {
     guard: Guard,
 }
 
-/// An oscillator is within a tenth or so. Beyond this share, the setting did not take.
-const RATE_TOLERANCE: f64 = 0.25;
-
 pub fn run(args: &Args) -> Result<()> {
     let mut board = args.port.open()?;
-    let offer = board.offer()?;
-    let settings = choose_settings(args, &offer, &mut board)?;
+    let (sensor, offer) = choose_sensor(args, &mut board)?;
+    let settings = choose_settings(args, sensor, &offer, &mut board)?;
+    // The link streams only a board's first sensor.
+    let topic =
+        if sensor == 0 { Topic::Samples(settings) } else { Topic::Bursts { sensor, settings } };
     let rate_hz = f64::from(offer.get(settings).context("the board lacks its own settings")?.0);
     let limit = args.seconds.map_or(u64::MAX, |s| (f64::from(s) * rate_hz).round().max(1.0) as u64);
     let mut header = Vec::new();
@@ -55,12 +59,12 @@ pub fn run(args: &Args) -> Result<()> {
     // What has been recorded is kept however the recording ends.
     let (mut stats, mut ending) = (CaptureStats::default(), Ok(()));
     let mut fill = |out: &mut dyn Write| {
-        (stats, ending) = record(&mut board, out, &offer, settings, limit)?;
+        (stats, ending) = record(&mut board, Recorder::new(out, &offer, settings)?, topic, limit)?;
         Ok(())
     };
     match output {
-        Some(output) => output.write_with(fill)?,
-        None => fill(&mut BufWriter::new(io::stdout().lock()))?,
+        Some(output) => output.write_file_with(|file| fill(&mut WholeWrites(file)))?,
+        None => fill(&mut io::stdout().lock())?,
     }
     report(&stats, rate_hz);
     ending.context("the recording ended early, and what it had is kept")
@@ -72,36 +76,76 @@ fn is_capture(start: &[u8], header: &[u8]) -> bool {
         || start.strip_prefix(header).is_some_and(|rows| rows.starts_with(b"0.000000,"))
 }
 
+/// A file that takes each write whole or not at all, so that a full disk leaves no torn row.
+struct WholeWrites<'a>(&'a File);
+
+impl Write for WholeWrites<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        // A pipe has no position, and nothing to cut back.
+        let before = self.0.stream_position();
+        let written = self.0.write_all(bytes);
+        if let (Err(_), Ok(before)) = (&written, before) {
+            _ = self.0.set_len(before);
+        }
+        written.map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// The first sensor that can do what the flags ask. Without any, it is the running model's.
+fn choose_sensor(args: &Args, board: &mut Board) -> Result<(u8, Offer)> {
+    let has_channel = |offer: &Offer| {
+        let named =
+            |wanted: &String| offer.channels.iter().any(|it| it.eq_ignore_ascii_case(wanted));
+        args.channel.as_ref().is_none_or(named)
+    };
+    // A model states no settings if it takes another sensor than the first.
+    let takes_another = board.status()?.model.is_ok_and(|model| model.settings.is_none());
+    let has_flags = args.channel.is_some() || args.rate.is_some() || args.range.is_some();
+    let passed_over = (takes_another && !has_flags).then(|| board.offer()).transpose()?;
+    let suits = |offer: &Offer| {
+        has_channel(offer)
+            && offer.choose(args.rate, args.range).is_ok()
+            && passed_over.as_ref() != Some(offer)
+    };
+    let mut offers = board.offers_until(suits)?;
+    let Some(sensor) = offers.iter().position(suits).or(offers.iter().position(has_channel)) else {
+        let names = Vec::from_iter(offers.iter().flat_map(|offer| &offer.channels));
+        bail!("the board has no such channel; it has {}", words::list(&names));
+    };
+    Ok((sensor as u8, offers.swap_remove(sensor)))
+}
+
 /// The rate and the range that were asked for. Each defaults to the running model's.
-fn choose_settings(args: &Args, offer: &Offer, board: &mut Board) -> Result<Settings> {
+fn choose_settings(args: &Args, sensor: u8, offer: &Offer, board: &mut Board) -> Result<Settings> {
     let chosen = offer.choose(args.rate, args.range).map_err(|refusal| match refusal {
         Refusal::Rate => anyhow!("the sensor's rates are {}", rates(offer)),
         _ => anyhow!("the sensor's ranges are {}", ranges(offer)),
     });
     let chosen = chosen.context("the board cannot record like that")?;
-    let running = board.status()?.model.ok().and_then(|model| model.settings).unwrap_or(chosen);
+    let running = board.status()?.model.ok().and_then(|model| model.settings);
+    let running = running.filter(|_| sensor == 0).unwrap_or(chosen);
     Ok(Settings {
         rate: if args.rate.is_some() { chosen.rate } else { running.rate },
         range: if args.range.is_some() { chosen.range } else { running.range },
     })
 }
 
-/// Fails if nothing was recorded or it could not be written. Otherwise tells how it ended.
+/// Fails if nothing was recorded. Otherwise tells how it ended.
 fn record(
     board: &mut Board,
-    out: &mut dyn Write,
-    offer: &Offer,
-    settings: Settings,
+    mut recorder: Recorder<&mut dyn Write>,
+    topic: Topic,
     limit: u64,
 ) -> Result<(CaptureStats, Result<()>)> {
-    let mut recorder = Recorder::new(out, offer, settings)?;
     let progress = ProgressBar::new_spinner();
-    board.listen(Topic::Samples(settings))?;
+    board.listen(topic)?;
     while recorder.stats.samples < limit && !interrupted() {
-        let next = board.recent_status().and_then(|status| require_sensor(&status));
-        match next.and_then(|()| board.receive()) {
-            Ok(Some(Message::Samples(samples))) => recorder.write(&samples, limit)?,
-            Ok(_) => {}
+        match record_next(board, &mut recorder, limit) {
+            Ok(()) => {}
             Err(error) if recorder.stats.samples == 0 => return Err(error),
             Err(error) => return Ok((recorder.stats, Err(error))),
         }
@@ -111,20 +155,34 @@ fn record(
     Ok((recorder.stats, Ok(())))
 }
 
+fn record_next(board: &mut Board, recorder: &mut Recorder<impl Write>, limit: u64) -> Result<()> {
+    match (board.recent_status()?.sensor_fault, board.receive()?) {
+        // Samples at the wrong rate can be recorded, and the report tells of it.
+        (Some(fault), _) if !matches!(fault, SensorFault::WrongRate { .. }) => {
+            bail!(fault_text(fault))
+        }
+        (_, Some(Message::Samples(samples))) => {
+            recorder.write(&samples, limit).context("cannot write")
+        }
+        _ => Ok(()),
+    }
+}
+
 fn report(stats: &CaptureStats, rate_hz: f64) {
     let measured = stats.measured_hz();
     eprintln!(
-        "Recorded {} ({}) at {} Hz{}; {}.",
+        "Recorded {} ({}) at {} Hz{}{}; {}.",
         words::count(stats.samples as usize, "sample"),
         words::duration(stats.samples as f64 / rate_hz),
         words::number(rate_hz),
         measured.map(|hz| format!(", measured {} Hz", words::number(hz))).unwrap_or_default(),
+        if stats.pauses > 0 { format!(" in {} bursts", stats.pauses + 1) } else { String::new() },
         match stats.gaps {
             0 => "none lost".into(),
             gaps => format!("about {} lost in {}", stats.lost, words::count(gaps as usize, "gap")),
         },
     );
-    if measured.is_some_and(|hz| (hz / rate_hz - 1.0).abs() > RATE_TOLERANCE) {
+    if measured.is_some_and(|hz| stats.is_well_timed() && !rates_agree(hz as f32, rate_hz as f32)) {
         eprintln!(
             "warning: the sensor did not keep to its rate, which the time column assumes; \
              frequencies in this recording are wrong by as much"

@@ -5,6 +5,7 @@ use misfit_core::Model;
 use misfit_core::link::{Counters, Offer, Refusal, SensorFault};
 
 use crate::device::{REFLASH, Refused};
+use crate::words;
 
 /// Puts an error into words if it is a refusal, and leaves any other as it is.
 pub fn in_words(error: Error, model: Option<&Model>, offer: Option<&Offer>) -> Error {
@@ -77,6 +78,12 @@ pub fn explain(refusal: Refusal, model: Option<&Model>, offer: Option<&Offer>) -
             needs(&|model| model.full_scale().map(|range| range.to_string())),
             has(&ranges),
         ),
+        Refusal::TooSlow { needed_us, available_us } => format!(
+            "the board cannot keep up with the model: a window took {} ms, and it has {} ms for \
+             one; train with a longer --hop or a shorter --window, or capture at a lower --rate",
+            words::number(f64::from(needed_us) / 1000.0),
+            words::number(f64::from(available_us) / 1000.0),
+        ),
         _ => format!("the firmware cannot do that; {REFLASH}"),
     }
 }
@@ -106,7 +113,7 @@ fn list(values: impl Iterator<Item = f32>, unit: &str) -> String {
     format!("{} {unit}", values.join(", ")).trim_end().into()
 }
 
-/// Why a sensor delivers nothing.
+/// Why a sensor cannot be trusted.
 pub fn fault_text(fault: SensorFault) -> String {
     match fault {
         SensorFault::Absent => {
@@ -116,6 +123,12 @@ pub fn fault_text(fault: SensorFault) -> String {
         SensorFault::WrongIdentity { found } => {
             format!("the sensor is another chip (identity {found:#04x}) than the firmware knows")
         }
+        SensorFault::WrongRate { measured_millihertz, expected_millihertz } => format!(
+            "the sensor runs at {} Hz and the model needs {} Hz to within 5 %, so its verdicts \
+             cannot be trusted; unplug the board and plug it in, and if that stays, use another",
+            words::number(f64::from(measured_millihertz) / 1000.0),
+            words::number(f64::from(expected_millihertz) / 1000.0),
+        ),
         SensorFault::Bus => "the sensor's bus is stuck; unplug the board and plug it in".into(),
         _ => "the sensor gives no samples; unplug the board and plug it in".into(),
     }

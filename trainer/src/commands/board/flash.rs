@@ -7,7 +7,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser};
 
 use super::explain::{in_words, require_wiring};
 use super::{keys, push::warn_of_units};
-use crate::device::{REAL, RealBoard};
+use crate::device::{FlashOutcome, REAL, RealBoard, offer_for};
 use crate::model::ModelFile;
 use crate::output::{Guard, Kind};
 
@@ -51,14 +51,16 @@ pub fn run(args: &Args) -> Result<()> {
     let (mut image, board) = (firmware.image()?, &firmware.board);
     if let Some(path) = &args.model {
         let file = ModelFile::load(path)?;
-        let (model, offer) = (file.model(), (board.offer)());
-        require_wiring(&model, &offer)?;
-        warn_of_units(&model, &offer);
+        let (model, offers) = (file.model(), (board.offers)());
+        let offer = offer_for(&model, &offers);
+        require_wiring(&model, offer)?;
+        warn_of_units(&model, offer);
         image.set_model(file.bytes()).map_err(|error| in_words(error, Some(&model), None))?;
     }
     if let Some(path) = &args.key {
         image.set_key(keys::read_public(path)?)?;
     }
+    image.erase_alarms();
     let hex = image.to_hex()?;
 
     if let Some(path) = &args.output {
@@ -68,8 +70,13 @@ pub fn run(args: &Args) -> Result<()> {
         println!("Wrote {}. Copy it to the board's {} drive.", path.display(), board.drive_label);
     } else {
         let drive = args.drive.clone().map_or_else(|| only_drive(board), Ok)?;
-        board.copy_to(&drive, &hex)?;
-        println!("Copied to {}. The board restarts when it has finished.", drive.display());
+        let (outcome, name) = (board.copy_to(&drive, &hex)?, drive.display());
+        if outcome == FlashOutcome::Programmed {
+            println!("Copied to {name}. The firmware is installed.");
+        } else {
+            println!("Copied to {name}. The board restarts when it has finished.");
+            eprintln!("warning: the drive has not come back; once it has, FAIL.TXT means failure");
+        }
     }
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! The commands that need firmware.
 
+mod alarms;
 mod capture;
 mod emulate;
 mod explain;
@@ -24,6 +25,7 @@ pub enum Command {
     Capture(capture::Args),
     Push(push::Args),
     Monitor(monitor::Args),
+    Alarms(alarms::Args),
     Learn(learn::Args),
     VirtualBoard(virtual_board::Args),
     Keygen(keys::KeygenArgs),
@@ -38,6 +40,7 @@ impl Command {
             Self::Capture(args) => capture::run(&args),
             Self::Push(args) => push::run(&args),
             Self::Monitor(args) => monitor::run(&args),
+            Self::Alarms(args) => alarms::run(&args),
             Self::Learn(args) => learn::run(&args),
             Self::VirtualBoard(args) => virtual_board::run(&args),
             Self::Keygen(args) => keys::keygen(&args),

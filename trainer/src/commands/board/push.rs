@@ -38,7 +38,7 @@ pub fn run(args: &Args) -> Result<()> {
         );
     }
 
-    let offer = board.offer()?;
+    let offer = board.offer_for(&model)?;
     let progress = ProgressBar::new(file.bytes().len() as u64);
     let pushed = board.push(file.bytes(), signature, |sent| progress.set_position(sent as u64));
     progress.finish_and_clear();

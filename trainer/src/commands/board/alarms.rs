@@ -1,0 +1,154 @@
+//! `misfit alarms`.
+
+use std::fs;
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use misfit_core::link::Refusal;
+use serde::Serialize;
+
+use super::Port;
+use crate::device::{KeptAlarm, REFLASH, Refused, interrupted};
+use crate::output::{Guard, Kind};
+use crate::words;
+
+/// List the alarms that a board has kept, and save their raw windows
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  misfit alarms --port /dev/ttyACM0\n  \
+    misfit alarms --port /dev/ttyACM0 --save alarms")]
+pub struct Args {
+    #[command(flatten)]
+    port: Port,
+    /// Write each alarm's window into this folder, as a file for `score`, `eval` or `train`.
+    #[arg(long, value_name = "DIR")]
+    save: Option<PathBuf>,
+}
+
+/// One line of output.
+#[derive(Serialize)]
+struct Line {
+    number: u32,
+    /// Seconds from the reset before it.
+    time: f64,
+    /// None if the board has been reset since.
+    seconds_ago: Option<f64>,
+    model: String,
+    score: f32,
+    cause: Vec<String>,
+    status: &'static str,
+    skipped: u32,
+    samples: usize,
+    file: Option<PathBuf>,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let mut board = args.port.open()?;
+    let (mut count, mut next) = (0, Some(0));
+    while let Some(number) = next {
+        ensure!(!interrupted(), "interrupted");
+        let alarm = match board.kept_alarm(number) {
+            Ok(Some(alarm)) => alarm,
+            Ok(None) => break,
+            Err(error) if error.downcast_ref() == Some(&Refused(Refusal::Unsupported)) => bail!(
+                "this firmware keeps no alarms in flash; `misfit monitor --windows 0` shows those \
+                 since its reset, or {REFLASH}"
+            ),
+            Err(error) => return Err(error),
+        };
+        let mut line = Line::new(&alarm, board.status()?.uptime_ms);
+        if let Some(folder) = args.save.as_ref().filter(|_| line.samples > 0) {
+            line.file = Some(save(&alarm, &line, folder)?);
+        }
+        let mut out = io::stdout().lock();
+        let text = if out.is_terminal() { line.to_text() } else { serde_json::to_string(&line)? };
+        writeln!(out, "{text}")?;
+        (count, next) = (count + 1, alarm.number.checked_add(1));
+    }
+    eprintln!("The board has kept {}.", words::count(count, "alarm"));
+    Ok(())
+}
+
+fn save(alarm: &KeptAlarm, line: &Line, folder: &Path) -> Result<PathBuf> {
+    let Line { number, model, score, time, .. } = line;
+    let reason = line.reason();
+    let note = format!("# alarm {number} of model {model}: score {score:.5}, {reason}\n");
+    let text = [note.as_bytes(), &alarm.to_csv()?].concat();
+    fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+    // Numbers start again when a board is flashed, so the time is part of the name.
+    let path = folder.join(format!("alarm-{number:05}-{}ms.csv", (time * 1000.0).round()));
+    let same = Kind { name: "this alarm", could_write: &|start| text.starts_with(start) };
+    Guard::default().output::<&Path>(&path, same, [])?.write(&text)?;
+    Ok(path)
+}
+
+impl Line {
+    fn new(alarm: &KeptAlarm, uptime_ms: u64) -> Self {
+        let KeptAlarm { number, since_reset, evidence, counts } = alarm;
+        let ago_ms = uptime_ms.checked_sub(evidence.at_ms).filter(|_| *since_reset);
+        Self {
+            number: *number,
+            time: evidence.at_ms as f64 / 1000.0,
+            seconds_ago: ago_ms.map(|ms| ms as f64 / 1000.0),
+            model: format!("{:08x}", evidence.model),
+            score: evidence.verdict.score.to_f32(),
+            cause: evidence.cause.iter().map(|name| name.as_str().into()).collect(),
+            status: evidence.verdict.status.name(),
+            skipped: evidence.skipped,
+            samples: counts.len() / evidence.sensor.channels.len().max(1),
+            file: None,
+        }
+    }
+
+    fn reason(&self) -> String {
+        let cause = self.cause.join(" + ").replace(char::is_control, " ");
+        if self.status == "ok" { cause } else { format!("{} {cause}", self.status).trim().into() }
+    }
+
+    fn to_text(&self) -> String {
+        let when = match self.seconds_ago {
+            Some(seconds) => format!("{} ago", words::duration(seconds)),
+            None => format!("{} into an earlier run", words::duration(self.time)),
+        };
+        let mut text = format!("Alarm {}, {when}: score {:.2}  ", self.number, self.score);
+        text += &self.reason();
+        if self.skipped > 0 {
+            let skipped = words::count(self.skipped as usize, "alarm");
+            text += &format!("; {skipped} before it not kept, to spare the flash");
+        }
+        match &self.file {
+            Some(file) => format!("{text}; saved as {}", file.display()),
+            None if self.samples == 0 => text + "; kept without a window",
+            None => text,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_says_when_why_and_what_is_missing() {
+        let mut line = Line {
+            number: 7,
+            time: 600.0,
+            seconds_ago: Some(30.0),
+            model: String::new(),
+            score: 2.0,
+            cause: vec!["z RMS".into(), "x peak".into()],
+            status: "ok",
+            skipped: 0,
+            samples: 256,
+            file: Some("a.csv".into()),
+        };
+        assert_eq!(line.to_text(), "Alarm 7, 30 s ago: score 2.00  z RMS + x peak; saved as a.csv");
+        (line.seconds_ago, line.skipped, line.samples, line.file) = (None, 2, 0, None);
+        (line.status, line.cause) = ("gap", Vec::new());
+        assert_eq!(
+            line.to_text(),
+            "Alarm 7, 10 minutes into an earlier run: score 2.00  gap; 2 alarms before it not \
+             kept, to spare the flash; kept without a window"
+        );
+    }
+}
