@@ -56,6 +56,8 @@ pub enum Condition {
     Alarm,
     /// It cannot watch: the sensor has failed or the stored model was refused.
     Fault,
+    /// As `Watching`, but the trend says that the machine has changed.
+    Warning(Score),
 }
 
 impl Condition {

@@ -56,6 +56,7 @@ impl<O: OutputPin, I: InputPin> Panel<O, I> {
             Condition::Idle => (0b00100, 0b00100),
             Condition::Watching(score) => (0b10000, (1 << level(score)) - 1),
             Condition::Learning => (0b11111, 0b00100),
+            Condition::Warning(_) => (0b01110, 0b01110),
             Condition::Alarm => (0b11111, 0b11111),
             Condition::Fault => (0b10001, 0b10001),
         };
@@ -172,6 +173,7 @@ mod tests {
             (watching(1.01), "..... ..... ..... ..... #####", false),
             (watching(60000.0), "..... ..... ..... ..... #####", false),
             (Condition::Learning, "..#.. ..#.. ..#.. ..#.. ..#..", false),
+            (Condition::Warning(Score::THRESHOLD), "..... .###. .###. .###. .....", false),
             (Condition::Alarm, "##### ##### ##### ##### #####", true),
             (Condition::Fault, "#...# ..... ..... ..... #...#", true),
         ] {

@@ -78,6 +78,7 @@ impl<'a, F: Slot> RunningModel<'a, F> {
             // lesson would never end, and showing `Learning` would hide the fault for good.
             Some(verdict) if verdict.alarm => Condition::Alarm,
             _ if self.detector.is_learning() => Condition::Learning,
+            Some(verdict) if verdict.warning => Condition::Warning(verdict.score),
             Some(verdict) => Condition::Watching(verdict.score),
             None => Condition::Idle,
         }

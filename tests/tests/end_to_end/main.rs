@@ -21,6 +21,7 @@ mod microbit;
 mod monitoring;
 mod no_panic;
 mod outputs;
+mod pace;
 mod released;
 mod released_boards;
 mod scores;

@@ -69,6 +69,8 @@ pub fn run(args: Args) -> Result<()> {
         "unit": notes.unit.map(Unit::name),
         "flash_bytes": file.bytes().len(),
         "ram_bytes": model.ram_bytes(),
+        "estimated_m4_instructions": file.estimated_instructions().round(),
+        "estimated_seconds_per_window": file.estimated_seconds(),
     });
     Ok(writeln!(io::stdout(), "{summary:#}")?)
 }

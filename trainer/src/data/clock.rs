@@ -11,12 +11,19 @@ use crate::findings::ReadProblem;
 
 /// A step longer than this many median steps is a gap.
 const GAP_STEPS: f64 = 2.5;
-/// The share by which a rate may differ from the expected one.
+/// A rate that is further than this share from the expected one is another setting altogether.
 const RATE_TOLERANCE: f64 = 0.25;
 
-/// Whether `rate_hz` is near enough to `expected_hz` for the same features to apply.
+/// Whether `rate_hz` can be what a clock or a sensor makes of a nominal `expected_hz`.
 pub fn agrees(rate_hz: f64, expected_hz: f64) -> bool {
     (rate_hz / expected_hz - 1.0).abs() <= RATE_TOLERANCE + 1e-6
+}
+
+/// A remark if a board would not trust samples at `rate_hz` in place of `expected_hz`.
+pub fn rate_problem(rate_hz: f64, expected_hz: f64) -> Option<ReadProblem> {
+    let is_trusted = misfit_core::link::rates_agree(rate_hz as f32, expected_hz as f32);
+    let (rate_hz, expected_hz) = (rounded(rate_hz), rounded(expected_hz));
+    (!is_trusted).then_some(ReadProblem::WrongRate { rate_hz, expected_hz })
 }
 
 /// A figure to four significant digits, for messages.

@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::bursts::{Stamp, Stamper};
-use super::clock::{Clock, Start, agrees, rounded};
+use super::clock::{Clock, Start, agrees, rate_problem, rounded};
 use super::columns::{Columns, LeftOut, Wanted};
 use super::formats;
 use super::options::ReadOptions;
@@ -182,6 +182,8 @@ impl Recording {
         });
         let clock = clock.transpose()?.flatten();
         let own_hz = header.rate_hz.or(clock.as_ref().and_then(Clock::rate_hz));
+        let rates = own_hz.or(flag_hz).zip(wanted_hz.or(flag_hz));
+        log.remarks.extend(rates.and_then(|(rate, expected)| rate_problem(rate, expected)));
 
         let named = !header.names.is_empty() && columns.axes.is_none();
         let names = columns.values.iter().filter(|_| named).map(|&column| header.title(column));

@@ -29,6 +29,13 @@ pub enum ReadProblem {
         /// The rate that this was taken to mean.
         rate_hz: f64,
     },
+    /// Its rate is more than 5 % from the expected one, which moves every frequency as much.
+    WrongRate {
+        /// The rate that it has.
+        rate_hz: f64,
+        /// That of the model, of the other sources, or of the options.
+        expected_hz: f64,
+    },
     /// The source did not keep the rate that it started with.
     UnsteadyRate {
         /// The rate of its first rows.

@@ -2,6 +2,7 @@
 
 mod features;
 mod notes;
+mod time;
 
 use std::fs;
 use std::path::Path;

@@ -44,7 +44,20 @@ pub fn describe(file: &ModelFile) -> Vec<Line> {
         ("warning", warning(file)),
         ("flash", format!("{} bytes", file.bytes().len())),
         ("RAM", format!("{} bytes", model.ram_bytes())),
+        ("time", time(file)),
     ]
+}
+
+fn time(file: &ModelFile) -> String {
+    let (model, seconds) = (file.model(), file.estimated_seconds());
+    let share = model.rate_hz().map(|hz| seconds * f64::from(hz) / model.hop() as f64);
+    let of_its_time = share.map_or(String::new(), |share| {
+        // A board allows a model half of its time.
+        let advice = if share > 0.5 { "; a micro:bit may need a longer --hop" } else { "" };
+        format!(", or {} % of its time{advice}", words::rough(100.0 * share))
+    });
+    let ms = words::rough(1000.0 * seconds);
+    format!("an estimated {ms} ms a window on a Cortex-M4 at 64 MHz{of_its_time}")
 }
 
 fn window(contents: &Contents) -> String {

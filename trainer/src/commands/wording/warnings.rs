@@ -176,6 +176,11 @@ impl Display for ReadProblem {
                 "{column} advances by {step} a row in no stated unit, taken to mean {rate_hz} Hz; \
                  if that is wrong, give --time-unit"
             ),
+            Self::WrongRate { rate_hz, expected_hz } => write!(
+                f,
+                "it was sampled at {rate_hz} Hz, more than 5 % from the expected {expected_hz} Hz, \
+                 so healthy windows may look anomalous; record at {expected_hz} Hz"
+            ),
             Self::UnsteadyRate { start_hz, overall_hz } => write!(
                 f,
                 "it starts at {start_hz} Hz but averages {overall_hz} Hz; record at a steady rate"

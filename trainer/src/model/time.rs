@@ -1,0 +1,78 @@
+//! How long a window takes on a device, estimated from the model's shape.
+//!
+//! The weights are instructions on a Cortex-M4, rounded from `misfit emulate --profile`. A test
+//! holds the total to within a factor of two of that count.
+
+use misfit_core::internals::Term;
+use misfit_core::internals::features::{Block, Fft};
+
+use super::ModelFile;
+
+/// A Cortex-M4 at 64 MHz, as on the micro:bit, that takes 1.5 cycles for an instruction.
+const INSTRUCTIONS_A_SECOND: f64 = 64e6 / 1.5;
+
+const PER_WINDOW: f64 = 1500.0;
+const PER_NEW_SAMPLE: f64 = 15.0;
+/// For each sample that a block reads.
+const PER_SAMPLE_READ: f64 = 12.0;
+/// For each point and stage of an FFT.
+const PER_POINT_16_BITS: f64 = 3.0;
+const PER_POINT_32_BITS: f64 = 5.0;
+/// A logarithm, scaling, the residual and the limits.
+const PER_FEATURE: f64 = 120.0;
+const PER_WEIGHT: f64 = 2.0;
+/// The search drops most centres early.
+const PER_CENTRE_BYTE: f64 = 4.0;
+
+impl ModelFile {
+    /// The estimated instructions of a Cortex-M4 from one verdict to the next.
+    pub fn estimated_instructions(&self) -> f64 {
+        let (model, contents) = (self.model(), self.contents());
+        let window = model.window() as f64;
+        let blocks: f64 = contents.recipe.blocks.iter().map(|it| block_cost(it, window)).sum();
+        let channel = PER_NEW_SAMPLE * window.min(model.hop() as f64) + blocks;
+        let weights: usize = self.layer_widths().windows(2).map(|pair| pair[0] * pair[1]).sum();
+        let centre_bytes = contents.scoring.terms.iter().map(|term| match term {
+            Term::Centre(codebook) => codebook.centres.len(),
+            Term::States(states) => states.records.len(),
+            _ => 0,
+        });
+        PER_WINDOW
+            + channel * model.channel_count() as f64
+            + PER_FEATURE * model.feature_count() as f64
+            + PER_WEIGHT * weights as f64
+            + PER_CENTRE_BYTE * centre_bytes.sum::<usize>() as f64
+    }
+
+    /// The time that they take at 64 MHz.
+    pub fn estimated_seconds(&self) -> f64 {
+        self.estimated_instructions() / INSTRUCTIONS_A_SECOND
+    }
+}
+
+fn block_cost(block: Block, window: f64) -> f64 {
+    let count = |samples: f64, frame: f64, stride: f64| ((samples - frame) / stride).floor() + 1.0;
+    let half_overlapped = |samples: f64, frame: f64| {
+        count(samples, frame, frame / 2.0).max(1.0) * frame_cost(frame, Fft::Bits32)
+    };
+    match block {
+        Block::Samples => 0.0,
+        Block::Statistics(_) => PER_SAMPLE_READ * window,
+        Block::Spectrum(spectrum) => {
+            let frames = count(window, spectrum.frame.into(), spectrum.stride.into());
+            let new_frames = frames - f64::from(spectrum.kept_frames);
+            new_frames * frame_cost(spectrum.frame.into(), spectrum.fft)
+        }
+        Block::Velocity(velocity) => half_overlapped(window, velocity.frame.into()),
+        Block::Envelope(envelope) => {
+            let samples = window / f64::from(1u32 << envelope.run_log2);
+            PER_SAMPLE_READ * window + half_overlapped(samples, envelope.frame.into())
+        }
+    }
+}
+
+fn frame_cost(frame: f64, fft: Fft) -> f64 {
+    let stages = frame.log2().ceil();
+    let per_point = if fft == Fft::Bits16 { PER_POINT_16_BITS } else { PER_POINT_32_BITS };
+    PER_SAMPLE_READ * frame + per_point * stages * stages.exp2()
+}
