@@ -16,7 +16,8 @@ pub unsafe extern "C" fn misfit_relearn(
     attempt(|| unsafe { pointer::one_mut(detector) }.map(|found| found.inner.relearn(windows)))
 }
 
-/// Copies what was relearned into exactly `baseline_bytes`. The copy has no checksum of its own.
+/// Copies what lessons have taught, with a checksum. The size is the model's `baseline_bytes`, or its
+/// `learning_baseline_bytes` if states may have been added.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn misfit_store(
     detector: *const misfit_detector,
@@ -27,15 +28,17 @@ pub unsafe extern "C" fn misfit_store(
         // SAFETY: the header's contract.
         let detector = unsafe { pointer::one(detector) }?;
         let learned = detector.inner.baseline().ok_or(MISFIT_ERROR_NO_BASELINE)?;
+        let is_padded = baseline_bytes == detector.model.max_baseline_bytes();
+        let expected = if is_padded { baseline_bytes } else { learned.len() };
         // SAFETY: the header's contract.
-        let copy = unsafe { pointer::output(baseline, baseline_bytes, learned.len()) }?;
-        copy.copy_from_slice(learned);
+        let copy = unsafe { pointer::output(baseline, baseline_bytes, expected) }?;
+        copy.iter_mut().zip(learned).for_each(|(slot, &byte)| *slot = byte);
         Ok(())
     })
 }
 
-/// Puts what `misfit_store` wrote back into use. Erased flash, or the baseline of another model,
-/// is refused and changes nothing.
+/// Puts what `misfit_store` wrote back into use. Erased flash, damaged bytes or the baseline of
+/// another model is refused and changes nothing.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn misfit_restore(
     detector: *mut misfit_detector,

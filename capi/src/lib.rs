@@ -17,6 +17,7 @@ mod monitoring;
 
 mod baseline;
 mod coding;
+mod learning;
 
 mod pointer;
 mod result;

@@ -52,8 +52,12 @@ pub struct misfit_info {
     pub rate_hz: f32,
     /// The sensor's range when the training data was recorded, or 0 if it is not known.
     pub full_scale: f32,
+    /// The working memory with which `misfit_learn` works too.
+    pub learning_ram_bytes: u32,
+    /// The size of what `misfit_store` writes after `misfit_learn`, or for a blank model.
+    pub learning_baseline_bytes: u32,
     /// Zero. Later versions may use it.
-    pub reserved: [u32; 5],
+    pub reserved: [u32; 3],
 }
 
 /// Checks a model and describes it, for firmware that gets its model at run time.
@@ -81,6 +85,8 @@ pub unsafe extern "C" fn misfit_inspect(
             code_step: model.code_step(),
             rate_hz: model.rate_hz().unwrap_or(0.0),
             full_scale: model.full_scale().unwrap_or(0.0),
+            learning_ram_bytes: model.learning_ram_bytes() as u32,
+            learning_baseline_bytes: model.max_baseline_bytes() as u32,
             reserved: [0; _],
         };
         // SAFETY: checked above.
@@ -117,7 +123,8 @@ pub unsafe extern "C" fn misfit_load(
             if memory_bytes.saturating_sub(STATE_BYTES) < needed {
                 return Err(Error::MemoryTooSmall { needed }.into());
             }
-            let working = pointer::output(memory.cast::<u8>().add(STATE_BYTES), needed, needed)?;
+            let lent = (memory_bytes - STATE_BYTES).min(model.learning_ram_bytes());
+            let working = pointer::output(memory.cast::<u8>().add(STATE_BYTES), lent, lent)?;
             model.self_test(working)?;
             // The self-test leaves its own code here, which `misfit_encode` would give out as that
             // of the latest window.

@@ -36,7 +36,7 @@ pub enum misfit_result {
     MISFIT_ERROR_COUNT_SIZE = -12,
     /// Nothing has been relearned, or the lesson is not over.
     MISFIT_ERROR_NO_BASELINE = -13,
-    /// The stored baseline was learned with another model.
+    /// The stored baseline was learned with another model, or fails its checksum.
     MISFIT_ERROR_FOREIGN_BASELINE = -14,
     /// The threshold does not lie from 0.01 to 100.
     MISFIT_ERROR_THRESHOLD = -15,

@@ -10,6 +10,7 @@ use misfit_core::{Detector, Model, Score, Status};
 
 use crate::baseline::*;
 use crate::coding::*;
+use crate::learning::*;
 use crate::load::*;
 use crate::result::misfit_result::{self, *};
 use crate::stream::*;
@@ -264,4 +265,36 @@ fn text_is_cut_between_characters_and_always_terminated() {
     let mut name = *b"##";
     unsafe { misfit_channel_name(loaded.detector, 2, name.as_mut_ptr().cast(), 2) };
     assert_eq!(&name, b"z\0");
+}
+
+#[test]
+fn an_added_state_is_reported_stored_and_restored() {
+    let Loaded { detector: small, info, memory: _memory } = load();
+    assert_eq!(unsafe { misfit_learn(small, 0) }, MISFIT_ERROR_MEMORY);
+    let bytes = MISFIT_STATE_POINTERS * size_of::<usize>() + info.learning_ram_bytes as usize;
+    let (mut memory, mut detector) = (vec![u64::MAX; bytes.div_ceil(8)], null_mut());
+    let mut stored = vec![0xff; info.learning_baseline_bytes as usize];
+    unsafe {
+        misfit_load(MODEL.as_ptr(), MODEL.len(), memory.as_mut_ptr(), bytes, &mut detector);
+        misfit_set_count_size(detector, 0.001);
+        let (mut lesson, mut is_blank) = (zeroed(), true);
+        assert_eq!((misfit_is_blank(detector, &mut is_blank), is_blank), (MISFIT_OK, false));
+        assert_eq!(misfit_read_lesson(detector, &mut lesson), MISFIT_ERROR_NO_BASELINE);
+        assert!(next(detector).anomalous);
+
+        assert_eq!(misfit_learn(detector, 0), MISFIT_OK);
+        (0..80).for_each(|_| assert!(!next(detector).learned));
+        assert_eq!(misfit_finish_learning(detector), MISFIT_OK);
+        assert_eq!(misfit_read_lesson(detector, &mut lesson), MISFIT_OK);
+        assert_eq!(lesson.outcome, misfit_outcome::MISFIT_OUTCOME_LEARNED);
+        assert_eq!((lesson.windows, lesson.states), (80, 1));
+        assert!(lesson.settled && lesson.differs_grossly && lesson.cause_count > 0);
+
+        assert_eq!(misfit_store(detector, stored.as_mut_ptr(), stored.len()), MISFIT_OK);
+        misfit_forget(detector);
+        assert!(next(detector).anomalous);
+        assert_eq!(misfit_restore(small, stored.as_ptr(), stored.len()), MISFIT_ERROR_MEMORY);
+        assert_eq!(misfit_restore(detector, stored.as_ptr(), stored.len()), MISFIT_OK);
+        assert!(!next(detector).anomalous);
+    }
 }

@@ -38,7 +38,7 @@ pub struct misfit_verdict {
     pub anomalous: bool,
     /// Whether enough recent windows were anomalous. This is the one to act on.
     pub alarm: bool,
-    /// Whether this window ended `misfit_relearn`, which is the moment for `misfit_store`.
+    /// Whether this window ended a lesson, which is the moment for `misfit_store`.
     pub learned: bool,
     /// Whether the samples could be trusted.
     pub status: misfit_status,

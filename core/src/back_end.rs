@@ -121,6 +121,11 @@ impl<'a> BackEnd<'a> {
         score::furthest(scaled, space.output)
     }
 
+    /// Whether scaling has cut any of the features short.
+    pub(crate) fn is_clipped(&self) -> bool {
+        self.scaled.iter().any(|&scaled| scaled == i16::MIN || scaled == i16::MAX)
+    }
+
     /// The scaled features, the code and the rest of the scratch space.
     pub(crate) fn split(&mut self) -> (&[i16], &mut [i16], Workspace<'_>) {
         let mut scratch = Arena(self.scratch);

@@ -42,7 +42,7 @@ pub enum Error {
     BadCountSize,
     /// The operation needs a variational model.
     NotVariational,
-    /// The stored baseline was learned with another model.
+    /// The stored baseline was learned with another model, or fails its checksum.
     ForeignBaseline,
     /// This build does not compute the answer that the trainer stored in the model.
     SelfTestFailed,
@@ -78,7 +78,9 @@ impl fmt::Display for Error {
             Self::WrongLength { expected } => write!(f, "expected {expected} values"),
             Self::BadCountSize => f.write_str("the count size does not suit the model's channels"),
             Self::NotVariational => f.write_str("it is not a variational model"),
-            Self::ForeignBaseline => f.write_str("the baseline belongs to another model"),
+            Self::ForeignBaseline => {
+                f.write_str("the baseline is damaged or belongs to another model")
+            }
             Self::SelfTestFailed => f.write_str("the known-answer test failed"),
             Self::UnknownPart { part, tag } => write!(f, "{part} {tag} is unknown to this build"),
             Self::ForeignHistory => {

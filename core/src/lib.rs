@@ -15,6 +15,7 @@
 //! | --- | --- |
 //! | `stats`, `spectrum`, `mel`, `velocity`, `envelope` | The front ends; all on by default. A model that needs a missing one is refused by name. |
 //! | `fft16` | The smallest part of `spectrum`: the 16-bit FFT, for frames of up to 256 samples. |
+//! | `learn` | [`Detector::learn`], and models that have learned states; on by default. |
 //! | `dsp` | The DSP kernel on a Cortex-M33. Other Cortex-M chips get their kernel unasked. |
 //! | `link` | The messages between a board and the `misfit` command. |
 //! | `defmt` | `defmt::Format` for verdicts and errors. |
@@ -41,6 +42,7 @@ mod error;
 mod features;
 mod format;
 mod front_end;
+mod learn;
 #[cfg(feature = "link")]
 pub mod link;
 mod memory;
@@ -55,7 +57,7 @@ mod verdict;
 mod window;
 
 pub use change::{Change, Changes};
-pub use detector::{Detector, Draw};
+pub use detector::{Detector, Draw, LessonOutcome, LessonReport};
 pub use error::Error;
 pub use model::Model;
 pub use trend::Health;
@@ -70,8 +72,8 @@ pub mod internals {
     #[cfg(feature = "link")]
     pub use crate::detector::push_wired_profiled;
     pub use crate::detector::{
-        Stage, baseline_in_use, build, features_in_units, known_answer, push_block_profiled,
-        push_profiled, scaled_features,
+        Stage, added_states, baseline_in_use, build, features_in_units, is_beyond_scale,
+        known_answer, push_block_profiled, push_profiled, scaled_features,
     };
     pub use crate::encoding::{List, Record, Records};
     pub use crate::format::{
@@ -82,8 +84,8 @@ pub mod internals {
     pub use crate::model::in_units;
     pub use crate::scale::{Scale, scale_features};
     pub use crate::score::{
-        Codebook, Limit, Measurement, Minifloat, RADIUS_BITS, Scoring, States, Term, WEIGHT_BITS,
-        energy,
+        Codebook, Learned, Limit, Measurement, Minifloat, RADIUS_BITS, Scoring, States, Term,
+        WEIGHT_BITS, energy,
     };
     pub use crate::trend::TrendRule;
     pub use crate::window::{

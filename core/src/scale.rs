@@ -30,10 +30,9 @@ impl Scale {
         f32::from(scaled) * Self::UNIT_GAIN as f32 / self.gain as f32 + self.centre as f32
     }
 
-    /// The centre that would scale `feature` to `scaled`.
-    pub(crate) fn centre_for(self, feature: i32, scaled: i16) -> i32 {
-        let distance = (i32::from(scaled) * Self::UNIT_GAIN).checked_div(self.gain);
-        feature.saturating_sub(distance.unwrap_or(0))
+    /// How far from its centre the feature is that `scaled` stands for.
+    pub(crate) fn distance(self, scaled: i16) -> i32 {
+        (i32::from(scaled) * Self::UNIT_GAIN).checked_div(self.gain).unwrap_or(0)
     }
 }
 
@@ -146,6 +145,6 @@ mod tests {
         let scaled = [100, 101, 102, 60, i32::MAX, i32::MIN].map(|feature| scale.apply(feature));
         assert_eq!(scaled, [0, 0, 1, -10, i16::MAX, i16::MIN]);
         assert_eq!(scale.undo(-10), 60.0);
-        assert_eq!(Scale { centre: scale.centre_for(999, -10), ..scale }.apply(999), -10);
+        assert_eq!(scale.distance(-10), -40);
     }
 }

@@ -9,6 +9,9 @@ impl Detector<'_> {
     /// The features that stand out in the window just measured.
     #[inline(always)]
     pub(super) fn explain(&mut self, measurement: &Measurement) -> Cause {
+        if self.is_in_learned_state() {
+            return self.explain_learned();
+        }
         let mut cause = self.back_end.explain(measurement);
         if cfg!(feature = "envelope")
             && let Some(band) = self.knock(measurement).filter(|band| !cause.0.contains(band))

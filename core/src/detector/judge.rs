@@ -1,6 +1,7 @@
 //! From a full window, or a gap, to a verdict.
 
-use super::baseline::times;
+use super::baseline::{Parts, times};
+use super::lesson::Lesson;
 use super::{Detector, Stage};
 use crate::scale::scale_round_centres;
 use crate::score::Measurement;
@@ -32,32 +33,28 @@ impl Detector<'_> {
     fn score_window(&mut self, ended: &mut dyn FnMut(Stage)) -> (Score, Status) {
         let (fault, in_range) = self.extract_and_scale();
         ended(Stage::Features);
-        let Self { model, back_end, baseline, .. } = self;
-        back_end.reconstruct();
+        self.back_end.reconstruct();
         ended(Stage::Network);
 
-        let measurement = back_end.measure();
+        let measurement = self.measure();
+        let Self { model, back_end, baseline, .. } = &*self;
         let trained = model.contents.scoring.score(measurement.total);
         let mut score = times(baseline.rescale(trained), self.threshold_gain);
         // An overload is the machine's fault, but a lesson cannot learn from clipped samples. Version
         // 1 keeps the verdicts that it was released with.
-        let is_machines = |fault: &Fault| {
-            fault.is_overload && self.lesson.is_none() && model.format_version() != 1
-        };
+        let is_machines =
+            |fault: &Fault| fault.is_overload && !self.is_learning() && model.format_version() != 1;
         if let Some(Fault { status, channel, .. }) = fault.filter(|fault| !is_machines(fault)) {
             // In a cause, the channels are numbered after the features.
             self.cause = Cause::one((back_end.scaled.len() as u16).wrapping_add(channel));
             let measured = if status == Status::Invalid { Score::default() } else { score };
             return (measured.max(Score::JUST_OVER), status);
         }
-        if let Some(lesson) = &mut self.lesson {
-            lesson.learn(&model.contents, baseline, back_end, trained);
-            if baseline.is_learned {
-                self.lesson = None;
-            }
+        if let Some(lesson) = Lesson::running(&self.lesson) {
+            (lesson.steps.learn)(self, &measurement);
             return (Score::default(), Status::Learning);
         }
-        if !in_range || fault.is_some() {
+        if !(in_range || self.is_in_learned_state()) || fault.is_some() {
             score = score.max(Score::JUST_OVER);
         }
         if score > Score::THRESHOLD {
@@ -69,7 +66,10 @@ impl Detector<'_> {
 
     /// Notes the window's state, and moves the trend unless the machine stands.
     #[inline(always)]
-    fn follow(&mut self, score: Score, measurement: &Measurement) {
+    fn follow(&mut self, mut score: Score, measurement: &Measurement) {
+        if self.is_in_learned_state() {
+            score = self.enter_learned_state(score);
+        }
         let rule = &self.model.contents.trend;
         if let Some(matched) = &measurement.matched {
             self.health.state = Some(matched.index);
@@ -85,14 +85,19 @@ impl Detector<'_> {
     fn extract_and_scale(&mut self) -> (Option<Fault>, bool) {
         let Self { model, front_end, back_end, baseline, lesson, measured, .. } = self;
         let mut measured = measured.iter_mut();
-        let (mut scaled, mut centres) = (&mut *back_end.scaled, baseline.centres());
+        let (is_observing, lesson) = (baseline.is_observing(), Lesson::running(lesson));
+        let Parts { mut centres, mut observation, .. } = baseline.parts();
+        let mut scaled = &mut *back_end.scaled;
         let (mut done, mut in_range) = (0, true);
         let fault = front_end.extract(back_end.scratch, |features, fault| {
             let scaled = scaled.split_off_mut(..features.len()).unwrap_or_default();
             let centres = centres.split_off_mut(..features.len()).unwrap_or_default();
             features.iter().zip(&mut measured).for_each(|(&feature, slot)| *slot = feature);
-            if let (Some(lesson), None) = (&lesson, fault) {
-                lesson.observe(features, centres);
+            if let (Some(lesson), None) = (lesson, fault) {
+                (lesson.steps.observe)(lesson, features, centres);
+            }
+            if is_observing {
+                observation.set(done, features, centres);
             }
             let scales = (model.contents.scales, &*centres);
             in_range &= scale_round_centres((features, done), scales, scaled);

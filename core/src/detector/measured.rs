@@ -64,13 +64,13 @@ impl<'a> Detector<'a> {
         }
         // Explaining the verdict may have overwritten the reconstruction.
         self.back_end.reconstruct();
-        let measurement = self.back_end.measure();
+        let measurement = self.measure();
         let cause = if has_cause { verdict.cause } else { self.explain(&measurement) };
         self.back_end.write_nearest_state(&measurement);
         cause.0.map(|index| {
             let Latest { feature, channel, scale, value, is_clipped } =
                 self.latest(index.into())?;
-            let usual = scale.undo(*self.back_end.split().2.output.get(usize::from(index))?);
+            let usual = scale.centre as f32 + self.usual(index.into())? as f32;
             let amount = in_units(feature, channel, value) - in_units(feature, channel, usual);
             Some(Change { or_more: is_clipped, ..feature.change(index, amount) })
         })
@@ -81,7 +81,10 @@ impl<'a> Detector<'a> {
         let (&scaled, &centre) =
             self.back_end.scaled.get(index).zip(self.baseline.centres().get(index))?;
         let scale = Scale { centre, ..contents.scales.get(index)? };
-        let kept = self.measured.get(index).map(|&value| value as f32);
+        let is_clipped = matches!(scaled, i16::MIN | i16::MAX);
+        let observed =
+            self.observed(index).filter(|_| is_clipped).map(|it| it.saturating_add(centre));
+        let kept = self.measured.get(index).copied().or(observed).map(|value| value as f32);
         Some(Latest {
             feature: contents
                 .recipe
@@ -89,7 +92,7 @@ impl<'a> Detector<'a> {
             channel: contents.sampling.channels.get(index.checked_div(per_channel)?)?,
             scale,
             value: kept.unwrap_or_else(|| scale.undo(scaled)),
-            is_clipped: kept.is_none() && matches!(scaled, i16::MIN | i16::MAX),
+            is_clipped: kept.is_none() && is_clipped,
         })
     }
 }

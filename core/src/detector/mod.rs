@@ -7,19 +7,23 @@
 //! | `explain`, `measured` | What a verdict blames, and the features in real units. |
 //! | `history` | The alarm and the trend, as firmware stores them. |
 //! | `baseline` | What counts as normal now, in RAM and as firmware stores it. |
-//! | `lesson` | Changes the baseline. Only firmware that asks for a lesson links it. |
+//! | `learned` | The say that learned states have in a score. |
+//! | `lesson`, `relearn`, `add` | Change the baseline. Only firmware that asks for a lesson links them. |
 //! | `threshold` | Lets firmware move the threshold. |
 //! | `coding`, `self_test` | Other uses of the same stages. |
 
+mod add;
 mod baseline;
 mod coding;
 mod explain;
 mod history;
 mod intake;
 mod judge;
+mod learned;
 mod lesson;
 mod lesson_scores;
 mod measured;
+mod relearn;
 mod self_test;
 mod threshold;
 #[cfg(feature = "link")]
@@ -28,11 +32,13 @@ mod wired;
 use baseline::Baseline;
 pub use coding::Draw;
 use lesson::Lesson;
+pub use lesson::{LessonOutcome, LessonReport};
 #[cfg(all(feature = "internals", feature = "link"))]
 pub use wired::push_wired_profiled;
 #[cfg(feature = "internals")]
 pub use {
     intake::{push_block_profiled, push_profiled},
+    learned::{added_states, is_beyond_scale},
     measured::features_in_units,
     self_test::{answer as known_answer, build},
 };
@@ -88,7 +94,7 @@ pub enum Stage {
 impl Model<'_> {
     /// The working memory that a [`Detector`] needs, at any alignment. `misfit inspect` prints it.
     pub fn ram_bytes(&self) -> usize {
-        ram_bytes(&self.contents.sampling, &self.sizes)
+        ram_bytes(&self.contents.sampling, &self.sizes) + size_of::<i32>() * self.watching_words()
     }
 }
 
@@ -109,11 +115,14 @@ fn ram_bytes(sampling: &Sampling, sizes: &Sizes) -> usize {
 }
 
 impl<'a> Detector<'a> {
-    /// A detector that works in `memory`, which must have [`Model::ram_bytes`] or more.
+    /// A detector that works in `memory`, which must have [`Model::ram_bytes`] or more. With
+    /// [`Model::learning_ram_bytes`] it can also [`learn`](Self::learn).
     #[inline(always)] // Builds it in its place, where a call would build it and then copy it.
     pub fn new(model: &'a Model<'a>, memory: &'a mut [u8]) -> Result<Self, Error> {
         let needed = model.ram_bytes();
-        let memory = memory.get_mut(..needed).ok_or(Error::MemoryTooSmall { needed })?;
+        if memory.len() < needed {
+            return Err(Error::MemoryTooSmall { needed });
+        }
         let mut memory = Arena::new(memory);
         let Model { contents: Contents { sampling, recipe, network, scoring, .. }, sizes, .. } =
             model;
@@ -129,7 +138,7 @@ impl<'a> Detector<'a> {
             model,
             front_end,
             back_end: BackEnd::in_memory(network, scoring, scaled, scratch, sizes.code_len),
-            baseline: Baseline::new(model, &mut memory),
+            baseline: Baseline::new(model, memory.0),
             lesson: None,
             threshold_gain: baseline::UNIT_GAIN,
             alarm: Alarm::default(),
@@ -172,34 +181,21 @@ impl<'a> Detector<'a> {
             (Alarm::default(), Health::typical(self.model.contents.typical));
     }
 
-    /// Takes the next `windows` windows (an even number; 40 is good) as the new normal, as after
-    /// remounting the sensor. Windows with a sensor fault are reported and do not count, so with
-    /// a lasting one the lesson never ends.
-    ///
-    /// The detector never does this unasked, or it would learn a growing fault.
-    pub fn relearn(&mut self, windows: u16) {
-        (self.lesson, self.baseline.is_learned) = (Some(Lesson::new(windows)), false);
-        self.clear_history();
-    }
-
-    /// Whether [`Self::relearn`] still wants windows.
-    pub fn is_learning(&self) -> bool {
-        self.lesson.is_some()
-    }
-
-    /// What was relearned, to store over a power cut: `4 · (features + 2)` bytes with no checksum.
+    /// What lessons have taught, with a checksum, to store over a power cut. It has
+    /// `4 · (features + 2)` bytes, and `4 · (features + 3)` more for each added state.
     pub fn baseline(&self) -> Option<&[u8]> {
         self.baseline.stored()
     }
 
-    /// Puts a stored [`Self::baseline`] back into use.
+    /// Puts a stored [`Self::baseline`] back into use. Zeros may pad it to
+    /// [`Model::max_baseline_bytes`]. One that is refused changes nothing.
     pub fn restore(&mut self, baseline: &[u8]) -> Result<(), Error> {
         self.baseline.restore(self.model, baseline)?;
         self.lesson = None;
         Ok(())
     }
 
-    /// Goes back to the model as trained.
+    /// Goes back to the model as it is in its file.
     pub fn forget(&mut self) {
         self.baseline.forget(self.model);
         self.lesson = None;

@@ -34,6 +34,7 @@ mod velocity;
 pub use block::{Block, ChannelSizes};
 pub use envelope::Envelope;
 pub use feature::{Feature, LEVEL_ONE, LOG_ONE};
+pub(crate) use log::log2;
 pub(crate) use passes::widen;
 pub use recipe::Recipe;
 pub(crate) use recipe::Steps;

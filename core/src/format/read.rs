@@ -11,7 +11,7 @@ use crate::features::{
     BandShape, Block, Envelope, Fft, Frames, Recipe, Spectrum, Statistics, Velocity,
 };
 use crate::network::{Layer, Layers, Likelihood, Network, Variational};
-use crate::score::{Codebook, Scoring, States, Term};
+use crate::score::{Codebook, Learned, Scoring, States, Term};
 use crate::trend::TrendRule;
 use crate::verdict::Score;
 use crate::window::Sampling;
@@ -130,6 +130,7 @@ impl<'a> Item<'a> for Term<'a> {
             0 => Some(Self::Residual { weight: cursor.u64() }),
             1 => Some(Self::Centre(Codebook { steps: cursor.bytes(), centres: cursor.bytes() })),
             2 => Some(Self::States(States { limit_total: cursor.u64(), records: cursor.bytes() })),
+            3 => Some(Self::Learned(Learned { room: cursor.u8(), records: cursor.bytes() })),
             tag => {
                 cursor.refuse_tag("score term", tag);
                 None

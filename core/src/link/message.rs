@@ -7,7 +7,7 @@ use heapless::{String, Vec};
 use serde::{Deserialize, Serialize};
 
 use super::{Alarm, BoardStatus, EvidencePiece, Offer, Refusal, Settings};
-use crate::{Changes, Health, Verdict};
+use crate::{Changes, Health, LessonReport, Verdict};
 
 /// The bytes of a model in each [`Request::Write`] but the last.
 pub const CHUNK_BYTES: usize = 256;
@@ -81,6 +81,20 @@ pub enum Request {
         /// The place of the piece.
         offset: u32,
     },
+    /// Has the board add the states in its next windows to what is normal.
+    Add {
+        /// How many, unless `Finish` comes first.
+        windows: u16,
+    },
+    /// Ends a lesson that adds states, and keeps what it found.
+    Finish,
+    /// Asks for [`Reply::Lesson`].
+    Lesson,
+    /// Asks for [`Reply::Piece`] of the running model's file, from this offset. A board that takes
+    /// only signed models does not give it out.
+    ReadModel(u32),
+    /// The same of its [`baseline`](crate::Detector::baseline), which is empty if it has none.
+    ReadBaseline(u32),
 }
 
 /// What a board sends unasked.
@@ -174,6 +188,15 @@ pub enum Reply {
     Cost(Cost),
     /// Part of an alarm in flash, or none if there is no such alarm.
     Evidence(Option<EvidencePiece>),
+    /// How learning is going.
+    Lesson {
+        /// Whether the board [knows nothing yet](crate::Detector::is_blank).
+        is_blank: bool,
+        /// The running lesson or the latest, if there has been one since the last reset.
+        report: Option<LessonReport>,
+    },
+    /// Bytes that were asked for. Fewer than [`CHUNK_BYTES`] are the last.
+    Piece(Vec<u8, CHUNK_BYTES>),
 }
 
 /// Consecutive readings of the sensor.

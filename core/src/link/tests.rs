@@ -51,6 +51,11 @@ fn requests() {
     assert_bytes(Request::FeedCounts([-1, 2].into()), &[13, 2, 1, 4]);
     assert_bytes(Request::ExactStatus, &[14]);
     assert_bytes(Request::OfferOf(1), &[15, 1]);
+    assert_bytes(Request::Add { windows: 60 }, &[17, 60]);
+    assert_bytes(Request::Finish, &[18]);
+    assert_bytes(Request::Lesson, &[19]);
+    assert_bytes(Request::ReadModel(7), &[20, 7]);
+    assert_bytes(Request::ReadBaseline(7), &[21, 7]);
     assert_bytes(Request::Evidence { number: 7, offset: 8 }, &[16, 7, 8]);
     assert_bytes(
         Request::Listen(Topic::Bursts { sensor: 7, settings: SETTINGS }),
@@ -160,4 +165,24 @@ fn lists() {
 fn a_part_from_a_later_version_is_incompatible_and_not_damaged() {
     let error = crate::Error::UnknownPart { part: "score term", tag: 99 };
     assert_eq!(Refusal::from(error), Refusal::Incompatible);
+}
+
+#[test]
+fn lessons() {
+    use crate::LessonOutcome::{Learned, NoRoom, NothingNew, Running, TooShort};
+    assert_tags([Running, Learned, NothingNew, TooShort, NoRoom]);
+    let report = crate::LessonReport {
+        outcome: Learned,
+        windows: 60,
+        left_out: 2,
+        since_new_state: 52,
+        states: 3,
+        room: 8,
+        difference: Score::from_bits(9),
+        cause: Cause([4, 5, 6]),
+        decibels: -1,
+    };
+    let reply = Reply::Lesson { is_blank: false, report: Some(report) };
+    assert_bytes(reply, &[7, 0, 1, 1, 60, 2, 52, 3, 8, 9, 4, 5, 6, 0xff]);
+    assert_bytes(Reply::Piece([0xff].into()), &[8, 1, 0xff]);
 }

@@ -20,6 +20,13 @@ impl Minifloat {
         self.mantissa() << self.exponent()
     }
 
+    /// The greatest that does not exceed `value`, or else the least of all.
+    pub fn at_most(value: u32) -> Self {
+        let value = value.max(Self(0).value()).min(Self(u8::MAX).value());
+        let exponent = (u32::BITS - 5).saturating_sub(value.leading_zeros());
+        Self((16 * exponent + (value >> exponent & 15)) as u8)
+    }
+
     /// The one nearest to `value`.
     #[cfg(any(test, feature = "internals"))]
     pub fn nearest(value: f64) -> Self {
@@ -39,6 +46,7 @@ mod tests {
     fn the_nearest_is_within_a_thirty_second_and_the_ends_hold() {
         for value in 16..=Minifloat(u8::MAX).value() {
             assert!(Minifloat::nearest(value.into()).value().abs_diff(value) <= value / 32);
+            assert!(value - Minifloat::at_most(value).value() <= value / 16);
         }
         assert_eq!([0.0, f64::NAN, 1e30].map(Minifloat::nearest), [0, 0, 255].map(Minifloat));
     }

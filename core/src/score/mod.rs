@@ -2,20 +2,20 @@
 
 mod cause;
 mod codebook;
+mod learned;
 mod limits;
 mod minifloat;
 mod states;
 
 pub use cause::{furthest, largest};
 pub use codebook::{Codebook, Nearest};
+pub use learned::Learned;
 pub use limits::Limit;
+pub use minifloat::Minifloat;
 use serde::{Deserialize, Serialize};
 pub use states::{Match, States};
 #[cfg(feature = "internals")]
-pub use {
-    minifloat::Minifloat,
-    states::{RADIUS_BITS, WEIGHT_BITS},
-};
+pub use states::{RADIUS_BITS, WEIGHT_BITS};
 
 use crate::encoding::List;
 use crate::error::{Error, require};
@@ -36,6 +36,8 @@ pub enum Term<'a> {
     /// Like [`Self::Centre`], with the centres grouped into states. The total is then raised to
     /// what that state's limits on each feature give.
     States(#[serde(borrow)] States<'a>),
+    /// States that a device has learned, and room for more. It comes last.
+    Learned(#[serde(borrow)] Learned<'a>),
 }
 
 /// The terms, and the gain that puts the threshold at 1.0.
@@ -66,11 +68,24 @@ const MAX_TOTAL: u64 = (1 << 48) - 1;
 impl<'a> Scoring<'a> {
     #[inline(always)]
     pub(crate) fn check(&self, features: usize, code_len: usize) -> Result<(), Error> {
+        if !cfg!(feature = "learn") && self.terms.iter().any(|it| matches!(it, Term::Learned(_))) {
+            return Err(Error::MissingFeature { name: "learn" });
+        }
         require(self.terms.iter().all(|term| match term {
             Term::Residual { .. } => true,
             Term::Centre(codebook) => codebook.fits(code_len),
             Term::States(states) => states.fits(features, code_len),
+            Term::Learned(learned) => learned.fits(features),
         }))
+    }
+
+    /// The learned states, if it has such a term.
+    #[inline(never)]
+    pub fn learned(&self) -> Option<Learned<'a>> {
+        self.terms.iter().find_map(|term| match term {
+            Term::Learned(learned) => Some(learned),
+            _ => None,
+        })
     }
 
     /// Applies the terms. Every step saturates, so a worse window never scores less.
@@ -97,6 +112,7 @@ impl<'a> Scoring<'a> {
                         states.measure(features, code, measurement.total).unzip();
                     total.unwrap_or(MAX_TOTAL)
                 }
+                Term::Learned(_) => measurement.total,
             };
             measurement.total = total.min(MAX_TOTAL);
         }

@@ -100,6 +100,7 @@ fn run_with<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot>(
         let mut app = App {
             device: &mut device,
             running,
+            file: file.unwrap_or_default(),
             feed: Feed::default(),
             update,
             scratch,
@@ -156,6 +157,8 @@ impl<B: Board, P: Read + ReadReady + Write, S: Sensor> Device<'_, B, P, S> {
 struct App<'a, 'l, B, P, S, F> {
     device: &'a mut Device<'l, B, P, S>,
     running: Result<RunningModel<'a, F>, Refusal>,
+    /// The running model's bytes.
+    file: &'a [u8],
     feed: Feed,
     update: SlotWriter<'a, F>,
     /// Memory to try a new model on, which the history has at all other times.

@@ -1,7 +1,9 @@
 //! The answer to each of the host's requests.
 
 use embedded_io::{Read, ReadReady, Write};
-use misfit_core::link::{BoardStatus, Mark, Message, Offer, Refusal, Reply, Request, Topic};
+use misfit_core::link::{
+    BoardStatus, CHUNK_BYTES, Mark, Message, Offer, Refusal, Reply, Request, Topic,
+};
 
 use super::App;
 use super::running_model::{RunningModel, feature_name};
@@ -45,6 +47,23 @@ impl<'a, B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'a, '_, 
             }
             Request::Commit { id, signature } => self.commit(id, signature)?,
             Request::Learn { windows } => self.running()?.learn(windows),
+            Request::Add { windows } => self.running()?.add(Some(windows))?,
+            Request::Finish => self.running()?.detector.finish_learning(),
+            Request::Lesson => {
+                let detector = &mut self.running()?.detector;
+                return Ok(Reply::Lesson {
+                    is_blank: detector.is_blank(),
+                    report: detector.lesson(),
+                });
+            }
+            // The line is open to anyone, and whoever signs their models may want them kept secret.
+            Request::ReadModel(_) if self.device.board.key().is_some() => {
+                return Err(Refusal::Unsupported);
+            }
+            Request::ReadModel(offset) => return Ok(piece(self.file, offset)),
+            Request::ReadBaseline(offset) => {
+                return Ok(piece(self.running()?.detector.baseline().unwrap_or_default(), offset));
+            }
             Request::Forget => {
                 let result = self.running()?.forget();
                 self.device.after_flash_use(result)?;
@@ -116,4 +135,10 @@ impl<'a, B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'a, '_, 
         self.replaced = true;
         Ok(())
     }
+}
+
+fn piece(bytes: &[u8], offset: u32) -> Reply {
+    let rest = bytes.get(offset as usize..).unwrap_or_default();
+    let piece = heapless::Vec::from_slice(rest.get(..CHUNK_BYTES).unwrap_or(rest));
+    Reply::Piece(piece.unwrap_or_default())
 }

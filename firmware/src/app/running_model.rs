@@ -24,6 +24,7 @@ pub struct RunningModel<'a, F> {
     baselines: &'a mut [F; 2],
     baseline: Baseline,
     last: Option<Verdict>,
+    memory_bytes: u32,
 }
 
 impl<'a, F: Slot> RunningModel<'a, F> {
@@ -34,6 +35,7 @@ impl<'a, F: Slot> RunningModel<'a, F> {
         memory: &'a mut [u8],
         baselines: &'a mut [F; 2],
     ) -> Result<Self, Refusal> {
+        let memory_bytes = memory.len() as u32;
         let mut detector = measuring_detector(model, memory)?;
         let count_channels = match source {
             Some(Source { wiring, range, .. }) => {
@@ -55,6 +57,7 @@ impl<'a, F: Slot> RunningModel<'a, F> {
             baselines,
             baseline,
             last: None,
+            memory_bytes,
         })
     }
 
@@ -78,6 +81,7 @@ impl<'a, F: Slot> RunningModel<'a, F> {
             // lesson would never end, and showing `Learning` would hide the fault for good.
             Some(verdict) if verdict.alarm => Condition::Alarm,
             _ if self.detector.is_learning() => Condition::Learning,
+            _ if self.detector.is_blank() => Condition::Idle,
             Some(verdict) if verdict.warning => Condition::Warning(verdict.score),
             Some(verdict) => Condition::Watching(verdict.score),
             None => Condition::Idle,
@@ -87,6 +91,9 @@ impl<'a, F: Slot> RunningModel<'a, F> {
     /// Scores a sensor's samples, and calls `report` with each verdict and its sample's index.
     /// The verdicts equal those of `misfit score` on a capture of the same samples.
     pub fn push_batch(&mut self, batch: &Batch, mut report: impl FnMut(&mut Self, u64, Verdict)) {
+        if self.is_waiting_for_lesson() {
+            return;
+        }
         match batch.samples.seam {
             // The board's own work on flash is no reason for an alarm.
             _ if batch.lost_to_flash => self.detector.restart(),
@@ -102,6 +109,9 @@ impl<'a, F: Slot> RunningModel<'a, F> {
         } {
             self.record(verdict, batch.samples.at_ms);
             report(self, index, verdict);
+            if self.is_waiting_for_lesson() {
+                return;
+            }
         }
     }
 
@@ -157,11 +167,30 @@ impl<'a, F: Slot> RunningModel<'a, F> {
         self.alarms.record(verdict, now_ms);
     }
 
+    /// A blank model would find every window anomalous, so it gets none outside a lesson.
+    fn is_waiting_for_lesson(&self) -> bool {
+        self.detector.is_blank() && !self.detector.is_learning()
+    }
+
+    /// Relearns or, if it is blank, learns from nothing.
     pub fn learn(&mut self, windows: u16) {
         log!("learning from {=u16} windows", windows);
+        self.detector.relearn(windows);
+        self.begin_lesson();
+    }
+
+    /// Adds states, from this many windows or until the detector is told to finish.
+    pub fn add(&mut self, windows: Option<u16>) -> Result<(), Refusal> {
+        let available = self.memory_bytes;
+        self.detector.learn(windows).map_err(|_| Refusal::TooLittleRam { available })?;
+        log!("adding states");
+        self.begin_lesson();
+        Ok(())
+    }
+
+    fn begin_lesson(&mut self) {
         // The samples so far may hold the shake of the hand that pressed the button.
         self.detector.restart();
-        self.detector.relearn(windows);
         (self.baseline, self.last) = (Baseline::Learning, None);
     }
 
@@ -186,6 +215,7 @@ impl<'a, F: Slot> RunningModel<'a, F> {
         erase_baseline(self.baselines)?;
         self.detector.forget();
         self.baseline = Baseline::Trained;
+        self.last = self.last.filter(|_| !self.detector.is_blank());
         Ok(())
     }
 }
@@ -197,8 +227,9 @@ fn measuring_detector<'a>(
 ) -> Result<Detector<'a>, Refusal> {
     // One word more, since the end may be out of alignment.
     let rest = memory.len().saturating_sub(size_of::<i32>() * (model.feature_count() + 1));
-    let (memory, room) =
-        memory.split_at_mut(if rest < model.ram_bytes() { memory.len() } else { rest });
+    let can_learn = memory.len() >= model.learning_ram_bytes();
+    let enough = if can_learn { model.learning_ram_bytes() } else { model.ram_bytes() };
+    let (memory, room) = memory.split_at_mut(if rest < enough { memory.len() } else { rest });
     let mut detector = Detector::new(model, memory)?;
     if let Some(room) = bytemuck::pod_align_to_mut(room).1.get_mut(..model.feature_count()) {
         detector.keep_measured(room)?;

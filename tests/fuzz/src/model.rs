@@ -23,7 +23,7 @@ pub fn exercise(bytes: &[u8]) -> bool {
         return true;
     }
 
-    let mut memory = vec![0xa5; model.ram_bytes() + 1];
+    let mut memory = vec![0xa5; model.learning_ram_bytes() + 1];
     let mut detector = Detector::new(&model, &mut memory[1..]).expect("at any alignment");
     if work(&model) < LITTLE_WORK {
         stream(&model, &mut detector);
@@ -72,10 +72,17 @@ fn stream(model: &Model, detector: &mut Detector) {
         window(detector, shift);
     }
     if let Some(stored) = detector.baseline().map(<[u8]>::to_vec) {
-        // A stored baseline has no checksum, so anything may follow the model's id.
-        let rest =
-            (4..stored.len()).map(|at| if at % 4 == 3 { 0x80 - (at % 8 / 4) as u8 } else { 0 });
-        detector.restore(&Vec::from_iter(stored[..4].iter().copied().chain(rest))).unwrap();
+        detector.restore(&stored).unwrap();
+        // The first release stored no checksum, so in version 1 any centres may follow the gain.
+        let centres =
+            (8..stored.len()).map(|at| if at % 4 == 3 { 0x80 - (at % 8 / 4) as u8 } else { 0 });
+        let header = [model.id(), 1 << 16].into_iter().flat_map(u32::to_le_bytes);
+        _ = detector.restore(&Vec::from_iter(header.chain(centres)));
+    }
+    if detector.learn(Some(Detector::LEAST_LEARNING_WINDOWS)).is_ok() {
+        (0..Detector::LEAST_LEARNING_WINDOWS)
+            .for_each(|at| window(detector, if at < 3 { 16 } else { 24 }));
+        detector.finish_learning();
     }
     window(detector, 16);
     window(detector, 8);

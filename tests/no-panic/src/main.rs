@@ -50,6 +50,7 @@ fn model(model: &Model) {
     keep(Model::parse(any()));
     keep(model.self_test(any()));
     keep((model.ram_bytes(), model.feature_count(), model.code_len(), model.format_version()));
+    keep((model.is_blank(), model.learning_ram_bytes(), model.max_baseline_bytes()));
     model.channel_names().for_each(keep);
     keep(Detector::new(model, any()));
 }
@@ -69,6 +70,10 @@ fn detector(detector: fn() -> &'static mut Detector<'static>) {
     detector().reset();
 
     detector().relearn(any());
+    keep(detector().learn(any()));
+    detector().finish_learning();
+    keep(detector().lesson().map(|it| (it, it.is_settled(), it.differs_grossly())));
+    keep(detector().is_blank());
     keep(detector().baseline());
     keep(detector().restore(any()));
     detector().forget();

@@ -36,7 +36,9 @@ fn data_that_no_threshold_accepts_is_refused_and_can_be_relearned() {
     let scratch = trained();
     scratch.write("tilted.csv", changed(2, |[x, y, z]| [x, y, z - 1.8]));
     assert!(scratch.fail("tune m tilted.csv -o tuned").contains("no threshold accepts"));
-    assert_eq!(scratch.run("adapt m tilted.csv -o adapted").stderr, "");
+    let warnings = scratch.run("adapt m tilted.csv -o adapted").stderr;
+    assert!(warnings.lines().count() == 1 && warnings.contains("differs grossly"), "{warnings}");
+    assert!(warnings.contains("(z level") && share_over(&scratch, "adapted tilted.csv") < 0.02);
     assert!(scratch.run("inspect adapted").stdout.contains("relearned from 249 windows"));
 
     let two_states = scratch.run("adapt m tilted.csv normal.csv -o adapted");

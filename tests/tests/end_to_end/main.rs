@@ -17,6 +17,7 @@ mod installed;
 mod kept_alarms;
 mod kernels;
 mod kinds;
+mod learning;
 mod microbit;
 mod monitoring;
 mod no_panic;

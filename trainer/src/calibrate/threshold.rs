@@ -102,7 +102,7 @@ impl Threshold {
         ensure!(
             beyond <= false_alarms,
             "{} of the windows lie so far from the training data that no threshold accepts them; \
-             if they are normal, train again with them",
+             if they are normal, add them with `misfit adapt --add`",
             words::percent(beyond)
         );
         let mut tuned = Self { false_alarms, ..self.clone() };
@@ -125,6 +125,12 @@ impl Threshold {
     pub(crate) fn relearned(&self, windows: u32, gain: f64) -> Self {
         let floor = (f64::from(self.floor) * gain) as f32;
         Self { floor, relearned_from: windows, ..self.clone() }
+    }
+
+    /// A lesson's `gain`, or as much of it as keeps the threshold on its floor. Only a lesson on a
+    /// model of version 1 ever lowers the threshold.
+    pub(crate) fn above_floor(&self, gain: f64) -> f64 {
+        gain.min((1.0 / f64::from(self.floor)).max(1.0))
     }
 
     /// The floor of a model whose file states none. If unseen windows stayed below half of the

@@ -71,6 +71,8 @@ pub fn run(args: Args) -> Result<()> {
         "ram_bytes": model.ram_bytes(),
         "estimated_m4_instructions": file.estimated_instructions().round(),
         "estimated_seconds_per_window": file.estimated_seconds(),
+        "learning_ram_bytes": model.learning_ram_bytes(),
+        "learned_states": contents.scoring.learned().map_or(0, |it| it.count(model.feature_count())),
     });
     Ok(writeln!(io::stdout(), "{summary:#}")?)
 }

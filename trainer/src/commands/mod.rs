@@ -1,6 +1,7 @@
 //! The command line: one module a command, each with its `Args` and `run`.
 
 mod adapt;
+mod blank;
 mod board;
 mod coding;
 mod eval;
@@ -43,6 +44,7 @@ enum Command {
     Generate(coding::generate::Args),
     Tune(tune::Args),
     Adapt(adapt::Args),
+    Blank(blank::Args),
     Export(export::Args),
     #[command(flatten)]
     Board(board::Command),
@@ -69,6 +71,7 @@ impl Command {
             Self::Generate(args) => coding::generate::run(args),
             Self::Tune(args) => tune::run(args),
             Self::Adapt(args) => adapt::run(args),
+            Self::Blank(args) => blank::run(args),
             Self::Export(args) => export::run(args),
             Self::Board(command) => command.run(),
             Self::Import(args) => import::run(args),

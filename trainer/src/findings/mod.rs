@@ -2,10 +2,12 @@
 //!
 //! The sentences for them, which are their `Display`, are in `commands::wording`.
 
+mod lesson;
 mod reading;
 
 use std::ops::RangeInclusive;
 
+pub use lesson::LessonDoubt;
 pub use reading::{Detail, Irregularity, Occurrence, ReadProblem};
 
 /// A fact about a new model or its training data.
@@ -193,6 +195,8 @@ pub enum Warning {
     TunedOnAnomalies(f64),
     /// This share of the windows that were relearned is still over the threshold.
     StillAnomalous(f64),
+    /// A lesson may have taught the wrong thing.
+    Lesson(LessonDoubt),
     /// Codes lay beyond the model's range, and were clipped to it.
     ClippedCodes {
         /// How many did.

@@ -6,6 +6,7 @@
 //!
 //! Fitting gets the [`ScaledWindows`], which can `split` themselves, and a [`Budget`].
 
+mod blank;
 mod budget;
 pub(crate) mod checks;
 mod correlation;
@@ -26,6 +27,7 @@ pub(crate) mod wild;
 mod windows;
 
 use anyhow::{Result, bail};
+pub use blank::SensorFacts;
 pub use budget::{Budget, Cost, LAYER_HEADER_BYTES, LinearSize, NOTES_BYTES, layer_bytes};
 use front_end::FeatureChoice;
 use misfit_core::internals::features::Recipe;

@@ -19,6 +19,9 @@ pub fn charts(
     image: Option<(usize, usize)>,
     evaluation: &Evaluation,
 ) -> Option<String> {
+    if model.is_self_taught() {
+        return None;
+    }
     let kept = [evaluation.kept.typical()?, evaluation.kept.worst()?];
     let units = units(evaluation, kept[0].features.len(), image.is_some());
     let in_units = |values: &[f32]| -> Vec<f64> {

@@ -3,7 +3,7 @@
 mod ahead;
 mod verdicts;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use misfit_core::link::Mark;
 use misfit_core::{Detector, Model, Verdict};
 pub use verdicts::{Field, Place, VerdictWriter, changes_text, time_text};
@@ -11,6 +11,10 @@ pub use verdicts::{Field, Place, VerdictWriter, changes_text, time_text};
 use crate::data::{Follows, ReadOptions, Row, Source, Wanted};
 use crate::findings::Warning;
 use crate::progress::{OnProgress, Progress};
+
+/// Why a blank model is refused.
+pub const BLANK: &str =
+    "this model is blank, so nothing is normal to it; teach it with `misfit adapt`";
 
 /// What [`feed`] reports.
 pub enum Event<'a> {
@@ -57,6 +61,7 @@ pub fn feed(
     progress: &mut OnProgress,
     mut each: impl FnMut(Event) -> Result<()>,
 ) -> Result<Vec<Warning>> {
+    ensure!(!model.is_blank(), BLANK);
     let mut warnings = Vec::new();
     ahead::read_ahead(sources, options, wanted_by(model), |batch| {
         progress(Progress::Reading { done: batch.source, total: sources.len() })?;

@@ -67,7 +67,7 @@ pub fn encode(
     with_spread: bool,
     progress: &mut OnProgress,
 ) -> Result<NamedRows> {
-    let model = file.model();
+    let model = with_network(file)?;
     let mut names = numbered("code", &model);
     if with_spread {
         names.extend(numbered("spread", &model));
@@ -88,7 +88,7 @@ pub fn decode(
     options: &ReadOptions,
     progress: &mut OnProgress,
 ) -> Result<NamedRows> {
-    let model = file.model();
+    let model = with_network(file)?;
     let mut memory = vec![0; model.ram_bytes()];
     let mut detector = Detector::new(&model, &mut memory)?;
     let wanted =
@@ -125,7 +125,7 @@ pub fn reconstruct(
     with_inputs: bool,
     progress: &mut OnProgress,
 ) -> Result<NamedRows> {
-    let model = file.model();
+    let model = with_network(file)?;
     let names = vec![feature_names(&model); 1 + usize::from(with_inputs)].concat();
     NamedRows::new(names).with_windows(&model, sources, options, progress, |detector, row| {
         let (input, reconstruction) = row.split_at_mut(row.len() - model.feature_count());
@@ -138,7 +138,7 @@ pub fn reconstruct(
 
 /// Draws `count` new examples from a variational model.
 pub fn generate(file: &ModelFile, count: u32, draw: Draw, seed: u32) -> Result<NamedRows> {
-    let model = file.model();
+    let model = with_network(file)?;
     let mut memory = vec![0; model.ram_bytes()];
     let mut detector = Detector::new(&model, &mut memory)?;
     let mut examples = NamedRows::new(feature_names(&model));
@@ -157,4 +157,13 @@ fn numbered(prefix: &str, model: &Model) -> Vec<String> {
 /// The name of each of the model's features.
 fn feature_names(model: &Model) -> Vec<String> {
     (0..model.feature_count() as u16).map(|index| model.feature_name(index).to_string()).collect()
+}
+
+fn with_network(file: &ModelFile) -> Result<Model<'_>> {
+    let model = file.model();
+    anyhow::ensure!(
+        !model.is_self_taught(),
+        "a model from `misfit blank` has no autoencoder; use one from `misfit train`"
+    );
+    Ok(model)
 }

@@ -21,6 +21,7 @@
 //! ```
 
 mod adapt;
+mod blank;
 mod coding;
 mod monitoring;
 mod normal;
@@ -30,7 +31,8 @@ mod tests;
 mod train;
 mod tune;
 
-pub use adapt::{Adapted, FEWEST_LESSON_WINDOWS, adapt};
+pub use adapt::{Adapted, FEWEST_LESSON_WINDOWS, adapt, add, with_baseline};
+pub use blank::blank;
 pub use coding::{NamedRows, decode, encode, generate, reconstruct};
 pub use normal::read_for;
 pub use score::{ScoredWindow, Scores, score};

@@ -1,7 +1,7 @@
 //! Normal data as a trained model sees it, for the tasks that adjust one.
 
 use anyhow::{Result, ensure};
-use misfit_core::internals::scaled_features;
+use misfit_core::internals::{is_beyond_scale, scaled_features};
 use misfit_core::{Detector, Status, Verdict};
 
 use crate::calibrate::NormalScores;
@@ -53,7 +53,7 @@ pub(super) fn scores(
     replay(dataset, &mut detector, progress, |verdict, detector| {
         if verdict.status == Status::Ok {
             let features = scaled_features(detector);
-            let is_saturated = features.contains(&i16::MIN) || features.contains(&i16::MAX);
+            let is_saturated = is_beyond_scale(detector);
             normal.scores.push(verdict.score.to_f32().into());
             normal.saturated += usize::from(is_saturated);
             normal.has_training_data |= Notes::hash(features) == fingerprint;

@@ -28,6 +28,7 @@ pub fn tune(
     progress: &mut OnProgress,
 ) -> Result<Tuned> {
     options.check()?;
+    anyhow::ensure!(!file.model().is_blank(), crate::stream::BLANK);
     let (mut contents, mut notes) = (file.contents(), file.notes());
     let normal = normal::scores(file, dataset, 1, progress)?;
 

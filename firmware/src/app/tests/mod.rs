@@ -1,6 +1,7 @@
 //! The whole application on the host, with a model from the real trainer.
 
 mod evidence;
+mod learning;
 mod pace;
 mod rig;
 mod updating;

@@ -1,5 +1,6 @@
 //! `cargo xtask quality`: how well default training detects, on public data sets.
 
+mod learning;
 mod measure;
 mod relearning;
 mod requirements;
@@ -27,7 +28,7 @@ struct Args {
     /// The same
     #[arg(long, value_name = "DIR")]
     data: Option<PathBuf>,
-    /// Only the sets whose names start so, or these groups: suite, chosen-on, unseen, skab, relearning
+    /// Only the sets whose names start so, or these groups: suite, chosen-on, unseen, skab, relearning, learning
     #[arg(long, value_name = "NAME,…", value_delimiter = ',')]
     sets: Vec<String>,
     /// Build for release, and check the training times too
@@ -41,7 +42,9 @@ struct Args {
 fn main() -> Result<()> {
     let Args { folder, data, sets, timed, flags } = Args::parse();
     let (data, flags) = (folder.or(data).context("name the folder")?, flags.join(" "));
-    let all = || SUITE.iter().chain(&OTHERS).flat_map(Set::names).chain(["skab", "relearning"]);
+    let all = || {
+        SUITE.iter().chain(&OTHERS).flat_map(Set::names).chain(["skab", "relearning", "learning"])
+    };
     for start in &sets {
         ensure!(all().any(|name| name.starts_with(start)), "no set's name starts with {start}");
     }
@@ -74,5 +77,12 @@ fn main() -> Result<()> {
     if is_wanted("relearning") {
         relearning::report(&data.join("ceiling-fan"), &flags)?;
     }
-    if flags.is_empty() { Requirements::of(&suite, &others, skab, timed).report() } else { Ok(()) }
+    if !flags.is_empty() {
+        return Ok(());
+    }
+    let mut requirements = Requirements::of(&suite, &others, skab, timed);
+    if is_wanted("learning") {
+        learning::report(&data, &mut requirements)?;
+    }
+    requirements.report()
 }

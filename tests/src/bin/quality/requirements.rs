@@ -49,11 +49,11 @@ impl Requirements {
         all
     }
 
-    fn at_least(&mut self, what: &str, found: f64, least: f64) {
+    pub fn at_least(&mut self, what: &str, found: f64, least: f64) {
         self.0.push((found >= least, format!("{what}: {found:.4}, at least {least}")));
     }
 
-    fn at_most(&mut self, what: &str, found: f64, most: f64) {
+    pub fn at_most(&mut self, what: &str, found: f64, most: f64) {
         self.0.push((found <= most, format!("{what}: {found:.4}, at most {most}")));
     }
 

@@ -10,6 +10,7 @@ mod plan;
 mod reading;
 
 pub use fields::Fields;
+pub use plan::size;
 
 use crate::calibrate::AlarmOptions;
 use crate::fit::FitOptions;

@@ -74,7 +74,7 @@ values_for!(Format {
     V2: "2" "The current version",
 });
 
-fn size(text: &str) -> Result<usize, &'static str> {
+pub fn size(text: &str) -> Result<usize, &'static str> {
     let text = text.to_ascii_uppercase();
     let (digits, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
     let unit = match unit {

@@ -4,10 +4,12 @@
 //! [`summary`] give labelled lines.
 
 mod findings;
+mod lesson;
 mod model;
 mod warnings;
 
 pub use findings::{label, summary};
+pub use lesson::added;
 pub use model::describe;
 
 /// A short label, and plain words.

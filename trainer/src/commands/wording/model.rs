@@ -34,7 +34,7 @@ pub fn describe(file: &ModelFile) -> Vec<Line> {
              below are those of training"
         ),
     };
-    vec![
+    let mut lines = vec![
         ("channels", channels),
         ("window", window(&contents)),
         ("features", format!("{}: {}", model.feature_count(), features(&contents))),
@@ -45,7 +45,9 @@ pub fn describe(file: &ModelFile) -> Vec<Line> {
         ("flash", format!("{} bytes", file.bytes().len())),
         ("RAM", format!("{} bytes", model.ram_bytes())),
         ("time", time(file)),
-    ]
+    ];
+    super::lesson::amend(&mut lines, file);
+    lines
 }
 
 fn time(file: &ModelFile) -> String {

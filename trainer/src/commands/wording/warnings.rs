@@ -92,7 +92,7 @@ impl Display for Warning {
             Self::TunedOnAnomalies(share) => write!(
                 f,
                 "{} of the windows were anomalous, so the new threshold may hide faults; if they \
-                 are normal, use `misfit adapt` or train again",
+                 are a new speed or load, use `misfit adapt --add` instead",
                 percent(*share)
             ),
             Self::RegularPauses(seconds) => write!(
@@ -108,10 +108,11 @@ impl Display for Warning {
                  lower --alarm",
                 count(*files, "file")
             ),
+            Self::Lesson(doubt) => doubt.fmt(f),
             Self::StillAnomalous(share) => write!(
                 f,
-                "{} of these windows are still anomalous; relearn from one steady state, or train \
-                 again with them all",
+                "{} of these windows are still anomalous; relearn from one steady state, add new \
+                 ones with --add, or train again with them all",
                 percent(*share)
             ),
             Self::ClippedCodes { codes, reach, step } => write!(

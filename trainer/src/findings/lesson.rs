@@ -1,0 +1,48 @@
+//! Reasons to doubt what a lesson taught, on the PC or on a board.
+
+use anyhow::Result;
+use misfit_core::{LessonOutcome, LessonReport};
+
+/// A reason to doubt a lesson.
+#[derive(Clone, Debug, PartialEq)]
+pub enum LessonDoubt {
+    /// It was far from all that was known.
+    GrossDifference {
+        /// What it scored before.
+        score: f64,
+        /// The features that made it score so, the largest first.
+        cause: Vec<String>,
+        /// How far the first has risen, or 0 if it is not measured in decibels.
+        decibels: i8,
+    },
+    /// A state turned up that there was no room for beside this many.
+    NoRoom(u8),
+    /// A lesson from nothing ended this many windows after its latest new state.
+    Unsettled(u32),
+    /// The added states took a model of format version 1 to version 2.
+    NewerFormat,
+}
+
+impl LessonDoubt {
+    /// The doubts about a finished `lesson`, given whether the detector `was_blank` before it.
+    pub fn of(
+        lesson: &LessonReport,
+        was_blank: bool,
+        feature_name: impl FnMut(u16) -> Result<String>,
+    ) -> Result<Vec<Self>> {
+        let mut doubts = Vec::new();
+        if lesson.differs_grossly() && lesson.outcome != LessonOutcome::NothingNew {
+            doubts.push(Self::GrossDifference {
+                score: lesson.difference.to_f32().into(),
+                cause: lesson.cause.features().map(feature_name).collect::<Result<_>>()?,
+                decibels: lesson.decibels,
+            });
+        }
+        if lesson.outcome == LessonOutcome::NoRoom {
+            doubts.push(Self::NoRoom(lesson.room));
+        } else if was_blank && !lesson.is_settled() {
+            doubts.push(Self::Unsettled(lesson.since_new_state));
+        }
+        Ok(doubts)
+    }
+}
