@@ -3,10 +3,15 @@ project(misfit_example C)
 
 set(MODEL_DIR "${CMAKE_BINARY_DIR}" CACHE PATH "Where `misfit export` wrote wrist_model.c")
 
-add_subdirectory(../../capi misfit)
-
-add_executable(example main.c "${MODEL_DIR}/wrist_model.c")
-target_include_directories(example PRIVATE "${MODEL_DIR}")
+add_executable(example main.c)
+if(EXISTS "${MODEL_DIR}/libmisfit.a")
+    # `misfit export --target` wrote the library too, so no Rust is needed.
+    add_subdirectory("${MODEL_DIR}" misfit)
+else()
+    add_subdirectory(../../capi misfit)
+    target_sources(example PRIVATE "${MODEL_DIR}/wrist_model.c")
+    target_include_directories(example PRIVATE "${MODEL_DIR}")
+endif()
 target_link_libraries(example PRIVATE misfit)
 set_target_properties(example PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 target_compile_options(example PRIVATE -Os -Wall -Wextra -Wpedantic -Wconversion -Werror)

@@ -5,7 +5,8 @@
 //! ```
 //!
 //! Each module uses only those before it. `tasks` has the functions that callers want, which return
-//! `findings` and report `progress`. `evaluate`, `report` and `device` serve single commands.
+//! `findings` and report `progress`. `evaluate`, `report`, `export` and `device` serve
+//! single commands.
 //!
 //! The command line is the interface. The modules that are public serve this project's own crates,
 //! and change without notice.
@@ -20,6 +21,7 @@ pub mod data;
 pub mod device;
 #[doc(hidden)]
 pub mod evaluate;
+mod export;
 #[doc(hidden)]
 pub mod findings;
 #[doc(hidden)]

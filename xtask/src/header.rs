@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 
 use crate::workspace;
 
-const HEADER: &str = "capi/include/misfit.h";
+pub(crate) const HEADER: &str = "capi/include/misfit.h";
 
 /// Writes the header anew.
 pub fn write() -> Result<()> {

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::cross::{self, Cpu};
 use crate::prebuilt::Prebuilt;
-use crate::workspace;
+use crate::{header, libraries, workspace};
 
 /// Each binary of `misfit-firmware`, with the feature and the CPU that it is built for.
 pub const IMAGES: [(&str, &str, Cpu); 6] = [
@@ -40,7 +40,7 @@ pub const BUNDLED: Prebuilt = Prebuilt {
 };
 
 /// Everything that the command carries.
-const CARRIED: [Prebuilt; 1] = [BUNDLED];
+const CARRIED: [Prebuilt; 2] = [BUNDLED, libraries::BUNDLED];
 
 /// The options of `cargo xtask images`.
 #[derive(clap::Args)]
@@ -55,6 +55,10 @@ pub struct Args {
 
 /// Rebuilds what is out of date, or checks that nothing is.
 pub fn run(args: &Args) -> Result<()> {
+    if !args.check {
+        // The libraries take a copy of it.
+        header::write()?;
+    }
     for prebuilt in CARRIED {
         if args.force || !prebuilt.is_current()? {
             ensure!(!args.check, "{} is out of date; run `cargo xtask images`", prebuilt.folder);

@@ -6,6 +6,7 @@ pub mod cross;
 pub mod demo;
 pub mod header;
 pub mod images;
+pub mod libraries;
 pub mod prebuilt;
 pub mod setup;
 pub mod workspace;

@@ -28,7 +28,7 @@ enum Chore {
     },
     /// Measures speed, code size and RAM on every CPU, under QEMU.
     Bench(bench::Args),
-    /// Rebuilds the firmware images that the misfit command carries, if their code has changed.
+    /// Regenerates the C header, and the firmware and C libraries that the misfit command carries.
     Images(images::Args),
     /// Generates the C header from the sources of misfit-capi.
     Header,

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
+use serde_json::Value;
 use xshell::{Cmd, Shell, cmd};
 
 /// The folder that holds the workspace's manifest.
@@ -39,8 +40,20 @@ pub fn tool(binary: &str) -> Result<PathBuf> {
 
 /// Has a `cargo build` command make one binary, and returns its path.
 pub(crate) fn build(cargo: Cmd, binary: &str) -> Result<PathBuf> {
+    artifact(cargo.args(["--bin", binary]), binary, |message| message["executable"].as_str())
+}
+
+/// Has a `cargo build` command make a static library, and returns its path.
+pub(crate) fn build_archive(cargo: Cmd) -> Result<PathBuf> {
+    artifact(cargo, "the library", |message| {
+        message["filenames"][0].as_str().filter(|path| path.ends_with(".a"))
+    })
+}
+
+/// Runs a `cargo build` command, and gives the first path that `pick` finds in its messages.
+fn artifact(cargo: Cmd, what: &str, pick: fn(&Value) -> Option<&str>) -> Result<PathBuf> {
     let mut cargo = Command::from(cargo);
-    cargo.args(["--bin", binary, "--quiet", "--message-format=json-render-diagnostics"]);
+    cargo.args(["--quiet", "--message-format=json-render-diagnostics"]);
     // Some build scripts watch the variables that cargo set for this program, and would run again.
     for (name, _) in std::env::vars_os() {
         if ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(|p| name.to_string_lossy().starts_with(p)) {
@@ -48,9 +61,9 @@ pub(crate) fn build(cargo: Cmd, binary: &str) -> Result<PathBuf> {
         }
     }
     let output = cargo.stderr(Stdio::inherit()).output()?;
-    ensure!(output.status.success(), "{binary} does not build");
+    ensure!(output.status.success(), "{what} does not build");
     serde_json::Deserializer::from_slice(&output.stdout)
-        .into_iter::<serde_json::Value>()
-        .find_map(|message| message.ok()?["executable"].as_str().map(PathBuf::from))
-        .with_context(|| format!("cargo did not say where it put {binary}"))
+        .into_iter::<Value>()
+        .find_map(|message| pick(&message.ok()?).map(PathBuf::from))
+        .with_context(|| format!("cargo did not say where it put {what}"))
 }

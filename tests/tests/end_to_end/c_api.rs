@@ -1,7 +1,5 @@
 //! The C library, `misfit export` and the CMake example, built with the real compilers.
 
-use std::path::Path;
-
 use anyhow::Result;
 use misfit_core::Model;
 use misfit_tests::{Scratch, example, signals};
@@ -9,6 +7,8 @@ use xshell::{Shell, cmd};
 use xtask::cross::Cpu;
 use xtask::setup::{self, Program};
 use xtask::workspace;
+
+use crate::c_targets::{assert_self_contained, shell_without_rust};
 
 const STRICT: [&str; 5] = ["-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Werror"];
 
@@ -37,21 +37,16 @@ fn samples(sh: &Shell) -> Result<String> {
     Ok(format!("time,ax,ay,az,wx,wy,wz\n{}", String::from_iter(rows)))
 }
 
-fn the_example_gives_the_hosts_verdicts(cpu: Cpu, machine: &str) -> Result<()> {
-    let (scratch, root, name) = (Scratch::default(), workspace::root(), cpu.name());
-    let sh = shell(&scratch)?;
-    setup::rust_target(cpu.target())?;
-    scratch.write("samples.csv", samples(&sh)?);
-    scratch.run(&format!("train wrist/train --cpu {name} -o wrist.misfit"));
-    scratch.run("export wrist.misfit --c build");
-
-    let options = [
-        format!("-DCPU={name}"),
-        format!("-DMISFIT_CARGO={}", env!("CARGO")),
-        format!("-DMISFIT_TARGET_DIR={}", root.join("target").display()),
-    ];
-    cmd!(sh, "cmake -S {root}/examples/c -B build --toolchain cortex-m.cmake {options...}")
-        .read()?;
+/// Builds the example with wrist.misfit as it was exported to `model`, and checks what it prints.
+fn run_example(scratch: &Scratch, sh: &Shell, options: &[String], machine: &str) -> Result<()> {
+    let (root, model) = (workspace::root(), scratch.path("model"));
+    scratch.write("samples.csv", samples(sh)?);
+    cmd!(
+        sh,
+        "cmake -S {root}/examples/c -B build --toolchain cortex-m.cmake -DMODEL_DIR={model}
+         {options...}"
+    )
+    .read()?;
     cmd!(sh, "cmake --build build").env_remove("RUSTFLAGS").read()?;
     let qemu = ["-nographic", "-nic", "none", "-semihosting", "-kernel", "build/example"];
     let printed = cmd!(sh, "qemu-system-arm -machine {machine} {qemu...}").stdin("").read()?;
@@ -61,35 +56,55 @@ fn the_example_gives_the_hosts_verdicts(cpu: Cpu, machine: &str) -> Result<()> {
     for part in [",0,0,,ok", ",1,1,", " Hz", ",ay,invalid", ",az,out-of-range"] {
         assert!(printed.contains(part), "no verdict has {part:?}:\n{printed}");
     }
-    check_library(&sh, &root.join("target").join(cpu.target()).join("device/libmisfit.a"))
-}
-
-/// Links every function, and nothing of C's library: there is no allocation, panic or global.
-fn check_library(sh: &Shell, library: &Path) -> Result<()> {
-    let header = sh.read_file(workspace::root().join("capi/include/misfit.h"))?;
-    let functions = header.split([' ', '*']).filter_map(|word| Some(word.split_once('(')?.0));
-    let functions = functions.filter(|name| name.starts_with("misfit_"));
-    let roots = Vec::from_iter(functions.map(|name| format!("--require-defined={name}")));
-    assert!(roots.len() > 10);
-    cmd!(sh, "arm-none-eabi-ld --gc-sections -e misfit_load {roots...} {library} -o all").run()?;
-    let symbols = cmd!(sh, "arm-none-eabi-nm --print-size all").read()?;
-    let is_variable = |line: &&str| {
-        matches!(Vec::from_iter(line.split(' '))[..], [_, _, "b" | "B" | "d" | "D", _])
-    };
-    assert_eq!(symbols.lines().find(is_variable), None);
     Ok(())
 }
 
 #[test]
 #[ignore = "slow: `cargo xtask release c` runs it"]
-fn the_example_runs_on_a_cortex_m4() -> Result<()> {
-    the_example_gives_the_hosts_verdicts(Cpu::M4, "mps2-an386")
+fn the_example_runs_on_a_cortex_m4_with_a_library_built_from_source() -> Result<()> {
+    let scratch = Scratch::default();
+    let sh = shell(&scratch)?;
+    setup::rust_target(Cpu::M4.target())?;
+    scratch.run("train wrist/train -o wrist.misfit");
+    scratch.run("export wrist.misfit --c model");
+    let options = [
+        "-DCPU=m4".into(),
+        format!("-DMISFIT_CARGO={}", env!("CARGO")),
+        format!("-DMISFIT_TARGET_DIR={}", workspace::root().join("target").display()),
+    ];
+    run_example(&scratch, &sh, &options, "mps2-an386")?;
+    assert_self_contained(&sh, "build/misfit/libmisfit.a")
 }
 
 #[test]
 #[ignore = "slow: `cargo xtask release c` runs it"]
-fn the_example_runs_on_a_cortex_m0() -> Result<()> {
-    the_example_gives_the_hosts_verdicts(Cpu::M0, "microbit")
+fn the_example_runs_on_a_cortex_m0_with_no_rust() -> Result<()> {
+    let scratch = Scratch::default();
+    scratch.run("train wrist/train --cpu m0 -o wrist.misfit");
+    scratch.run("export wrist.misfit --c model --target cortex-m0");
+    run_example(&scratch, &shell_without_rust(&scratch)?, &["-DCPU=m0".into()], "microbit")
+}
+
+#[test]
+#[ignore = "slow: `cargo xtask release c` runs it"]
+fn the_library_for_the_pc_exports_only_its_own_functions() -> Result<()> {
+    let (scratch, root) = (Scratch::default(), workspace::root());
+    let (sh, cargo) = (shell(&scratch)?, env!("CARGO"));
+    scratch.write("samples.csv", samples(&sh)?);
+    scratch.run("train wrist/train -o wrist.misfit");
+    scratch.run("export wrist.misfit --c build");
+    cmd!(
+        sh,
+        "cmake -S {root}/examples/c -B build -DMISFIT_CARGO={cargo} -DMISFIT_TARGET_DIR={root}/target"
+    )
+    .read()?;
+    cmd!(sh, "cmake --build build").read()?;
+    let host = scratch.run("score wrist.misfit samples.csv").stdout.replace("samples.csv,", "");
+    let printed = sh.cmd(scratch.path("build/example")).read()?;
+    assert_eq!(Vec::from_iter(printed.lines()), Vec::from_iter(host.lines().skip(1)));
+    let defined = cmd!(sh, "nm --extern-only --defined-only -j build/misfit/libmisfit.a").read()?;
+    assert_eq!(defined.lines().find(|name| !name.starts_with("misfit_")), None);
+    Ok(())
 }
 
 #[test]
@@ -157,9 +172,10 @@ fn exported_names_stay_text_and_sizes_are_the_models() -> Result<()> {
 fn a_failed_export_changes_neither_file() {
     let scratch = Scratch::default();
     scratch.write("pump.misfit", include_bytes!("../../../core/src/pump.misfit"));
-    scratch.write("out/pump_model.h", "old");
+    let old = "/* Written by `misfit export`; do not edit. */\nold";
+    scratch.write("out/pump_model.h", old);
     scratch.write("out/pump_model.c/in-the-way", "");
     assert!(scratch.fail("export pump.misfit --c out").contains("pump_model.c is a folder"));
-    assert_eq!(scratch.read("out/pump_model.h"), b"old");
+    assert_eq!(scratch.read("out/pump_model.h"), old.as_bytes());
     assert!(scratch.fail("export pump.misfit --c pump.misfit").contains("cannot make the folder"));
 }

@@ -5,14 +5,13 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use misfit_tests::{Scratch, signals};
 use xshell::cmd;
-use xtask::cross::{self, Cpu};
 use xtask::setup::{self, Program};
-use xtask::workspace;
+use xtask::{libraries, workspace};
 
-/// Each CPU with GCC's flags for it and a QEMU machine.
-const TARGETS: [(Cpu, &[&str], &str); 2] = [
-    (Cpu::M0, &["-mcpu=cortex-m0"], "microbit"),
-    (Cpu::M4, &["-mcpu=cortex-m4", "-mfpu=fpv4-sp-d16", "-mfloat-abi=hard"], "mps2-an386"),
+/// Each library with GCC's flags for it and a QEMU machine.
+const TARGETS: [(&str, &[&str], &str); 2] = [
+    ("cortex-m0", &["-mcpu=cortex-m0"], "microbit"),
+    ("cortex-m4f", &["-mcpu=cortex-m4", "-mfpu=fpv4-sp-d16", "-mfloat-abi=hard"], "mps2-an386"),
 ];
 
 fn release() -> PathBuf {
@@ -24,12 +23,8 @@ fn release() -> PathBuf {
 fn assert_prints(scratch: &Scratch, source: &Path, model: &Path, expected: &str) -> Result<()> {
     setup::programs(&[Program::ARM_GCC, Program::QEMU])?;
     let (sh, program) = (workspace::shell()?, scratch.path("program"));
-    for (cpu, cpu_flags, machine) in TARGETS {
-        // The features are named as CMake names them, so that the example's build is shared.
-        let features = ["--no-default-features", "--features=stats,spectrum,mel"];
-        let build = cross::cargo(&sh, "build", cpu.target())?;
-        build.args(["--quiet", "--package", "misfit-capi"]).args(features).run()?;
-        let library = format!("target/{}/device/libmisfit.a", cpu.target());
+    for (target, cpu_flags, machine) in TARGETS {
+        let library = libraries::build_fresh(target)?;
         cmd!(
             sh,
             "arm-none-eabi-gcc -mthumb {cpu_flags...} -std=c99 -Os -o {program}
@@ -42,7 +37,7 @@ fn assert_prints(scratch: &Scratch, source: &Path, model: &Path, expected: &str)
         let qemu = ["-nographic", "-nic", "none", "-semihosting", "-kernel"];
         let run = cmd!(sh, "qemu-system-arm -machine {machine} {qemu...} {program}");
         let printed = run.stdin("").read()?;
-        assert_eq!(Vec::from_iter(printed.lines()), Vec::from_iter(expected.lines()), "{cpu:?}");
+        assert_eq!(Vec::from_iter(printed.lines()), Vec::from_iter(expected.lines()), "{target}");
     }
     Ok(())
 }

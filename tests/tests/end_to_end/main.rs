@@ -2,11 +2,14 @@
 //! cores: `cargo test -p misfit-tests --test end_to_end board::` runs one file's.
 
 mod adjusting;
+mod arduino;
 mod board;
 mod c_api;
 mod c_programs;
+mod c_targets;
 mod damage;
 mod detector;
+mod embassy;
 mod emulate;
 mod eval;
 mod files;

@@ -5,149 +5,123 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use misfit_core::Model;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::{ArgGroup, ValueEnum};
+use memchr::memmem;
 
+use super::warn;
+use crate::export::{self, File, TARGETS, Target, arduino, c_project, model_source};
 use crate::model::ModelFile;
-use crate::output::{Guard, Kind};
+use crate::output::{Guard, Kind, Output};
+use crate::plan::Cpu;
 
-/// Write a model as C source, for firmware in C or C++
+/// Write a model for firmware in C or C++, with the library that runs it
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Example:\n  misfit export pump.misfit --c src/generated")]
+#[command(
+    group = ArgGroup::new("form").args(["folder", "arduino"]).required(true),
+    after_help = "Examples:\n  misfit export pump.misfit --c misfit --target cortex-m4f\n  \
+                  misfit export pump.misfit --arduino pump.zip"
+)]
 pub struct Args {
     /// The model file, which gives its name to the files and to what they declare
     model: PathBuf,
     /// The folder for NAME_model.h and NAME_model.c, made if need be
     #[arg(long = "c", value_name = "DIR")]
-    folder: PathBuf,
+    folder: Option<PathBuf>,
+    /// Also write misfit.h, libmisfit.a and CMakeLists.txt, for this CPU
+    #[arg(long, conflicts_with = "arduino", value_parser = target())]
+    target: Option<&'static Target>,
+    /// Write an Arduino library, for Cortex-M and RISC-V boards
+    #[arg(long, value_name = "FILE.zip")]
+    arduino: Option<PathBuf>,
     #[command(flatten)]
     guard: Guard,
 }
 
+fn target() -> impl TypedValueParser<Value = &'static Target> {
+    let values = TARGETS.iter().map(|target| PossibleValue::new(target.name).help(target.chips));
+    PossibleValuesParser::new(values).try_map(|name| Target::named(&name))
+}
+
 pub fn run(args: Args) -> Result<()> {
-    let (file, name) = (ModelFile::load(&args.model)?, identifier(&args.model));
-    fs::create_dir_all(&args.folder)
-        .with_context(|| format!("cannot make the folder {}", args.folder.display()))?;
-    let paths = ["h", "c"].map(|extension| args.folder.join(format!("{name}.{extension}")));
-    let [h, c] = paths.each_ref().map(|path| args.guard.output(path, EXPORTED, [&args.model]));
-    let (h, c) = (h?, c?);
+    let (file, name) = (ModelFile::load(&args.model)?, model_source::identifier(&args.model));
+    args.folder.iter().try_for_each(|folder| write_c(&args, folder, &file, &name))?;
+    args.arduino.iter().try_for_each(|path| write_arduino(&args, path, &file, &name))
+}
 
-    // Nested, so that a source that cannot be written leaves the old header with the old source.
-    h.write_with(|out| {
-        header(out, &name, &file.model(), file.bytes().len())?;
+fn write_c(args: &Args, folder: &Path, model: &ModelFile, name: &str) -> Result<()> {
+    fs::create_dir_all(folder)
+        .with_context(|| format!("cannot make the folder {}", folder.display()))?;
+    let mut files = model_source::files(name, model)?;
+    if let Some(target) = args.target {
+        files.extend(c_project::files(target, name, &models_in(folder)?));
+    }
+    let output = |file: &File| {
+        // Every file's first line is the same in every export.
+        let first_line = file.bytes.split(|&byte| byte == b'\n').next().unwrap_or_default();
+        let could_write = &|start: &[u8]| start.starts_with(first_line);
+        let kind = Kind { name: "from `misfit export`", could_write };
+        args.guard.output(&folder.join(&file.name), kind, [&args.model])
+    };
+    write_all_or_none(&files.iter().map(output).collect::<Result<Vec<_>>>()?, &files)?;
+
+    if let Some(Target { name, packing: Some(wanted), .. }) = args.target {
+        let other = export::packing_of(model).filter(|packed| packed != wanted);
+        warn(other.map(|packed| {
+            format!(
+                "the model is packed for --cpu {}, so on {name} it gives the same verdicts more \
+                 slowly; train it again with --cpu {}",
+                flag_value(packed),
+                flag_value(*wanted)
+            )
+        }));
+    }
+    let print = |file: &File| writeln!(io::stdout(), "{}", folder.join(&file.name).display());
+    Ok(files.iter().try_for_each(print)?)
+}
+
+/// Nested, so that a file that cannot be written leaves the old header with the old library.
+fn write_all_or_none(outputs: &[Output], files: &[File]) -> Result<()> {
+    let ([output, other_outputs @ ..], [file, other_files @ ..]) = (outputs, files) else {
+        return Ok(());
+    };
+    output.write_with(|out| {
+        out.write_all(&file.bytes)?;
         out.flush()?;
-        c.write_with(|out| Ok(source(out, &name, &file)?))
-    })?;
-    Ok(paths.iter().try_for_each(|path| writeln!(io::stdout(), "{}", path.display()))?)
+        write_all_or_none(other_outputs, other_files)
+    })
 }
 
-/// The name of the array and its files. The suffix keeps it clear of keywords and `misfit.h`.
-fn identifier(model: &Path) -> String {
-    let stem = model.file_stem().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-    let mut words = Vec::from_iter(stem.split(|c: char| !c.is_ascii_alphanumeric()));
-    words.retain(|word| !word.is_empty());
-    if words.first().is_some_and(|word| word.starts_with(|c: char| c.is_ascii_digit())) {
-        words.insert(0, "the");
-    }
-    if words.last() != Some(&"model") {
-        words.push("model");
-    }
-    words.join("_")
-}
-
-fn header(out: &mut dyn Write, name: &str, model: &Model, len: usize) -> io::Result<()> {
-    let (count, names) =
-        (model.feature_count(), Vec::from_iter(model.channel_names().map(literal)));
-    let float = |value: f32| format!("{value:?}f");
-    let macros = [
-        ("ID", "The file's CRC-32", format!("{:#010x}u", model.id())),
-        ("BYTES", "The size of the array", len.to_string()),
-        ("RAM_BYTES", "For MISFIT_MEMORY_WORDS", model.ram_bytes().to_string()),
-        ("BASELINE_BYTES", "For misfit_store and misfit_restore", (4 * (count + 2)).to_string()),
-        ("CHANNEL_COUNT", "The readings in one sample", model.channel_count().to_string()),
-        ("CHANNEL_NAMES", "In the order to push them", format!("{{{}}}", names.join(", "))),
-        ("RATE_HZ", "The sample rate, or 0", float(model.rate_hz().unwrap_or(0.0))),
-        ("FULL_SCALE", "The sensor's range, or 0", float(model.full_scale().unwrap_or(0.0))),
-        ("WINDOW", "The samples in a window", model.window().to_string()),
-        ("HOP", "The samples from one verdict to the next", model.hop().to_string()),
-        ("FEATURE_COUNT", "For misfit_decode", count.to_string()),
-        ("CODE_LEN", "For misfit_encode", model.code_len().to_string()),
-        ("CODE_STEP", "The real number that one count of a code is", float(model.code_step())),
-    ];
-    let prefix = name.to_ascii_uppercase();
-    writeln!(out, "{NOTICE}\n#ifndef {prefix}_H\n#define {prefix}_H\n\n#include <stdint.h>\n")?;
-    for (suffix, meaning, value) in macros {
-        if value != "{}" {
-            writeln!(out, "/* {meaning}. */\n#define {prefix}_{suffix} {value}")?;
+/// The C names of the models that earlier exports left in a folder.
+fn models_in(folder: &Path) -> Result<Vec<String>> {
+    let is_exported = |text: Vec<u8>| text.starts_with(model_source::NOTICE.as_bytes());
+    let mut names = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let path = entry?.path();
+        let name = model_source::identifier(&path);
+        if path.ends_with(format!("{name}.c")) && fs::read(&path).is_ok_and(is_exported) {
+            names.push(name);
         }
     }
-    writeln!(
-        out,
-        r#"
-#ifdef __cplusplus
-extern "C" {{
-#endif
-
-/* For misfit_load. */
-extern const uint8_t {name}[{prefix}_BYTES];
-
-#ifdef __cplusplus
-}}
-#endif
-
-#endif"#
-    )
+    Ok(names)
 }
 
-fn source(out: &mut dyn Write, name: &str, file: &ModelFile) -> io::Result<()> {
-    let (prefix, id) = (name.to_ascii_uppercase(), file.model().id());
-    writeln!(
-        out,
-        r#"{NOTICE}
-#include "{name}.h"
-
-#if {prefix}_ID != {id:#010x}u
-#error "{name}.h belongs to another model; export it again"
-#endif
-
-/* The kernels read weights a word at a time. */
-#if defined(__cplusplus)
-alignas(4)
-#elif defined(__GNUC__)
-__attribute__((aligned(4)))
-#else
-_Alignas(4)
-#endif
-const uint8_t {name}[{prefix}_BYTES] = {{"#
-    )?;
-    for line in file.bytes().chunks(16) {
-        let bytes = Vec::from_iter(line.iter().map(|byte| format!("{byte:#04x},")));
-        writeln!(out, "    {}", bytes.join(" "))?;
-    }
-    writeln!(out, "}};")
-}
-
-const NOTICE: &str = "/* Written by `misfit export`; do not edit. */";
-const EXPORTED: Kind =
-    Kind { name: "an exported model", could_write: &|start| start.starts_with(NOTICE.as_bytes()) };
-
-/// A user's text as a C string. Octal escapes end by themselves, and `?` could begin a trigraph.
-fn literal(text: &str) -> String {
-    let escape = |byte: u8| match byte {
-        b' '..=b'~' if !b"\"\\?".contains(&byte) => char::from(byte).to_string(),
-        _ => format!("\\{byte:03o}"),
+fn write_arduino(args: &Args, path: &Path, model: &ModelFile, name: &str) -> Result<()> {
+    let could_write = &|start: &[u8]| {
+        start.starts_with(b"PK") && memmem::find(start, arduino::NOTICE.as_bytes()).is_some()
     };
-    format!("\"{}\"", String::from_iter(text.bytes().map(escape)))
+    let kind = Kind { name: "an Arduino library from `misfit export`", could_write };
+    args.guard.output(path, kind, [&args.model])?.write(&arduino::library(name, model)?)?;
+    if let Some(packed) = export::packing_of(model) {
+        eprintln!(
+            "note: the model is packed for --cpu {}; a board with another kind of CPU gives the \
+             same verdicts more slowly",
+            flag_value(packed)
+        );
+    }
+    Ok(writeln!(io::stdout(), "{}", path.display())?)
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn any_file_name_gives_an_identifier() {
-        let names = ["a/Pump #2.misfit", "model.misfit", "int", "3-axis.bin", "é.misfit", "_x_"];
-        let expected =
-            ["pump_2_model", "model", "int_model", "the_3_axis_model", "model", "x_model"];
-        assert_eq!(names.map(|name| identifier(name.as_ref())), expected);
-    }
+fn flag_value(cpu: Cpu) -> String {
+    cpu.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
 }

@@ -56,6 +56,7 @@ pub fn libraries() -> Result<()> {
     for cpu in Cpu::TESTED {
         cross_clippy("misfit-core", cpu, &["--all-features"])?;
     }
+    cross_clippy("misfit-embassy-example", Cpu::M4, &["--all-features"])?;
     cross_clippy("misfit-capi", Cpu::M4, &["--all-features"])
 }
 

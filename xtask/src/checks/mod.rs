@@ -23,7 +23,7 @@ enum Action {
 /// The steps of `cargo xtask test`, the quick ones first.
 pub const TEST: &[Step] = &[
     Step("format", "Rust is formatted", Run(lints::format)),
-    Step("images", "The images that the command carries match their sources", Run(images::check)),
+    Step("images", "The firmware and libraries in the command are fresh", Run(images::check)),
     Step("host", "Clippy passes what runs on the host", Run(lints::host)),
     Step("device", "Clippy passes what runs on a microcontroller", Run(lints::device)),
     Step("tests", "The tests pass, those under QEMU too", Run(suites::workspace)),
@@ -38,6 +38,9 @@ pub const RELEASE: &[Step] = &[
     Step("docs", "The API documentation builds without warnings", Run(lints::docs)),
     Step("header", "The C header matches its sources", Run(header::check)),
     Step("c", "The CMake example gives the host's verdicts", SlowTests("c_api")),
+    Step("c-targets", "Each prebuilt C library gives the host's verdicts", SlowTests("c_targets")),
+    Step("arduino", "The Arduino examples build and run", SlowTests("arduino")),
+    Step("embassy", "The Embassy example runs", SlowTests("embassy")),
     Step("log", "The firmware's log decodes", SlowTests("emulate")),
     Step("renode", "The micro:bit's own image works in Renode", SlowTests("microbit")),
     Step("installed", "The command and the core work once installed", SlowTests("installed")),

@@ -47,6 +47,21 @@ impl Program {
             "gcc-arm-embedded",
         ],
     };
+    /// `riscv64-unknown-elf-gcc`, which builds for 32-bit chips too. Only Debian gives it that name.
+    pub const RISCV_GCC: Self = Self {
+        probe: "riscv64-unknown-elf-gcc --version",
+        packages: ["gcc-riscv64-unknown-elf"; 4],
+    };
+    /// `clang` and its linker.
+    pub const CLANG: Self = Self {
+        probe: "clang --version && ld.lld --version",
+        packages: ["clang lld", "clang lld", "clang lld", "llvm lld"],
+    };
+    /// `arduino-builder`, and `unzip` to give it a library.
+    pub const ARDUINO_BUILDER: Self = Self {
+        probe: "arduino-builder -version && unzip -v",
+        packages: ["arduino-builder unzip"; 4],
+    };
     /// `cmake`
     pub const CMAKE: Self = Self { probe: "cmake --version", packages: ["cmake make"; 4] };
     /// `chromium`

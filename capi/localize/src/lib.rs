@@ -1,0 +1,90 @@
+//! Makes `libmisfit.a` export the `misfit_*` functions and nothing else.
+//!
+//! Rustc puts its own `sinf`, `memcpy` and soft-float routines into every static library, and has
+//! no setting against it. A linker takes the first definition that it meets, so these would replace
+//! the C library's in the whole program. Here the library is linked into one object, with the few
+//! such routines that it calls, and their symbols are made local. Both tools come with rustc.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs, io};
+
+const PREFIX: &str = "misfit_";
+const ARCHIVE_MAGIC: &str = "!<arch>\n";
+const ELF_32_MAGIC: &[u8] = b"\x7fELF\x01";
+const MEMBER_HEADER_LEN: usize = 60;
+
+/// Writes the archive `input`, which holds ELF objects, to `output` with its other symbols local.
+/// An `output` that is already right is left alone, so that nothing is linked again.
+pub fn localize(input: &Path, output: &Path) -> io::Result<()> {
+    let archive = fs::read(input)?;
+    let functions = exported_functions(&archive)
+        .ok_or_else(|| io::Error::other("it is no build of misfit-capi for an ELF target"))?;
+    let draft = output.with_added_extension("draft");
+
+    run(rust_tool("rust-lld")?
+        .args(["-flavor", "gnu", "--relocatable", "--gc-sections"])
+        // Each function keeps a section of its own, which the program's link can drop.
+        .args(["--unique", "--force-group-allocation"])
+        .args(functions.iter().map(|name| format!("--undefined={name}")))
+        .args([input, "-o".as_ref(), &draft]))?;
+
+    // Objcopy fills the index in.
+    let empty_index = member("/", &0u32.to_be_bytes());
+    let object = fs::read(&draft)?;
+    let members = [empty_index, member("misfit.o/", &object)].concat();
+    fs::write(&draft, [ARCHIVE_MAGIC.as_bytes(), &members].concat())?;
+    // A PC needs this note to keep its stack from being executable. Newlib has none, and GNU ld
+    // warns of a mixture.
+    let stack_note = object.starts_with(ELF_32_MAGIC).then_some("--remove-section=.note.GNU-stack");
+    run(rust_tool("rust-objcopy")?
+        .args(["--wildcard", &format!("--keep-global-symbol={PREFIX}*"), "--strip-unneeded"])
+        // Bitcode for LTO, and tables for unwinding, which nothing here does.
+        .args(["--remove-section=.llvm*", "--remove-section=.ARM.ex*", "--remove-section=.comment"])
+        .args(stack_note)
+        .arg(&draft))?;
+
+    if fs::read(output).ok() == Some(fs::read(&draft)?) {
+        fs::remove_file(draft)
+    } else {
+        fs::rename(draft, output)
+    }
+}
+
+/// The archive's first member is its index: a count, that many offsets, and that many C strings.
+fn exported_functions(archive: &[u8]) -> Option<Vec<&str>> {
+    let index = archive.strip_prefix(ARCHIVE_MAGIC.as_bytes())?.get(MEMBER_HEADER_LEN..)?;
+    let (count, rest) = index.split_first_chunk()?;
+    let count = u32::from_be_bytes(*count) as usize;
+    let names = rest.get(count * size_of::<u32>()..)?.split(|&byte| byte == 0).take(count);
+    let names = names.filter_map(|name| str::from_utf8(name).ok());
+    Some(Vec::from_iter(names.filter(|name| name.starts_with(PREFIX)))).filter(|f| !f.is_empty())
+}
+
+/// The header holds the name, date, owner, group, mode and size. Members start at even offsets.
+fn member(name: &str, contents: &[u8]) -> Vec<u8> {
+    let header = format!("{name:16}{:<12}{:<6}{:<6}{:<8}{:<10}`\n", 0, 0, 0, 644, contents.len());
+    [header.as_bytes(), contents, &b"\n"[..contents.len() % 2]].concat()
+}
+
+fn rust_tool(name: &str) -> io::Result<Command> {
+    let ask_rustc = |what| -> io::Result<PathBuf> {
+        let rustc = env::var_os("RUSTC").unwrap_or("rustc".into());
+        Ok(run(Command::new(rustc).args(["--print", what]))?.trim().into())
+    };
+    let mut tool = Command::new(ask_rustc("target-libdir")?.with_file_name("bin").join(name));
+    // Objcopy does not find LLVM's shared library by itself.
+    let libraries = ask_rustc("sysroot")?.join("lib");
+    tool.env("LD_LIBRARY_PATH", &libraries).env("DYLD_FALLBACK_LIBRARY_PATH", &libraries);
+    Ok(tool)
+}
+
+fn run(command: &mut Command) -> io::Result<String> {
+    let program = command.get_program().display().to_string();
+    let failed = |cause| io::Error::other(format!("{program} failed: {cause}"));
+    let output = command.output().map_err(|error| failed(error.to_string()))?;
+    if !output.status.success() {
+        return Err(failed(String::from_utf8_lossy(&output.stderr).into()));
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).into())
+}

@@ -1,0 +1,280 @@
+/* misfit: anomaly detection for microcontrollers. Generated from capi/src; do not edit.
+ *
+ * The library allocates nothing and has no globals, so detectors are independent of each other.
+ * One detector must not be used from two threads, or a thread and an interrupt, at once.
+ *
+ * A pointer that is null or misaligned for its type gives an error, as does a wrong length.
+ * Otherwise it must point to as many values as its length says, outside the detector's memory.
+ */
+
+#ifndef MISFIT_H
+#define MISFIT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/**
+ * The length of the `uint64_t` array that `misfit_load` needs for a model, given the model's
+ * `ram_bytes` from `misfit export` or `misfit_inspect`.
+ */
+#define MISFIT_MEMORY_WORDS(ram_bytes) \
+    ((MISFIT_STATE_POINTERS * sizeof(void *) + (ram_bytes) + 7) / 8)
+
+// The library's own share of a detector's memory, in pointers. Use `MISFIT_MEMORY_WORDS`.
+#define MISFIT_STATE_POINTERS 96
+
+// The score at the threshold, for every model: scores have 16 fraction bits.
+#define MISFIT_THRESHOLD 65536
+
+// What came of a call. Errors are negative, and later versions may add some.
+enum misfit_result
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : int32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // Done. From a push: the window is not complete yet.
+    MISFIT_OK = 0,
+    // From a push: a window is complete, and its verdict has been written.
+    MISFIT_VERDICT = 1,
+    // A pointer is null.
+    MISFIT_ERROR_NULL = -1,
+    // A pointer is not aligned for its type.
+    MISFIT_ERROR_MISALIGNED = -2,
+    // An array's length, or an index, does not suit the model.
+    MISFIT_ERROR_LENGTH = -3,
+    // The memory is smaller than `MISFIT_MEMORY_WORDS`.
+    MISFIT_ERROR_MEMORY = -4,
+    // The text did not fit its buffer, and was cut short.
+    MISFIT_ERROR_TEXT_CUT = -5,
+    // The bytes do not begin like a model.
+    MISFIT_ERROR_NOT_A_MODEL = -6,
+    // The model has a format version that this library does not know.
+    MISFIT_ERROR_VERSION = -7,
+    // The model is longer than the bytes given.
+    MISFIT_ERROR_TRUNCATED = -8,
+    // The model's checksum does not match, or its parts do not fit together.
+    MISFIT_ERROR_DAMAGED = -9,
+    // The model needs a front end that this library was built without.
+    MISFIT_ERROR_UNSUPPORTED = -10,
+    // This library does not compute the answer that the trainer stored in the model.
+    MISFIT_ERROR_SELF_TEST = -11,
+    // The count size is not a positive number that suits the model's channels.
+    MISFIT_ERROR_COUNT_SIZE = -12,
+    // Nothing has been relearned, or the lesson is not over.
+    MISFIT_ERROR_NO_BASELINE = -13,
+    // The stored baseline was learned with another model.
+    MISFIT_ERROR_FOREIGN_BASELINE = -14,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum misfit_result misfit_result;
+#else
+typedef int32_t misfit_result;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// Whether a window's samples could be trusted. Later versions may add faults.
+enum misfit_status
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint8_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // The window was scored as usual.
+    MISFIT_STATUS_OK = 0,
+    // The window was taken as an example of the new normal.
+    MISFIT_STATUS_LEARNING = 1,
+    // A reading was NaN or infinite, or counts came before `misfit_set_count_size`.
+    MISFIT_STATUS_INVALID = 2,
+    // A channel has not changed for far longer than ever in training.
+    MISFIT_STATUS_FROZEN = 3,
+    // Samples were lost just before this one.
+    MISFIT_STATUS_GAP = 4,
+    // A reading was at least eight times as far out as any in training.
+    MISFIT_STATUS_OUT_OF_RANGE = 5,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum misfit_status misfit_status;
+#else
+typedef uint8_t misfit_status;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// A running model. It lies in the memory given to `misfit_load`, and needs no freeing.
+typedef struct misfit_detector misfit_detector;
+
+// What a model needs and expects. `misfit export` writes the same figures as macros.
+typedef struct {
+    // The file's CRC-32, which tells models apart.
+    uint32_t id;
+    // The working memory. `MISFIT_MEMORY_WORDS` turns it into an array's length.
+    uint32_t ram_bytes;
+    // The size of what `misfit_store` writes.
+    uint32_t baseline_bytes;
+    // The readings in one sample.
+    uint32_t channel_count;
+    // The samples in a window.
+    uint32_t window;
+    // The samples from one verdict to the next.
+    uint32_t hop;
+    // The features of a window.
+    uint32_t feature_count;
+    // The values in a window's code.
+    uint32_t code_len;
+    // The real number that one count of a code stands for.
+    float code_step;
+    // The sample rate of the training data, or 0 if it had none.
+    float rate_hz;
+    // The sensor's range when the training data was recorded, or 0 if it is not known.
+    float full_scale;
+    // Zero. Later versions may use it.
+    uint32_t reserved[5];
+} misfit_info;
+
+// What the detector says about one window.
+typedef struct {
+    // How badly this window fits, where `MISFIT_THRESHOLD` stands for 1.0.
+    uint32_t score;
+    // Whether the score is over the threshold. A sensor fault always is.
+    bool anomalous;
+    // Whether enough recent windows were anomalous. This is the one to act on.
+    bool alarm;
+    // Whether this window ended `misfit_relearn`, which is the moment for `misfit_store`.
+    bool learned;
+    // Whether the samples could be trusted.
+    misfit_status status;
+    // The entries of `cause` in use: none unless `anomalous` or `alarm` is set.
+    uint16_t cause_count;
+    // The features behind the latest anomalous window, the largest first. A channel with a fault
+    // is `feature_count` plus its index. `misfit_cause_text` names them.
+    uint16_t cause[3];
+    // Zero. Later versions may use it.
+    uint32_t reserved[4];
+} misfit_verdict;
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// Checks a model and describes it, for firmware that gets its model at run time.
+//
+// `model_bytes` may be more than the model's length, such as that of a whole flash slot.
+misfit_result misfit_inspect(const uint8_t *model, size_t model_bytes, misfit_info *info);
+
+// Checks a model, runs its known-answer test, and builds a detector in `memory`.
+//
+// `model_bytes` may be more than the model's length. The model is read in place, and fastest from
+// a multiple of four. `memory_bytes` is the `sizeof` an array of `MISFIT_MEMORY_WORDS`. Neither
+// the model nor the memory may be moved or changed while the detector is in use.
+//
+// After an error `*detector` is null, which every other function refuses.
+misfit_result misfit_load(const uint8_t *model,
+                          size_t model_bytes,
+                          uint64_t *memory,
+                          size_t memory_bytes,
+                          misfit_detector **detector);
+
+// Adds one reading of each channel, in the units of the training data.
+//
+// Returns `MISFIT_VERDICT` if that completes a window, and only then writes `*verdict`. This call
+// does the whole window's work, so it takes far longer than the others.
+misfit_result misfit_push(misfit_detector *detector,
+                          const float *readings,
+                          size_t channel_count,
+                          misfit_verdict *verdict);
+
+// States the reading that one count stands for, such as 0.001 for a sensor that counts
+// thousandths of the training data's unit. Call it once, before pushing any counts.
+misfit_result misfit_set_count_size(misfit_detector *detector, float size);
+
+// Like `misfit_set_count_size`, with a size for each channel, as an accelerometer with a
+// gyroscope needs.
+misfit_result misfit_set_count_sizes(misfit_detector *detector,
+                                     const float *sizes,
+                                     size_t channel_count);
+
+// Like `misfit_push`, for the sensor's own integers. It uses no float arithmetic.
+misfit_result misfit_push_counts(misfit_detector *detector,
+                                 const int32_t *counts,
+                                 size_t channel_count,
+                                 misfit_verdict *verdict);
+
+// Like `misfit_push_counts` for several samples in a row, as a sensor's FIFO gives them, and
+// faster. `*length` is the number of counts, a multiple of the channels.
+//
+// It stops at a verdict, with `*counts` and `*length` moved past what it has taken, so call it for
+// as long as it returns `MISFIT_VERDICT`.
+misfit_result misfit_push_block(misfit_detector *detector,
+                                const int32_t **counts,
+                                size_t *length,
+                                misfit_verdict *verdict);
+
+// Like `misfit_push_block` for 16-bit counts, as most sensors and DMA buffers hold them.
+misfit_result misfit_push_block_i16(misfit_detector *detector,
+                                    const int16_t **counts,
+                                    size_t *length,
+                                    misfit_verdict *verdict);
+
+// Reports that samples were lost. The unfinished window is dropped, and the next push gives a
+// verdict with `MISFIT_STATUS_GAP`, unless windows are one sample long.
+misfit_result misfit_gap(misfit_detector *detector);
+
+// Starts a new window after a deliberate pause, as of a sensor that sleeps between bursts.
+misfit_result misfit_restart(misfit_detector *detector);
+
+// Starts a new window and clears the alarm. What was relearned stays.
+misfit_result misfit_reset(misfit_detector *detector);
+
+// Writes a verdict's cause as `misfit score` prints it, such as `z RMS + x level`, or an empty
+// string. The text is UTF-8, and is terminated even if it is cut short.
+misfit_result misfit_cause_text(const misfit_detector *detector,
+                                const misfit_verdict *verdict,
+                                char *text,
+                                size_t text_bytes);
+
+// Writes the name of the channel with this place in a sample, or an empty string if the training
+// data had no names. The text is UTF-8, and is terminated even if it is cut short.
+misfit_result misfit_channel_name(const misfit_detector *detector,
+                                  size_t channel,
+                                  char *text,
+                                  size_t text_bytes);
+
+// The word that `misfit score` prints for a `misfit_status`, such as `ok`. It is never null.
+const char *misfit_status_name(uint8_t status);
+
+// Takes the next `windows` windows (an even number; 40 is good) as the new normal, as after
+// remounting the sensor. Faulty windows do not count. The last one's verdict has `learned` set.
+misfit_result misfit_relearn(misfit_detector *detector, uint16_t windows);
+
+// Copies what was relearned into exactly `baseline_bytes`. The copy has no checksum of its own.
+misfit_result misfit_store(const misfit_detector *detector,
+                           uint8_t *baseline,
+                           size_t baseline_bytes);
+
+// Puts what `misfit_store` wrote back into use. Erased flash, or the baseline of another model,
+// is refused and changes nothing.
+misfit_result misfit_restore(misfit_detector *detector,
+                             const uint8_t *baseline,
+                             size_t baseline_bytes);
+
+// Goes back to the model as trained, and ends any lesson.
+misfit_result misfit_forget(misfit_detector *detector);
+
+// Copies the code of the latest window, in steps of `code_step`. Sending it in place of the
+// window is compression. It is zero before the first window.
+misfit_result misfit_encode(const misfit_detector *detector, int16_t *code, size_t code_len);
+
+// Writes the features that a code stands for, channel by channel. Samples and levels are in the
+// sensor's units, and logarithmic features in decibels.
+misfit_result misfit_decode(misfit_detector *detector,
+                            const int16_t *code,
+                            size_t code_len,
+                            float *features,
+                            size_t feature_count);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* MISFIT_H */

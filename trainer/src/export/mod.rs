@@ -1,0 +1,27 @@
+//! The files that put a model into firmware in C or C++. Nothing here writes to disk.
+
+pub mod arduino;
+pub mod c_project;
+pub mod model_source;
+mod target;
+
+pub use target::{TARGETS, Target, packing_of};
+
+/// A file's name, with `/` after any folder, and its contents.
+pub struct File {
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
+
+impl File {
+    fn new(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
+        Self { name: name.into(), bytes: bytes.into() }
+    }
+
+    /// A file of `templates/`, with each `@key@` replaced by its value.
+    fn from_template(name: impl Into<String>, template: &str, values: &[(&str, &str)]) -> Self {
+        let fill =
+            |text: String, (key, value): &(&str, &str)| text.replace(&format!("@{key}@"), value);
+        Self::new(name, values.iter().fold(template.into(), fill))
+    }
+}

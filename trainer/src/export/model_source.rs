@@ -1,0 +1,128 @@
+//! A model as a C array, with a header that states its sizes.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use misfit_core::Model;
+
+use super::File;
+use crate::model::ModelFile;
+
+/// The first line of both files.
+pub const NOTICE: &str = "/* Written by `misfit export`; do not edit. */";
+
+/// `NAME.h` and `NAME.c`, which declare and define the array `name`.
+pub fn files(name: &str, file: &ModelFile) -> io::Result<Vec<File>> {
+    let (mut h, mut c) = (Vec::new(), Vec::new());
+    header(&mut h, name, &file.model(), file.bytes().len())?;
+    source(&mut c, name, file)?;
+    Ok(vec![File::new(format!("{name}.h"), h), File::new(format!("{name}.c"), c)])
+}
+
+/// The name of the array and its files. The suffix keeps it clear of keywords and `misfit.h`.
+pub fn identifier(model: &Path) -> String {
+    let stem = model.file_stem().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    let mut words = Vec::from_iter(stem.split(|c: char| !c.is_ascii_alphanumeric()));
+    words.retain(|word| !word.is_empty());
+    if words.first().is_some_and(|word| word.starts_with(|c: char| c.is_ascii_digit())) {
+        words.insert(0, "the");
+    }
+    if words.last() != Some(&"model") {
+        words.push("model");
+    }
+    words.join("_")
+}
+
+fn header(out: &mut dyn Write, name: &str, model: &Model, len: usize) -> io::Result<()> {
+    let (count, names) =
+        (model.feature_count(), Vec::from_iter(model.channel_names().map(literal)));
+    let float = |value: f32| format!("{value:?}f");
+    let macros = [
+        ("ID", "The file's CRC-32", format!("{:#010x}u", model.id())),
+        ("BYTES", "The size of the array", len.to_string()),
+        ("RAM_BYTES", "For MISFIT_MEMORY_WORDS", model.ram_bytes().to_string()),
+        ("BASELINE_BYTES", "For misfit_store and misfit_restore", (4 * (count + 2)).to_string()),
+        ("CHANNEL_COUNT", "The readings in one sample", model.channel_count().to_string()),
+        ("CHANNEL_NAMES", "In the order to push them", format!("{{{}}}", names.join(", "))),
+        ("RATE_HZ", "The sample rate, or 0", float(model.rate_hz().unwrap_or(0.0))),
+        ("FULL_SCALE", "The sensor's range, or 0", float(model.full_scale().unwrap_or(0.0))),
+        ("WINDOW", "The samples in a window", model.window().to_string()),
+        ("HOP", "The samples from one verdict to the next", model.hop().to_string()),
+        ("FEATURE_COUNT", "For misfit_decode", count.to_string()),
+        ("CODE_LEN", "For misfit_encode", model.code_len().to_string()),
+        ("CODE_STEP", "The real number that one count of a code is", float(model.code_step())),
+    ];
+    let prefix = name.to_ascii_uppercase();
+    writeln!(out, "{NOTICE}\n#ifndef {prefix}_H\n#define {prefix}_H\n\n#include <stdint.h>\n")?;
+    for (suffix, meaning, value) in macros {
+        if value != "{}" {
+            writeln!(out, "/* {meaning}. */\n#define {prefix}_{suffix} {value}")?;
+        }
+    }
+    writeln!(
+        out,
+        r#"
+#ifdef __cplusplus
+extern "C" {{
+#endif
+
+/* For misfit_load. */
+extern const uint8_t {name}[{prefix}_BYTES];
+
+#ifdef __cplusplus
+}}
+#endif
+
+#endif"#
+    )
+}
+
+fn source(out: &mut dyn Write, name: &str, file: &ModelFile) -> io::Result<()> {
+    let (prefix, id) = (name.to_ascii_uppercase(), file.model().id());
+    writeln!(
+        out,
+        r#"{NOTICE}
+#include "{name}.h"
+
+#if {prefix}_ID != {id:#010x}u
+#error "{name}.h belongs to another model; export it again"
+#endif
+
+/* The kernels read weights a word at a time. */
+#if defined(__cplusplus)
+alignas(4)
+#elif defined(__GNUC__)
+__attribute__((aligned(4)))
+#else
+_Alignas(4)
+#endif
+const uint8_t {name}[{prefix}_BYTES] = {{"#
+    )?;
+    for line in file.bytes().chunks(16) {
+        let bytes = Vec::from_iter(line.iter().map(|byte| format!("{byte:#04x},")));
+        writeln!(out, "    {}", bytes.join(" "))?;
+    }
+    writeln!(out, "}};")
+}
+
+/// A user's text as a C string. Octal escapes end by themselves, and `?` could begin a trigraph.
+fn literal(text: &str) -> String {
+    let escape = |byte: u8| match byte {
+        b' '..=b'~' if !b"\"\\?".contains(&byte) => char::from(byte).to_string(),
+        _ => format!("\\{byte:03o}"),
+    };
+    format!("\"{}\"", String::from_iter(text.bytes().map(escape)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_file_name_gives_an_identifier() {
+        let names = ["a/Pump #2.misfit", "model.misfit", "int", "3-axis.bin", "é.misfit", "_x_"];
+        let expected =
+            ["pump_2_model", "model", "int_model", "the_3_axis_model", "model", "x_model"];
+        assert_eq!(names.map(|name| identifier(name.as_ref())), expected);
+    }
+}

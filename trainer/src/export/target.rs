@@ -1,0 +1,103 @@
+//! The table of C libraries that `misfit` carries. `cargo xtask images` rebuilds them.
+
+use anyhow::{Context, Result};
+use misfit_core::internals::network::Layout;
+
+use super::File;
+use crate::model::ModelFile;
+use crate::plan::Cpu;
+
+/// A CPU and float ABI that has a library.
+#[derive(Debug)]
+pub struct Target {
+    /// What `--target` calls it.
+    pub name: &'static str,
+    /// The chips that it suits.
+    pub chips: &'static str,
+    /// GCC's flags for one of them.
+    pub flags: &'static str,
+    /// The packing that its tuned kernel reads. The portable kernel reads any.
+    pub packing: Option<Cpu>,
+    archive: &'static [u8],
+}
+
+macro_rules! target {
+    ($name:literal, $packing:expr, $chips:literal, $flags:literal) => {
+        Target {
+            name: $name,
+            chips: $chips,
+            flags: $flags,
+            packing: $packing,
+            archive: include_bytes!(concat!("../../libraries/", $name, ".a")),
+        }
+    };
+}
+
+/// Every one.
+pub static TARGETS: [Target; 8] = [
+    target!("cortex-m0", Some(Cpu::M0), "Cortex-M0, M0+ and M23", "-mcpu=cortex-m0 -mthumb"),
+    target!("cortex-m3", None, "Cortex-M3", "-mcpu=cortex-m3 -mthumb"),
+    target!(
+        "cortex-m4",
+        Some(Cpu::M4),
+        "Cortex-M4 and M7, with the soft or softfp float ABI",
+        "-mcpu=cortex-m4 -mthumb -mfloat-abi=soft"
+    ),
+    target!(
+        "cortex-m4f",
+        Some(Cpu::M4),
+        "Cortex-M4 and M7, with the hard float ABI",
+        "-mcpu=cortex-m4 -mthumb -mfloat-abi=hard -mfpu=fpv4-sp-d16"
+    ),
+    target!(
+        "cortex-m33",
+        Some(Cpu::M4),
+        "Cortex-M33 with DSP, with the soft or softfp float ABI",
+        "-mcpu=cortex-m33 -mthumb -mfloat-abi=soft"
+    ),
+    target!(
+        "cortex-m33f",
+        Some(Cpu::M4),
+        "Cortex-M33 with DSP, with the hard float ABI",
+        "-mcpu=cortex-m33 -mthumb -mfloat-abi=hard -mfpu=fpv5-sp-d16"
+    ),
+    target!(
+        "cortex-m55",
+        Some(Cpu::M55),
+        "Cortex-M55 and M85 with Helium and an FPU, with the hard float ABI",
+        "-mcpu=cortex-m55 -mthumb -mfloat-abi=hard"
+    ),
+    target!(
+        "rv32imc",
+        None,
+        "32-bit RISC-V with the ilp32 ABI, such as the ESP32-C3",
+        "-march=rv32imc -mabi=ilp32"
+    ),
+];
+
+impl Target {
+    /// The one with this name.
+    pub fn named(name: &str) -> Result<&'static Self> {
+        let target = TARGETS.iter().find(|target| target.name == name);
+        target.with_context(|| format!("there is no library for {name}"))
+    }
+
+    /// `libmisfit.a`.
+    pub(super) fn library(&self) -> File {
+        File::new("libmisfit.a", self.archive)
+    }
+}
+
+/// `misfit.h`, as it was when the libraries were built.
+pub(super) fn header() -> File {
+    File::new("misfit.h", include_str!("../../libraries/misfit.h"))
+}
+
+/// The CPU that a model's weights are packed for.
+pub fn packing_of(file: &ModelFile) -> Option<Cpu> {
+    Some(match file.contents().network.encoder.iter().next()?.shape()?.layout {
+        Layout::Thumb1 => Cpu::M0,
+        Layout::Dsp | Layout::DspBytes => Cpu::M4,
+        Layout::Helium | Layout::HeliumBytes => Cpu::M55,
+    })
+}

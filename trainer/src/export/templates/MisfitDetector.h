@@ -1,0 +1,63 @@
+/* Written by `misfit export`; do not edit. */
+#ifndef MISFIT_DETECTOR_H
+#define MISFIT_DETECTOR_H
+
+#if !defined(__arm__) && !defined(__riscv)
+#error "misfit needs a Cortex-M or RISC-V board. AVR and Xtensa (ESP32, -S2, -S3, ESP8266) are not supported."
+#endif
+
+#include "misfit.h"
+
+// A model and its memory. RamBytes is the model's NAME_RAM_BYTES.
+template <size_t RamBytes> class MisfitDetector {
+public:
+  MisfitDetector() = default;
+  // The library keeps pointers into the memory, so it must stay where it is.
+  MisfitDetector(const MisfitDetector &) = delete;
+  MisfitDetector &operator=(const MisfitDetector &) = delete;
+
+  // Checks the model and starts. If it gives false, error() says why.
+  template <size_t Bytes> bool begin(const uint8_t (&model)[Bytes]) {
+    verdict_ = misfit_verdict();
+    result_ = misfit_load(model, Bytes, memory_, sizeof memory_, &detector_);
+    return result_ == MISFIT_OK;
+  }
+
+  // Adds one reading of each channel, and gives true if there is a new verdict.
+  template <size_t Channels> bool push(const float (&sample)[Channels]) {
+    result_ = misfit_push(detector_, sample, Channels, &verdict_);
+    return result_ == MISFIT_VERDICT;
+  }
+
+  // Reports that samples were lost.
+  void gap() { misfit_gap(detector_); }
+  // Takes the next windows as the new normal, until the power goes.
+  void relearn(uint16_t windows = 40) { misfit_relearn(detector_, windows); }
+
+  // The one to act on. It is also on after an error, since nothing is being watched then.
+  bool alarm() const { return verdict_.alarm || result_ < 0; }
+  // How badly the latest window fits. The threshold is 1.0.
+  float score() const { return static_cast<float>(verdict_.score) / MISFIT_THRESHOLD; }
+  // "ok", or what is wrong with the sensor.
+  const char *status() const { return misfit_status_name(verdict_.status); }
+  // The features behind the latest anomaly, such as "z RMS + x level".
+  const char *cause() {
+    misfit_cause_text(detector_, &verdict_, cause_, sizeof cause_);
+    return cause_;
+  }
+  // The error of the latest begin() or push(), or MISFIT_OK.
+  misfit_result error() const { return result_ < 0 ? result_ : MISFIT_OK; }
+
+  // For the rest of misfit.h.
+  const misfit_verdict &verdict() const { return verdict_; }
+  misfit_detector *handle() { return detector_; }
+
+private:
+  uint64_t memory_[MISFIT_MEMORY_WORDS(RamBytes)];
+  misfit_detector *detector_ = nullptr;
+  misfit_verdict verdict_ = misfit_verdict();
+  misfit_result result_ = MISFIT_ERROR_NULL;
+  char cause_[96] = ""; // Three names of usual length; longer text is cut short.
+};
+
+#endif
