@@ -125,7 +125,8 @@ fn advance(detector: &mut Detector, measurement: &Measurement) {
                     averaged.saturating_add((*averaged > 0 || !back_end.is_clipped()).into());
             }
             // The first window is its own average, so the second replaces its distance.
-            *usual += (distance - *usual) / i32::from((*seen).clamp(1, USUAL_WINDOWS));
+            let weight = i32::from((*seen).min(USUAL_WINDOWS));
+            *usual += (distance - *usual).checked_div(weight).unwrap_or(0);
             *seen = seen.saturating_add(1);
             if *seen >= half {
                 lesson.phase = Some(Phase::Calibrating(LessonScores::default()));

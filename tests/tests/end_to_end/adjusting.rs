@@ -42,7 +42,7 @@ fn data_that_no_threshold_accepts_is_refused_and_can_be_relearned() {
     assert!(scratch.run("inspect adapted").stdout.contains("relearned from 249 windows"));
 
     let two_states = scratch.run("adapt m tilted.csv normal.csv -o adapted");
-    assert!(two_states.stderr.contains("still anomalous"), "{two_states:?}");
+    assert!(two_states.stderr.contains("which hides faults"), "{two_states:?}");
 }
 
 #[test]

@@ -102,7 +102,8 @@ impl Threshold {
         ensure!(
             beyond <= false_alarms,
             "{} of the windows lie so far from the training data that no threshold accepts them; \
-             if they are normal, add them with `misfit adapt --add`",
+             if they are normal, use `misfit adapt --add` for a new speed or load, and leave out \
+             --add only after remounting",
             words::percent(beyond)
         );
         let mut tuned = Self { false_alarms, ..self.clone() };

@@ -3,6 +3,9 @@
 use anyhow::Result;
 use misfit_core::{LessonOutcome, LessonReport};
 
+/// A threshold that is raised further passes changes three times as large as it did.
+const MOST_RAISED: f64 = 10.0;
+
 /// A reason to doubt a lesson.
 #[derive(Clone, Debug, PartialEq)]
 pub enum LessonDoubt {
@@ -15,6 +18,8 @@ pub enum LessonDoubt {
         /// How far the first has risen, or 0 if it is not measured in decibels.
         decibels: i8,
     },
+    /// It raised the threshold this many times.
+    RaisedThreshold(f64),
     /// A state turned up that there was no room for beside this many.
     NoRoom(u8),
     /// A lesson from nothing ended this many windows after its latest new state.
@@ -24,10 +29,12 @@ pub enum LessonDoubt {
 }
 
 impl LessonDoubt {
-    /// The doubts about a finished `lesson`, given whether the detector `was_blank` before it.
+    /// The doubts about a finished `lesson`, given whether the detector `was_blank` before it, and
+    /// the multiple of the old threshold that it was `moved_to`.
     pub fn of(
         lesson: &LessonReport,
         was_blank: bool,
+        moved_to: f64,
         feature_name: impl FnMut(u16) -> Result<String>,
     ) -> Result<Vec<Self>> {
         let mut doubts = Vec::new();
@@ -37,6 +44,9 @@ impl LessonDoubt {
                 cause: lesson.cause.features().map(feature_name).collect::<Result<_>>()?,
                 decibels: lesson.decibels,
             });
+        }
+        if moved_to > MOST_RAISED {
+            doubts.push(Self::RaisedThreshold(moved_to));
         }
         if lesson.outcome == LessonOutcome::NoRoom {
             doubts.push(Self::NoRoom(lesson.room));

@@ -143,14 +143,14 @@ fn adapted(
     let is_relearned = !has_added && detector.baseline().is_some();
     let file = taught_file(original, detector, is_relearned.then_some(windows as u32))?;
 
+    let moved_to = original.contents().scoring.gain as f64 / file.contents().scoring.gain as f64;
     let name = |index| Ok(model.feature_name(index).to_string());
-    let mut doubts = LessonDoubt::of(&lesson, model.is_blank(), name)?;
+    let mut doubts = LessonDoubt::of(&lesson, model.is_blank(), moved_to, name)?;
     if file.model().format_version() != model.format_version() {
         doubts.push(LessonDoubt::NewerFormat);
     }
     let mut warnings = Vec::from_iter(doubts.into_iter().map(Warning::Lesson));
     warnings.extend(normal::scores(&file, dataset, 1, progress)?.still_anomalous(windows));
-    let moved_to = original.contents().scoring.gain as f64 / file.contents().scoring.gain as f64;
     Ok(Adapted { file, windows, moved_to, lesson, warnings })
 }
 

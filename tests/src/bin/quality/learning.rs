@@ -101,7 +101,7 @@ fn new_bearings(folder: &Path, all: &mut Requirements) -> Result<()> {
             let file = teach(&trained, lesson, adds)?.file;
             normal.extend(verdicts(&file, later)?);
             faulty.extend(verdicts(&file, &worn)?);
-            let mistake = teach(&file, &worn[worn.len() - 2 * BEARING_FILES..], adds)?;
+            let mistake = teach(&file, &worn[worn.len() - BEARING_FILES..], adds)?;
             unwarned += u32::from(!mistake.lesson.differs_grossly());
         }
         let Detection { auc, false_alarms, caught } = detection(&normal, &faulty)?;

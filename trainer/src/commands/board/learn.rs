@@ -148,6 +148,7 @@ fn conclude(board: &mut Board, status: &BoardStatus, adds: bool, was_blank: bool
     const STOPPED: &str = "the board stopped learning, as it does when button B is held; try again";
     let (model, after) = (running(status)?, board.learning()?);
     let lesson = after.map(|after| after.report.context(STOPPED)).transpose()?;
+    let moved_to = if adds { 1.0 } else { UNIT_GAIN / f64::from(model.gain) };
     if let Some(lesson) = &lesson {
         ensure!(
             lesson.outcome != LessonOutcome::TooShort,
@@ -157,7 +158,7 @@ fn conclude(board: &mut Board, status: &BoardStatus, adds: bool, was_blank: bool
             after.is_some_and(|after| !after.is_blank),
             "no lasting state turned up; keep the machine running steadily, for longer"
         );
-        warn(LessonDoubt::of(lesson, was_blank, |index| board.feature_name(index))?);
+        warn(LessonDoubt::of(lesson, was_blank, moved_to, |index| board.feature_name(index))?);
     }
     match (model.baseline, lesson.filter(|_| adds)) {
         (Baseline::Unsaved, _) => {
@@ -176,7 +177,7 @@ fn conclude(board: &mut Board, status: &BoardStatus, adds: bool, was_blank: bool
         (Baseline::Learned, None) => println!(
             "The {} has learned and saved a new baseline. Its threshold is {} times the trained one.",
             status.board,
-            words::number(UNIT_GAIN / f64::from(model.gain))
+            words::number(moved_to)
         ),
         _ => bail!(STOPPED),
     }

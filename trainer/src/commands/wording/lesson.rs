@@ -27,6 +27,13 @@ impl Display for LessonDoubt {
                     cause.join(", ")
                 )
             }
+            Self::RaisedThreshold(times) => write!(
+                f,
+                "these windows differ so much from each other that the threshold is {} times as \
+                 high, which hides faults; relearn from one steady state, and teach any others \
+                 with --add",
+                number(*times)
+            ),
             Self::NoRoom(room) => write!(
                 f,
                 "there is no room for more than {}, so a further one stays anomalous; train with \
