@@ -13,7 +13,7 @@
 //!
 //! | Cargo feature | adds |
 //! | --- | --- |
-//! | `stats`, `spectrum`, `mel`, `velocity`, `envelope` | The front ends; all on by default. A model that needs a missing one is refused by name. |
+//! | `stats`, `spectrum`, `mel`, `velocity`, `envelope`, `segments` | The front ends; all on by default. A model that needs a missing one is refused by name. |
 //! | `fft16` | The smallest part of `spectrum`: the 16-bit FFT, for frames of up to 256 samples. |
 //! | `learn` | [`Detector::learn`], and models that have learned states; on by default. |
 //! | `dsp` | The DSP kernel on a Cortex-M33. Other Cortex-M chips get their kernel unasked. |

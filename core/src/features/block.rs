@@ -9,7 +9,7 @@ use super::passes::widen;
 use super::spectrum::{BandShape, Fft, Spectrum};
 use super::statistics::Statistics;
 use super::velocity::Velocity;
-use super::{bands, fft16, statistics};
+use super::{bands, fft16, segments, statistics};
 use crate::error::{Error, require};
 
 /// Some features of one channel's window. A variant's place is its tag in a model file.
@@ -25,6 +25,8 @@ pub enum Block<'a> {
     Velocity(Velocity),
     /// Bands of the envelope, from low to high.
     Envelope(#[serde(borrow)] Envelope<'a>),
+    /// The means of this many equal parts of the window, oldest first.
+    Segments(u16),
 }
 
 /// What a block, or a whole recipe, gives and needs for one channel.
@@ -71,6 +73,10 @@ impl Block<'_> {
                 require_feature("envelope", cfg!(feature = "envelope"))?;
                 envelope.check(window)
             }
+            Self::Segments(count) => {
+                require_feature("segments", cfg!(feature = "segments"))?;
+                require((1..=window).contains(count))
+            }
         }
     }
 
@@ -100,6 +106,7 @@ impl Block<'_> {
             Self::Envelope(envelope) if cfg!(feature = "envelope") => {
                 (envelope.spectrum().band_count(), envelope.scratch_words(window), 0)
             }
+            Self::Segments(count) if cfg!(feature = "segments") => ((*count).into(), 0, 0),
             _ => (0, 0, 0),
         };
         ChannelSizes { features, scratch_words, state_words }
@@ -128,18 +135,20 @@ impl Block<'_> {
             Self::Envelope(envelope) if cfg!(feature = "envelope") => {
                 envelope.measure(samples, out, scratch);
             }
+            Self::Segments(_) if cfg!(feature = "segments") => segments::measure(samples, out),
             _ => {}
         }
     }
 
     /// What the block's feature at `index` measures.
-    pub(super) fn describe(&self, index: usize) -> Feature {
+    pub(super) fn describe(&self, window: u16, index: usize) -> Feature {
         match self {
             Self::Samples => Feature::Sample(index as u16),
             Self::Statistics(chosen) => chosen.describe(index),
             Self::Spectrum(spectrum) => spectrum.describe(index),
             Self::Velocity(_) => Feature::Velocity,
             Self::Envelope(envelope) => envelope.describe(index),
+            Self::Segments(count) => segments::describe(index, *count, window),
         }
     }
 }

@@ -40,6 +40,13 @@ pub enum Feature {
         /// The signal's own sample rate, in bins.
         fft_len: u16,
     },
+    /// The mean of a part of the window, in units of `LEVEL_ONE`.
+    Segment {
+        /// The place of its first sample.
+        first: u16,
+        /// That of its last.
+        last: u16,
+    },
 }
 
 impl Feature {

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! samples ─┬─ as they are ─────────────────────────┬─ features
-//!          ├─ statistics ──────────────────────────┤
+//!          ├─ statistics, or segments ─────────────┤
 //!          ├─ envelope, or velocity ───────────────┤
 //!          └─ frames → fft → fold → log ───────────┘
 //! ```
@@ -23,6 +23,7 @@ mod moments;
 mod multiply;
 mod passes;
 mod recipe;
+mod segments;
 #[cfg(feature = "internals")]
 mod spacing;
 mod spectrum;

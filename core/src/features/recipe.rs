@@ -96,7 +96,7 @@ impl<'a> Recipe<'a> {
         for block in self.blocks.iter() {
             match index.checked_sub(block.sizes(window).features) {
                 Some(beyond) => index = beyond,
-                None => return block.describe(index),
+                None => return block.describe(window, index),
             }
         }
         Feature::Sample(index as u16)

@@ -32,6 +32,7 @@ impl Display for Name<'_> {
             None => Ok(()),
             Some(Feature::Sample(_)) if sampling.window == 1 => Ok(()),
             Some(Feature::Sample(index)) => write!(f, "[{index}]"),
+            Some(Feature::Segment { first, last }) => write!(f, "[{first}–{last}]"),
             Some(Feature::Level) => f.write_str(" level"),
             Some(Feature::Rms) => f.write_str(" RMS"),
             Some(Feature::Peak) => f.write_str(" peak"),
@@ -69,7 +70,7 @@ pub fn in_units(feature: Feature, channel: Channel, value: f32) -> f32 {
     let doublings = value / LOG_ONE as f32;
     match feature {
         Feature::Sample(_) => channel.reading(value),
-        Feature::Level => channel.reading(value / LEVEL_ONE as f32),
+        Feature::Level | Feature::Segment { .. } => channel.reading(value / LEVEL_ONE as f32),
         // It is a ratio of powers, not of amplitudes.
         Feature::Kurtosis => doublings * DECIBELS_PER_DOUBLING / 2.0,
         Feature::Rms

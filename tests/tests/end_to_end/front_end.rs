@@ -46,7 +46,8 @@ fn cases() -> Result<Vec<Vec<u8>>> {
     let statistics = Block::Statistics(Statistics::ALL);
     let mut inputs = Vec::new();
     for samples in (1..10).flat_map(|length| windows(rng, length)) {
-        inputs.extend(case(&[statistics], &samples)?);
+        let segments = Block::Segments(samples.len().div_ceil(3) as u16);
+        inputs.extend(case(&[statistics, segments], &samples)?);
     }
     for frame in FRAMES {
         for window in [frame, frame + 71] {

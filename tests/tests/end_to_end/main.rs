@@ -29,4 +29,6 @@ mod pace;
 mod released;
 mod released_boards;
 mod scores;
+mod thresholds;
 mod training;
+mod traps;

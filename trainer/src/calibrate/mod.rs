@@ -6,6 +6,7 @@
 //! `trend` and `standstill` do the same for the warning.
 
 mod alarm;
+mod by_hand;
 pub(crate) mod held_back;
 mod levels;
 mod margins;

@@ -68,6 +68,8 @@ pub struct Threshold {
     pub relearned_from: u32,
     /// How many training windows in succession made one independent one; 0 if the file does not say.
     pub correlation_time: u32,
+    /// Whether the caller stated it. The share of false alarms is then what follows from it.
+    pub is_by_hand: bool,
 }
 
 /// A model's scores on normal windows, in the order of time.
@@ -92,7 +94,8 @@ impl Threshold {
         let floor = evidence.scorer.harmless_misfit() as f32;
         let level = tail::exceeded_by(&evidence.unseen, false_alarms);
         let calibration = Calibration::of(&evidence.unseen);
-        Self { false_alarms, calibration, floor, relearned_from: 0, correlation_time }
+        let (relearned_from, is_by_hand) = (0, false);
+        Self { false_alarms, calibration, floor, relearned_from, correlation_time, is_by_hand }
             .moved_to(level)
     }
 
@@ -106,7 +109,7 @@ impl Threshold {
              --add only after remounting",
             words::percent(beyond)
         );
-        let mut tuned = Self { false_alarms, ..self.clone() };
+        let mut tuned = Self { false_alarms, is_by_hand: false, ..self.clone() };
         let own = tail::exceeded_by(&normal.scores, false_alarms);
         let held_back = self.calibration.exceeded_by(false_alarms);
         // A model fits its training data too well, so the windows held back then decide. But new

@@ -75,6 +75,7 @@ mod tests {
             floor: 0.0,
             relearned_from: 0,
             correlation_time: 1,
+            is_by_hand: false,
         };
         calibrated(TrendRule::implied(Score::default()), scores.into_iter(), &threshold, false)
             .level

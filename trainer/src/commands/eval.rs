@@ -104,7 +104,11 @@ pub fn run(args: Args) -> Result<()> {
         return Ok(writeln!(io::stdout(), "{}", serde_json::to_string_pretty(&figures)?)?);
     }
     let sentence = |line: Headline| (line.label, format!("{} {}", line.value, line.detail));
-    Ok(print_lines(&Vec::from_iter(evaluation.headlines(&figures).into_iter().map(sentence)))?)
+    print_lines(&Vec::from_iter(evaluation.headlines(&figures).into_iter().map(sentence)))?;
+    if figures.normal_windows + figures.anomalous_windows > 0 {
+        writeln!(io::stdout(), "\n{}", figures.threshold_table().join("\n"))?;
+    }
+    Ok(())
 }
 
 /// Every file, with the truth about it.

@@ -1,13 +1,14 @@
 //! `misfit train`.
 
+use std::collections::HashSet;
 use std::path::{self, Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::wording::summary;
 use super::{Data, print_lines, usage, warn};
-use crate::data::Dataset;
+use crate::data::{self, Dataset, Source};
 use crate::evaluate::Evaluation;
 use crate::output::{Guard, Kind};
 use crate::progress::{Cancelled, Progress};
@@ -22,6 +23,9 @@ pub struct Args {
     /// The model file to write
     #[arg(short = 'o', value_name = "MODEL")]
     model: PathBuf,
+    /// Known faults, which help to choose the features and are never learned as normal
+    #[arg(long, value_name = "DATA", num_args = 1..)]
+    anomaly: Vec<PathBuf>,
     /// Also write a page of charts about the model and its training data
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
@@ -35,8 +39,9 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     args.options.network.check().map_err(usage)?;
-    let sources = args.data.sources()?;
-    let inputs = || sources.iter().flat_map(|source| source.path());
+    let faulty = data::sources(&args.anomaly)?;
+    let sources = without(args.data.sources()?, &faulty)?;
+    let inputs = || sources.iter().chain(&faulty).flat_map(|source| source.path());
     let model = args.guard.output(&args.model, Kind::MODEL, inputs())?;
     let page = args
         .report
@@ -51,8 +56,16 @@ pub fn run(args: Args) -> Result<()> {
     let bar = ProgressBar::new(sources.len() as u64).with_style(style).with_message("reading");
     let dataset = Dataset::read(&sources, &args.data.read, &mut |progress| show(&bar, progress))?;
     bar.suspend(|| warn(&dataset.warnings));
-    bar.set_message("fitting");
-    let trained = tasks::train(&dataset, &args.options, &mut |progress| show(&bar, progress));
+    let progress = &mut |progress: Progress<'_>| show(&bar, progress);
+    let trained = if faulty.is_empty() {
+        bar.set_message("fitting");
+        tasks::train(&dataset, &args.options, progress)
+    } else {
+        let faults = tasks::read_faults(&dataset, &faulty, &args.data.read, progress)?;
+        bar.suspend(|| warn(&faults.warnings));
+        bar.set_message("comparing front ends");
+        tasks::train_against(&dataset, &faults, &args.options, progress)
+    };
     bar.finish_and_clear();
 
     let trained = trained?;
@@ -68,6 +81,18 @@ pub fn run(args: Args) -> Result<()> {
         page.write(report.to_html().as_bytes())?;
     }
     summarise(&dataset, &trained)
+}
+
+/// The `sources` that are not also `faulty`, as those in a subfolder of the normal data are.
+fn without(mut sources: Vec<Source>, faulty: &[Source]) -> Result<Vec<Source>> {
+    let place = |source: &Source| source.path().map(|it| it.canonicalize().unwrap_or(it.into()));
+    let faulty: HashSet<_> = faulty.iter().map(place).collect();
+    sources.retain(|source| !faulty.contains(&place(source)));
+    ensure!(
+        !sources.is_empty(),
+        "all of the data is also given as --anomaly; give normal data too"
+    );
+    Ok(sources)
 }
 
 /// Prints what was used, what was chosen and what is doubtful.

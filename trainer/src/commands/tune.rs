@@ -5,20 +5,22 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::wording::describe;
-use super::{Data, print_lines, warn};
-use crate::calibrate::AlarmOptions;
+use super::{Data, print_lines, usage, warn};
 use crate::model::ModelFile;
 use crate::output::{Guard, Kind};
+use crate::tasks::TuneOptions;
 use crate::{progress, tasks, words};
 
 /// Change the threshold or the alarm without retraining
 ///
 /// The threshold is set on DATA, which must be normal. If that holds the training data, the
 /// threshold is at least the one that unseen windows gave, since the model fits its own data too well.
-/// With --alarm alone the threshold stays as it is.
+/// --threshold needs no DATA, and nor does --alarm alone, which leaves the threshold as it is.
 #[derive(Debug, clap::Args)]
 #[command(
-    after_help = "Example:\n  misfit tune pump.misfit last-week/ --false-alarms 0.001 -o pump.misfit"
+    mut_arg("paths", |paths| paths.required(false)),
+    after_help = "Examples:\n  misfit tune pump.misfit last-week/ --false-alarms 0.001 -o pump.misfit\n  \
+                  misfit tune pump.misfit --threshold 1.5 -o pump.misfit"
 )]
 pub struct Args {
     /// The model file
@@ -31,10 +33,13 @@ pub struct Args {
     #[command(flatten)]
     data: Data,
     #[command(flatten)]
-    options: AlarmOptions,
+    options: TuneOptions,
 }
 
 pub fn run(args: Args) -> Result<()> {
+    if args.options.needs_data() && args.data.paths.is_empty() {
+        return Err(usage("give normal DATA to set the threshold on, or --threshold, or --alarm"));
+    }
     let file = ModelFile::load(&args.model)?;
     let sources = args.data.sources()?;
     let output = args.guard.output(
@@ -42,8 +47,8 @@ pub fn run(args: Args) -> Result<()> {
         Kind::MODEL,
         sources.iter().flat_map(|source| source.path()),
     )?;
-    let dataset = args.data.read_for(&file, &sources)?;
-    let tuned = tasks::tune(&file, &dataset, &args.options, &mut progress::ignore)?;
+    let dataset = (!sources.is_empty()).then(|| args.data.read_for(&file, &sources)).transpose()?;
+    let tuned = tasks::tune(&file, dataset.as_ref(), &args.options, &mut progress::ignore)?;
     warn(&tuned.warnings);
     output.write(tuned.file.bytes())?;
 

@@ -6,6 +6,7 @@
 use misfit_core::Status;
 use serde::Serialize;
 
+use super::breakdown::{self, AtThreshold, FileFigures};
 use super::evaluation::{Evaluation, Track};
 use super::outcome::Outcome;
 
@@ -35,6 +36,10 @@ pub struct Figures {
     pub false_alarms_per_hour: Option<f64>,
     /// The stretches of anomalous windows, if the data is a signal.
     pub events: Option<Events>,
+    /// The two shares at other thresholds, from low to high.
+    pub thresholds: Vec<AtThreshold>,
+    /// Each recording that gave a window, in order.
+    pub files: Vec<FileFigures>,
 }
 
 /// An event is an unbroken stretch of anomalous windows in one file.
@@ -56,10 +61,8 @@ impl Figures {
         let count =
             |test: &dyn Fn(&Outcome) -> bool| evaluation.outcomes().filter(|o| test(o)).count();
         let of_kind = |anomalous| count(&|o| o.anomalous == Some(anomalous));
-        let share_over = |anomalous| {
-            let over = count(&|o| o.anomalous == Some(anomalous) && o.verdict.anomalous);
-            (of_kind(anomalous) > 0).then(|| over as f64 / of_kind(anomalous) as f64)
-        };
+        let share_over =
+            |anomalous| breakdown::share(evaluation.outcomes(), anomalous, |o| o.verdict.anomalous);
         let ranking = evaluation.ranking();
         let false_alarms = match evaluation.is_bursts {
             true => false_alarms(evaluation.outcomes()),
@@ -87,6 +90,8 @@ impl Figures {
                 .is_signal
                 .then(|| Events::of(evaluation))
                 .filter(|events| events.total > 0),
+            thresholds: AtThreshold::table(evaluation),
+            files: evaluation.tracks.iter().map(FileFigures::of).collect(),
         }
     }
 }

@@ -51,6 +51,21 @@ impl Figures {
         ];
         lines.into_iter().flatten().collect()
     }
+
+    /// The table of thresholds as lines of text, without a column that the data cannot fill.
+    pub fn threshold_table(&self) -> Vec<String> {
+        let line = |first: &str, rest: [Option<String>; 2]| {
+            let cells = rest.into_iter().flatten().map(|cell| format!("{cell:>14}"));
+            format!("{first:>9}{}", String::from_iter(cells))
+        };
+        let titles = [(self.false_alarm_rate, "false alarms"), (self.detection_rate, "caught")];
+        let rows = self.thresholds.iter().map(|row| {
+            let shares = [row.false_alarm_rate.map(percent), row.detection_rate.map(short_of_all)];
+            line(&number(row.threshold), shares)
+        });
+        let head = line("threshold", titles.map(|(share, title)| share.map(|_| title.into())));
+        [head].into_iter().chain(rows).collect()
+    }
 }
 
 /// A share that reads as 100 % only if nothing was missed.

@@ -3,6 +3,7 @@
 //! An [`Evaluation`] holds the verdicts of the integer model, exactly as a device would give them, beside
 //! the truth. [`Figures`] sums them up.
 
+mod breakdown;
 mod episodes;
 mod evaluation;
 mod figures;
@@ -12,6 +13,7 @@ mod outcome;
 mod ranking;
 mod watch;
 
+pub use breakdown::{AtThreshold, FileFigures};
 pub use episodes::{Episode, Episodes, MeanFeatures, Moment};
 pub use evaluation::{Evaluation, Track, Truth};
 pub use figures::{Events, Figures};

@@ -22,10 +22,23 @@ pub enum Finding {
         /// Whether each feature also has limits in each state.
         has_limits: bool,
     },
+    /// The cycle that the window spans.
+    Cycle(Cycle),
     /// The states that were found, by the share of the windows that each has.
     States(Vec<f64>),
     /// The recordings that scored highest when held back, each with its median score.
     UnusualRecordings(Vec<(String, f64)>),
+    /// What the model catches of the known faults that had no say in choosing it.
+    KnownFaults {
+        /// The front ends that were compared.
+        front_ends: usize,
+        /// The windows of those faults.
+        windows: usize,
+        /// The share of them over the threshold.
+        caught: f64,
+        /// The same with the default front end, if another was chosen.
+        caught_by_default: Option<f64>,
+    },
     /// The principal components that PCA kept.
     Variances {
         /// The variance along each, largest first.
@@ -89,6 +102,15 @@ pub enum Finding {
     },
     /// Recordings that were held back whole had this share of their windows over the threshold.
     RecordingsDiffer(f64),
+}
+
+/// A course that slow data takes again and again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Cycle {
+    /// Its length.
+    pub rows: usize,
+    /// Whether each recording holds one, from its start. Otherwise they follow on.
+    pub is_one_a_recording: bool,
 }
 
 /// The order in which a network takes a window's readings.

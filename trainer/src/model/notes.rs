@@ -20,8 +20,8 @@ pub struct Notes {
     pub pace: Pace,
 }
 
-/// The fields that every file has, in their order. The threshold's floor may follow, and then its
-/// correlation time, the unit and the pace. Bytes after those are ignored, so a later version can add more.
+/// The fields that every file has, in their order. The threshold's floor may follow, and then the
+/// rest of [`Notes`]. Bytes after those are ignored, so a later version can add more.
 type Required = (String, Option<(usize, usize)>, f64, Calibration, u32, u32);
 
 impl Notes {
@@ -30,22 +30,34 @@ impl Notes {
         let (kind, image, false_alarms, calibration, training_fingerprint, relearned_from) =
             required;
         let (floor, rest) = postcard::take_from_bytes::<f32>(rest).ok().unzip();
-        let (correlation_time, unit, pace) =
+        let (correlation_time, unit, pace, is_by_hand) =
             postcard::from_bytes(rest.unwrap_or_default()).unwrap_or_default();
         let floor = floor.filter(|floor| floor.is_finite());
         let floor = floor.unwrap_or_else(|| Threshold::implied_floor(&calibration, false_alarms));
-        let threshold =
-            Threshold { false_alarms, calibration, floor, relearned_from, correlation_time };
+        let threshold = Threshold {
+            false_alarms,
+            calibration,
+            floor,
+            relearned_from,
+            correlation_time,
+            is_by_hand,
+        };
         Some(Self { kind, image, threshold, training_fingerprint, unit, pace })
     }
 
     pub(super) fn to_bytes(&self) -> postcard::Result<Vec<u8>> {
         let Self { kind, image, threshold, training_fingerprint, unit, pace } = self.clone();
-        let Threshold { false_alarms, calibration, floor, relearned_from, correlation_time } =
-            threshold;
+        let Threshold {
+            false_alarms,
+            calibration,
+            floor,
+            relearned_from,
+            correlation_time,
+            is_by_hand,
+        } = threshold;
         let required: Required =
             (kind, image, false_alarms, calibration, training_fingerprint, relearned_from);
-        postcard::to_stdvec(&(required, floor, correlation_time, unit, pace))
+        postcard::to_stdvec(&(required, floor, correlation_time, unit, pace, is_by_hand))
     }
 
     /// The hash of a window's scaled features, from which the training fingerprint is taken.
@@ -71,6 +83,7 @@ mod tests {
             floor: 0.25,
             relearned_from: 0,
             correlation_time: u32::MAX,
+            is_by_hand: true,
         };
         let (kind, image) = ("imported".into(), Some((128, 128)));
         Notes {
@@ -94,7 +107,7 @@ mod tests {
     fn notes_without_a_floor_imply_one_only_if_it_set_the_threshold() {
         for (level, floor) in [(1.0, 0.0), (0.1, 1.0)] {
             let bytes = longest(level).to_bytes().unwrap();
-            let notes = Notes::parse(&bytes[..bytes.len() - size_of::<f32>() - 13]).unwrap();
+            let notes = Notes::parse(&bytes[..bytes.len() - size_of::<f32>() - 14]).unwrap();
             assert_eq!(notes.threshold.floor, floor);
         }
     }

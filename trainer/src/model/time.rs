@@ -57,7 +57,7 @@ fn block_cost(block: Block, window: f64) -> f64 {
     };
     match block {
         Block::Samples => 0.0,
-        Block::Statistics(_) => PER_SAMPLE_READ * window,
+        Block::Statistics(_) | Block::Segments(_) => PER_SAMPLE_READ * window,
         Block::Spectrum(spectrum) => {
             let frames = count(window, spectrum.frame.into(), spectrum.stride.into());
             let new_frames = frames - f64::from(spectrum.kept_frames);

@@ -8,7 +8,7 @@ use misfit_core::internals::{Outline, Sampling, TermShape};
 use super::options::{Format, Target};
 
 /// The most that the trainer's notes take in the file of a new model. `model::notes` tests it.
-pub const NOTES_BYTES: usize = 94;
+pub const NOTES_BYTES: usize = 95;
 /// A packed layer starts with its two sides, its layout, its activation and two shifts.
 pub const LAYER_HEADER_BYTES: usize = 8;
 /// Beside its weights, each row of a layer has a 32-bit bias and a 16-bit multiplier.

@@ -24,6 +24,11 @@ pub fn drift(plan: &Plan) -> Option<Finding> {
     (!names.is_empty()).then_some(Finding::Drift(names))
 }
 
+/// The cycle that the window spans, if it does.
+pub fn cycle(plan: &Plan) -> Option<Finding> {
+    plan.choice.cycle.map(Finding::Cycle)
+}
+
 /// Bands that were asked for, and that the spectrum has no room for.
 pub fn bands(plan: &Plan, options: &SignalOptions) -> Option<Warning> {
     let (asked, made) = (usize::from(options.bands?), plan.choice.band_count());

@@ -54,7 +54,7 @@ impl FeatureUnits<'_> {
         let Channel { offset, exponent, .. } = self.channels[channel];
         let per_step = match feature {
             Feature::Sample(_) => 1.0,
-            Feature::Level => f64::from(LEVEL_ONE),
+            Feature::Level | Feature::Segment { .. } => f64::from(LEVEL_ONE),
             _ => return (1.0 / f64::from(LOG_ONE), 0.0),
         };
         (f64::from(exponent).exp2() / per_step, -f64::from(offset) * per_step)
@@ -70,7 +70,9 @@ impl FeatureUnits<'_> {
         // threshold's floor; its logarithms jump by several doublings at the first flicker.
         let (varying, constant) = match feature {
             Feature::Sample(_) => (1.0, 12.0),
-            Feature::Level => (f64::from(LEVEL_ONE) / 16.0, 12.0 * f64::from(LEVEL_ONE)),
+            Feature::Level | Feature::Segment { .. } => {
+                (f64::from(LEVEL_ONE) / 16.0, 12.0 * f64::from(LEVEL_ONE))
+            }
             _ => (f64::from(LOG_ONE) / 50.0, 4.0 * f64::from(LOG_ONE)),
         };
         if self.summaries[channel].is_constant() { constant } else { varying }

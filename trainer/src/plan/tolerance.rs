@@ -80,7 +80,7 @@ pub fn tolerances(features: ArrayView2<i32>, units: FeatureUnits) -> Vec<Toleran
         let summary = &units.summaries[channel];
         let per_step = match feature {
             Feature::Sample(_) => Some(1.0),
-            Feature::Level => Some(f64::from(LEVEL_ONE)),
+            Feature::Level | Feature::Segment { .. } => Some(f64::from(LEVEL_ONE)),
             _ => None,
         };
         let log = |decibels: f64| decibels / DOUBLING_DB * f64::from(LOG_ONE);

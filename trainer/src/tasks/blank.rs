@@ -65,6 +65,7 @@ fn build(plan: &Plan, room: u8) -> Result<ModelFile> {
         floor: FLOOR,
         relearned_from: 0,
         correlation_time: 1,
+        is_by_hand: false,
     };
     let typical = Score::from_bits((TYPICAL * Score::THRESHOLD.to_bits() as f32) as u32);
     let contents = Contents {

@@ -23,6 +23,7 @@
 mod adapt;
 mod blank;
 mod coding;
+mod known_faults;
 mod monitoring;
 mod normal;
 mod score;
@@ -34,7 +35,8 @@ mod tune;
 pub use adapt::{Adapted, FEWEST_LESSON_WINDOWS, adapt, add, with_baseline};
 pub use blank::blank;
 pub use coding::{NamedRows, decode, encode, generate, reconstruct};
+pub use known_faults::{read_faults, train_against};
 pub use normal::read_for;
 pub use score::{ScoredWindow, Scores, score};
 pub use train::{ImportOptions, TrainOptions, Trained, import, train};
-pub use tune::{Tuned, tune};
+pub use tune::{TuneOptions, Tuned, tune};

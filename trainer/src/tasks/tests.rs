@@ -116,8 +116,9 @@ fn tuning_keeps_the_floor_of_a_constant_channel() {
             let dataset = dataset(constant);
             let mut file = trained(&dataset, format);
             for false_alarms in [0.01, 0.02] {
-                let options = AlarmOptions { false_alarms: Some(false_alarms), alarm: None };
-                file = tune(&file, &dataset, &options, &mut ignore).unwrap().file;
+                let alarm = AlarmOptions { false_alarms: Some(false_alarms), alarm: None };
+                let options = TuneOptions { alarm, ..TuneOptions::default() };
+                file = tune(&file, Some(&dataset), &options, &mut ignore).unwrap().file;
                 assert!(share_anomalous(&file, flickering.clone()) < 0.05, "{format:?}");
             }
             assert_eq!(
@@ -133,7 +134,7 @@ fn both_formats_detect_and_adjusting_keeps_the_format() {
     let (normal, other) = (dataset(noise(600, 3, 5)), dataset(noise(600, 3, 6) + 0.5));
     for (format, version) in [(Format::V1, 1), (Format::V2, 2)] {
         let file = trained(&normal, format);
-        let tuned = tune(&file, &other, &AlarmOptions::default(), &mut ignore).unwrap().file;
+        let tuned = tune(&file, Some(&other), &TuneOptions::default(), &mut ignore).unwrap().file;
         let adapted = adapt(&file, &other, None, &mut ignore).unwrap().file;
         for file in [file, tuned, adapted] {
             assert_eq!(file.model().format_version(), version);

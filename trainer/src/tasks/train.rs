@@ -191,6 +191,7 @@ fn finish(
     warnings.extend(notes.threshold.too_little_data(timing, windows.count()));
     warnings.extend(fitted.warnings);
     let mut findings = fitted.findings;
+    findings.extend(checks::cycle(plan));
     findings.extend(checks::drift(plan));
     let has_limits = scorer.state_labels() > 0;
     findings.extend((windows.is_running_in && has_limits).then_some(Finding::RunningIn));

@@ -1,13 +1,33 @@
 //! A new threshold or alarm rule for a trained model.
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 
 use super::normal;
 use crate::calibrate::{AlarmOptions, trend};
 use crate::data::Dataset;
 use crate::findings::Warning;
 use crate::model::ModelFile;
+use crate::plan::wild;
 use crate::progress::OnProgress;
+
+/// What to change. With an alarm rule as the only option, the threshold stays as it is.
+#[derive(Clone, Debug, Default)]
+pub struct TuneOptions {
+    /// The share of false alarms, by default the model's; and the alarm rule.
+    pub alarm: AlarmOptions,
+    /// Today's score that is to become 1.0, in place of a share of false alarms.
+    pub threshold: Option<f64>,
+    /// Leaves no reading out as wild.
+    pub keep_all: bool,
+}
+
+impl TuneOptions {
+    /// Whether the threshold is to be set on normal data.
+    pub fn needs_data(&self) -> bool {
+        let AlarmOptions { false_alarms, alarm } = &self.alarm;
+        self.threshold.is_none() && (false_alarms.is_some() || alarm.is_none())
+    }
+}
 
 /// A tuned model.
 pub struct Tuned {
@@ -19,29 +39,40 @@ pub struct Tuned {
     pub warnings: Vec<Warning>,
 }
 
-/// Sets the threshold on a `dataset` from [`read_for`](super::read_for). With an alarm rule as the
-/// only option, the threshold stays as it is.
+/// Changes the threshold or the alarm rule. A `dataset` is from [`read_for`](super::read_for).
 pub fn tune(
     file: &ModelFile,
-    dataset: &Dataset,
-    options: &AlarmOptions,
+    dataset: Option<&Dataset>,
+    options: &TuneOptions,
     progress: &mut OnProgress,
 ) -> Result<Tuned> {
-    options.check()?;
-    anyhow::ensure!(!file.model().is_blank(), crate::stream::BLANK);
+    let TuneOptions { alarm, threshold, keep_all } = options;
+    alarm.check()?;
+    ensure!(
+        threshold.is_none() || alarm.false_alarms.is_none(),
+        "a threshold and a share of false alarms each decide the other; give only one"
+    );
+    ensure!(!file.model().is_blank(), crate::stream::BLANK);
     let (mut contents, mut notes) = (file.contents(), file.notes());
-    let normal = normal::scores(file, dataset, 1, progress)?;
+    let (tamed, wild) = dataset.filter(|_| !keep_all).and_then(wild::set_aside).unzip();
+    let normal = tamed.as_ref().or(dataset).map(|it| normal::scores(file, it, 1, progress));
+    let normal = normal.transpose()?;
 
-    let (mut moved_to, mut warnings) = (None, Vec::new());
-    if options.false_alarms.is_some() || options.alarm.is_none() {
-        let false_alarms = options.false_alarms.unwrap_or(notes.threshold.false_alarms);
+    let (mut moved_to, mut warnings) = (*threshold, Vec::from_iter(wild));
+    if let Some(level) = *threshold {
+        notes.threshold = notes.threshold.by_hand(level, normal.as_ref())?;
+    } else if options.needs_data() {
+        let normal = normal.context("a share of false alarms needs normal data; give some")?;
+        let false_alarms = alarm.false_alarms.unwrap_or(notes.threshold.false_alarms);
         let (threshold, level) = notes.threshold.tuned(&normal, false_alarms)?;
-        contents.scoring.gain = (contents.scoring.gain as f64 / level) as u64;
-        contents.trend = trend::relative_to(contents.trend, level);
         warnings.extend(normal.mostly_anomalous());
         warnings.extend(threshold.too_little_data(file.timing(), normal.scores.len()));
         (notes.threshold, moved_to) = (threshold, Some(level));
     }
-    contents.alarm = options.alarm.unwrap_or(contents.alarm);
+    if let Some(level) = moved_to {
+        contents.scoring.gain = (contents.scoring.gain as f64 / level) as u64;
+        contents.trend = trend::relative_to(contents.trend, level);
+    }
+    contents.alarm = alarm.alarm.unwrap_or(contents.alarm);
     Ok(Tuned { file: file.changed(contents, &notes)?, moved_to, warnings })
 }

@@ -46,6 +46,7 @@ pub fn libraries() -> Result<()> {
         "mel",
         "velocity",
         "envelope",
+        "segments",
         "link",
         "defmt",
         "internals",

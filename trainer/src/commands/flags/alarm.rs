@@ -4,6 +4,7 @@ use misfit_core::internals::AlarmRule;
 
 use super::flags_for;
 use crate::calibrate::{AlarmOptions, Threshold};
+use crate::tasks::TuneOptions;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Threshold and alarm")]
@@ -17,6 +18,25 @@ struct AlarmFlags {
 }
 
 flags_for!(AlarmOptions from AlarmFlags { false_alarms, alarm });
+
+#[derive(clap::Args)]
+struct TuneFlags {
+    #[command(flatten)]
+    alarm: AlarmOptions,
+    /// Make today's score X the new threshold, 1.0
+    #[arg(long, value_name = "X", value_parser = level, conflicts_with = "false_alarms")]
+    threshold: Option<f64>,
+    /// Use every reading, even error codes and other wild ones
+    #[arg(long, help_heading = "Reading data")]
+    keep_all: bool,
+}
+
+flags_for!(TuneOptions from TuneFlags { alarm, threshold, keep_all });
+
+fn level(text: &str) -> Result<f64, &'static str> {
+    let level = text.parse().ok().filter(|level| Threshold::LEVELS.contains(level));
+    level.ok_or("expected a score from 0.01 to 100, such as 1.5")
+}
 
 fn share(text: &str) -> Result<f64, &'static str> {
     let share = match text.strip_suffix('%') {

@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use super::Line;
 use super::model::describe;
 use crate::data::{Dataset, LeftOut, Role};
-use crate::findings::{Finding, InputOrder};
+use crate::findings::{Cycle, Finding, InputOrder};
 use crate::tasks::Trained;
 use crate::words::{count, list, number, percent};
 
@@ -36,8 +36,10 @@ pub fn summary(dataset: &Dataset, trained: &Trained) -> Vec<Line> {
 pub fn label(finding: &Finding) -> &'static str {
     match finding {
         Finding::Score { .. } => "score",
+        Finding::Cycle(_) => "cycle",
         Finding::States(_) => "states",
         Finding::UnusualRecordings(_) => "most unusual",
+        Finding::KnownFaults { .. } => "known faults",
         Finding::Variances { .. } => "variances",
         Finding::Subspace { .. } => "subspace",
         Finding::Approximation { .. } => "approximation",
@@ -63,6 +65,16 @@ impl Display for Finding {
                 let limits = if has_limits { ", and limits on each feature" } else { "" };
                 write!(f, "distance from {from} in a code of {code_len}{limits}")
             }
+            Self::Cycle(Cycle { rows, is_one_a_recording: true }) => write!(
+                f,
+                "each recording is one of {rows} rows, and is judged whole; on a device, restart the \
+                 detector as each cycle begins, or else train on one unbroken recording"
+            ),
+            Self::Cycle(Cycle { rows, .. }) => write!(
+                f,
+                "the readings repeat every {rows} rows, so the window spans that; if other rhythms \
+                 are normal too, give --window 1"
+            ),
             Self::States(ref shares) if shares.len() == 1 => f.write_str("1"),
             Self::States(ref shares) => {
                 let each = shares.iter().map(|share| format!("{:.0}", (100.0 * share).max(1.0)));
@@ -71,6 +83,21 @@ impl Display for Finding {
             Self::UnusualRecordings(ref recordings) => {
                 let each = recordings.iter().map(|(name, score)| format!("{name} ({score:.2})"));
                 write!(f, "{}, by median score when held back", list(&Vec::from_iter(each)))
+            }
+            Self::KnownFaults { front_ends, windows, caught, caught_by_default } => {
+                // Rounded down, so that 100 % means that nothing was missed.
+                let whole = |share: f64| (100.0 * share).floor();
+                write!(f, "catches {} % of {}", whole(caught), count(windows, "unseen window"))?;
+                match caught_by_default.map(whole) {
+                    Some(default) => write!(
+                        f,
+                        " with the best of {front_ends} front ends, and the default {default} %"
+                    ),
+                    None if front_ends > 1 => {
+                        write!(f, "; none of {front_ends} front ends clearly beat the default")
+                    }
+                    None => Ok(()),
+                }
             }
             Self::Variances { ref kept, share } => {
                 write!(f, "{}; together {:.1} % of the total", shortened(kept), 100.0 * share)

@@ -4,7 +4,7 @@ use misfit_core::internals::Contents;
 use misfit_core::internals::features::{BandShape, Block, Feature, Frames, Statistics};
 
 use super::Line;
-use crate::calibrate::{AlarmRate, Pace};
+use crate::calibrate::{AlarmRate, Pace, Threshold};
 use crate::model::{self, ModelFile};
 use crate::words;
 
@@ -25,6 +25,7 @@ pub fn describe(file: &ModelFile) -> Vec<Line> {
     let kind = if notes.kind == "auto" { "auto: a linear autoencoder" } else { &notes.kind };
     let share = words::percent(notes.threshold.false_alarms);
     let threshold = match notes.threshold.relearned_from {
+        0 if notes.threshold.is_by_hand => by_hand(&notes.threshold),
         0 => format!(
             "1.0, for {share} false alarms, set on {}",
             words::count(notes.threshold.calibration.windows as usize, "unseen window")
@@ -48,6 +49,17 @@ pub fn describe(file: &ModelFile) -> Vec<Line> {
     ];
     super::lesson::amend(&mut lines, file);
     lines
+}
+
+fn by_hand(threshold: &Threshold) -> String {
+    let (share, windows) = (threshold.false_alarms, threshold.calibration.windows);
+    let over = match share * f64::from(windows) {
+        _ if share >= *Threshold::SHARES.end() => "half or more".into(),
+        ..2.0 => "hardly any".into(),
+        _ => format!("about {} %", words::rough(100.0 * share)),
+    };
+    let windows = words::count(windows as usize, "unseen window");
+    format!("1.0, set by hand; {over} of {windows} were over it")
 }
 
 fn time(file: &ModelFile) -> String {
@@ -106,6 +118,7 @@ fn features(contents: &Contents) -> String {
             let [low, high] = velocity.band_hz(rate_hz).map(|hz| words::number(hz.into()));
             Some(format!("velocity from {low} to {high} Hz"))
         }
+        Block::Segments(count) => Some(format!("means over {count} parts of the window")),
         Block::Envelope(it) => {
             Some(format!("{} bands of the envelope", it.spectrum().band_count()))
         }

@@ -1,6 +1,7 @@
 //! Chooses the window and the features.
 
 mod bands;
+mod cycle;
 mod machine;
 
 use anyhow::{Result, ensure};
@@ -12,6 +13,7 @@ use misfit_core::internals::features::{Block, MIN_FRAME, Recipe, Spectrum, Stati
 use super::options::{Features, Format, SignalOptions};
 use super::summary::ChannelSummary;
 use crate::data::Dataset;
+use crate::findings::Cycle;
 
 /// Below this rate a signal is a process's levels rather than a vibration.
 const SLOW_HZ: f32 = 10.0;
@@ -38,6 +40,8 @@ pub struct FeatureChoice {
     pub is_slow: bool,
     pub window: u16,
     pub hop: u32,
+    /// The cycle that the window spans.
+    pub cycle: Option<Cycle>,
     /// The recipe's feature blocks, as the model file holds them.
     blocks: Vec<u8>,
 }
@@ -142,7 +146,9 @@ pub fn candidates(
     let each_size = |halvings| windows.iter().map(move |&window| (window, halvings));
     let all =
         (0..=4).flat_map(each_size).map(|(window, halvings)| chooser.front_end(window, halvings));
-    let mut unique = Vec::new();
+    let is_free = stated.is_none() && options.hop.is_none() && options.features == Features::Auto;
+    let may_span_a_cycle = is_slow && is_free && !wants_bands && format != Format::V1;
+    let mut unique = if may_span_a_cycle { cycle::front_ends(dataset) } else { Vec::new() };
     all.for_each(|front_end| {
         if !unique.contains(&front_end) {
             unique.push(front_end)
@@ -234,6 +240,7 @@ impl Chooser<'_> {
             is_slow,
             window,
             hop: self.hop(window),
+            cycle: None,
             blocks: blocks(statistics, bands.as_ref(), added),
         }
     }

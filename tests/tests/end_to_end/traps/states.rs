@@ -1,0 +1,73 @@
+//! More normal data never makes the detector blinder.
+
+use super::{Row, Sensor, train, train_on_each};
+
+#[test]
+fn a_second_state_costs_the_first_no_sensitivity() {
+    let sensor = Sensor::new();
+    let (first, slightly_warm) = (sensor.climate(1500, 20.0), sensor.climate(2000, 24.5));
+    let alone = train(&first, "").over(&[&slightly_warm]);
+    assert!((0.5..0.99).contains(&alone), "the fault must be a faint one: {alone}");
+    for (degrees, scatter) in [(60.0, 1.0), (2000.0, 1.0), (300.0, 20.0)] {
+        let second = sensor.rows(1500, |_, [a, b, c]| {
+            [degrees + scatter * a, 9.0 + 0.1 * scatter * b, 50.0 + 2.0 * c]
+        });
+        let together = train_on_each(&[&first, &second], "").over(&[&slightly_warm]);
+        assert!(together > alone - 0.15, "{alone} alone, and {together} beside {degrees} degrees");
+    }
+}
+
+#[test]
+fn a_second_speed_and_a_night_of_standstill_cost_no_sensitivity() {
+    let sensor = Sensor::new();
+    let states = [(1.0, 47.0), (4.0, 90.0), (0.0, 0.0)];
+    let model =
+        train_on_each(&states.map(|(size, hz)| sensor.shaking(20_000, size, hz)), "--rate 400");
+    states.iter().for_each(|&(size, hz)| model.accepts(&sensor.shaking(20_000, size, hz)));
+    model.catches(&sensor.whining(6000));
+    model.catches(&sensor.shaking(6000, 1.3, 47.0));
+    model.catches(&sensor.shaking(6000, 2.0, 68.0));
+}
+
+#[test]
+fn a_start_up_that_recurs_stays_normal_and_hides_nothing() {
+    let sensor = Sensor::new();
+    let runs = || (0..10).flat_map(|_| [sensor.shaking(256, 3.0, 20.0), sensor.healthy(7936)]);
+    let model = train(&Vec::from_iter(runs().flatten()), "--rate 400");
+    let over = model.over(&[Vec::from_iter(runs().flatten())]);
+    assert!(over <= 0.025, "{over}");
+    model.catches(&sensor.whining(6000));
+}
+
+fn pump(sensor: &Sensor, rows: usize, amps: impl Fn(usize) -> f64) -> Vec<Row> {
+    sensor.rows(rows, |row, [a, b, c]| [amps(row) + 0.1 * a, 20.0 + b, 50.0 + c])
+}
+
+#[test]
+fn a_pump_that_is_on_or_off_may_not_stay_in_between() {
+    let sensor = Sensor::new();
+    let model = train(&pump(&sensor, 5000, |row| (row / 100 % 2 * 10) as f64), "--rate 1");
+    for amps in [15.0, 11.0, 5.0] {
+        model.catches(&pump(&sensor, 300, |_| amps));
+    }
+}
+
+#[test]
+fn an_inrush_that_recurs_is_not_wild() {
+    let sensor = Sensor::new();
+    let mut rows = pump(&sensor, 3000, |_| 10.0);
+    rows.iter_mut().step_by(100).for_each(|row| row[0] *= 6.0);
+    let model = train(&rows, "");
+    assert!(!model.warnings.contains("wild"), "{}", model.warnings);
+    model.catches(&pump(&sensor, 300, |_| 11.0));
+    model.catches(&pump(&sensor, 300, |_| 35.0));
+}
+
+#[test]
+fn a_mix_of_two_states_is_neither() {
+    let sensor = Sensor::new();
+    let plant = |amps: f64, flow: f64| sensor.rows(800, |_, [a, b, c]| [amps + a, flow + b, c]);
+    let model = train_on_each(&[plant(0.0, 0.0), plant(100.0, 40.0)], "--rate 1");
+    model.catches(&plant(100.0, 0.0));
+    model.catches(&plant(0.0, 40.0));
+}
