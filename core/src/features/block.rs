@@ -1,4 +1,5 @@
-//! The kinds of feature. A new kind is a variant here, with an arm in each method.
+//! The kinds of feature. A new kind is a variant here, with an arm in each method and one in
+//! `format::read`.
 
 use serde::{Deserialize, Serialize};
 

@@ -115,6 +115,7 @@ impl<'a> Item<'a> for Block<'a> {
                 frame: cursor.u16(),
                 edges: cursor.bytes(),
             })),
+            5 => Some(Self::Segments(cursor.u16())),
             _ => {
                 cursor.refuse_tag("feature block", tag);
                 None

@@ -60,7 +60,6 @@ impl<'m> Observation<'m> {
         for kind in &mut *self.kinds {
             *kind = match describe(index) {
                 Feature::Sample(_) => Kind::SAMPLE,
-                Feature::Segment { .. } => Kind::MEAN,
                 Feature::Level if contents.recipe.spectrum().is_none() => Kind::MEAN,
                 Feature::Level if describe(index + 1) == Feature::Rms => Kind::OFFSET,
                 other if other.is_logarithm() => Kind::LOGARITHM,

@@ -146,6 +146,12 @@ impl<'a> Fitter<'a> {
         Ok(Self { options, windows, budget, design: design.transpose()? })
     }
 
+    /// The windows of a signal that are in a state which neither lasts nor recurs.
+    pub fn in_rare_states(&self) -> Vec<usize> {
+        let design = self.design.as_ref().filter(|_| self.windows.is_signal);
+        design.map_or(Vec::new(), |design| design.in_rare_states(self.windows))
+    }
+
     /// Fits a model to the windows with these indices. Also gives those that its weights rest on.
     pub fn fit(
         &self,

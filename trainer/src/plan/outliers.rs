@@ -75,6 +75,28 @@ pub fn find(rows: ArrayView2<f32>, apart: Option<usize>, least_noise: &[f32]) ->
     outliers
 }
 
+/// The windows of those `groups` that neither last nor recur, ascending. There are `count` windows
+/// in all, and `already` more have been set aside.
+pub fn too_rare(
+    mut groups: Vec<Vec<usize>>,
+    count: usize,
+    already: usize,
+    apart: usize,
+) -> Vec<usize> {
+    let slot_len = slot_len(count, apart);
+    groups
+        .retain(|it| it.chunk_by(|a, b| a / slot_len == b / slot_len).count() <= SUPPORTING_SLOTS);
+    let mut rare = groups.concat();
+    rare.sort_unstable();
+    let is_little = (rare.len() + already) as f64 <= MOST_SET_ASIDE * (count + already) as f64;
+    if is_little { rare } else { Vec::new() }
+}
+
+/// A slot is at least a window long, or one knock would fill several.
+fn slot_len(count: usize, apart: usize) -> usize {
+    count.div_ceil(SLOTS).max(apart)
+}
+
 /// Each feature's deviation within a state. Changes of state are too few to move the median change.
 fn noise(rows: ArrayView2<f32>, apart: usize, least_noise: &[f32]) -> Array1<f32> {
     let apart = apart.min(rows.nrows() / 2);
@@ -100,8 +122,7 @@ fn isolate(
     references: &[usize],
     apart: usize,
 ) -> Vec<Isolation> {
-    // A slot is at least a window long, or one knock would fill several.
-    let slot_len = rows.nrows().div_ceil(SLOTS).max(apart);
+    let slot_len = slot_len(rows.nrows(), apart);
     let slots = Vec::from_iter(references.iter().map(|window| window / slot_len));
     let (queries, points) = (rows.select(Axis(0), windows), rows.select(Axis(0), references));
     let mut isolations = Vec::with_capacity(windows.len());

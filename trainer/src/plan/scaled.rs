@@ -9,7 +9,7 @@ use super::neighbours::spread_evenly;
 use super::split::Splitter;
 use super::tolerance::Tolerance;
 use super::windows::{Origin, Windows};
-use super::{Plan, scaling};
+use super::{Plan, outliers, scaling};
 
 /// Centres and principal components have settled by this many windows.
 const SAMPLED_WINDOWS: usize = 6000;
@@ -77,6 +77,32 @@ impl ScaledWindows {
         let features =
             Array2::from_shape_vec((indices.len(), self.scales.len()), features.concat());
         self.versions = (indices, scale_rows(features.expect("rows are whole"), &self.scales));
+    }
+
+    /// The windows of those `groups` of indices that neither last nor recur.
+    pub fn too_rare(&self, groups: Vec<Vec<usize>>) -> Vec<usize> {
+        outliers::too_rare(
+            groups,
+            self.count(),
+            self.outliers.len(),
+            self.length.div_ceil(self.hop),
+        )
+    }
+
+    /// Moves the windows with these ascending indices to the outliers. The scales stay as they are.
+    pub fn set_aside(&mut self, windows: &[usize]) {
+        let mut kept = self.all();
+        kept.retain(|window| windows.binary_search(window).is_err());
+        self.outliers.extend(windows.iter().map(|&window| self.origins[window]));
+        self.outliers.sort_by_key(|origin| origin.row);
+        self.origins = kept.iter().map(|&window| self.origins[window]).collect();
+        self.rows = self.select(&kept);
+
+        let (varied, versions) = &self.versions;
+        let renumbered = |(version, window)| Some((version, kept.binary_search(window).ok()?));
+        let (staying, varied): (Vec<_>, _) =
+            varied.iter().enumerate().filter_map(renumbered).unzip();
+        self.versions = (varied, versions.select(Axis(0), &staying));
     }
 
     pub fn count(&self) -> usize {

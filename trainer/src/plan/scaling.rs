@@ -79,9 +79,10 @@ impl FeatureUnits<'_> {
     }
 
     /// How many times less each channel counts. A temperature that wandered smoothly through the
-    /// training data has shown only part of its range, and will leave it with nothing wrong.
+    /// training data has shown only part of its range, and will leave it with nothing wrong. One
+    /// that went from one level to another has shown two states.
     pub fn drift(&self) -> Vec<f64> {
-        let drift = |summary: &ChannelSummary| match self.choice.is_slow {
+        let drift = |summary: &ChannelSummary| match self.choice.is_slow && !summary.has_levels {
             true => (1.0 / summary.roughness)
                 .clamp(1.0, MOST_DRIFT)
                 .powf((summary.trend / CLEAR_TREND).min(1.0)),

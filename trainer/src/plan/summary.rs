@@ -7,6 +7,13 @@ const SAMPLED_READINGS: usize = 2_000_000;
 /// A change is a jump if it is this many times what nine changes in ten stay within. Noise makes
 /// none so large, and nor does a sensor that holds each reading for a few rows.
 const JUMP: f32 = 5.0;
+/// To find gaps between levels, the sorted readings are cut into this many equal shares.
+const SLICES: usize = 32;
+/// A slice counts for at most this many times the median slice's range; the rest is a gap.
+const WIDEST_SLICE: f32 = 4.0;
+/// Readings keep to levels if gaps take this share of their range, as with two levels nine
+/// deviations apart. An exponential distribution's tail leaves a quarter.
+const GAP_SHARE: f32 = 1.0 / 3.0;
 
 /// One channel's readings, summed up.
 #[derive(Clone, Debug)]
@@ -24,6 +31,8 @@ pub struct ChannelSummary {
     /// The share of the variance that lies between the quarters of the data: near 1 for a drift, and
     /// near 0 for a channel that went through its range many times.
     pub trend: f64,
+    /// Whether it keeps to separate levels, as at several loads. What drifts fills its range.
+    pub has_levels: bool,
     /// How often it jumped, as a current does when a pump is switched.
     pub jumps: usize,
     /// The most equal readings in succession.
@@ -116,12 +125,23 @@ impl RunningSummary {
                 1.0
             },
             trend: between / size as f64 / variance.max(f64::MIN_POSITIVE),
+            has_levels: has_levels(&sample, self.count),
             jumps,
             longest_still: self.longest_still,
             is_clipped: last >= 20 && (piled_up(0, 1) || piled_up(last, last - 1)),
             is_whole: sample.iter().all(|reading| reading.fract() == 0.0),
         }
     }
+}
+
+/// Whether there are wide gaps among the `sorted` readings of a sensor that moves by at least `count`.
+fn has_levels(sorted: &[f32], count: f32) -> bool {
+    let middle = |slice: usize| sorted[(2 * slice + 1) * sorted.len() / (2 * SLICES)];
+    let mut widths = Vec::from_iter((1..SLICES).map(|slice| middle(slice) - middle(slice - 1)));
+    widths.sort_by(f32::total_cmp);
+    let widest = WIDEST_SLICE * widths[widths.len() / 2].max(count);
+    let gaps: f32 = widths.iter().map(|width| (width - widest).max(0.0)).sum();
+    gaps > GAP_SHARE * widths.iter().sum::<f32>()
 }
 
 /// The jumps among `readings` of a sensor that moves by at least `count`.

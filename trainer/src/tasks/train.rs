@@ -93,7 +93,12 @@ pub fn train(
         plan.vary_clock(&mut windows);
     }
 
-    let fitter = Fitter::new(network, &windows, plan.budget())?;
+    let mut fitter = Fitter::new(network, &windows, plan.budget())?;
+    let rare = if *keep_all { Vec::new() } else { fitter.in_rare_states() };
+    if !rare.is_empty() {
+        windows.set_aside(&rare);
+        fitter = Fitter::new(network, &windows, plan.budget())?;
+    }
     let evidence = held_back::of_fit(&fitter, target.cpu, alarm.share(), progress)?;
 
     let mut warnings = checks::channels(&plan);

@@ -2,9 +2,9 @@
 
 use super::{Row, Sensor, train, train_on_each};
 
-/// 1,500 rows round 20 degrees, with `code` in place of the temperature in the chosen ones.
+/// 600 rows round 20 degrees, with `code` in place of the temperature in the chosen ones.
 fn with_code(sensor: &Sensor, code: f64, is_chosen: impl Fn(usize) -> bool) -> Vec<Row> {
-    let mut rows = sensor.climate(1500, 20.0);
+    let mut rows = sensor.climate(600, 20.0);
     (0..rows.len()).filter(|&row| is_chosen(row)).for_each(|row| rows[row][0] = code);
     rows
 }
@@ -13,7 +13,7 @@ fn with_code(sensor: &Sensor, code: f64, is_chosen: impl Fn(usize) -> bool) -> V
 fn error_codes_are_reported_and_hide_nothing() {
     let sensor = Sensor::new();
     for (code, every, flags) in [
-        (-999.0, 1500, ""),
+        (-999.0, 600, ""),
         (-127.0, 150, "--rate 1"),
         (32_767.0, 15, ""),
         (65_535.0, 40, "--rate 1"),
@@ -31,15 +31,15 @@ fn error_codes_are_reported_and_hide_nothing() {
 #[test]
 fn wild_readings_are_named_by_file_and_rows_unless_all_is_kept() {
     let sensor = Sensor::new();
-    let unplugged = with_code(&sensor, -999.0, |row| (300..700).contains(&row) || row == 900);
+    let unplugged = with_code(&sensor, -999.0, |row| (300..500).contains(&row) || row == 550);
     let recordings = [sensor.climate(500, 20.0), unplugged];
     let model = train_on_each(&recordings, "");
-    model.warned("set aside 401 wild readings of x (-999.0): 1.csv (rows 300–699, 900);");
-    model.catches(&recordings[1][300..700]);
+    model.warned("set aside 201 wild readings of x (-999.0): 1.csv (rows 300–499, 550);");
+    model.catches(&recordings[1][300..500]);
 
     let model = train_on_each(&recordings, "--keep-all");
     assert!(!model.warnings.contains("set aside"), "{}", model.warnings);
-    model.accepts(&recordings[1][300..700]);
+    model.accepts(&recordings[1][300..500]);
 }
 
 #[test]
@@ -57,9 +57,9 @@ fn spikes_in_a_vibration_hide_nothing() {
 #[test]
 fn wild_readings_do_not_raise_a_tuned_threshold() {
     let sensor = Sensor::new();
-    let model = train(&sensor.climate(1500, 20.0), "");
+    let model = train(&sensor.climate(600, 20.0), "");
     let tuned = model.tuned(&with_code(&sensor, 0.0, |row| row % 60 == 7));
-    tuned.warned("25 wild readings of x");
+    tuned.warned("10 wild readings of x");
     tuned.catches(&sensor.climate(300, 28.0));
 }
 

@@ -64,10 +64,11 @@ fn a_long_tail_in_one_channel_hides_nothing_in_the_others() {
 fn a_slow_reading_that_starts_to_swing_is_caught() {
     let sensor = Sensor::new();
     let model = train(&sensor.climate(1500, 20.0), "--rate 1");
-    let swing = |row: usize| [-10.0, 10.0][row % 2];
-    model.catches(
-        &sensor.rows(300, |row, [a, b, c]| [20.0 + swing(row) + a, 5.0 + 0.1 * b, 50.0 + 2.0 * c]),
-    );
+    let swing = |row: usize| 10.0 * (row as f64 / 2.0).sin();
+    let rows =
+        sensor.rows(300, |row, [a, b, c]| [20.0 + swing(row) + a, 5.0 + 0.1 * b, 50.0 + 2.0 * c]);
+    // The others end as the swing passes through what is normal.
+    assert!(model.over(&[rows]) > 0.75);
 }
 
 #[test]

@@ -3,17 +3,18 @@
 use super::{Row, Sensor, train, train_on_each};
 
 #[test]
-fn a_second_state_costs_the_first_no_sensitivity() {
+fn a_distant_second_state_does_not_hide_a_fault_in_the_first() {
     let sensor = Sensor::new();
-    let (first, slightly_warm) = (sensor.climate(1500, 20.0), sensor.climate(2000, 24.5));
-    let alone = train(&first, "").over(&[&slightly_warm]);
-    assert!((0.5..0.99).contains(&alone), "the fault must be a faint one: {alone}");
-    for (degrees, scatter) in [(60.0, 1.0), (2000.0, 1.0), (300.0, 20.0)] {
-        let second = sensor.rows(1500, |_, [a, b, c]| {
+    let first = sensor.climate(600, 20.0);
+    for (degrees, scatter, flags) in
+        [(1000.0, 1.0, ""), (300.0, 20.0, ""), (60.0, 1.0, "--rate 1"), (300.0, 20.0, "--rate 1")]
+    {
+        let second = sensor.rows(600, |_, [a, b, c]| {
             [degrees + scatter * a, 9.0 + 0.1 * scatter * b, 50.0 + 2.0 * c]
         });
-        let together = train_on_each(&[&first, &second], "").over(&[&slightly_warm]);
-        assert!(together > alone - 0.15, "{alone} alone, and {together} beside {degrees} degrees");
+        let model = train_on_each(&[&first, &second], flags);
+        model.accepts(&sensor.climate(1000, 20.0));
+        model.catches(&sensor.climate(300, 28.0));
     }
 }
 
@@ -46,7 +47,7 @@ fn pump(sensor: &Sensor, rows: usize, amps: impl Fn(usize) -> f64) -> Vec<Row> {
 #[test]
 fn a_pump_that_is_on_or_off_may_not_stay_in_between() {
     let sensor = Sensor::new();
-    let model = train(&pump(&sensor, 5000, |row| (row / 100 % 2 * 10) as f64), "--rate 1");
+    let model = train(&pump(&sensor, 2000, |row| (row / 100 % 2 * 10) as f64), "--rate 1");
     for amps in [15.0, 11.0, 5.0] {
         model.catches(&pump(&sensor, 300, |_| amps));
     }

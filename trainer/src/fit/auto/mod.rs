@@ -9,6 +9,7 @@
 
 mod grouping;
 mod metric;
+mod rare;
 mod state;
 
 use anyhow::{Context, Result};
@@ -125,11 +126,13 @@ impl Design {
         self.examples_among(fitted)
             .into_iter()
             .for_each(|example| counts[self.labels[example]] += 1);
-        let label = |window: usize| {
-            let next = self.windows.partition_point(|&other| other < window);
-            self.labels[next.min(self.labels.len() - 1)]
-        };
-        held.iter().copied().filter(|&window| counts[label(window)] >= FEWEST_TO_KNOW).collect()
+        held.iter().copied().filter(|&at| counts[self.label(at)] >= FEWEST_TO_KNOW).collect()
+    }
+
+    /// A window's state: its own if it is an example, or else the next example's.
+    fn label(&self, window: usize) -> usize {
+        let next = self.windows.partition_point(|&other| other < window);
+        self.labels[next.min(self.labels.len() - 1)]
     }
 
     fn examples_among(&self, windows: &[usize]) -> Vec<usize> {
