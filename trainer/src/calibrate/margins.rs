@@ -15,8 +15,8 @@ const LIMIT_SHARE: f64 = 0.005;
 /// and then this much further out. The centres are the better judge of small changes, and should get
 /// most of the false alarms;
 const OTHERS_ROOM: f64 = 1.2;
-/// but a plain change of loudness is the commonest sign of a fault, and they hardly notice it.
-const LOUDNESS_ROOM: f64 = 1.05;
+/// but some features they hardly notice, and one is loudness, the commonest sign of a fault.
+const STRICT_ROOM: f64 = 1.05;
 /// A table's columns are often skewed, and its states are mere clumps, with more anomalies near the
 /// loose ones. So its limits get this room, and only this share of the difference between its states
 /// is evened out.
@@ -46,11 +46,10 @@ impl Weighting {
             let (relative, level) = levels(parts, states, deviations, 1.0, LIMIT_SHARE);
             relative.into_iter().map(move |relative| (relative * level * room) as f32)
         };
-        let loudness = limits(|part| part.loudness, LOUDNESS_ROOM);
+        let strict = limits(|part| part.strict, STRICT_ROOM);
         let others = limits(|part| part.others, room);
-        let margins = (distances.into_iter().zip(loudness).zip(others)).map(
-            |((distance, loudness), others)| Margins { weight: 1.0 / distance, loudness, others },
-        );
+        let margins = (distances.into_iter().zip(strict).zip(others))
+            .map(|((distance, strict), others)| Margins { weight: 1.0 / distance, strict, others });
         Self { margins: margins.collect(), limit_misfit }
     }
 }
@@ -84,7 +83,7 @@ mod tests {
         let state = |state: usize, size: f64| {
             (1..=1000).map(move |rank| {
                 let value = size * f64::from(rank) / 1000.0;
-                Parts { state, distance: value, loudness: value, others: value }
+                Parts { state, distance: value, strict: value, others: value }
             })
         };
         let threshold = |it: &Weighting| it.limit_misfit / it.margins[0].weight;

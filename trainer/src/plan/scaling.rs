@@ -13,8 +13,9 @@ use super::tolerance::{Tolerance, tolerances};
 const MOST_DEVIATIONS: f64 = 16.0;
 /// A drifting channel counts this many times less than a steady one, at most.
 const MOST_DRIFT: f64 = 10.0;
-/// A smooth channel with less trend than this has come back several times, and so has shown its range.
-const CLEAR_TREND: f64 = 0.25;
+/// A smooth channel with less trend than this has come back several times, and so has shown its
+/// range. With twice as much, it counts as drifting in full.
+const LEAST_TREND: f64 = 0.125;
 
 /// What becomes 1.0 when a feature is scaled.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -85,7 +86,7 @@ impl FeatureUnits<'_> {
         let drift = |summary: &ChannelSummary| match self.choice.is_slow && !summary.has_levels {
             true => (1.0 / summary.roughness)
                 .clamp(1.0, MOST_DRIFT)
-                .powf((summary.trend / CLEAR_TREND).min(1.0)),
+                .powf((summary.trend / LEAST_TREND - 1.0).clamp(0.0, 1.0)),
             false => 1.0,
         };
         let varying = self.summaries.iter().filter(|summary| !summary.is_constant());

@@ -48,8 +48,8 @@ pub struct Parts {
     pub state: usize,
     /// Its misfit by the centres alone.
     pub distance: f64,
-    /// The most deviations that a channel's RMS is from that state's mean.
-    pub loudness: f64,
+    /// The most deviations that a feature with strict limits is from that state's mean.
+    pub strict: f64,
     /// The same for every other feature.
     pub others: f64,
 }
@@ -176,7 +176,7 @@ impl Scorer {
     pub(crate) fn parts(&self, rows: ArrayView2<f32>) -> Vec<Parts> {
         let (unit, mut parts) = (self.unit(), Vec::new());
         run(&self.network, &self.scoring(1.0), rows, |_, Outcome { measurement, .. }| {
-            let (state, total, (loudness, others)) = match measurement.matched {
+            let (state, total, (strict, others)) = match measurement.matched {
                 None => (0, measurement.total, (0.0, 0.0)),
                 Some(matched) => {
                     let state = &self.states[usize::from(matched.index)];
@@ -184,8 +184,8 @@ impl Scorer {
                     (state.float.label, matched.by_centre, deviations)
                 }
             };
-            let (loudness, others) = (loudness.into(), others.into());
-            parts.push(Parts { state, distance: total as f64 * unit, loudness, others });
+            let (strict, others) = (strict.into(), others.into());
+            parts.push(Parts { state, distance: total as f64 * unit, strict, others });
         });
         parts
     }

@@ -16,15 +16,15 @@ const LEAST_COUNTS: f32 = 4.0;
 pub struct Margins {
     /// What its distances from centres are multiplied by.
     pub weight: f64,
-    /// How many deviations out the limits of each channel's RMS lie.
-    pub loudness: f32,
+    /// How many deviations out the strict limits lie.
+    pub strict: f32,
     /// The same for every other feature.
     pub others: f32,
 }
 
 impl Margins {
     /// For a state that is yet to be measured.
-    pub const NEUTRAL: Self = Self { weight: 1.0, loudness: 1.0, others: 1.0 };
+    pub const NEUTRAL: Self = Self { weight: 1.0, strict: 1.0, others: 1.0 };
 }
 
 /// A state whose centres are in the code's counts.
@@ -58,16 +58,16 @@ impl QuantizedState {
         }
     }
 
-    /// The most deviations that a channel's RMS, and that any other feature, is from its mean.
+    /// The most deviations that a feature with strict limits, and that any other, is from its mean.
     pub fn deviations(&self, row: ArrayView1<f32>, tolerances: &[Tolerance]) -> (f32, f32) {
-        let (mut loudness, mut others) = (0.0f32, 0.0f32);
+        let (mut strict, mut others) = (0.0f32, 0.0f32);
         for (feature, (&value, tolerance)) in row.iter().zip(tolerances).enumerate() {
             let change = value - self.float.mean[feature];
             let [above, below] = self.widths(feature, tolerance, LIMIT_DEVIATIONS);
-            let most = if tolerance.is_loudness { &mut loudness } else { &mut others };
+            let most = if self.float.is_strict[feature] { &mut strict } else { &mut others };
             *most = most.max(LIMIT_DEVIATIONS * (change / above).max(-change / below));
         }
-        (loudness, others)
+        (strict, others)
     }
 
     /// Appends its record.
@@ -76,7 +76,8 @@ impl QuantizedState {
         bytes.push(weight_byte(margins.weight));
         bytes.extend(self.origin.iter().flat_map(|count| count.to_le_bytes()));
         for (feature, tolerance) in tolerances.iter().enumerate() {
-            let deviations = if tolerance.is_loudness { margins.loudness } else { margins.others };
+            let deviations =
+                if self.float.is_strict[feature] { margins.strict } else { margins.others };
             let [above, below] = self.widths(feature, tolerance, deviations).map(|width| {
                 let counts = f64::from(width) * f64::from(ONE);
                 Minifloat::nearest(f64::from(Limit::RECIPROCAL_ONE) / counts)

@@ -19,10 +19,12 @@ const NEIGHBOURS: usize = 20;
 /// A squared distance is divided by the direction's scatter to this power. At 1, which is
 /// Mahalanobis's distance, the many directions of mere noise drown the rest. At 0, two channels that
 /// stop moving together go unnoticed.
-const WHITENING: f64 = 0.5;
+const WHITENING: f64 = 0.75;
 /// Added to each direction's scatter, as a share of the mean one, so that none is stretched without
-/// bound.
-const SHRINKAGE: f64 = 0.003;
+/// bound;
+const SHRINKAGE: f64 = 0.01;
+/// and this much more for each feature a window. Few windows make the least scatters look smaller still.
+const SHRINKAGE_OF_FEW: f64 = 0.5;
 /// The least mean scatter: the square of two counts of a scaled feature.
 const LEAST_SCATTER: f64 = 4e-6;
 
@@ -47,7 +49,8 @@ impl Metric {
         let left_out = scatter.diag().sum() - (&basis.dot(&scatter) * &basis).sum();
         let slacks = Array1::from_iter(tolerances.iter().map(|it| f64::from(it.slack).powi(2)));
         scatter.diag_mut().scaled_add(1.0, &slacks);
-        let weight = |variance: f64| (variance.max(0.0) / mean + SHRINKAGE).powf(-WHITENING);
+        let shrinkage = SHRINKAGE + SHRINKAGE_OF_FEW * features as f64 / rows.nrows() as f64;
+        let weight = |variance: f64| (variance.max(0.0) / mean + shrinkage).powf(-WHITENING);
         let kept = eigen(basis.dot(&scatter).dot(&basis.t()).view());
         let residual_weight = match features - code_len {
             0 => 1.0,

@@ -51,6 +51,7 @@ pub struct Design {
     labels: Vec<usize>,
     tolerances: Vec<Tolerance>,
     size: LinearSize,
+    is_table: bool,
     seed: u64,
 }
 
@@ -86,7 +87,8 @@ impl Design {
             }
         };
         let size = size.context("no model fits the budget; raise --flash or --ram")?;
-        Ok(Self { examples, windows: indices, labels, tolerances, size, seed })
+        let is_table = !windows.is_signal;
+        Ok(Self { examples, windows: indices, labels, tolerances, size, is_table, seed })
     }
 
     /// Fits to the windows with these ascending indices.
@@ -106,7 +108,8 @@ impl Design {
                 (labels[members[0]], self.examples.select(Axis(0), &rows))
             }));
             let share = |rows: &Array2<f32>| rows.nrows() as f64 / examples.len() as f64;
-            let states = state::fit_all(&rows, &metric, centres, self.seed);
+            let mut states = state::fit_all(&rows, &metric, centres, self.seed);
+            state::mark_strict(&mut states, &self.tolerances, self.is_table);
             let centres = states.iter().map(|state| state.weights.len()).sum();
             findings.push(Finding::Score { centres, code_len, has_limits: true });
             findings.push(Finding::States(rows.iter().map(|(_, rows)| share(rows)).collect()));

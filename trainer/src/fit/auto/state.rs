@@ -4,11 +4,12 @@ use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
 
 use super::metric::Metric;
 use crate::fit::kmeans;
+use crate::plan::Tolerance;
 use crate::plan::neighbours::{for_each_distances, least, quantile};
 
 /// A centre is the mean of at least this many windows, so that one stray window cannot make its
 /// surroundings normal.
-const WINDOWS_PER_CENTRE: usize = 3;
+const WINDOWS_PER_CENTRE: usize = 5;
 /// This share of their scatter round it counts as distance. With all of it, the total would be the
 /// mean squared distance from those windows, which blurs narrow gaps; with none, a centre between
 /// far-flung windows would vouch for the empty space there.
@@ -24,6 +25,8 @@ const LEAST_SPREAD: f64 = 0.01;
 /// share of windows passes at the same place, 2.33 deviations out.
 const TAIL_SHARE: f64 = 0.01;
 const TAIL_DEVIATIONS: f64 = 2.33;
+/// A feature is narrow if in every state it scatters by less than this share of its whole deviation.
+const NARROW: f32 = 0.1;
 
 /// One state, in scaled features.
 #[derive(Clone, Debug)]
@@ -42,6 +45,8 @@ pub struct State {
     pub above: Array1<f32>,
     /// And below it.
     pub below: Array1<f32>,
+    /// For each feature, whether the centres hardly notice it, so that its limits must be strict.
+    pub is_strict: Vec<bool>,
 }
 
 /// Fits each state, given its label and its rows, with `centres` to share among them.
@@ -65,6 +70,18 @@ pub fn fit_all(
     states
 }
 
+/// Gives strict limits to the features that the centres hardly notice: a channel's loudness, and
+/// in a table a column that distant states have made narrow. A signal has too many of those.
+pub fn mark_strict(states: &mut [State], tolerances: &[Tolerance], is_table: bool) {
+    let is_strict = Vec::from_iter(tolerances.iter().enumerate().map(|(feature, tolerance)| {
+        // A flag does not scatter at all, and needs no help.
+        let narrow = tolerance.resolution()..NARROW;
+        let is_narrow = |state: &State| narrow.contains(&state.above[feature]);
+        tolerance.is_loudness || (is_table && states.iter().all(is_narrow))
+    }));
+    states.iter_mut().for_each(|state| state.is_strict.clone_from(&is_strict));
+}
+
 /// Each state's centres: at least one and at most one a window. They go by the square root of its
 /// size, so that a long night with the machine off does not starve the day.
 fn share_out(centres: usize, sizes: &[usize]) -> Vec<usize> {
@@ -78,7 +95,7 @@ fn share_out(centres: usize, sizes: &[usize]) -> Vec<usize> {
     counts
 }
 
-/// A state without its weights, and its centres' spreads.
+/// A state without what depends on the others, and its centres' spreads.
 fn fit(
     label: usize,
     rows: ArrayView2<f32>,
@@ -113,8 +130,8 @@ fn fit(
         let columns = rows.columns().into_iter().zip(&mean);
         columns.map(|(column, &mean)| deviation(column, mean, sign)).collect()
     };
-    let (above, below, weights) = (side(1.0), side(-1.0), Vec::new());
-    (State { label, centres, squared_radii, weights, mean, above, below }, spreads)
+    let (above, below, weights, is_strict) = (side(1.0), side(-1.0), Vec::new(), Vec::new());
+    (State { label, centres, squared_radii, weights, mean, above, below, is_strict }, spreads)
 }
 
 fn mean_of(rows: ArrayView2<f32>, indices: &[usize]) -> Array1<f32> {
