@@ -23,7 +23,7 @@ const KNOCK: i32 = 5 * LOG_ONE / 2;
 /// The usual distance follows about this many of the latest windows.
 const USUAL_WINDOWS: u16 = 16;
 
-/// A lesson of this many windows doubles the threshold, and one ten times as long adds a tenth.
+/// A lesson of this many windows doubles a rise of the threshold, and one ten times as long adds a tenth.
 const SHORT_LESSON: u32 = 10;
 
 /// How far relearning has come.
@@ -78,14 +78,17 @@ impl Detector<'_> {
     }
 }
 
-/// A lesson sees less variety than the days after it, the more so the fewer its `windows`. Nor does
-/// it know the floor that training put under the threshold, so it never lowers that. Version 1
-/// keeps the gain that it was released with.
+/// A lesson knows nothing of the floor that training put under the threshold, so it never lowers
+/// that. And of any scatter that training did not see, it sees only a part, the less the fewer its
+/// `windows`: so a rise gets a margin. Version 1 keeps the gain that it was released with.
 fn with_margin(gain: u32, windows: u16, model: &Model) -> u32 {
     if model.format_version() == 1 {
         return gain;
     }
-    (gain - gain * SHORT_LESSON / (u32::from(windows) + SHORT_LESSON)).min(UNIT_GAIN)
+    // The threshold t is 1 / gain, and becomes t + (t − 1) · SHORT_LESSON / windows.
+    let (gain, windows) = (gain.min(UNIT_GAIN), u32::from(windows));
+    let divisor = windows + SHORT_LESSON * (UNIT_GAIN - gain) / UNIT_GAIN;
+    (gain * windows).checked_div(divisor).unwrap_or(gain).max(1)
 }
 
 /// A short lesson cannot spare any windows, so its rough average is its only one.
@@ -138,11 +141,12 @@ fn advance(detector: &mut Detector, measurement: &Measurement) {
             if let Some(gain) = scores.add(score, half, model.contents.typical) {
                 baseline.set_gain(with_margin(gain, lesson.windows, model));
                 baseline.seal(model, true);
-                // Windows that scatter more than they did differ too, wherever their average is.
+                // A window scored about what its average did, and what its scatter does now.
                 let typical = model.contents.typical.to_bits().min(0xffff);
-                let by_scatter = Score::from_bits((typical << 16) / gain.max(1));
+                let by_scatter = (typical << 16) / gain.max(1);
+                let difference = lesson.difference.to_bits().saturating_add(by_scatter);
                 (lesson.difference, lesson.outcome) =
-                    (lesson.difference.max(by_scatter), LessonOutcome::Learned);
+                    (Score::from_bits(difference), LessonOutcome::Learned);
             }
         }
         None => {}

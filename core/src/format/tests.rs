@@ -64,7 +64,7 @@ fn postcards(bytes: &[u8], version: u16) -> Option<(String, Option<[usize; 2]>, 
     }
     let (body, rest) = take::<Body<version1::Recipe, (), [Option<Term>; 2], ()>>(bytes)?;
     // The type of a term has gained variants that version 1 does not have.
-    if body.terms.iter().any(|term| matches!(term, Some(Term::States(_)))) {
+    if body.terms.iter().any(|term| matches!(term, Some(Term::States(_) | Term::Learned(_)))) {
         return None;
     }
     let text = canonical(

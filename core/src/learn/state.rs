@@ -185,7 +185,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn means_and_deviations_are_within_a_tenth_of_a_deviation_and_a_seventh() {
+    fn means_and_deviations_are_as_exact_as_dithering_allows() {
         let mut rng = ChaCha8Rng::seed_from_u64(1);
         for (kind, reach) in [(Kind::LOGARITHM, 200), (Kind::LOGARITHM, 900), (Kind::SAMPLE, 30)] {
             let mut record = vec![0; Learned::state_len(1)];
@@ -199,7 +199,10 @@ mod tests {
             }
             // Even noise has a mean absolute deviation of half its reach.
             let (state, deviation) = (State(&record), f64::from(reach) / 2.0);
-            assert!(f64::from(state.mean(0).unwrap() + 5000).abs() < deviation / 10.0 + 3.0);
+            // The kth rounding has a variance of deviation / k, and fades as k / n. So they add up
+            // to half of the deviation. Sampling adds the noise's variance over n.
+            let variance = deviation / 2.0 + f64::from(reach).powi(2) / 3.0 / 2000.0;
+            assert!(f64::from(state.mean(0).unwrap() + 5000).abs() < 3.0 * variance.sqrt());
             assert!((f64::from(state.deviation(0).unwrap()) / deviation - 1.0).abs() < 1.0 / 7.0);
         }
     }

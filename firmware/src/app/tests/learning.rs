@@ -5,7 +5,7 @@ use misfit_core::{LessonOutcome, LessonReport};
 use misfit_trainer::plan::{SensorFacts, SignalOptions};
 use misfit_trainer::tasks;
 
-use super::rig::{Flash, Rig};
+use super::rig::{Flash, MEMORY_BYTES, Rig};
 use super::{WINDOW_MS, flash_with_model, healthy, machine};
 use crate::Condition;
 use crate::sensor::fake::FakeChip;
@@ -15,7 +15,7 @@ fn flash_with_blank() -> Flash {
     let sensor = SensorFacts { names, channels: 2, rate_hz: 200.0, full_scale: 4.0 };
     let signal = SignalOptions { window: Some(64), ..SignalOptions::default() };
     let mut flash = Flash::blank();
-    let blank = tasks::blank(&sensor, &signal, None).unwrap();
+    let blank = tasks::blank(&sensor, &signal, Some(MEMORY_BYTES)).unwrap();
     crate::store::save(&mut flash.models, blank.bytes()).unwrap();
     flash
 }

@@ -93,7 +93,7 @@ fn new_bearings(folder: &Path, all: &mut Requirements) -> Result<()> {
     println!("\n| a lesson on each new bearing | AUC | false alarms, % | caught, % |");
     println!("| --- | --- | --- | --- |");
     for (command, adds) in [("adapt", false), ("adapt --add", true)] {
-        let (mut normal, mut faulty, mut unwarned) = (Vec::new(), Vec::new(), 0);
+        let (mut normal, mut faulty) = (Vec::new(), Vec::new());
         for bearing in BEARINGS {
             let (healthy, worn) =
                 (files(folder, "test/normal", bearing)?, files(folder, "test/anomaly", bearing)?);
@@ -101,18 +101,17 @@ fn new_bearings(folder: &Path, all: &mut Requirements) -> Result<()> {
             let file = teach(&trained, lesson, adds)?.file;
             normal.extend(verdicts(&file, later)?);
             faulty.extend(verdicts(&file, &worn)?);
-            let mistake = teach(&file, &worn[worn.len() - BEARING_FILES..], adds)?;
-            unwarned += u32::from(!mistake.lesson.differs_grossly());
         }
         let Detection { auc, false_alarms, caught } = detection(&normal, &faulty)?;
         println!("| `{command}` | {auc:.3} | {false_alarms:.1} | {caught:.0} |");
         all.at_most(&format!("{command} on new bearings, false alarms, %"), false_alarms, 15.0);
         all.at_least(&format!("{command} on new bearings, caught, %"), caught, 85.0);
-        all.at_most(
-            &format!("{command} on worn bearings, lessons with no warning"),
-            unwarned.into(),
-            0.0,
-        );
+    }
+    for bearing in BEARINGS {
+        let worn = files(folder, "test/anomaly", bearing)?;
+        let lesson = teach(&trained, &worn[worn.len() - BEARING_FILES..], false)?.lesson;
+        let what = format!("relearning on worn bearing {bearing}, reported difference");
+        all.at_least(&what, lesson.difference.to_f32().into(), 10.0);
     }
     Ok(())
 }
