@@ -12,6 +12,7 @@ use crate::baseline::*;
 use crate::coding::*;
 use crate::learning::*;
 use crate::load::*;
+use crate::monitoring::*;
 use crate::result::misfit_result::{self, *};
 use crate::stream::*;
 use crate::text::*;
@@ -166,6 +167,53 @@ fn a_stored_baseline_carries_over_to_a_new_detector() {
 }
 
 #[test]
+fn health_history_and_features_are_those_of_the_rust_api() {
+    let (Loaded { detector, info, memory: _memory }, woken) = (load(), load());
+    let (model, count) = (Model::parse(MODEL).unwrap(), info.feature_count as usize);
+    let (mut memory, mut rooms) = (vec![0; model.ram_bytes()], vec![0; 2 * count]);
+    let (room, twins_room) = rooms.split_at_mut(count);
+    let mut twin = Detector::new(&model, &mut memory).unwrap();
+    twin.keep_measured(twins_room).and(twin.set_count_size(0.001)).unwrap();
+    unsafe {
+        assert_eq!(misfit_keep_features(detector, room.as_mut_ptr(), count), MISFIT_OK);
+        misfit_set_count_size(detector, 0.001);
+        let verdict = (0..40).map(|_| next(detector)).reduce(|_, later| later).unwrap();
+        let twins = (0..40).filter_map(|_| (0..).find_map(|time| twin.push_counts(&counts(time))));
+        let expected = twins.last().unwrap();
+
+        let (mut health, mut history) = (zeroed(), [0; MISFIT_HISTORY_BYTES]);
+        assert_eq!(
+            misfit_resume(woken.detector, history.as_ptr(), 20),
+            MISFIT_ERROR_FOREIGN_HISTORY
+        );
+        assert_eq!(misfit_save_history(detector, history.as_mut_ptr(), 20), MISFIT_OK);
+        assert_eq!(misfit_resume(woken.detector, history.as_ptr(), 20), MISFIT_OK);
+        assert_eq!(misfit_read_health(woken.detector, &mut health), MISFIT_OK);
+        assert_eq!((health.trend, health.warning), (expected.trend.to_bits(), true));
+
+        let (mut packed, mut unpacked) = ([0; MISFIT_PACKED_BYTES], zeroed::<misfit_verdict>());
+        assert_eq!(misfit_pack(detector, &verdict, packed.as_mut_ptr(), 11), MISFIT_OK);
+        assert_eq!(packed, expected.pack());
+        assert_eq!(misfit_unpack(packed.as_ptr(), 11, &mut unpacked, &mut health), MISFIT_OK);
+        assert_eq!((unpacked.cause, unpacked.alarm), (verdict.cause, true));
+        let short = misfit_unpack(packed.as_ptr(), 10, &mut unpacked, &mut health);
+        assert_eq!(short, MISFIT_ERROR_LENGTH);
+
+        let (mut features, mut measured) = (vec![0.0; count], vec![0.0; count]);
+        twin.measured(&mut measured).unwrap();
+        assert_eq!(misfit_features(detector, features.as_mut_ptr(), count), MISFIT_OK);
+        assert_eq!(features, measured);
+        assert_eq!(misfit_velocity(detector, 0, &mut 0.0), MISFIT_ERROR_NO_VELOCITY);
+
+        let (mut text, first) = ([0; 200], twin.changes(&expected)[0].unwrap());
+        assert_eq!(misfit_feature_name(detector, first.feature, text.as_mut_ptr(), 200), MISFIT_OK);
+        let start = format!("{} {first}", CStr::from_ptr(text.as_ptr()).to_str().unwrap());
+        assert_eq!(misfit_change_text(detector, &verdict, text.as_mut_ptr(), 200), MISFIT_OK);
+        assert!(CStr::from_ptr(text.as_ptr()).to_str().unwrap().starts_with(&start));
+    }
+}
+
+#[test]
 fn a_failed_load_says_why_and_leaves_no_detector() {
     let Loaded { detector: stale, info, mut memory } = load();
     let enough = MISFIT_STATE_POINTERS * size_of::<usize>() + info.ram_bytes as usize;
@@ -225,6 +273,16 @@ fn every_pointer_is_checked() {
                 misfit_decode(detector, any.cast(), code, bad.cast(), features),
                 misfit_cause_text(detector, bad.cast(), any.cast(), 8),
                 misfit_channel_name(bad.cast(), 0, any.cast(), 8),
+                misfit_read_health(detector, bad.cast()),
+                misfit_save_history(bad.cast(), any.cast(), 20),
+                misfit_resume(bad.cast(), any.cast(), 20),
+                misfit_pack(detector, bad.cast(), any.cast(), 11),
+                misfit_unpack(model, 11, any.cast(), bad.cast()),
+                misfit_keep_features(detector, bad.cast(), features),
+                misfit_features(detector, bad.cast(), features),
+                misfit_feature_name(bad.cast(), 0, any.cast(), 8),
+                misfit_velocity(detector, 0, bad.cast()),
+                misfit_change_text(detector, bad.cast(), any.cast(), 8),
             ];
             all(&results, error);
         }

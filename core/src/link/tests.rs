@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::*;
-use crate::{Cause, Score, Status, Verdict};
+use crate::{Cause, Change, Score, Status, Verdict};
 
 #[track_caller]
 fn assert_bytes(value: impl Serialize, expected: &[u8]) {
@@ -72,6 +72,16 @@ fn messages() {
     assert_bytes(verdict, &[&[2, 7, 8], VERDICT_BYTES].concat());
     let samples = Samples { first: 7, at_ms: 8, seam: Seam::Loss, counts: [-1, 2].into() };
     assert_bytes(Message::Samples(samples), &[3, 7, 8, 2, 2, 1, 4]);
+}
+
+#[test]
+fn details() {
+    assert_bytes(Request::Listen(Topic::Details), &[4, 4]);
+    let change = Change { feature: 4, amount: 2.0, in_decibels: true, or_more: false };
+    let (health, changes) = (VERDICT.health(), [Some(change), None, None]);
+    let details = Message::Details { sample: 7, at_ms: 8, verdict: VERDICT, health, changes };
+    let (health, changes) = (&[0x80, 0x80, 4, 1, 1, 1, 1], &[1, 4, 0, 0, 0, 0x40, 1, 0, 0, 0]);
+    assert_bytes(details, &[&[4, 7, 8], VERDICT_BYTES, health, changes].concat());
 }
 
 #[test]

@@ -123,6 +123,10 @@ fn judge(
         assert!(usize::from(index) < model.feature_count() + model.channel_count());
         _ = model.feature_name(index).to_string();
     }
+    _ = detector.changes(&verdict).map(|change| change.map(|change| change.to_string()));
+    detector.measured(&mut vec![0.0; model.feature_count()]).unwrap();
+    _ = detector.velocity(0);
+    assert_eq!(Verdict::unpack(&verdict.pack()).map(|it| it.cause), Some(verdict.cause));
     if model.hop() > model.window() {
         detector.restart();
     }

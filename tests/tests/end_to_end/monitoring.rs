@@ -167,8 +167,9 @@ fn pauses_are_noticed_and_with_bursts_are_no_fault() {
 
     let training = scratch.run("train train.csv --bursts -o m");
     assert!(training.stdout.contains("200 samples") && training.stderr.is_empty(), "{training:?}");
-    // With a verdict each second and not each ten minutes, it would be several a day.
-    assert!(training.stdout.contains("0.0"), "{training:?}");
+    // A verdict each ten minutes is 144 a day, and three in 300 windows would have been counted.
+    let a_day = scratch.json("inspect m --json")["false_alarms_per_day_below"].as_f64();
+    assert!(a_day.is_some_and(|a_day| (a_day - 1.44).abs() < 0.05), "{a_day:?}");
     let later = Table::of(&scratch, "score m later.csv --bursts --fields time,status,alarm");
     assert_eq!(later.texts("status"), ["ok"; 80]);
     assert_eq!(later.texts("time")[7], "2024-03-01T01:10:00.995");
@@ -211,7 +212,7 @@ fn the_alarm_carries_from_file_to_file_only_with_bursts_and_a_board_agrees() {
         host.lines().last().unwrap().starts_with("17400.995,") && host.contains(",1,0,0,z "),
         "{host}"
     );
-    for cpu in ["m0", "m4"] {
+    for cpu in ["m0", "m4", "m55"] {
         assert_eq!(scratch.run(&format!("emulate {arguments} --cpu {cpu}")).stdout, host);
     }
 }
@@ -287,5 +288,10 @@ fn a_bearing_that_knocks_is_named_by_its_rate() {
     assert!(
         scratch.score("m worn.csv").iter().all(|line| line.cause.contains("z envelope 210–250 Hz"))
     );
+    let arguments = "m worn.csv --fields score,trend,warning,change";
+    let host = scratch.run(&format!("score {arguments}")).stdout;
+    for cpu in ["m0", "m4", "m55"] {
+        assert_eq!(scratch.run(&format!("emulate {arguments} --cpu {cpu}")).stdout, host);
+    }
     assert!(scratch.fail("train wrist/train --features envelope -o n").contains("4000 Hz"));
 }

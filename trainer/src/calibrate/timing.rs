@@ -14,6 +14,8 @@ const PATIENCE_WINDOWS: f64 = 6.0;
 const PATIENCE_SECONDS: f64 = 10.0;
 /// Bursts without a clock get the rule for a verdict a minute.
 const LIKELY_BURST_SECONDS: f64 = 60.0;
+/// Bursts are so few that a quicker rule would be rare enough, but one knock lies in two windows.
+const BEYOND_A_KNOCK: AlarmRule = AlarmRule { needed: 3, span: 4 };
 /// A threshold is supported if about this many independent windows lie above it.
 const WINDOWS_ABOVE: f64 = 2.0;
 /// An event must be expected this many times in some data before that data says how common it is.
@@ -75,12 +77,10 @@ impl Timing {
         let seconds = self.seconds().unwrap_or(likely);
         let patience =
             (PATIENCE_SECONDS / seconds - self.window / self.hop + 1.0).max(PATIENCE_WINDOWS) as u8;
-        alarm::choose_rule(
-            share,
-            calibration.persistence.into(),
-            ALARMS_A_DAY * seconds / DAY,
-            patience,
-        )
+        let allowed = ALARMS_A_DAY * seconds / DAY;
+        let rule = alarm::choose_rule(share, calibration.persistence.into(), allowed, patience);
+        let overlaps = self.pace != Pace::Continuous && self.hop < self.window;
+        if overlaps && rule.needed < BEYOND_A_KNOCK.needed { BEYOND_A_KNOCK } else { rule }
     }
 
     /// A rule that keeps to one false alarm a day, if `rule` does not and there is one.

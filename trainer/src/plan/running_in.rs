@@ -18,7 +18,7 @@ use super::scaled::ScaledWindows;
 const FEWEST_IN_A_THIRD: usize = 20;
 /// From the first third to the last, a band has moved if it did so by its deviation and by this much.
 const MOVED_DB: f32 = 1.0;
-/// One band in this many must have fallen, and more than have risen.
+/// One band in this many must have fallen, and so must the channels' RMS on average.
 const BANDS_PER_FALLEN: usize = 16;
 /// A channel whose RMS moved by more than this, which is half its power, changed speed or load.
 const MOST_RMS_DB: f32 = 3.0;
@@ -39,7 +39,7 @@ pub fn allow_for(plan: &Plan, windows: &mut ScaledWindows) {
     let per_decibel = Vec::from_iter(windows.scales.iter().map(|scale| {
         LOG_ONE as f32 / 6.02 / f32::from(ONE) * scale.gain as f32 / Scale::UNIT_GAIN as f32
     }));
-    let (mut bands, mut fallen, mut risen) = (0, 0, 0);
+    let (mut bands, mut fallen, mut louder_db) = (0, 0, 0.0);
     for ((column, kind), per_decibel) in
         windows.rows.columns().into_iter().zip(&kinds).zip(&per_decibel)
     {
@@ -48,17 +48,14 @@ pub fn allow_for(plan: &Plan, windows: &mut ScaledWindows) {
         let least = ((first.var(0.0) + last.var(0.0)) / 2.0).sqrt().max(MOVED_DB * per_decibel);
         match kind {
             Feature::Rms if change.abs() > MOST_RMS_DB * per_decibel => return,
+            Feature::Rms => louder_db += change / per_decibel,
             Feature::Band { .. } => {
-                (bands, fallen, risen) = (
-                    bands + 1,
-                    fallen + usize::from(change < -least),
-                    risen + usize::from(change > least),
-                );
+                (bands, fallen) = (bands + 1, fallen + usize::from(change < -least));
             }
             _ => {}
         }
     }
-    windows.is_running_in = fallen > risen && fallen * BANDS_PER_FALLEN >= bands;
+    windows.is_running_in = louder_db < 0.0 && fallen > 0 && fallen * BANDS_PER_FALLEN >= bands;
     for ((tolerance, kind), per_decibel) in
         windows.tolerances.iter_mut().zip(kinds).zip(per_decibel)
     {

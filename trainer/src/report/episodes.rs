@@ -1,5 +1,7 @@
 //! For each warning or alarm: when it began, the spectrum over its normal range, and the waveform.
 
+use std::cmp::Reverse;
+
 use misfit_core::internals::features::Feature;
 
 use super::markup::{Text, card, legend};
@@ -39,10 +41,12 @@ impl Seen {
     }
 }
 
-/// A card for each of the longest episodes.
+/// A card for each of the longest episodes, the longest first.
 pub fn cards(file: &ModelFile, evaluation: &Evaluation) -> Option<String> {
     let episodes = Some(&evaluation.episodes).filter(|_| evaluation.is_signal)?;
-    let mut cards = String::from_iter(episodes.kept.iter().map(|it| episode(file, evaluation, it)));
+    let mut kept = Vec::from_iter(&episodes.kept);
+    kept.sort_by_key(|episode| Reverse(episode.windows));
+    let mut cards = String::from_iter(kept.into_iter().map(|it| episode(file, evaluation, it)));
     if let more @ 1.. = episodes.total - episodes.kept.len() {
         let more = words::count(more, "shorter episode");
         cards += &format!(r#"<p class="wide">{more} with a warning or an alarm not shown.</p>"#);

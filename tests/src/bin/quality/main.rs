@@ -2,6 +2,7 @@
 
 mod learning;
 mod measure;
+mod monitoring;
 mod relearning;
 mod requirements;
 mod sets;
@@ -28,7 +29,8 @@ struct Args {
     /// The same
     #[arg(long, value_name = "DIR")]
     data: Option<PathBuf>,
-    /// Only the sets whose names start so, or these groups: suite, chosen-on, unseen, skab, relearning, learning
+    /// Only the sets whose names start so, or these groups: suite, chosen-on, unseen, skab, relearning,
+    /// learning, monitoring
     #[arg(long, value_name = "NAME,…", value_delimiter = ',')]
     sets: Vec<String>,
     /// Build for release, and check the training times too
@@ -43,7 +45,7 @@ fn main() -> Result<()> {
     let Args { folder, data, sets, timed, flags } = Args::parse();
     let (data, flags) = (folder.or(data).context("name the folder")?, flags.join(" "));
     let all = || {
-        SUITE.iter().chain(&OTHERS).flat_map(Set::names).chain(["skab", "relearning", "learning"])
+        SUITE.iter().chain(&OTHERS).flat_map(Set::names).chain(["skab", "relearning", "learning", "monitoring"])
     };
     for start in &sets {
         ensure!(all().any(|name| name.starts_with(start)), "no set's name starts with {start}");
@@ -77,10 +79,13 @@ fn main() -> Result<()> {
     if is_wanted("relearning") {
         relearning::report(&data.join("ceiling-fan"), &flags)?;
     }
+    let mut requirements = Requirements::of(&suite, &others, skab, timed);
+    if is_wanted("monitoring") {
+        monitoring::report(&data, &flags, &mut requirements)?;
+    }
     if !flags.is_empty() {
         return Ok(());
     }
-    let mut requirements = Requirements::of(&suite, &others, skab, timed);
     if is_wanted("learning") {
         learning::report(&data, &mut requirements)?;
     }
