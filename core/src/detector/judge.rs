@@ -39,7 +39,8 @@ impl Detector<'_> {
         let measurement = self.measure();
         let Self { model, back_end, baseline, .. } = &*self;
         let trained = model.contents.scoring.score(measurement.total);
-        let mut score = times(baseline.rescale(trained), self.threshold_gain);
+        let own = baseline.rescale(trained);
+        let mut score = times(own, self.threshold_gain);
         // An overload is the machine's fault, but a lesson cannot learn from clipped samples. Version
         // 1 keeps the verdicts that it was released with.
         let is_machines =
@@ -60,7 +61,8 @@ impl Detector<'_> {
         if score > Score::THRESHOLD {
             self.cause = self.explain(&measurement);
         }
-        self.follow(score, &measurement);
+        // The warning has a level of its own, which a threshold set by firmware must not move.
+        self.follow(own, &measurement);
         (score, Status::Ok)
     }
 

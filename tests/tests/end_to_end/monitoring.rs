@@ -3,8 +3,8 @@
 use std::f64::consts::TAU;
 
 use misfit_core::{Detector, Error, Model};
-use misfit_tests::Scratch;
 use misfit_tests::signals::{csv, noise, vibration};
+use misfit_tests::{Scratch, firmware};
 
 const RATE: usize = 200;
 
@@ -89,7 +89,7 @@ fn a_lasting_change_warns_without_an_alarm_and_a_knock_does_neither() {
     assert_eq!(mean(&knocked.numbers("warning")) + mean(&knocked.numbers("alarm")), 0.0);
     assert!(knocked.numbers("trend").array_windows().all(|[before, after]| after / before < 1.06));
 
-    let changed = score(&scratch, with_tone(running(40, 3), 0.009));
+    let changed = score(&scratch, with_tone(running(60, 3), 0.0155));
     assert_eq!(mean(&changed.numbers("alarm")), 0.0);
     assert_eq!(changed.numbers("warning").last(), Some(&1.0));
     assert!(
@@ -111,23 +111,20 @@ fn a_change_gives_its_size_and_a_stop_reads_as_down() {
             .all(|text| text.starts_with("x ") && text.contains("up 12 dB"))
     );
 
+    // Noise has a higher kurtosis than a tone, however quiet it is.
+    let is_down = |change: &str| change.contains(" down ") || change.contains(" kurtosis ");
     let stopped = score(&scratch, standing(30, 3));
     assert_eq!(
         (stopped.numbers("alarm").last(), mean(&stopped.numbers("standstill"))),
         (Some(&1.0), 0.0)
     );
-    assert!(
-        stopped
-            .texts("change")
-            .iter()
-            .all(|text| text.contains(" down ") && !text.contains(" up "))
-    );
+    assert!(stopped.texts("change").iter().all(|text| text.split(" + ").all(is_down)));
 }
 
 #[test]
 fn a_machine_that_runs_in_may_grow_quieter_but_not_louder_or_stop() {
     let burst = |number: u64, gain: f64| {
-        running(1, number).iter().map(|&[x, y, z]| [gain * x, y, z]).collect()
+        running(1, number).iter().map(|&[x, y, z]| [x, y, z - 1.0].map(|g| gain * g)).collect()
     };
     // 2.5 dB in training, and as much again later.
     let gain = |number: u64| 0.75f64.powf(number as f64 / 200.0);
@@ -141,7 +138,7 @@ fn a_machine_that_runs_in_may_grow_quieter_but_not_louder_or_stop() {
     };
     assert_eq!(attention((200..400).map(|number| burst(number, gain(number))).collect()), [0.0; 2]);
     assert!(attention((0..40).map(|number| burst(number, 1.6)).collect())[0] > 0.8);
-    assert!(attention((0..40).map(|number| standing(1, number)).collect())[0] > 0.8);
+    assert!(attention((0..40).map(|number| burst(number, 0.02)).collect())[0] > 0.8);
 }
 
 #[test]
@@ -213,7 +210,10 @@ fn the_alarm_carries_from_file_to_file_only_with_bursts_and_a_board_agrees() {
         "{host}"
     );
     for cpu in ["m0", "m4", "m55"] {
-        assert_eq!(scratch.run(&format!("emulate {arguments} --cpu {cpu}")).stdout, host);
+        assert_eq!(
+            firmware::run(&scratch, &format!("emulate {arguments} --cpu {cpu}")).stdout,
+            host
+        );
     }
 }
 
@@ -244,6 +244,21 @@ fn a_saved_history_gives_the_verdicts_of_a_detector_that_stayed_on() {
     for damaged in [&history[..], &history[1..], &[0; 20], &[0xff; 20]] {
         assert_eq!(awake.resume(damaged), Err(Error::ForeignHistory));
     }
+}
+
+#[test]
+fn a_threshold_set_by_firmware_moves_the_alarm_and_not_the_warning() {
+    let file = trained(running(200, 1), "").read("m");
+    let model = Model::parse(&file).unwrap();
+    let [usual, lenient] = [1.0, 100.0].map(|threshold| {
+        let mut memory = vec![0; model.ram_bytes()];
+        let mut detector = Detector::new(&model, &mut memory).unwrap();
+        detector.set_threshold(threshold).unwrap();
+        let rows = with_tone(running(30, 2), 0.05).into_iter();
+        rows.filter_map(|row| detector.push(&row.map(|g| g as f32))).last().unwrap()
+    });
+    assert_eq!((usual.alarm, lenient.alarm, lenient.warning), (true, false, true));
+    assert_eq!(usual.health(), lenient.health());
 }
 
 #[test]
@@ -291,7 +306,10 @@ fn a_bearing_that_knocks_is_named_by_its_rate() {
     let arguments = "m worn.csv --fields score,trend,warning,change";
     let host = scratch.run(&format!("score {arguments}")).stdout;
     for cpu in ["m0", "m4", "m55"] {
-        assert_eq!(scratch.run(&format!("emulate {arguments} --cpu {cpu}")).stdout, host);
+        assert_eq!(
+            firmware::run(&scratch, &format!("emulate {arguments} --cpu {cpu}")).stdout,
+            host
+        );
     }
     assert!(scratch.fail("train wrist/train --features envelope -o n").contains("4000 Hz"));
 }

@@ -42,14 +42,14 @@ pub struct Stamper {
 
 impl Stamper {
     /// For the source with this `name`. A burst that has no date of its own takes one from its name,
-    /// or else a time from its place among the sources.
-    pub fn new(name: &str, layout: &Layout, options: &ReadOptions) -> Self {
+    /// or else a time from its place among the sources. One that has no rate takes the model's.
+    pub fn new(name: &str, layout: &Layout, options: &ReadOptions, model_hz: Option<f64>) -> Self {
         let own = layout.start.filter(|start| matches!(start, Start::Date(_)));
         let date = own.or_else(|| Some(Start::Date(options.bursts.then(|| date_in(name))??)));
         let every = options.every.filter(|_| date.is_none());
         let start =
             date.or(layout.start.filter(|_| every.is_none())).unwrap_or(Start::Seconds(0.0));
-        Self { start, every, rate_hz: layout.rate_hz.map(f64::from) }
+        Self { start, every, rate_hz: layout.rate_hz.map(f64::from).or(model_hz) }
     }
 
     /// Takes note that so many `sources` come before.

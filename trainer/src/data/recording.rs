@@ -205,7 +205,7 @@ impl Recording {
         Ok(Self {
             name: name.to_owned(),
             live,
-            stamper: Stamper::new(name, &layout, options),
+            stamper: Stamper::new(name, &layout, options, wanted_hz),
             is_bursts: options.bursts,
             cells: vec![Cell::Missing; header.width],
             values: vec![f32::NAN; columns.values.len()],

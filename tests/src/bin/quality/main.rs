@@ -45,7 +45,12 @@ fn main() -> Result<()> {
     let Args { folder, data, sets, timed, flags } = Args::parse();
     let (data, flags) = (folder.or(data).context("name the folder")?, flags.join(" "));
     let all = || {
-        SUITE.iter().chain(&OTHERS).flat_map(Set::names).chain(["skab", "relearning", "learning", "monitoring"])
+        SUITE.iter().chain(&OTHERS).flat_map(Set::names).chain([
+            "skab",
+            "relearning",
+            "learning",
+            "monitoring",
+        ])
     };
     for start in &sets {
         ensure!(all().any(|name| name.starts_with(start)), "no set's name starts with {start}");
