@@ -16,9 +16,12 @@ const DOTS: usize = 1_500;
 const COLUMNS: usize = 400;
 /// More files than this are not marked on the chart or listed in full.
 const FILES: usize = 60;
-/// The lanes below the scores, each with its name and what fills it.
-const LANES: [(&str, fn(&Verdict) -> bool); 3] =
+/// The lanes below the scores.
+const LANES: [Lane; 3] =
     [("standstill", |it| it.standstill), ("warning", |it| it.warning), ("alarm", |it| it.alarm)];
+
+/// A lane's name, and what fills it.
+type Lane = (&'static str, fn(&Verdict) -> bool);
 
 /// Scores, and for a signal the trend, which warns above `warning_level`.
 pub fn chart(evaluation: &Evaluation, warning_level: Score) -> String {
