@@ -6,6 +6,7 @@ use misfit_core::internals::{Channel, Scale};
 use ndarray::{ArrayView1, ArrayView2};
 
 use super::front_end::FeatureChoice;
+use super::neighbours::quantile;
 use super::summary::ChannelSummary;
 use super::tolerance::{Tolerance, tolerances};
 
@@ -122,7 +123,13 @@ pub fn scales(
         let tolerance = tolerances[index].with_drift(moments.deviation(), drift);
         let (centre, one) = match scaling {
             Scaling::Standard => {
-                let deviation = moments.deviation().max(feature_units.least_deviation(index));
+                let deviation = match feature_units.choice.cycle {
+                    Some(cycle) if !cycle.is_one_a_recording => {
+                        moments.deviation_between_cycles(features.column(index), cycle.rows)
+                    }
+                    _ => moments.deviation(),
+                };
+                let deviation = deviation.max(feature_units.least_deviation(index));
                 (moments.mean, (deviation * drift).max(tolerance.slack.into()))
             }
             Scaling::Common => (moments.mean, shared / unit),
@@ -166,6 +173,20 @@ impl Moments {
     }
 
     fn deviation(&self) -> f64 {
-        self.variance.sqrt().max((self.max - self.mean).max(self.mean - self.min) / MOST_DEVIATIONS)
+        self.variance.sqrt().max(self.least_that_fits())
+    }
+
+    /// The deviation among `values` that are a `cycle` apart. Windows start at every point of a
+    /// cycle, so their whole deviation is its swing, beside which a fault would look small.
+    fn deviation_between_cycles(&self, values: ArrayView1<i32>, cycle: usize) -> f64 {
+        let pairs = values.iter().zip(values.iter().skip(cycle));
+        let changes = Vec::from_iter(pairs.map(|(&a, &b)| f64::from(a.abs_diff(b))));
+        // For normal noise the median change is 0.95 deviations.
+        let usual = if changes.is_empty() { f64::MAX } else { quantile(changes, 0.5) };
+        usual.clamp(self.least_that_fits(), self.deviation())
+    }
+
+    fn least_that_fits(&self) -> f64 {
+        (self.max - self.mean).max(self.mean - self.min) / MOST_DEVIATIONS
     }
 }

@@ -78,7 +78,7 @@ fn training_sees_the_features_that_the_detector_sees() {
     ] {
         let signal =
             SignalOptions { window: Some(window), hop: Some(hop), features, ..<_>::default() };
-        let options = TrainOptions { signal, ..<_>::default() };
+        let options = TrainOptions { signal, keep_all: true, ..<_>::default() };
         let file = train(dataset, &options, &mut ignore).unwrap().file;
         let mut detected = Vec::new();
         let model = file.model();

@@ -35,7 +35,7 @@ fn a_long_recording_of_cycles_may_start_at_any_point_of_one() {
     assert_eq!(model.file.model().window(), CYCLE);
     for start in [0, 7, 31] {
         model.accepts(&press(&sensor, 40 * CYCLE, 0)[start..]);
-        assert!(model.over(&[&press(&sensor, 10 * CYCLE, 10)[start..]]) > 0.15);
+        model.catches(&press(&sensor, 10 * CYCLE, 10)[start..]);
     }
 }
 
