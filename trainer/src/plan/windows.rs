@@ -119,7 +119,7 @@ pub fn with_wandering_clock(plan: &Plan, origins: &[Origin]) -> Vec<(usize, Vec<
             if front_end.push(row) {
                 let mut features = Vec::new();
                 let fault =
-                    front_end.extract(&mut scratch, |channel, _| features.extend(&*channel));
+                    front_end.extract(&mut scratch, |channel, _| features.extend(channel));
                 let window = windows.next().filter(|&window| window % 2 == 1 && fault.is_none());
                 versions.extend(window.map(|&window| (window, features)));
             }
