@@ -20,7 +20,7 @@ mod fft16;
 mod fold;
 mod log;
 mod moments;
-mod multiply;
+pub(crate) mod multiply;
 mod passes;
 mod recipe;
 mod segments;

@@ -5,6 +5,8 @@ mod codebook;
 mod learned;
 mod limits;
 mod minifloat;
+mod offsets;
+mod sums;
 mod states;
 
 pub use cause::{furthest, largest};
@@ -14,6 +16,7 @@ pub use limits::Limit;
 pub use minifloat::Minifloat;
 use serde::{Deserialize, Serialize};
 pub use states::{Match, States};
+pub use sums::energy;
 #[cfg(feature = "internals")]
 pub use states::{RADIUS_BITS, WEIGHT_BITS};
 
@@ -133,11 +136,6 @@ pub fn fixed_product(value: u64, factor: u64, fraction_bits: u32) -> u64 {
 #[inline(never)]
 fn saturating_product(a: u64, b: u64) -> u64 {
     a.saturating_mul(b)
-}
-
-/// The squared distance between two vectors.
-pub fn energy(a: &[i16], b: &[i16]) -> u64 {
-    a.iter().zip(b).map(|(&a, &b)| u64::from(square(a, b))).sum()
 }
 
 /// `(a − b)²`, which always fits the 32-bit product that a Cortex-M0 has.

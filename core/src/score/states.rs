@@ -8,16 +8,15 @@ use serde::{Deserialize, Serialize};
 
 use super::limits::{Limit, share_of_limit};
 use super::minifloat::Minifloat;
-use super::{fixed_product, square};
+use super::fixed_product;
+use super::offsets::{self, Offsets};
 
 /// The fraction bits of a state's or a centre's weight.
 pub const WEIGHT_BITS: u32 = 12;
 /// The fraction bits of a centre's radius.
 pub const RADIUS_BITS: u32 = 4;
-/// A weight has up to 20 bits, so a squared distance of up to 43 can be multiplied by it.
-const MAX_DISTANCE: u64 = (1 << 43) - 1;
-/// A search checks after this many values whether a centre can still win.
-const VALUES_PER_CHECK: usize = 8;
+/// A weight has up to 20 bits, and a squared distance 38. So the earlier terms may have 43.
+const MAX_EARLIER: u64 = (1 << 43) - 1;
 
 /// The states, back to back. `docs/format.md` gives the bytes of one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,7 +42,7 @@ pub struct State<'a> {
 /// A few training windows that are alike.
 #[derive(Clone, Copy, Debug)]
 struct Centre<'a> {
-    /// A count is two to this power of the code's.
+    /// A count is two to this power of the code's, from 0 to 7.
     shift: u8,
     /// Larger where normal windows lie closer together.
     weight: Minifloat,
@@ -69,6 +68,9 @@ pub struct Match<'a> {
 }
 
 impl<'a> States<'a> {
+    /// The most values in a code.
+    pub const MAX_CODE_LEN: usize = offsets::MAX_LEN;
+
     /// The bytes of a state without its centres: their count, its weight, origin and limits.
     pub const fn state_len(features: usize, code_len: usize) -> usize {
         3 + 2 * code_len + 4 * features
@@ -90,7 +92,7 @@ impl<'a> States<'a> {
         for _ in 0..u8::MAX {
             match State::split_off(&mut rest, features, code_len) {
                 Some(state) if state.centres.is_empty() => break,
-                Some(_) if rest.is_empty() => return true,
+                Some(_) if rest.is_empty() => return code_len <= Self::MAX_CODE_LEN,
                 Some(_) => {}
                 None => break,
             }
@@ -107,15 +109,12 @@ impl<'a> States<'a> {
     ) -> Option<(u64, Match<'a>)> {
         let (mut least, mut nearest) = (u64::MAX, None);
         for (index, state) in (0..u8::MAX).zip(self.iter(features.len(), code.len())) {
-            let mut rest = state.centres;
-            while let Some(centre) = Centre::split_off(&mut rest, code.len()) {
-                let weighted = centre.weighted_distance(state.origin, code, earlier, least);
-                if weighted < least {
-                    (least, nearest) = (weighted, Some((index, state, centre)));
-                }
+            if let Some(centre) = state.nearest(code, earlier.min(MAX_EARLIER), &mut least) {
+                nearest = Some((index, state, centre));
             }
         }
-        let (index, state, centre) = nearest?;
+        let (index, state, mut centre) = nearest?;
+        let centre = Centre::split_off(&mut centre, code.len())?;
         // The state's weight has no say in the search, or a loose state would claim every fault.
         let by_centre =
             fixed_product(least >> WEIGHT_BITS, state.weight.value().into(), WEIGHT_BITS);
@@ -137,6 +136,28 @@ impl<'a> State<'a> {
         (centres, *bytes) = rest.split_at_checked(count * States::centre_len(code_len))?;
         let (origin, limits) = (origin.as_chunks().0, limits.as_chunks().0);
         Some(Self { weight: Minifloat(weight), origin, limits, centres })
+    }
+
+    /// Lowers `least` to the least `(earlier + radius² + distance²) · weight` of its centres, and
+    /// gives the bytes from that centre on.
+    ///
+    /// It measures every centre in full. Giving up on one early would help only a normal window,
+    /// since an anomalous one is about as far from all, and firmware must have time for either.
+    #[inline(never)]
+    fn nearest(&self, code: &[i16], earlier: u64, least: &mut u64) -> Option<&'a [u8]> {
+        let mut room = [0; offsets::MAX_LEN];
+        let offsets = Offsets::new(code, self.origin, &mut room)?;
+        let (common, mut rest, mut nearest) = (earlier + offsets.energy, self.centres, None);
+        while let (bytes, Some(centre)) = (rest, Centre::split_off(&mut rest, offsets.len())) {
+            let radius = centre.radius.value() >> RADIUS_BITS;
+            let change = offsets.change_of_energy(centre.counts, centre.shift);
+            let sum = common.wrapping_add_signed(change) + u64::from(radius * radius);
+            let weighted = sum * u64::from(centre.weight.value());
+            if weighted < *least {
+                (*least, nearest) = (weighted, Some(bytes));
+            }
+        }
+        nearest
     }
 
     /// Each feature's mean and limits.
@@ -161,7 +182,7 @@ impl<'a> Centre<'a> {
         let (&[shift, weight, radius], rest) = bytes.split_first_chunk()?;
         let counts;
         (counts, *bytes) = rest.split_at_checked(code_len)?;
-        Some(Self { shift, weight: Minifloat(weight), radius: Minifloat(radius), counts })
+        Some(Self { shift: shift & 7, weight: Minifloat(weight), radius: Minifloat(radius), counts })
     }
 
     /// One value of the centre's code. The trainer's shifts never make it wrap.
@@ -169,24 +190,6 @@ impl<'a> Centre<'a> {
     fn position(&self, origin: [u8; 2], count: u8) -> i16 {
         let offset = i16::from(count as i8).wrapping_shl(self.shift.into());
         i16::from_le_bytes(origin).wrapping_add(offset)
-    }
-
-    /// `(earlier + radius² + distance²) · weight`, or any value from `bound` up once it is clear
-    /// that this one gets there.
-    #[inline(always)]
-    fn weighted_distance(&self, origin: &[[u8; 2]], code: &[i16], earlier: u64, bound: u64) -> u64 {
-        let radius = self.radius.value() >> RADIUS_BITS;
-        let mut sum = earlier + u64::from(radius * radius);
-        let mut values = code.iter().zip(origin).zip(self.counts);
-        loop {
-            for ((&value, &origin), &count) in values.by_ref().take(VALUES_PER_CHECK) {
-                sum += u64::from(square(value, self.position(origin, count)));
-            }
-            let weighted = sum.min(MAX_DISTANCE) * u64::from(self.weight.value());
-            if weighted >= bound || values.len() == 0 {
-                return weighted;
-            }
-        }
     }
 }
 

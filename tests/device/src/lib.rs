@@ -7,6 +7,8 @@
 #[cfg_attr(target_arch = "arm", path = "arm.rs")]
 #[cfg_attr(target_arch = "riscv32", path = "riscv.rs")]
 mod board;
+#[cfg(feature = "bench")]
+pub mod regions;
 
 use core::fmt::{self, Write};
 use core::hint::black_box;

@@ -142,7 +142,7 @@ impl<'a> Fitter<'a> {
         budget: Budget<'a>,
     ) -> Result<Self> {
         let design = (options.kind() == Kind::Auto)
-            .then(|| auto::Design::new(windows, &budget, options.seed));
+            .then(|| auto::Design::new(windows, &budget, options));
         Ok(Self { options, windows, budget, design: design.transpose()? })
     }
 

@@ -75,6 +75,8 @@ pub struct FitOptions {
     pub contraction: Option<f32>,
     /// The most passes over the data; by default enough for about 6,000 updates.
     pub epochs: Option<usize>,
+    /// The most centres that the default kind gets.
+    pub centres: Option<usize>,
     /// The same data and seed give the same model.
     pub seed: u64,
 }
@@ -111,6 +113,11 @@ impl FitOptions {
         } else {
             ensure!(self.variance.is_none(), "--variance does not apply to {kind}; use --layers");
         }
+        ensure!(
+            self.centres.is_none() || self.kind() == Kind::Auto,
+            "--centres does not apply to {kind}; leave it out, or use the default kind"
+        );
+        ensure!(self.centres != Some(0), "--centres must be 1 or more");
         ensure!(!self.layers.contains(&0), "every layer needs a width of 1 or more");
         ensure!(
             self.variance.is_none_or(|share| share > 0.0 && share <= 1.0),

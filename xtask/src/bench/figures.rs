@@ -5,25 +5,43 @@ use std::fs;
 
 use anyhow::{Context, Result, ensure};
 
-use super::footprint::Footprint;
+use super::footprint::{self, Footprint};
 use super::speed::Speed;
+use crate::cross::Cpu;
 use crate::workspace;
 
 const FILE: &str = "xtask/figures.json";
 const ALLOWED_PERCENT: u64 = 2;
 
-/// Instruction counts and sizes, by name.
+/// Instructions, modelled cycles and sizes, by name.
 pub struct Figures(BTreeMap<String, u64>);
 
 impl Figures {
     pub fn new(speeds: &[Speed], footprints: &[Footprint]) -> Self {
-        let counts = speeds.iter().map(|row| {
-            (format!("{}: {}, instructions", row.cpu, row.name), row.count.instructions)
-        });
-        let sizes = footprints.iter().flat_map(|Footprint { cpu, sizes }| {
-            sizes.map(|(name, bytes)| (format!("{cpu}: {name}, bytes"), bytes))
-        });
-        Self(counts.chain(sizes).collect())
+        let mut figures = BTreeMap::new();
+        for Speed { name, cpu, count, .. } in speeds {
+            figures.insert(format!("{cpu}: {name}, instructions"), count.instructions);
+            figures.extend(count.cycles.map(|cycles| (format!("{cpu}: {name}, cycles"), cycles)));
+        }
+        for Footprint { cpu, sizes } in footprints {
+            let names = footprint::NAMES.map(|name| format!("{cpu}: {name}, bytes"));
+            figures.extend(names.into_iter().zip(*sizes));
+        }
+        Self(figures)
+    }
+
+    /// A case's modelled cycles, or its instructions on a CPU that has no timing model.
+    pub fn cost(&self, cpu: Cpu, case: &str) -> Result<u64> {
+        self.get(cpu, case, "cycles").or_else(|_| self.get(cpu, case, "instructions"))
+    }
+
+    pub fn bytes(&self, cpu: Cpu, name: &str) -> Result<u64> {
+        self.get(cpu, name, "bytes")
+    }
+
+    fn get(&self, cpu: Cpu, name: &str, unit: &str) -> Result<u64> {
+        let key = format!("{}: {name}, {unit}", cpu.name());
+        self.0.get(&key).copied().with_context(|| format!("{FILE} lacks `{key}`"))
     }
 
     pub fn recorded() -> Result<Self> {

@@ -2,27 +2,43 @@
 
 use std::fs;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use object::{Object, ObjectSegment, ObjectSymbol};
 
 use super::{Image, Inputs};
 use crate::cross::Cpu;
 
-/// Sizes in bytes on one CPU.
+/// What is measured, in bytes.
+pub const NAMES: [&str; 5] = [
+    "code for rows",
+    "code for vibration",
+    "code for any model",
+    "vibration model",
+    "RAM for vibration",
+];
+
+/// The size of each of [`NAMES`] on one CPU.
 pub struct Footprint {
     pub cpu: &'static str,
-    pub sizes: [(&'static str, u64); 4],
+    pub sizes: [u64; NAMES.len()],
 }
 
 pub fn measure(cpu: Cpu, inputs: &Inputs) -> Result<Footprint> {
-    let count_size = inputs.get("vibration.count-size")?;
-    let one_row = [inputs.get("tiny.misfit")?, count_size.clone(), vec![0; 4 * 32]];
+    let (tiny, stream) = (inputs.of("tiny")?, inputs.of("vibration")?);
     // An anomalous window goes deepest into the stack.
-    let window = [inputs.get("vibration.misfit")?, count_size, inputs.get("anomalous.input")?];
+    let [_job, model, _settings, _normal, _score, anomalous, _] = &stream[..] else {
+        bail!("a stream's inputs have changed");
+    };
+    let count_size = 0.001f32.to_le_bytes().to_vec();
+    let one_row = [tiny[1].clone(), count_size.clone(), vec![0; 4 * 32]];
+    let window = [model.clone(), count_size, anomalous.clone()];
 
-    let frame = Image::build("frame", "footprint", &[], cpu, &[])?;
-    let rows = Image::build("rows", "footprint", &["rows"], cpu, &one_row)?;
-    let vibration = Image::build("vibration", "footprint", &["vibration"], cpu, &window)?;
+    let build = |name, features, inputs| Image::build(name, "footprint", features, cpu, inputs);
+    let frame = build("footprint-frame", &[], &[])?;
+    let rows = build("footprint-rows", &["rows"], &one_row)?;
+    let vibration = build("footprint-vibration", &["vibration"], &window)?;
+    let any = build("footprint-any", &["vibration", "front-end"], &window)?;
+    any.run()?;
     rows.run()?;
     if cpu == Cpu::M0 {
         let linked = float_routines(&vibration)?;
@@ -30,10 +46,11 @@ pub fn measure(cpu: Cpu, inputs: &Inputs) -> Result<Footprint> {
         ensure!(!float_routines(&rows)?.is_empty(), "float routines are no longer recognised");
     }
     let sizes = [
-        ("code for rows", flash_bytes(&rows)? - flash_bytes(&frame)?),
-        ("code for vibration", flash_bytes(&vibration)? - flash_bytes(&frame)?),
-        ("vibration model", window[0].len() as u64),
-        ("RAM for vibration", u64::from_str_radix(&vibration.run()?, 16)?),
+        flash_bytes(&rows)? - flash_bytes(&frame)?,
+        flash_bytes(&vibration)? - flash_bytes(&frame)?,
+        flash_bytes(&any)? - flash_bytes(&frame)?,
+        model.len() as u64,
+        u64::from_str_radix(&vibration.run()?, 16)?,
     ];
     Ok(Footprint { cpu: cpu.name(), sizes })
 }

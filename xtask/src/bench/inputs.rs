@@ -1,34 +1,31 @@
 //! The models and data that are measured.
 
-use anyhow::{Context, Result};
+use std::path::PathBuf;
+
+use anyhow::Result;
 use xshell::cmd;
 
 use crate::cross::Cpu;
 use crate::workspace;
 
-/// Named byte strings, in the order in which the bench image reads them.
-pub struct Inputs(Vec<(String, Vec<u8>)>);
+/// A folder with the inputs of each case.
+pub struct Inputs(PathBuf);
 
 impl Inputs {
-    /// Trains the vibration model as a user would, and has the host work out every answer.
+    /// Makes the models as a user would, and has the host work out every answer.
     pub fn make(cpu: Cpu) -> Result<Self> {
         let (sh, cpu) = (workspace::shell()?, cpu.name());
-        let folder = sh.create_temp_dir()?;
-        let folder = folder.path();
+        let folder = workspace::output_dir("bench")?.join(cpu);
+        sh.remove_path(&folder)?;
         let maker = workspace::host_binary("bench_inputs", "dev")?;
         cmd!(sh, "{maker} {cpu} {folder}").quiet().run()?;
-
-        let files = sh.read_dir(folder)?.into_iter();
-        let named = files.map(|path| Ok((path.display().to_string(), sh.read_binary_file(path)?)));
-        named.collect::<Result<_>>().map(Self)
+        Ok(Self(folder))
     }
 
-    pub fn all(&self) -> Vec<Vec<u8>> {
-        self.0.iter().map(|(_, bytes)| bytes.clone()).collect()
-    }
-
-    pub fn get(&self, name: &str) -> Result<Vec<u8>> {
-        let found = self.0.iter().find(|(path, _)| path.ends_with(name));
-        found.map(|(_, bytes)| bytes.clone()).with_context(|| format!("no input is named {name}"))
+    /// The name of a case's job, and then what the job reads.
+    pub fn of(&self, case: &str) -> Result<Vec<Vec<u8>>> {
+        let sh = workspace::shell()?;
+        let files = sh.read_dir(self.0.join(case))?;
+        files.iter().map(|path| Ok(sh.read_binary_file(path)?)).collect()
     }
 }

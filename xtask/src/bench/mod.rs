@@ -5,7 +5,7 @@ mod footprint;
 mod image;
 mod inputs;
 mod speed;
-mod table;
+mod tables;
 
 use anyhow::Result;
 use figures::Figures;
@@ -14,16 +14,19 @@ use inputs::Inputs;
 
 use crate::cross::Cpu;
 
+/// Those that are timed, in the order of the tables' columns.
+const CPUS: [Cpu; 4] = [Cpu::M4, Cpu::M0, Cpu::M55, Cpu::Rv32];
+
 /// The flags of `cargo xtask bench`.
 #[derive(Debug, Default, clap::Args)]
 pub struct Args {
-    /// Prints the speed rows as JSON, with the image and region that repeat each.
+    /// Prints the main Cortex-M rows as JSON, with the image and region that repeat each.
     #[arg(long)]
     pub json: bool,
-    /// Fails if an instruction count or a size is more than 2 % above its recorded figure.
+    /// Fails if a count or a size is more than 2 % above its recorded figure.
     #[arg(long)]
     pub check: bool,
-    /// Makes these the recorded figures.
+    /// Makes these the recorded figures, and rewrites the manual's tables of them.
     #[arg(long, conflicts_with = "check")]
     pub record: bool,
 }
@@ -36,25 +39,31 @@ pub fn check() -> Result<()> {
 /// Measures everything and prints it.
 pub fn run(args: Args) -> Result<()> {
     let (mut speeds, mut footprints) = (Vec::new(), Vec::new());
-    for cpu in Cpu::ALL {
-        eprintln!("measuring {}", cpu.name());
-        let inputs = Inputs::make(cpu)?;
-        speeds.extend(speed::measure(cpu, &inputs)?);
-        footprints.push(footprint::measure(cpu, &inputs)?);
-    }
-    if args.json {
-        let rows: Vec<_> =
-            speeds.iter().filter(|row| !speed::VARIANTS.contains(&row.name)).collect();
-        println!("{}", serde_json::to_string_pretty(&rows)?);
-    } else {
-        table::print(&speeds, &footprints);
+    for packing in Cpu::ALL {
+        let inputs = Inputs::make(packing)?;
+        for cpu in CPUS.into_iter().filter(|cpu| cpu.packing() == packing) {
+            eprintln!("measuring {}", cpu.name());
+            for case in speed::CASES {
+                speeds.push(speed::measure(case, cpu, &inputs)?);
+            }
+        }
+        footprints.push(footprint::measure(packing, &inputs)?);
     }
     let figures = Figures::new(&speeds, &footprints);
+    if args.json {
+        speeds.retain(|row| !row.name.contains('-') && row.cpu != Cpu::Rv32.name());
+        println!("{}", serde_json::to_string_pretty(&speeds)?);
+    } else {
+        tables::print(&figures)?;
+    }
     if args.record {
         figures.record()?;
+        tables::write(&figures)?;
     }
     if args.check {
-        figures.check(&Figures::recorded()?)?;
+        let recorded = Figures::recorded()?;
+        figures.check(&recorded)?;
+        tables::check(&recorded)?;
     }
     Ok(())
 }

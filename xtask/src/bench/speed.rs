@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use xshell::cmd;
 
@@ -11,13 +11,24 @@ use crate::cross::Cpu;
 use crate::setup::{self, Program};
 use crate::workspace;
 
-/// The bench image's regions, in order.
-const NAMES: [&str; 8] =
-    ["tiny", "small", "mlperf", "fft256", "fft1024", "vibration", VARIANTS[0], VARIANTS[1]];
-/// `vibration` on a window whose cause must be found too, and with samples pushed one by one.
-pub const VARIANTS: [&str; 2] = ["anomalous", "singly"];
+/// The cases that `bench_inputs` writes. A name with a hyphen is a variant of another case.
+pub const CASES: [&str; 13] = [
+    "vibration",
+    "vibration-default",
+    "vibration-format1",
+    "vibration-singly",
+    "sound",
+    "sound-default",
+    "mlperf-floats",
+    "wake",
+    "tiny",
+    "small",
+    "mlperf",
+    "fft256",
+    "fft1024",
+];
 
-/// The cost of one region on one CPU.
+/// The cost of one case on one CPU: that of its slowest region.
 #[derive(Serialize)]
 pub struct Speed {
     pub name: &'static str,
@@ -31,18 +42,32 @@ pub struct Speed {
 #[derive(Serialize, Deserialize)]
 pub struct Count {
     pub instructions: u64,
-    /// There is no timing model for the Cortex-M55.
+    /// There is a timing model for the Cortex-M0+ and M4 only.
     pub cycles: Option<u64>,
     pub region: usize,
 }
 
-pub fn measure(cpu: Cpu, inputs: &Inputs) -> Result<Vec<Speed>> {
-    setup::programs(&[Program::QEMU, Program::ARM_BINUTILS, Program::PYTHON])?;
-    let image = Image::build("bench", "bench", &["vibration"], cpu, &inputs.all())?;
+pub fn measure(name: &'static str, cpu: Cpu, inputs: &Inputs) -> Result<Speed> {
+    let image = Image::build(name, "bench", &["bench"], cpu, &inputs.of(name)?)?;
     // A wrong answer is explained here, where the image's own message is not lost in a trace.
-    image.run()?;
+    let printed = image.run()?;
+    let counts = if cpu == Cpu::Rv32 { own_counts(&printed)? } else { traced_counts(&image)? };
+    let slowest = counts.into_iter().max_by_key(|count| (count.cycles, count.instructions));
+    Ok(Speed { name, cpu: cpu.name(), count: slowest.context("no region ran")?, elf: image.elf })
+}
+
+/// A RISC-V image prints the instructions of each region.
+fn own_counts(printed: &str) -> Result<Vec<Count>> {
+    let count = |(region, line): (usize, &str)| {
+        Ok(Count { instructions: line.parse()?, cycles: None, region })
+    };
+    printed.lines().enumerate().map(count).collect()
+}
+
+fn traced_counts(image: &Image) -> Result<Vec<Count>> {
+    setup::programs(&[Program::ARM_BINUTILS, Program::PYTHON])?;
     let (sh, elf, machine) = (workspace::shell()?, &image.elf, image.machine());
-    let core = match cpu {
+    let core = match image.cpu {
         Cpu::M0 => "m0plus",
         Cpu::M4 => "m4",
         _ => "none",
@@ -50,8 +75,5 @@ pub fn measure(cpu: Cpu, inputs: &Inputs) -> Result<Vec<Speed>> {
     let count = cmd!(sh, "python3 xtask/cycles.py {elf} --machine {machine} --core {core} --json");
     let output = count.ignore_status().output()?;
     ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    let counts: Vec<Count> = serde_json::from_slice(&output.stdout)?;
-    ensure!(counts.len() == NAMES.len(), "the image has {} regions", counts.len());
-    let row = |(name, count)| Speed { name, cpu: cpu.name(), count, elf: elf.clone() };
-    Ok(NAMES.into_iter().zip(counts).map(row).collect())
+    Ok(serde_json::from_slice(&output.stdout)?)
 }

@@ -1,5 +1,5 @@
-//! The regions that `cargo xtask bench` measures, in its order. Each result is checked against
-//! the host's, so that only a right answer is ever timed.
+//! One case of `cargo xtask bench`. The first input names the job, and `bench_inputs` writes the
+//! others. Each result is checked against the host's, so that only a right answer is ever timed.
 
 #![no_std]
 #![no_main]
@@ -8,47 +8,38 @@ use core::hint::black_box;
 
 use bytemuck::cast_slice;
 use misfit_core::internals::{contents, features};
+use misfit_core::link::Range;
 use misfit_core::{Detector, Model, Verdict};
+use misfit_device_tests::regions::{bench_start, bench_stop};
 
 /// Samples in a block: what the queue of a common accelerometer holds.
 const QUEUE: usize = 32;
-
-#[allow(unsafe_code)]
-#[unsafe(no_mangle)]
-#[inline(never)]
-extern "C" fn bench_start() {
-    black_box(1);
-}
-
-#[allow(unsafe_code)]
-#[unsafe(no_mangle)]
-#[inline(never)]
-extern "C" fn bench_stop() {
-    black_box(2);
-}
+/// And half of a microphone's DMA buffer.
+const BUFFER: usize = 256;
+const MEMORY_BYTES: usize = 32 * 1024;
 
 misfit_device_tests::entry!(main);
 
 fn main() -> ! {
     let mut inputs = misfit_device_tests::inputs();
     let mut next = || inputs.next().expect("the image lacks an input");
-    for _ in 0..3 {
-        forward_pass(next(), cast_slice(next()), cast_slice(next()));
+    match next() {
+        b"network" => forward_pass(next(), cast_slice(next()), cast_slice(next())),
+        b"fft" => fft(cast_slice(next()), cast_slice(next())),
+        b"wake" => wake(next(), cast_slice(next())[0]),
+        b"floats" => {
+            let model = Model::parse(next()).unwrap();
+            for _ in 0..2 {
+                floats(&model, cast_slice(next()), cast_slice(next())[0]);
+            }
+        }
+        job => {
+            let (model, settings) = (Model::parse(next()).unwrap(), cast_slice(next()));
+            for _ in 0..2 {
+                stream(job, &model, settings, cast_slice(next()), cast_slice(next())[0]);
+            }
+        }
     }
-    for _ in 0..2 {
-        fft(cast_slice(next()), cast_slice(next()));
-    }
-    let (model, count_size) = (next(), cast_slice(next())[0]);
-    let [normal, anomalous] = [(); 2].map(|()| (cast_slice(next()), cast_slice(next())[0]));
-    let in_blocks = |detector: &mut Detector, counts: &[i32]| {
-        counts.chunks(3 * QUEUE).find_map(|mut block| detector.push_block(&mut block))
-    };
-    let singly = |detector: &mut Detector, counts: &[i32]| {
-        counts.as_chunks::<3>().0.iter().find_map(|sample| detector.push_counts(sample))
-    };
-    window(model, count_size, normal, in_blocks);
-    window(model, count_size, anomalous, in_blocks);
-    window(model, count_size, normal, singly);
     misfit_device_tests::exit(true)
 }
 
@@ -75,20 +66,68 @@ fn fft(samples: &[i16], expected: &[i32]) {
     assert_eq!(bins, expected);
 }
 
+/// From a model in flash and RAM that holds nothing, to a detector that can take samples.
 #[inline(never)]
-fn window(
-    model: &[u8],
-    count_size: f32,
-    (counts, expected): (&[i32], u32),
-    push: impl Fn(&mut Detector, &[i32]) -> Option<Verdict>,
-) {
+fn wake(model: &[u8], micros_per_count: f32) {
+    let mut memory = [0x5a; MEMORY_BYTES];
+    let (model, memory) = black_box((model, &mut memory));
+    bench_start();
     let model = Model::parse(model).unwrap();
-    let mut memory = [0; 8192];
-    let mut detector = Detector::new(&model, &mut memory).unwrap();
-    detector.set_count_size(count_size).unwrap();
+    let mut detector = Detector::new(&model, memory).unwrap();
+    detector.set_range(Range { full_scale: None, micros_per_count }).unwrap();
+    black_box(&mut detector);
+    bench_stop();
+}
+
+#[inline(never)]
+fn floats(model: &Model, row: &[f32], expected: u32) {
+    let mut memory = [0; MEMORY_BYTES];
+    let mut detector = Detector::new(model, &mut memory).unwrap();
     let detector = black_box(&mut detector);
     bench_start();
-    let verdict = push(detector, counts);
+    let verdict = detector.push(row);
     bench_stop();
     assert_eq!(verdict.unwrap().score.to_bits(), expected);
+}
+
+/// `settings` are the bits of a count's size, and how many of the counts go untimed.
+#[inline(never)]
+fn stream(job: &[u8], model: &Model, settings: &[u32], counts: &[i16], expected: u32) {
+    let mut memory = [0; MEMORY_BYTES];
+    let mut detector = Detector::new(model, &mut memory).unwrap();
+    let micros_per_count = f32::from_bits(settings[0]);
+    detector.set_range(Range { full_scale: None, micros_per_count }).unwrap();
+    let detector = black_box(&mut detector);
+    let (mut lead_in, counts) = counts.split_at(settings[1] as usize);
+    while detector.push_block_i16(&mut lead_in).is_some() {}
+
+    // The firmware's sensors give 32-bit counts.
+    let wide: [i32; 3 * 256] = core::array::from_fn(|at| counts[at].into());
+    let verdict = match job {
+        b"wired" => timed(wide.chunks(3 * QUEUE), |block| detector.push_wired(block, 3, &[0, 1, 2])),
+        b"blocks" => timed(counts.chunks(BUFFER), |block| detector.push_block_i16(block)),
+        b"singly" => timed([&wide[..]].into_iter(), |rest| {
+            let samples = core::mem::take(rest).as_chunks::<3>().0;
+            samples.iter().find_map(|sample| detector.push_counts(sample))
+        }),
+        _ => panic!("no such job"),
+    };
+    assert_eq!(verdict.unwrap().score.to_bits(), expected);
+}
+
+/// Has `push` empty each block, and gives the last verdict.
+#[inline(never)]
+fn timed<'c, C: 'c>(
+    blocks: impl Iterator<Item = &'c [C]>,
+    mut push: impl FnMut(&mut &'c [C]) -> Option<Verdict>,
+) -> Option<Verdict> {
+    let mut last = None;
+    bench_start();
+    for mut block in blocks {
+        while let Some(verdict) = push(&mut block) {
+            last = Some(verdict);
+        }
+    }
+    bench_stop();
+    last
 }

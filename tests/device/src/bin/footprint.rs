@@ -57,7 +57,7 @@ fn detect([model, _count_size, samples]: &[&[u8]; 3], memory: &mut [u8]) -> Opti
     // The compiler must not know that this is the first window.
     let detector = black_box(&mut detector);
     let verdict = core::cfg_select! {
-        feature = "vibration" => { detector.push_block(&mut { samples }) }
+        feature = "vibration" => { detector.push_block_i16(&mut { samples }) }
         _ => { detector.push(samples) }
     };
     black_box(&verdict).map(|_| needed)

@@ -40,12 +40,15 @@ struct FitFlags {
     /// The most passes over the data [default: enough for about 6,000 updates]
     #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
     epochs: Option<usize>,
+    /// For auto, the most centres: fewer are faster, and less exact [default: as many as fit]
+    #[arg(long, value_name = "N")]
+    centres: Option<usize>,
     /// The same data and seed give the same model
     #[arg(long, value_name = "N", default_value_t)]
     seed: u64,
 }
 
-flags_for!(FitOptions from FitFlags { kind, layers, variance, activation, output, loss, noise, contraction, epochs, seed });
+flags_for!(FitOptions from FitFlags { kind, layers, variance, activation, output, loss, noise, contraction, epochs, centres, seed });
 
 values_for!(Kind {
     Auto: "auto" "Chosen from the data",

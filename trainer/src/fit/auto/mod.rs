@@ -18,7 +18,7 @@ use misfit_core::internals::States;
 use ndarray::{Array2, Axis};
 pub use state::State;
 
-use super::{Balance, Fitted, Terms};
+use super::{Balance, FitOptions, Fitted, Terms};
 use crate::findings::Finding;
 use crate::plan::{Budget, LinearSize, ScaledWindows, Tolerance};
 
@@ -26,7 +26,7 @@ use crate::plan::{Budget, LinearSize, ScaledWindows, Tolerance};
 const LONGEST_CODE: usize = 32;
 /// A plant's channels are tied by its physics, which shows in the directions that vary least. So
 /// slow data keeps every direction, up to this many.
-const LONGEST_SLOW_CODE: usize = 64;
+const LONGEST_SLOW_CODE: usize = States::MAX_CODE_LEN;
 /// A code is shortened until there is room for this many centres for each of its values.
 const CENTRES_PER_VALUE: usize = 4;
 /// More centres, or more values in all of them, would cost more time than they gain.
@@ -57,13 +57,14 @@ pub struct Design {
 
 impl Design {
     /// Finds the states, and the largest model that the `budget` allows.
-    pub fn new(windows: &ScaledWindows, budget: &Budget, seed: u64) -> Result<Self> {
+    pub fn new(windows: &ScaledWindows, budget: &Budget, options: &FitOptions) -> Result<Self> {
+        let (seed, asked) = (options.seed, options.centres.unwrap_or(MOST_CENTRES));
         let (indices, examples) = windows.examples();
         let tolerances = windows.tolerances.clone();
         let features = tolerances.len();
         let keeps_all = windows.is_slow && features <= LONGEST_SLOW_CODE;
         let longest = if keeps_all { features } else { features.min(LONGEST_CODE) };
-        let largest = |states| largest_size(budget, longest, states, indices.len());
+        let largest = |states| largest_size(budget, longest, states, indices.len(), asked);
 
         let mut labels = vec![0; indices.len()];
         let size = match largest(1).filter(|_| budget.format().version() > 1 && !windows.is_image) {
@@ -73,7 +74,7 @@ impl Design {
                 let room = budget.spare_flash(size).map_or(usize::MAX, |spare| {
                     1 + (free + spare) / STATES_SHARE / States::state_len(features, size.code_len)
                 });
-                let most = room.min(MOST_STATES);
+                let most = room.min(MOST_STATES).min(asked);
                 // A window's other version belongs to the same state, so states are found without.
                 let rows = windows.select(&indices);
                 let resolutions = Vec::from_iter(tolerances.iter().map(|it| it.resolution()));
@@ -151,12 +152,13 @@ fn largest_size(
     longest: usize,
     states: usize,
     windows: usize,
+    most_centres: usize,
 ) -> Option<LinearSize> {
-    let supported = if states == 0 {
+    let supported = most_centres.min(if states == 0 {
         windows.div_ceil(WINDOWS_PER_PLAIN_CENTRE).min(MOST_PLAIN_CENTRES)
     } else {
         windows
-    };
+    });
     let with_code = |code_len: usize| {
         let most = supported.min(MOST_CENTRES).min(MOST_CENTRE_VALUES / code_len);
         let sizes = (states.max(1)..=most).map(|centres| LinearSize { code_len, centres, states });

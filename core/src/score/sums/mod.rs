@@ -1,0 +1,51 @@
+//! The sums of products that scoring spends its time in. A tuned loop takes what suits it from the
+//! front of the values, and leaves the rest to the portable one.
+
+#[cfg(has_dsp)]
+#[cfg_attr(kernel = "dsp", path = "dsp.rs")]
+#[cfg_attr(kernel = "helium", path = "helium.rs")]
+#[allow(unsafe_code)]
+mod tuned;
+
+use super::square;
+
+/// The squared distance between two vectors.
+#[inline(never)]
+pub fn energy(a: &[i16], b: &[i16]) -> u64 {
+    let (done, sum) = core::cfg_select! {
+        has_dsp => { tuned::energy(a, b) }
+        _ => { (0, 0) }
+    };
+    a.iter().zip(b).skip(done).fold(sum, |sum, (&a, &b)| sum + u64::from(square(a, b)))
+}
+
+/// Puts values in the order in which [`dot_and_norm`] reads them.
+#[inline(always)]
+pub fn arrange(_values: &mut [i16]) {
+    #[cfg(kernel = "dsp")]
+    tuned::arrange(_values);
+}
+
+/// The sum of each arranged value times its `i8` count, and the sum of the counts' squares. There
+/// must be as many counts as values, and no more than 64.
+#[inline(always)]
+pub fn dot_and_norm(values: &[i16], counts: &[u8]) -> (i32, i32) {
+    let Some(counts) = counts.get(..values.len()) else { return (0, 0) };
+    let add = |(dot, norm): (i32, i32), (&value, &count): (&i16, &u8)| {
+        let count = i32::from(count as i8);
+        (dot + i32::from(value) * count, norm + count * count)
+    };
+    let (done, sums) = core::cfg_select! {
+        has_dsp => { tuned::dot_and_norm(values, counts) }
+        _ => {{
+            // Four to a turn of the loop, which otherwise costs as much as the products.
+            let fours = values.as_chunks().0.iter().zip(counts.as_chunks().0);
+            let sums = fours.fold((0, 0), |sums, ([a, b, c, d], [e, f, g, h])| {
+                add(add(add(add(sums, (a, e)), (b, f)), (c, g)), (d, h))
+            });
+            (values.len() & !3, sums)
+        }}
+    };
+    let (values, counts) = values.get(done..).zip(counts.get(done..)).unwrap_or_default();
+    values.iter().zip(counts).fold(sums, add)
+}
