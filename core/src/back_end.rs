@@ -112,7 +112,7 @@ impl<'a> BackEnd<'a> {
     pub(crate) fn explain(&mut self, measurement: &Measurement) -> Cause {
         let Measurement { residual, nearest, matched, .. } = measurement;
         if let Some(matched) = matched.filter(|matched| matched.deviation > Limit::REACHED) {
-            return score::largest(&mut matched.state.deviations(self.scaled));
+            return matched.cause;
         }
         if nearest.is_none_or(|nearest| nearest.exceeds(residual + residual / 4)) {
             self.decode_nearest(measurement);

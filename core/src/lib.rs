@@ -24,14 +24,10 @@
 // Parts of the stages serve only the trainer. The build with `internals` still finds dead code.
 #![cfg_attr(not(feature = "internals"), allow(dead_code, unused_imports))]
 
-/// Tells the compiler, which counts lines of assembly, how many bytes macros and lines of several
-/// instructions add. Without it, branches and constants round them could be placed out of reach.
 #[cfg(tuned)]
-macro_rules! unrolled {
-    ($bytes:literal) => {
-        concat!(".if 0\n.space ", $bytes, "\n.endif")
-    };
-}
+#[macro_use]
+#[allow(unused_macros, reason = "which are used depends on the CPU")]
+mod assembly;
 
 mod alarm;
 mod back_end;

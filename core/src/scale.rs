@@ -52,7 +52,7 @@ pub fn scale_features(
 }
 
 /// [`scale_features`] for the features from number `first` on, round `centres` of their own.
-#[cfg(not(kernel = "helium"))]
+#[cfg(not(has_dsp))]
 #[inline(never)]
 pub fn scale_round_centres(
     (features, first): (&[i32], usize),
@@ -62,9 +62,9 @@ pub fn scale_round_centres(
     let Some((mut records, step)) = scales.run(first, features.len()) else { return false };
     let mut in_range = true;
     for ((&feature, &centre), slot) in features.iter().zip(centres).zip(scaled) {
-        let Some(record) = records.first_chunk() else { break };
+        let Some(&[.., a, b, c, d]) = records.first_chunk::<8>() else { break };
         records = records.get(step..).unwrap_or_default();
-        let gain = Scale::parse(record).gain;
+        let gain = i32::from_le_bytes([a, b, c, d]);
         // Counted from the least result that is in range, one comparison tests both ends.
         let raised = i64::from(feature.saturating_sub(centre)) * i64::from(gain) + 0x7fff_8000;
         *slot = if (0..0xfffe_0000).contains(&raised) {
@@ -75,6 +75,54 @@ pub fn scale_round_centres(
         };
     }
     in_range
+}
+
+/// The same in half the instructions that the compiler's loop takes.
+#[cfg(kernel = "dsp")]
+#[allow(unsafe_code)]
+#[inline(never)]
+pub fn scale_round_centres(
+    (features, first): (&[i32], usize),
+    (scales, centres): (Records<Scale, 8>, &[i32]),
+    scaled: &mut [i16],
+) -> bool {
+    let Some((records, step)) = scales.run(first, features.len()) else { return false };
+    let mut in_range = 1;
+    // SAFETY: `run` has a record every `step` bytes for each feature, and LDR takes any address.
+    // The loop ends with the shortest slice.
+    unsafe {
+        core::arch::asm!(
+            env!("MISFIT_ALLOW_DSP"),
+            unrolled!(48),
+            "cbz r3, 5f",
+            "2:",
+            "ldr r2, [{records}, #4]; ldr r0, [{features}], #4; ldr r1, [{centres}], #4",
+            "add {records}, {step}; qsub r0, r0, r1; smull r0, r1, r0, r2",
+            // As in `Scale::apply`. The shift leaves the bit that rounds in the carry.
+            "ssat r1, #2, r1; lsrs r0, #16; adc r0, r0, r1, lsl #16",
+            "add r1, r0, {most}; cmp r1, {most}, lsl #1; bhs 4f",
+            "3:",
+            "strh r0, [{scaled}], #2",
+            "subs r3, #1",
+            "bne 2b",
+            "b 5f",
+            "4:",
+            "ssat r0, #16, r0; mov {in_range}, #0",
+            "b 3b",
+            "5:",
+            features = inout(reg) features.as_ptr() => _,
+            centres = inout(reg) centres.as_ptr() => _,
+            records = inout(reg) records.as_ptr() => _,
+            scaled = inout(reg) scaled.as_mut_ptr() => _,
+            step = in(reg) step,
+            most = in(reg) i32::from(i16::MAX),
+            in_range = inout(reg) in_range,
+            inout("r3") features.len().min(centres.len()).min(scaled.len()) => _,
+            out("r0") _, out("r1") _, out("r2") _,
+            options(nostack),
+        );
+    }
+    in_range != 0
 }
 
 /// The same, four at a time.

@@ -122,10 +122,14 @@ impl<'a> Cursor<'a> {
     /// Seven bits a byte, lowest first. The top bit says that more follow.
     #[inline(never)]
     fn varint(&mut self, mut bits_left: u32) -> u64 {
-        // Lists are read again for every window, and most of their numbers take one byte.
+        // Lists are read again for every window, and most of their numbers take one or two bytes.
         if let &[byte @ ..0x80, ref rest @ ..] = self.rest {
             self.rest = rest;
             return byte.into();
+        }
+        if let &[low, high @ ..0x80, ref rest @ ..] = self.rest {
+            self.rest = rest;
+            return u64::from(low & 0x7f) | u64::from(high) << 7;
         }
         let (mut number, mut place) = (0u64, 1u64);
         loop {

@@ -1,7 +1,5 @@
 //! From a window's frames to the logarithms of their bands.
 
-use core::hint::black_box;
-
 use bytemuck::cast;
 
 use super::feature::LOG_ONE;
@@ -74,6 +72,11 @@ pub fn measure(
 /// The values are hidden from the compiler, which would otherwise link a kilobyte of `memcpy`.
 #[inline(never)]
 fn copy<'t>(from: &[Energy], to: &'t mut [Energy]) -> &'t [Energy] {
-    to.iter_mut().zip(from).for_each(|(to, &[low, high])| *to = [black_box(low), high]);
+    #[cfg(kernel = "helium")]
+    super::passes::copy(from.as_flattened(), to.as_flattened_mut());
+    #[cfg(not(kernel = "helium"))]
+    for (to, &[low, high]) in to.iter_mut().zip(from) {
+        *to = [core::hint::black_box(low), high];
+    }
     to.get(..from.len()).unwrap_or_default()
 }

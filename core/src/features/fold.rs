@@ -22,12 +22,12 @@ pub fn energies<'w>(
     noise: u32,
     work: &'w mut [i32],
 ) -> Option<&'w [Energy]> {
-    let (samples, bands, moments) = (frame.samples, spectrum.band_count(), frame.moments());
+    let (samples, bands) = (frame.samples, spectrum.band_count());
     let triangles = cfg!(feature = "mel") && spectrum.shape == BandShape::Triangular;
     match spectrum.fft {
         Fft::Bits32 if cfg!(feature = "spectrum") => {
             let bins = work.as_chunks_mut().0.get_mut(..=spectrum.fft_len() / 2)?;
-            fft::transform(samples, Taper::hann(spectrum.frame, moments.mean), bins);
+            fft::transform(samples, Taper::hann(spectrum.frame, frame.moments().mean), bins);
             match triangles {
                 true => fold_triangles(spectrum, bins, noise),
                 false => fold_rectangles(spectrum, bins, noise),
@@ -37,7 +37,7 @@ pub fn energies<'w>(
         Fft::Bits16 if cfg!(feature = "fft16") => {
             let (energies, work) = work.split_at_mut_checked(2 * bands)?;
             let (energies, powers) =
-                (energies.as_chunks_mut().0, fft16::powers(samples, moments.extremes, work)?);
+                (energies.as_chunks_mut().0, fft16::powers(samples, frame.extremes(), work)?);
             match triangles {
                 true => sum_triangles(spectrum, &powers, noise, energies),
                 false => sum_rectangles(spectrum, &powers, noise, energies),
@@ -48,13 +48,15 @@ pub fn energies<'w>(
     }
 }
 
-#[inline(always)]
+#[inline(never)]
 fn sum_rectangles(spectrum: &Spectrum, powers: &Powers, noise: u32, energies: &mut [Energy]) {
-    let mut edges = spectrum.edges();
-    let Some(mut low) = edges.next() else { return };
-    for (slot, high) in energies.iter_mut().zip(edges) {
+    let ([first, edges @ ..], powers) = (spectrum.edges.as_chunks().0, *powers) else { return };
+    let mut low = usize::from(u16::from_le_bytes(*first));
+    for (slot, &high) in energies.iter_mut().zip(edges) {
+        let high = usize::from(u16::from_le_bytes(high));
+        let Some(sum) = powers.sum(low..high) else { return };
         let noise = 2 * noise * (high - low) as u32;
-        (*slot, low) = (cast(powers.energy(powers.sum(low..high)) + u64::from(noise)), high);
+        (*slot, low) = (cast(powers.energy(sum) + u64::from(noise)), high);
     }
 }
 
@@ -63,18 +65,20 @@ fn sum_rectangles(spectrum: &Spectrum, powers: &Powers, noise: u32, energies: &m
 fn sum_triangles(spectrum: &Spectrum, powers: &Powers, noise: u32, energies: &mut [Energy]) {
     /// The fraction bits of one over a width. A moment is under 2³² widths, so the product fits.
     const FRACTION: u32 = 31;
-    let (mut edges, mut slots) = (spectrum.edges(), energies.iter_mut());
-    let (Some(mut low), mut risen) = (edges.next(), None) else { return };
+    let (mut edges, powers) = (spectrum.edges(), *powers);
+    let Some(mut low) = edges.next() else { return };
+    // The first bins have no band that falls, so `band` starts before the first.
+    let (mut band, mut risen, mut earlier_noise) = (usize::MAX, 0u32, 0);
     for high in edges {
-        let ((sum, moment), width) = (powers.sum_and_moment(low..high), (high - low) as u32);
-        let rising = ((moment * u64::from((1 << FRACTION) / width.max(1))) >> FRACTION) as u32;
-        if let Some((power, earlier_width)) = risen
-            && let Some(slot) = slots.next()
-        {
-            let noise: u32 = noise * (earlier_width + width);
-            *slot = cast(powers.energy(power + (sum - rising)) + u64::from(noise));
+        let Some((sum, moment)) = powers.sum_and_moment(low..high) else { return };
+        let width = (high - low) as u32;
+        let Some(reciprocal) = (1u32 << FRACTION).checked_div(width) else { return };
+        let rising = ((moment * u64::from(reciprocal)) >> FRACTION) as u32;
+        if let Some(slot) = energies.get_mut(band) {
+            let noise = earlier_noise + noise * width;
+            *slot = cast(powers.energy(risen + (sum - rising)) + u64::from(noise));
         }
-        (risen, low) = (Some((rising, width)), high);
+        (band, risen, earlier_noise, low) = (band.wrapping_add(1), rising, noise * width, high);
     }
 }
 

@@ -43,6 +43,16 @@ impl<'w> Input<'w> {
         Self { samples, moments: None }
     }
 
+    /// [`Moments::extremes`], for a block that needs no more.
+    #[inline(always)]
+    pub fn extremes(&mut self) -> [i16; 2] {
+        #[cfg(kernel = "helium")]
+        if self.moments.is_none() {
+            return super::passes::extremes(self.samples);
+        }
+        self.moments().extremes
+    }
+
     /// Computed for the first block that asks.
     #[inline(never)]
     pub fn moments(&mut self) -> &Moments {

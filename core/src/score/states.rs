@@ -8,8 +8,10 @@ use serde::{Deserialize, Serialize};
 
 use super::limits::{Limit, share_of_limit};
 use super::minifloat::Minifloat;
+use super::cause::Ranking;
 use super::fixed_product;
 use super::offsets::{self, Offsets};
+use crate::verdict::Cause;
 
 /// The fraction bits of a state's or a centre's weight.
 pub const WEIGHT_BITS: u32 = 12;
@@ -17,6 +19,9 @@ pub const WEIGHT_BITS: u32 = 12;
 pub const RADIUS_BITS: u32 = 4;
 /// A weight has up to 20 bits, and a squared distance 38. So the earlier terms may have 43.
 const MAX_EARLIER: u64 = (1 << 43) - 1;
+
+/// The bits of a centre's shift that count.
+const MAX_SHIFT: u8 = 7;
 
 /// The states, back to back. `docs/format.md` gives the bytes of one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -39,19 +44,16 @@ pub struct State<'a> {
     centres: &'a [u8],
 }
 
-/// A few training windows that are alike.
-#[derive(Clone, Copy, Debug)]
-struct Centre<'a> {
-    /// A count is two to this power of the code's, from 0 to 7.
-    shift: u8,
-    /// Larger where normal windows lie closer together.
-    weight: Minifloat,
-    /// How far its windows scatter. It counts as distance, so that a centre among a few far-flung
-    /// windows does not make its surroundings look well known.
-    radius: Minifloat,
-    /// Its `i8` counts from the state's origin.
-    counts: &'a [u8],
-}
+/// A few training windows that are alike. Its bytes are:
+///
+/// - a shift, since a count is two to that power of the code's;
+/// - a weight, which is larger where normal windows lie closer together;
+/// - a radius, which is how far its windows scatter. That counts as distance, so that a centre among
+///   a few far-flung windows does not make its surroundings look well known;
+/// - its `i8` counts from the state's origin.
+///
+/// The bytes of later centres may follow.
+type Centre<'a> = &'a [u8];
 
 /// The state and the centre that a window is most like.
 #[derive(Clone, Copy, Debug)]
@@ -64,6 +66,8 @@ pub struct Match<'a> {
     pub by_centre: u64,
     /// The greatest [`Limit::deviation`] of any feature.
     pub deviation: u32,
+    /// The features that have gone furthest towards their limits.
+    pub cause: Cause,
     centre: Centre<'a>,
 }
 
@@ -113,14 +117,14 @@ impl<'a> States<'a> {
                 nearest = Some((index, state, centre));
             }
         }
-        let (index, state, mut centre) = nearest?;
-        let centre = Centre::split_off(&mut centre, code.len())?;
+        let (index, state, centre) = nearest?;
         // The state's weight has no say in the search, or a loose state would claim every fault.
         let by_centre =
             fixed_product(least >> WEIGHT_BITS, state.weight.value().into(), WEIGHT_BITS);
-        let deviation = state.deviations(features).max().unwrap_or(0);
+        let ranking = state.rank(features);
+        let (deviation, cause) = (ranking.worst(), ranking.cause());
         let by_limits = fixed_product(share_of_limit(deviation), self.limit_total, 16);
-        Some((by_centre.max(by_limits), Match { index, state, by_centre, deviation, centre }))
+        Some((by_centre.max(by_limits), Match { index, state, by_centre, deviation, cause, centre }))
     }
 }
 
@@ -139,24 +143,33 @@ impl<'a> State<'a> {
     }
 
     /// Lowers `least` to the least `(earlier + radius² + distance²) · weight` of its centres, and
-    /// gives the bytes from that centre on.
+    /// gives that centre.
     ///
     /// It measures every centre in full. Giving up on one early would help only a normal window,
     /// since an anomalous one is about as far from all, and firmware must have time for either.
     #[inline(never)]
-    fn nearest(&self, code: &[i16], earlier: u64, least: &mut u64) -> Option<&'a [u8]> {
+    fn nearest(&self, code: &[i16], earlier: u64, least: &mut u64) -> Option<Centre<'a>> {
         let mut room = [0; offsets::MAX_LEN];
         let offsets = Offsets::new(code, self.origin, &mut room)?;
         let (common, mut rest, mut nearest) = (earlier + offsets.energy, self.centres, None);
-        while let (bytes, Some(centre)) = (rest, Centre::split_off(&mut rest, offsets.len())) {
-            let radius = centre.radius.value() >> RADIUS_BITS;
-            let change = offsets.change_of_energy(centre.counts, centre.shift);
-            let sum = common.wrapping_add_signed(change) + u64::from(radius * radius);
-            let weighted = sum * u64::from(centre.weight.value());
-            if weighted < *least {
-                (*least, nearest) = (weighted, Some(bytes));
+        let mut bound = *least;
+        while let Some((&[shift, weight, radius, ref counts @ ..], later)) =
+            rest.split_at_checked(States::centre_len(offsets.len()))
+        {
+            let sum = common.wrapping_add_signed(offsets.change_of_energy(counts, shift & MAX_SHIFT));
+            let weight = u64::from(Minifloat(weight).value());
+            // Most centres are out of the running before their radius is added.
+            if sum * weight < bound {
+                core::hint::cold_path();
+                let radius = Minifloat(radius).value() >> RADIUS_BITS;
+                let weighted = (sum + u64::from(radius * radius)) * weight;
+                if weighted < bound {
+                    (bound, nearest) = (weighted, Some(rest));
+                }
             }
+            rest = later;
         }
+        *least = bound;
         nearest
     }
 
@@ -165,9 +178,10 @@ impl<'a> State<'a> {
         self.limits.iter().map(Limit::parse)
     }
 
-    /// The [`Limit::deviation`] of each of the scaled `features`.
-    pub fn deviations(&self, features: &[i16]) -> impl Iterator<Item = u32> {
-        self.limits().zip(features).map(|(limit, &feature)| limit.deviation(feature))
+    /// Ranks the scaled `features` by their [`Limit::deviation`].
+    #[inline(never)]
+    fn rank(&self, features: &[i16]) -> Ranking {
+        Ranking::of(self.limits().zip(features).map(|(limit, &feature)| limit.deviation(feature)))
     }
 
     /// How many centres it has.
@@ -176,29 +190,12 @@ impl<'a> State<'a> {
     }
 }
 
-impl<'a> Centre<'a> {
-    #[inline(always)]
-    fn split_off(bytes: &mut &'a [u8], code_len: usize) -> Option<Self> {
-        let (&[shift, weight, radius], rest) = bytes.split_first_chunk()?;
-        let counts;
-        (counts, *bytes) = rest.split_at_checked(code_len)?;
-        Some(Self { shift: shift & 7, weight: Minifloat(weight), radius: Minifloat(radius), counts })
-    }
-
-    /// One value of the centre's code. The trainer's shifts never make it wrap.
-    #[inline(always)]
-    fn position(&self, origin: [u8; 2], count: u8) -> i16 {
-        let offset = i16::from(count as i8).wrapping_shl(self.shift.into());
-        i16::from_le_bytes(origin).wrapping_add(offset)
-    }
-}
-
 impl Match<'_> {
-    /// Writes the nearest centre's code.
+    /// Writes the nearest centre's code. The trainer's shifts never make it wrap.
     pub fn write_code(&self, code: &mut [i16]) {
-        let values = self.state.origin.iter().zip(self.centre.counts);
-        for (value, (&origin, &count)) in code.iter_mut().zip(values) {
-            *value = self.centre.position(origin, count);
+        let [shift, _weight, _radius, counts @ ..] = self.centre else { return };
+        for (value, (&origin, &count)) in code.iter_mut().zip(self.state.origin.iter().zip(counts)) {
+            *value = i16::from_le_bytes(origin).wrapping_add(i16::from(count as i8) << (shift & MAX_SHIFT));
         }
     }
 }

@@ -13,13 +13,13 @@ impl Count for i32 {}
 /// reading as an `f32` could tip it over, in 2^-16 steps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 #[repr(transparent)]
-pub struct TieMargin(u16);
+pub struct TieMargin(pub(super) u16);
 
 impl TieMargin {
     /// No count is near a tie.
     pub const NONE: Self = Self(0);
     /// Half a step, so every count is.
-    const ALL: Self = Self(1 << 15);
+    pub(super) const ALL: Self = Self(1 << 15);
 }
 
 /// Turns a sensor's integers into a channel's samples with no float arithmetic.
@@ -29,10 +29,10 @@ impl TieMargin {
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct CountScale {
-    whole: i32,
-    fraction: i32,
+    pub(super) whole: i32,
+    pub(super) fraction: i32,
     /// The sample of a count of zero.
-    zero: i32,
+    pub(super) zero: i32,
 }
 
 impl CountScale {
@@ -105,11 +105,39 @@ impl CountScale {
     /// Whether the errors of a count of this magnitude can carry it to a tie from `beyond_whole`,
     /// its distance from the nearest whole step in units of 2^-32.
     #[inline(always)]
-    fn may_tip(&self, magnitude: u32, beyond_whole: u32) -> bool {
+    pub(super) fn may_tip(&self, magnitude: u32, beyond_whole: u32) -> bool {
         // As in `tie_margin`: 2^10 units for each step of a count. One unit each is for rounding
         // that down, for a lost unit of the ratio, and for the errors of the errors.
         let per_count = (self.whole << 10).wrapping_add((self.fraction >> 22) + 3) as u32;
         self.whole >= 1 << 13 || (1 << 31) - beyond_whole <= per_count.saturating_mul(magnitude)
+    }
+
+    /// [`Self::convert`] from one `column` of the counts, by a loop that may stop sooner: it is
+    /// tuned for counts of 16 bits.
+    #[cfg_attr(tuned, allow(unsafe_code))]
+    #[inline(always)]
+    pub fn convert_quickly<C: Count, const TIES: bool>(
+        &self,
+        margin: TieMargin,
+        (counts, stride, column): (&[C], u16, usize),
+        samples: &mut [i16],
+    ) -> usize {
+        let stride = usize::from(stride);
+        let wanted = u16::try_from(samples.len()).map_or(0, |len| usize::from(len) * stride);
+        if column >= stride || wanted == 0 || wanted > counts.len() {
+            return 0;
+        }
+        core::cfg_select! {
+            tuned => {{
+                let counts = (counts.as_ptr().wrapping_add(column), stride);
+                // SAFETY: there is a whole stride for each sample, and the column is within it.
+                unsafe { super::tuned::convert_counts::<C, TIES>(self, margin, counts, samples) }
+            }}
+            _ => {{
+                let counts = counts.get(column..).unwrap_or_default();
+                self.convert::<C, TIES>(margin, counts, stride, samples)
+            }}
+        }
     }
 
     /// Fills `samples` from every `stride`th count, up to one that does not fit or, if `TIES` is
@@ -136,7 +164,7 @@ impl CountScale {
     /// The same in half the cycles that the compiler's loop takes.
     #[cfg(has_dsp)]
     #[allow(unsafe_code)]
-    #[inline(always)]
+    #[inline(never)]
     pub fn convert<C: Count, const TIES: bool>(
         &self,
         margin: TieMargin,
@@ -149,17 +177,6 @@ impl CountScale {
         else {
             return 0;
         };
-        #[cfg(kernel = "helium")]
-        {
-            let parts = [self.whole, self.fraction, self.zero];
-            // SAFETY: the last sample's count was just found.
-            let most = unsafe { super::helium::convert_counts(parts, counts, stride, samples) };
-            // Within these limits no sum can have wrapped.
-            let fits = (most.count | self.whole as u32 | most.sample) <= i16::MAX as u32;
-            if fits && !(TIES && self.may_tip(most.count, most.fraction)) {
-                return samples.len();
-            }
-        }
         // The loop compares with twice the margin, which for half a step would wrap to zero.
         if TIES && margin == TieMargin::ALL {
             return 0;

@@ -81,10 +81,7 @@ impl Window<'_> {
     #[inline(always)]
     pub fn push_fast_block<'c, C: Count>(&mut self, counts: &'c [C]) -> &'c [C] {
         let stride = self.states.len();
-        self.fill(counts, stride, |channel, state, slots| {
-            let counts = counts.get(channel..).unwrap_or_default();
-            state.scale.convert::<C, false>(TieMargin::NONE, counts, stride, slots)
-        })
+        self.fill::<C, false>(counts, stride, |channel| channel, &|_, _, _| None)
     }
 
     /// [`Self::push_counts`] for one sample of a wired sensor.
@@ -111,51 +108,39 @@ impl Window<'_> {
         if columns.len() != self.states.len() {
             return counts;
         }
-        self.fill(counts, stride, |channel, state, slots| {
-            let column = columns.get(channel).map_or(stride, |&column| column.into());
-            let mut done = 0;
-            while column < stride
-                && let Some(counts) = counts.get(done * stride + column..)
-                && let Some(slots) = slots.get_mut(done..)
-            {
-                let converted =
-                    state.scale.convert::<C, true>(state.tie_margin, counts, stride, slots);
-                done += converted;
-                // A count near a tie is settled here, or the other channels would start again.
-                if let Some(slot) = slots.get_mut(converted)
-                    && let Some(&count) = counts.get(converted * stride)
-                    && let Some(sample) =
-                        wired.sample(count.into(), state, || channels.get(channel))
-                    && let Ok(sample) = sample.try_into()
-                {
-                    (*slot, done) = (sample, done + 1);
-                } else {
-                    break;
-                }
-            }
-            done
-        })
+        let column = |channel| columns.get(channel).map_or(stride, |&column: &u8| column.into());
+        let near_tie = |channel, state: &_, count| wired.sample(count, state, || channels.get(channel));
+        self.fill::<C, true>(counts, stride, column, &near_tie)
     }
 
-    /// Lets `convert` fill each channel's next slots and say how many it filled. Keeps the samples
-    /// that every channel has, and gives the counts after them.
-    #[inline(always)]
-    fn fill<'c, C>(
+    /// Fills each channel's next slots from its `column`. Keeps the samples that every channel has,
+    /// and gives the counts after them.
+    #[inline(never)]
+    fn fill<'c, C: Count, const TIES: bool>(
         &mut self,
         counts: &'c [C],
         stride: usize,
-        convert: impl Fn(usize, &ChannelState, &mut [i16]) -> usize,
+        column: impl Fn(usize) -> usize,
+        near_tie: &NearTie,
     ) -> &'c [C] {
-        let room = self.fast_until.saturating_sub(self.filled);
-        let mut taken = counts.len().checked_div(stride).unwrap_or(0).min(room.into());
+        let (room, Ok(stride @ 1..)) = (self.fast_until.saturating_sub(self.filled), u16::try_from(stride)) else {
+            return counts;
+        };
+        let mut taken = (counts.len() / usize::from(stride)).min(room.into()) as u16;
         let mut start = usize::from(self.filled);
         for (channel, state) in self.states.iter().enumerate() {
-            let slots = self.samples.get_mut(start..start + taken).unwrap_or_default();
-            taken = convert(channel, state, slots);
+            let Some(slots @ [_, ..]) = self.samples.get_mut(start..).and_then(|it| it.get_mut(..taken.into())) else {
+                return counts;
+            };
+            let source = (counts, stride, column(channel));
+            let done = state.scale.convert_quickly::<C, TIES>(state.tie_margin, source, slots);
+            if done < slots.len() {
+                taken = finish::<C, TIES>((channel, state), source, near_tie, slots, done) as u16;
+            }
             start += usize::from(self.length);
         }
-        self.filled += taken as u16;
-        counts.get(taken * stride..).unwrap_or_default()
+        self.filled += taken;
+        counts.get(usize::from(taken) * usize::from(stride)..).unwrap_or_default()
     }
 
     /// Stores each channel's `sample`, and opens the fast path up to the window's last sample.
@@ -173,6 +158,40 @@ impl Window<'_> {
         self.fast_until = if ready { self.length.saturating_sub(1) } else { 0 };
         full
     }
+}
+
+/// Given a channel, its state and a count that may be near a tie, it gives the sample.
+type NearTie<'f> = dyn Fn(usize, &ChannelState, i32) -> Option<i32> + 'f;
+
+/// Goes on from `done` with a channel that the quick loop has left. Gives how many slots are filled.
+#[cold]
+#[inline(never)]
+fn finish<C: Count, const TIES: bool>(
+    (channel, state): (usize, &ChannelState),
+    (counts, stride, column): (&[C], u16, usize),
+    near_tie: &NearTie,
+    slots: &mut [i16],
+    mut done: usize,
+) -> usize {
+    let stride = usize::from(stride);
+    while column < stride
+        && let Some(counts) = counts.get(done * stride + column..)
+        && let Some(slots) = slots.get_mut(done..)
+    {
+        let converted = state.scale.convert::<C, TIES>(state.tie_margin, counts, stride, slots);
+        done += converted;
+        // A count near a tie is settled here, or the other channels would start again.
+        if TIES
+            && let Some(slot) = slots.get_mut(converted)
+            && let Some(&count) = counts.get(converted * stride)
+            && let Some(Ok(sample)) = near_tie(channel, state, count.into()).map(i16::try_from)
+        {
+            (*slot, done) = (sample, done + 1);
+        } else {
+            break;
+        }
+    }
+    done
 }
 
 /// Cuts a sample to 32 bits. One that is beyond 16 bits stays beyond them, on the same side.

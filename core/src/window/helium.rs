@@ -1,42 +1,34 @@
-//! Vector loops for filling a window. Each converts all that it is given, and only then says
+//! Vector loops for filling a window. A conversion does all that it is given, and only then says
 //! whether the samples are right. If not, a scalar loop does them again.
 
 #![allow(unsafe_code)]
 
 use core::arch::asm;
 
+use super::ChannelState;
 use super::channel::Channel;
-use super::count_scale::Count;
+use super::count_scale::{Count, CountScale, TieMargin};
 use crate::encoding::Records;
 
-/// The greatest magnitudes in a run of counts.
-pub struct Magnitudes {
-    pub count: u32,
-    /// Of a product's signed part beyond whole steps, where 2³¹ is a tie.
-    pub fraction: u32,
-    /// Before the sample was cut to 16 bits.
-    pub sample: u32,
-}
-
-/// Sets each sample to `zero + count · (whole + fraction / 2³²)`, rounded and wrapping, from every
-/// `stride`th count.
+/// As [`CountScale::convert`], but it takes all or none, and none unless the counts fit 16 bits.
 ///
 /// # Safety
 ///
-/// `counts` must have that many.
+/// There must be a count at every `stride` from `counts` for each sample.
 #[inline(always)]
-pub unsafe fn convert_counts<C: Count>(
-    [whole, fraction, zero]: [i32; 3],
-    counts: &[C],
-    stride: usize,
+pub unsafe fn convert_counts<C: Count, const TIES: bool>(
+    scale: &CountScale,
+    _: TieMargin,
+    (counts, stride): (*const C, usize),
     samples: &mut [i16],
-) -> Magnitudes {
-    let mut most = Magnitudes { count: 0, fraction: 0, sample: 0 };
+) -> usize {
+    // The greatest magnitudes of a count, of a product's part beyond whole steps, and of a sample.
+    let (mut most_count, mut most_fraction, mut most_sample) = (0u32, 0u32, 0u32);
     // SAFETY: the loop switches off the lanes beyond the samples, and loads counts by their size.
     unsafe {
         asm!(
             unrolled!(32),
-            "vdup.32 q4, {fraction}; vidup.u32 q3, r0, #1; vmul.i32 q3, q3, {stride}",
+            "vdup.32 q2, {fraction}; vidup.u32 q3, r0, #1; vmul.i32 q3, q3, {stride}",
             "wlstp.32 lr, lr, 3f",
             "2:",
             ".if {size} == 2",
@@ -45,30 +37,33 @@ pub unsafe fn convert_counts<C: Count>(
             "vldrw.32 q0, [{counts}, q3]",
             ".endif",
             "add {counts}, {counts}, {stride}, lsl #2",
-            "vmaxav.s32 {most_count}, q0",
-            "vmul.i32 q1, q0, q4; vmaxav.s32 {most_fraction}, q1",
-            "vrmulh.s32 q1, q0, q4; vmla.s32 q1, q0, {whole}; vadd.i32 q1, q1, {zero}",
+            ".if {size} == 4 || {ties}", "vmaxav.s32 {most_count}, q0", ".endif",
+            ".if {ties}", "vmul.i32 q1, q0, q2; vmaxav.s32 {most_fraction}, q1", ".endif",
+            "vrmulh.s32 q1, q0, q2; vmla.s32 q1, q0, {whole}; vadd.i32 q1, q1, {zero}",
             "vmaxav.s32 r2, q1",
             "vstrh.32 q1, [r1], #8",
             "letp lr, 2b",
             "3:",
             size = const size_of::<C>(),
-            counts = inout(reg) counts.as_ptr() => _,
+            ties = const TIES as u8,
+            counts = inout(reg) counts => _,
             stride = in(reg) size_of::<C>() * stride,
-            whole = in(reg) whole,
-            fraction = in(reg) fraction,
-            zero = in(reg) zero,
-            most_count = inout(reg) most.count,
-            most_fraction = inout(reg) most.fraction,
+            whole = in(reg) scale.whole,
+            fraction = in(reg) scale.fraction,
+            zero = in(reg) scale.zero,
+            most_count = inout(reg) most_count,
+            most_fraction = inout(reg) most_fraction,
             inout("r0") 0 => _,
             inout("r1") samples.as_mut_ptr() => _,
-            inout("r2") most.sample,
+            inout("r2") most_sample,
             inout("lr") samples.len() => _,
-            out("q0") _, out("q1") _, out("q3") _, out("q4") _,
+            out("q0") _, out("q1") _, out("q2") _, out("q3") _,
             options(nostack),
         );
     }
-    most
+    // Within these limits no sum can have wrapped.
+    let fits = (most_count | scale.whole as u32 | most_sample) <= i16::MAX as u32;
+    if fits && !(TIES && scale.may_tip(most_count, most_fraction)) { samples.len() } else { 0 }
 }
 
 /// Sets the samples of a window of one from the readings, if all are finite and well in range.
@@ -112,6 +107,41 @@ pub fn convert_row(readings: &[f32], channels: Records<Channel, 6>, samples: &mu
         );
     }
     most <= i16::MAX as u32 && top_exponent < f32::INFINITY.to_bits() << 1
+}
+
+/// Counts each channel's repeats in a window of one, and gives the most.
+#[inline(always)]
+pub(super) fn count_repeats_in_row(samples: &[i16], states: &mut [ChannelState]) -> u32 {
+    let mut most = 0;
+    // SAFETY: q2 and q3 have the places of the two fields in four states. The loop switches off the
+    // lanes beyond the shorter slice.
+    unsafe {
+        asm!(
+            unrolled!(48),
+            "movs r0, #0; vidup.u32 q3, r0, #1; movs r0, #{size}; vmul.i32 q3, q3, r0",
+            "movs r0, #{last}; vadd.i32 q2, q3, r0; movs r0, #{repeats}; vadd.i32 q3, q3, r0",
+            "movs r0, #1",
+            "wlstp.32 lr, {count}, 3f",
+            "2:",
+            "vldrh.s32 q0, [r1], #8; vldrh.s32 q1, [{states}, q2]; vstrh.32 q0, [{states}, q2]",
+            // A load clears the lanes that it leaves out.
+            "vpt.i32 eq, q0, q1; vldrwt.32 q0, [{states}, q3]",
+            "vqadd.u32 q0, q0, r0; vstrw.32 q0, [{states}, q3]; vmaxv.u32 {most}, q0",
+            "add {states}, #4 * {size}",
+            "letp lr, 2b",
+            "3:",
+            size = const size_of::<ChannelState>(),
+            last = const core::mem::offset_of!(ChannelState, last_sample),
+            repeats = const core::mem::offset_of!(ChannelState, repeats),
+            count = in(reg) samples.len().min(states.len()),
+            states = inout(reg) states.as_mut_ptr() => _,
+            most = inout(reg) most,
+            inout("r1") samples.as_ptr() => _,
+            out("r0") _, out("lr") _, out("q0") _, out("q1") _, out("q2") _, out("q3") _,
+            options(nostack),
+        );
+    }
+    most
 }
 
 /// Moves the samples from `hop` on to the front.

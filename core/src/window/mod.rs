@@ -3,10 +3,15 @@
 mod channel;
 mod count_scale;
 mod counts;
-#[cfg(kernel = "helium")]
-mod helium;
 mod overload;
 mod sampling;
+#[cfg(tuned)]
+#[cfg_attr(kernel = "thumb1", path = "thumb1.rs")]
+#[cfg_attr(kernel = "dsp", path = "dsp.rs")]
+#[cfg_attr(kernel = "helium", path = "helium.rs")]
+mod tuned;
+
+use core::num::NonZeroU8;
 
 use bytemuck::{Pod, Zeroable};
 pub use channel::Channel;
@@ -14,7 +19,7 @@ use count_scale::TieMargin;
 pub use count_scale::{Count, CountScale};
 pub use counts::Wired;
 #[cfg(kernel = "helium")]
-use helium::slide;
+use tuned::{count_repeats_in_row, slide};
 pub use sampling::Sampling;
 #[cfg(feature = "internals")]
 pub use sampling::{MAX_CHANNELS, MAX_SAMPLES};
@@ -52,8 +57,8 @@ pub struct Window<'a> {
     samples: &'a mut [i16],
     states: &'a mut [ChannelState],
     has_count_size: bool,
-    /// Whether any channel has a limit on equal samples.
-    can_freeze: bool,
+    /// The lowest [`Channel::frozen_log2`] of the channels that have one.
+    least_frozen_log2: Option<NonZeroU8>,
     /// Until this many are filled, samples may take the fast path.
     fast_until: u16,
     length: u16,
@@ -79,12 +84,13 @@ impl<'a> Window<'a> {
     #[inline(always)]
     pub fn new(sampling: &'a Sampling<'a>, memory: &mut Arena<'a>) -> Self {
         let channels = usize::from(sampling.channel_count);
+        let limits = sampling.channels.iter().take(channels);
         let mut window = Self {
             sampling,
             samples: memory.take(channels * usize::from(sampling.window)),
             states: memory.take(channels),
             has_count_size: false,
-            can_freeze: sampling.channels.iter().take(channels).any(|it| it.frozen_log2 > 0),
+            least_frozen_log2: limits.filter_map(|it| NonZeroU8::new(it.frozen_log2)).min(),
             fast_until: 0,
             length: sampling.window,
             filled: 0,
@@ -124,7 +130,7 @@ impl<'a> Window<'a> {
             return false;
         }
         core::cfg_select! {
-            kernel = "helium" => { helium::convert_row(readings, channels, self.samples) }
+            has_dsp => { tuned::convert_row(readings, channels, self.samples) }
             _ => {
                 let convert = |slot: &mut i16, reading: f32, channel: Channel| {
                     let sample = channel.sample(reading);
@@ -195,29 +201,35 @@ impl<'a> Window<'a> {
 
     /// What is wrong with a full window. Call it once a window, since it follows runs of equal samples.
     pub fn inspect(&mut self) -> Option<Fault> {
-        let mut fault = (self.fault_span > 0).then(|| Fault {
+        let fault = (self.fault_span > 0).then(|| Fault {
             is_overload: self.fault.status == Status::OutOfRange
                 && self.channels().any(overload::is_overload),
             ..self.fault
         });
-        if !self.can_freeze {
+        let Some(least) = self.least_frozen_log2 else { return fault };
+        let reaches = |repeats: u32, limit: u8| limit > 0 && repeats >> (limit % 32) > 0;
+        if !reaches(self.count_repeats(), least.get()) || fault.is_some() {
             return fault;
         }
-        let (mut rest, length) = (&*self.samples, self.length());
-        for (index, state) in self.states.iter_mut().enumerate() {
+        let mut channels = self.states.iter().zip(self.sampling.channels.iter());
+        let frozen = channels.position(|(state, it)| reaches(state.repeats, it.frozen_log2))?;
+        Some(Fault { status: Status::Frozen, channel: frozen as u16, is_overload: false })
+    }
+
+    /// Counts each channel's equal samples up to its latest, and gives the most.
+    #[inline(never)]
+    fn count_repeats(&mut self) -> u32 {
+        let (mut rest, length, mut most) = (&*self.samples, self.length(), 0);
+        if length == 1 {
+            return count_repeats_in_row(rest, self.states);
+        }
+        for state in self.states.iter_mut() {
             let fresh =
                 rest.split_off(..length).and_then(|samples| samples.get(self.kept.into()..));
             state.count_repeats(fresh.unwrap_or_default());
-            let limit = self.sampling.channels.get(index).map_or(0, |channel| channel.frozen_log2);
-            if limit > 0 && state.repeats >> (limit % 32) > 0 && fault.is_none() {
-                fault = Some(Fault {
-                    status: Status::Frozen,
-                    channel: index as u16,
-                    is_overload: false,
-                });
-            }
+            most = most.max(state.repeats);
         }
-        fault
+        most
     }
 
     /// Moves on from a full window.
@@ -238,6 +250,23 @@ impl<'a> Window<'a> {
     pub(crate) fn length(&self) -> usize {
         usize::from(self.length).max(1)
     }
+}
+
+/// [`Window::count_repeats`] for a window of one, which may have hundreds of channels.
+#[cfg(not(kernel = "helium"))]
+#[inline(always)]
+fn count_repeats_in_row(samples: &[i16], states: &mut [ChannelState]) -> u32 {
+    let mut most = 1;
+    for (state, &sample) in states.iter_mut().zip(samples) {
+        if state.last_sample == sample {
+            core::hint::cold_path();
+            state.repeats = state.repeats.saturating_add(1);
+            most = most.max(state.repeats);
+        } else {
+            (state.last_sample, state.repeats) = (sample, 1);
+        }
+    }
+    most
 }
 
 /// Moves the samples from `hop` on to the front.

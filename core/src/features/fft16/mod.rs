@@ -13,11 +13,12 @@
 //! each bin into itself less the mean of its neighbours.
 
 /// Assembly that names a macro's arguments. Each bracket stays short enough to be one line.
-#[cfg(has_dsp)]
+#[cfg(tuned)]
 macro_rules! lines {
     ($([$($token:tt)*])*) => { concat!($(stringify!($($token)*), "\n"),*) };
 }
 
+#[cfg_attr(kernel = "thumb1", path = "loops_thumb1.rs")]
 #[cfg_attr(kernel = "dsp", path = "loops_dsp.rs")]
 #[cfg_attr(kernel = "helium", path = "loops_helium.rs")]
 mod loops;
@@ -67,6 +68,7 @@ struct Spread {
 }
 
 /// The power in bins 0 to N/2 of a tapered frame. All together are under 2³².
+#[derive(Clone, Copy)]
 pub struct Powers<'s> {
     /// In whichever form the loops add them up fastest.
     words: &'s [i32],
@@ -83,14 +85,14 @@ impl Powers<'_> {
 
     /// The sum over these bins.
     #[inline(always)]
-    pub fn sum(&self, bins: Range<usize>) -> u32 {
-        loops::sum(self.words, bins).unwrap_or(0)
+    pub fn sum(&self, bins: Range<usize>) -> Option<u32> {
+        loops::sum(self.words, bins)
     }
 
     /// The sum, and the sum with each bin's power multiplied by its distance from the first.
     #[inline(always)]
-    pub fn sum_and_moment(&self, bins: Range<usize>) -> (u32, u64) {
-        loops::sum_and_moment(self.words, bins).unwrap_or_default()
+    pub fn sum_and_moment(&self, bins: Range<usize>) -> Option<(u32, u64)> {
+        loops::sum_and_moment(self.words, bins)
     }
 }
 

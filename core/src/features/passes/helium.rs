@@ -35,6 +35,52 @@ pub fn sums(samples: &[i16]) -> Sums {
     Sums { sum, squares, extremes: [least as i16, greatest as i16] }
 }
 
+/// [`Sums::extremes`] alone.
+#[inline(always)]
+pub fn extremes(samples: &[i16]) -> [i16; 2] {
+    let (mut least, mut greatest) = (i32::from(i16::MAX), i32::from(i16::MIN));
+    // SAFETY: the loop switches off the lanes beyond the samples.
+    unsafe {
+        asm!(
+            "wlstp.16 lr, {count}, 3f",
+            "2:",
+            "vldrh.16 q0, [{samples}], #16",
+            "vminv.s16 {least}, q0",
+            "vmaxv.s16 {greatest}, q0",
+            "letp lr, 2b",
+            "3:",
+            count = in(reg) samples.len(),
+            samples = inout(reg) samples.as_ptr() => _,
+            least = inout(reg) least,
+            greatest = inout(reg) greatest,
+            out("lr") _, out("q0") _,
+            options(nostack, readonly, preserves_flags),
+        );
+    }
+    [least as i16, greatest as i16]
+}
+
+/// Copies as many words as both slices have.
+#[inline(always)]
+pub fn copy(from: &[i32], to: &mut [i32]) {
+    // SAFETY: the loop switches off the lanes beyond the shorter slice.
+    unsafe {
+        asm!(
+            "wlstp.32 lr, {count}, 3f",
+            "2:",
+            "vldrw.32 q0, [{from}], #16",
+            "vstrw.32 q0, [{to}], #16",
+            "letp lr, 2b",
+            "3:",
+            count = in(reg) from.len().min(to.len()),
+            from = inout(reg) from.as_ptr() => _,
+            to = inout(reg) to.as_mut_ptr() => _,
+            out("lr") _, out("q0") _,
+            options(nostack, preserves_flags),
+        );
+    }
+}
+
 /// Sets `sum` from the whole vectors at the front, and gives the other samples. It takes none if
 /// a distance needs more than 16 bits, as a lone spike's can.
 #[inline(always)]

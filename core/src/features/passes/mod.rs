@@ -2,8 +2,10 @@
 
 #[cfg(kernel = "helium")]
 mod helium;
+#[cfg(kernel = "thumb1")]
+mod thumb1;
 
-#[cfg_attr(kernel = "helium", allow(unused_imports))]
+#[cfg_attr(any(kernel = "helium", kernel = "thumb1"), allow(unused_imports))]
 use super::multiply::{
     add_dot, add_square, add_squares_of_halves, add_times_high, add_times_low, greater_halves,
     lesser_halves,
@@ -18,9 +20,11 @@ pub struct Sums {
 }
 
 #[cfg(kernel = "helium")]
-pub use helium::sums;
+pub use helium::{copy, extremes, sums};
+#[cfg(kernel = "thumb1")]
+pub use thumb1::{fourth_powers, sums};
 
-#[cfg(not(kernel = "helium"))]
+#[cfg(not(any(kernel = "helium", kernel = "thumb1")))]
 #[inline(always)]
 pub fn sums(samples: &[i16]) -> Sums {
     let (mut sum, mut squares) = (0, 0);
@@ -54,7 +58,13 @@ pub fn widen<'o>(samples: &[i16], out: &'o mut [i32]) -> Option<&'o [i32]> {
     let out = out.get_mut(..samples.len())?;
     core::cfg_select! {
         kernel = "helium" => { helium::widen(samples, out); }
-        _ => { out.iter_mut().zip(samples).for_each(|(out, &x)| *out = x.into()); }
+        _ => {
+            let ((out_fours, out_ones), (fours, ones)) = (out.as_chunks_mut(), samples.as_chunks());
+            for (out, &[a, b, c, d]) in out_fours.iter_mut().zip(fours) {
+                *out = [a.into(), b.into(), c.into(), d.into()];
+            }
+            out_ones.iter_mut().zip(ones).for_each(|(out, &x)| *out = x.into());
+        }
     }
     Some(out)
 }
@@ -76,23 +86,12 @@ impl Distance {
 
 /// The sum of the distances' fourth powers. Their squares must add up to about 2³⁰ or less, and
 /// `_greatest_square` is the greatest of them.
+#[cfg(not(kernel = "thumb1"))]
 #[inline(never)]
 pub fn fourth_powers(samples: &[i16], distance: Distance, _greatest_square: i32) -> u64 {
     let mut sum = 0;
     #[cfg(kernel = "helium")]
     let samples = helium::add_fourth_powers(&mut sum, samples, distance, _greatest_square);
-    if cfg!(kernel = "thumb1") {
-        // With no long product, each square is cut in halves. Two of the three sums fit 32 bits,
-        // since the high halves add up to about 2¹⁴.
-        let (mut highs, mut mixed, mut lows) = (0u32, 0u32, 0u64);
-        for &sample in samples {
-            let square = distance.of(sample).pow(2) as u32;
-            let (high, low) = (square >> 16, square & 0xffff);
-            (highs, mixed) = (highs + high * high, mixed + high * low);
-            lows += u64::from(low * low);
-        }
-        return (u64::from(highs) << 32) + (u64::from(mixed) << 17) + lows;
-    }
     let (scale, start) = (1 << (31 - distance.shift), distance.start);
     for_each_word(
         samples,
@@ -112,13 +111,16 @@ pub fn fourth_powers(samples: &[i16], distance: Distance, _greatest_square: i32)
 }
 
 /// Visits the samples in no set order, as the two halves of a word and `true`, or as the low half
-/// and `false`. Most come four to a turn of the loop, which otherwise costs as much as the visit.
+/// and `false`. Most come eight to a turn of the loop, which otherwise costs as much as the visit.
+#[cfg(not(kernel = "thumb1"))]
 #[inline(always)]
 fn for_each_word(samples: &[i16], mut visit: impl FnMut(i32, bool)) {
-    let (head, fours, tail) = bytemuck::pod_align_to(samples);
-    for &[a, b] in fours as &[[i32; 2]] {
+    let (head, eights, tail) = bytemuck::pod_align_to(samples);
+    for &[a, b, c, d] in eights as &[[i32; 4]] {
         visit(a, true);
         visit(b, true);
+        visit(c, true);
+        visit(d, true);
     }
     for &sample in head.iter().chain(tail) {
         visit((sample as u16).into(), false);

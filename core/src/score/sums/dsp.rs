@@ -20,6 +20,41 @@ pub fn energy(a: &[i16], b: &[i16]) -> (usize, u64) {
     (done, (squares - 2 * products) as u64)
 }
 
+#[inline(always)]
+pub fn count_within(a: &[i16], b: &[i16], most: u16) -> usize {
+    // A difference saturates, which must not bring it within the limit.
+    let len = if most < i16::MAX as u16 { a.len().min(b.len()) & !1 } else { 0 };
+    let mut next = a.as_ptr();
+    if len > 0 {
+        // SAFETY: both slices have `len` values, which the loop reads in pairs. LDR takes any address.
+        unsafe {
+            asm!(
+                env!("MISFIT_ALLOW_DSP"),
+                unrolled!(24),
+                "2:",
+                "ldr r1, [{a}, {gap}]; ldr r0, [{a}], #4",
+                // Raised by the limit, a difference within it is from zero to twice the limit.
+                "qsub16 r0, r0, r1; sadd16 r0, r0, {most}; uqsub16 r0, r0, {twice}",
+                "cbnz r0, 3f",
+                "cmp {a}, {end}",
+                "bne 2b",
+                "b 4f",
+                "3:",
+                "subs {a}, #4",
+                "4:",
+                a = inout(reg) next,
+                gap = in(reg) (b.as_ptr() as usize).wrapping_sub(next as usize),
+                end = in(reg) a.as_ptr().wrapping_add(len),
+                most = in(reg) u32::from(most) * 0x1_0001,
+                twice = in(reg) u32::from(most) * 0x2_0002,
+                out("r0") _, out("r1") _,
+                options(nostack, readonly),
+            );
+        }
+    }
+    (next.addr() - a.as_ptr().addr()) / 2
+}
+
 /// A word of counts unpacks into its first and third, and its second and fourth.
 #[inline(always)]
 pub fn arrange(values: &mut [i16]) {

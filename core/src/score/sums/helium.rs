@@ -1,4 +1,4 @@
-//! Eight products an instruction, with Helium. Each loop takes all the values, and says how many.
+//! Eight products an instruction, with Helium. Each loop says how many values it took.
 
 use core::arch::asm;
 
@@ -26,6 +26,34 @@ pub fn energy(a: &[i16], b: &[i16]) -> (usize, u64) {
         );
     }
     (count, u64::from(high) << 32 | u64::from(low))
+}
+
+#[inline(always)]
+pub fn count_within(a: &[i16], b: &[i16], most: u16) -> usize {
+    let mut next = a.as_ptr();
+    // SAFETY: the loop reads only whole vectors that both slices have.
+    unsafe {
+        asm!(
+            unrolled!(32),
+            "wls lr, {vectors}, 4f",
+            "2:",
+            "vldrh.16 q0, [{a}], #16; vldrh.16 q1, [{b}], #16; vabd.s16 q0, q0, q1",
+            "vcmp.u16 hi, q0, {most}; vmrs r0, p0; cbnz r0, 3f",
+            "le lr, 2b",
+            "b 4f",
+            // The comparison gives a bit for each byte.
+            "3:",
+            "rbit r0, r0; clz r0, r0; subs r0, #16; add {a}, r0",
+            "4:",
+            vectors = in(reg) a.len().min(b.len()) / 8,
+            a = inout(reg) next,
+            b = inout(reg) b.as_ptr() => _,
+            most = in(reg) u32::from(most),
+            out("r0") _, out("lr") _, out("q0") _, out("q1") _,
+            options(nostack, readonly),
+        );
+    }
+    (next.addr() - a.as_ptr().addr()) / 2
 }
 
 #[inline(always)]

@@ -1,7 +1,8 @@
 //! The sums of products that scoring spends its time in. A tuned loop takes what suits it from the
 //! front of the values, and leaves the rest to the portable one.
 
-#[cfg(has_dsp)]
+#[cfg(tuned)]
+#[cfg_attr(kernel = "thumb1", path = "thumb1.rs")]
 #[cfg_attr(kernel = "dsp", path = "dsp.rs")]
 #[cfg_attr(kernel = "helium", path = "helium.rs")]
 #[allow(unsafe_code)]
@@ -17,6 +18,15 @@ pub fn energy(a: &[i16], b: &[i16]) -> u64 {
         _ => { (0, 0) }
     };
     a.iter().zip(b).skip(done).fold(sum, |sum, (&a, &b)| sum + u64::from(square(a, b)))
+}
+
+/// How many values at the front are no more than `most` apart. It may give too few.
+#[inline(always)]
+pub fn count_within(a: &[i16], b: &[i16], most: u16) -> usize {
+    core::cfg_select! {
+        has_dsp => { tuned::count_within(a, b, most) }
+        _ => { a.iter().zip(b).take_while(|&(a, &b)| a.abs_diff(b) <= most).count() }
+    }
 }
 
 /// Puts values in the order in which [`dot_and_norm`] reads them.
@@ -36,7 +46,7 @@ pub fn dot_and_norm(values: &[i16], counts: &[u8]) -> (i32, i32) {
         (dot + i32::from(value) * count, norm + count * count)
     };
     let (done, sums) = core::cfg_select! {
-        has_dsp => { tuned::dot_and_norm(values, counts) }
+        tuned => { tuned::dot_and_norm(values, counts) }
         _ => {{
             // Four to a turn of the loop, which otherwise costs as much as the products.
             let fours = values.as_chunks().0.iter().zip(counts.as_chunks().0);

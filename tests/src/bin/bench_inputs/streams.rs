@@ -36,7 +36,7 @@ pub fn vibration(cpu: &str) -> Result<Vec<Case>> {
 
 /// A made-up hum. A stream is one second, after enough to be in full flow.
 pub fn sound(cpu: &str) -> Result<Vec<Case>> {
-    const LEAD_IN: usize = 3 * 1024;
+    const LEAD_IN: usize = 2560;
     let scratch = Scratch::default();
     let readings = hum(12 * RATE_HZ, 0.0, 0).into_iter().map(|count| [f64::from(count) / 1e3]);
     scratch.write("hum.csv", csv("microphone", readings));
@@ -45,7 +45,7 @@ pub fn sound(cpu: &str) -> Result<Vec<Case>> {
     let train = format!("train hum.csv --rate {RATE_HZ} --cpu {cpu}");
     let make = |flags| inputs(&trained(&scratch, &format!("{train} {flags}")), LEAD_IN, &streams);
     Ok(vec![
-        ("sound", "blocks", make("--features mel --bands 32 --window 2560 --hop 1024")?),
+        ("sound", "blocks", make("--features mel --bands 32 --window 2560 --hop 1536")?),
         ("sound-default", "blocks", make("")?),
     ])
 }
