@@ -78,10 +78,10 @@ pub mod internals {
     pub use crate::front_end::FrontEnd;
     pub use crate::memory::Arena;
     pub use crate::model::in_units;
-    pub use crate::scale::{Scale, scale_features};
+    pub use crate::scale::{Scale, scale_features, scale_round_centres};
     pub use crate::score::{
         Codebook, Learned, Limit, Measurement, Minifloat, RADIUS_BITS, Scoring, States, Term,
-        WEIGHT_BITS, energy,
+        WEIGHT_BITS, energy, furthest, largest,
     };
     pub use crate::trend::TrendRule;
     pub use crate::window::{

@@ -45,7 +45,8 @@ impl Ranking {
     /// The ranked features, but none with under half of the very largest deviation.
     #[inline(never)]
     pub fn cause(&self) -> Cause {
-        let named = |(size, index)| if size >= self.worst().div_ceil(2) { index } else { Cause::UNUSED };
+        let named =
+            |(size, index)| if size >= self.worst().div_ceil(2) { index } else { Cause::UNUSED };
         Cause([named(self.0[0]), named(self.0[1]), named(self.0[2])])
     }
 }

@@ -6,8 +6,8 @@ mod learned;
 mod limits;
 mod minifloat;
 mod offsets;
-mod sums;
 mod states;
+mod sums;
 
 pub use cause::{furthest, largest};
 pub use codebook::{Codebook, Nearest};
@@ -16,9 +16,9 @@ pub use limits::Limit;
 pub use minifloat::Minifloat;
 use serde::{Deserialize, Serialize};
 pub use states::{Match, States};
-pub use sums::energy;
 #[cfg(feature = "internals")]
 pub use states::{RADIUS_BITS, WEIGHT_BITS};
+pub use sums::energy;
 
 use crate::encoding::List;
 use crate::error::{Error, require};

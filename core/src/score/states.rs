@@ -6,10 +6,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::limits::{Limit, share_of_limit};
-use super::minifloat::Minifloat;
 use super::cause::Ranking;
 use super::fixed_product;
+use super::limits::{Limit, share_of_limit};
+use super::minifloat::Minifloat;
 use super::offsets::{self, Offsets};
 use crate::verdict::Cause;
 
@@ -124,7 +124,10 @@ impl<'a> States<'a> {
         let ranking = state.rank(features);
         let (deviation, cause) = (ranking.worst(), ranking.cause());
         let by_limits = fixed_product(share_of_limit(deviation), self.limit_total, 16);
-        Some((by_centre.max(by_limits), Match { index, state, by_centre, deviation, cause, centre }))
+        Some((
+            by_centre.max(by_limits),
+            Match { index, state, by_centre, deviation, cause, centre },
+        ))
     }
 }
 
@@ -156,7 +159,8 @@ impl<'a> State<'a> {
         while let Some((&[shift, weight, radius, ref counts @ ..], later)) =
             rest.split_at_checked(States::centre_len(offsets.len()))
         {
-            let sum = common.wrapping_add_signed(offsets.change_of_energy(counts, shift & MAX_SHIFT));
+            let sum =
+                common.wrapping_add_signed(offsets.change_of_energy(counts, shift & MAX_SHIFT));
             let weight = u64::from(Minifloat(weight).value());
             // Most centres are out of the running before their radius is added.
             if sum * weight < bound {
@@ -194,8 +198,10 @@ impl Match<'_> {
     /// Writes the nearest centre's code. The trainer's shifts never make it wrap.
     pub fn write_code(&self, code: &mut [i16]) {
         let [shift, _weight, _radius, counts @ ..] = self.centre else { return };
-        for (value, (&origin, &count)) in code.iter_mut().zip(self.state.origin.iter().zip(counts)) {
-            *value = i16::from_le_bytes(origin).wrapping_add(i16::from(count as i8) << (shift & MAX_SHIFT));
+        for (value, (&origin, &count)) in code.iter_mut().zip(self.state.origin.iter().zip(counts))
+        {
+            *value = i16::from_le_bytes(origin)
+                .wrapping_add(i16::from(count as i8) << (shift & MAX_SHIFT));
         }
     }
 }

@@ -94,7 +94,7 @@ impl CountScale {
 
     /// Whether `count` lies within `margin` of the middle between two samples.
     #[inline(always)]
-    fn is_within(&self, count: i32, margin: TieMargin) -> bool {
+    pub(super) fn is_within(&self, count: i32, margin: TieMargin) -> bool {
         // The product's low word is the part beyond a whole step, where 2^31 is a tie. The sum
         // moves the start of the margin to zero, so that one comparison tests both of its ends.
         let margin = u32::from(margin.0);

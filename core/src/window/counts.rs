@@ -109,7 +109,8 @@ impl Window<'_> {
             return counts;
         }
         let column = |channel| columns.get(channel).map_or(stride, |&column: &u8| column.into());
-        let near_tie = |channel, state: &_, count| wired.sample(count, state, || channels.get(channel));
+        let near_tie =
+            |channel, state: &_, count| wired.sample(count, state, || channels.get(channel));
         self.fill::<C, true>(counts, stride, column, &near_tie)
     }
 
@@ -123,13 +124,17 @@ impl Window<'_> {
         column: impl Fn(usize) -> usize,
         near_tie: &NearTie,
     ) -> &'c [C] {
-        let (room, Ok(stride @ 1..)) = (self.fast_until.saturating_sub(self.filled), u16::try_from(stride)) else {
+        let (room, Ok(stride @ 1..)) =
+            (self.fast_until.saturating_sub(self.filled), u16::try_from(stride))
+        else {
             return counts;
         };
         let mut taken = (counts.len() / usize::from(stride)).min(room.into()) as u16;
         let mut start = usize::from(self.filled);
         for (channel, state) in self.states.iter().enumerate() {
-            let Some(slots @ [_, ..]) = self.samples.get_mut(start..).and_then(|it| it.get_mut(..taken.into())) else {
+            let Some(slots @ [_, ..]) =
+                self.samples.get_mut(start..).and_then(|it| it.get_mut(..taken.into()))
+            else {
                 return counts;
             };
             let source = (counts, stride, column(channel));
@@ -173,23 +178,26 @@ fn finish<C: Count, const TIES: bool>(
     slots: &mut [i16],
     mut done: usize,
 ) -> usize {
-    let stride = usize::from(stride);
-    while column < stride
-        && let Some(counts) = counts.get(done * stride + column..)
-        && let Some(slots) = slots.get_mut(done..)
+    let (scale, margin, step) = (&state.scale, state.tie_margin, usize::from(stride));
+    while column < step
+        && let Some(counts) = counts.get(done * step..)
+        && let Some(own @ [count, ..]) = counts.get(column..)
+        && let Some(slots @ [_, ..]) = slots.get_mut(done..)
     {
-        let converted = state.scale.convert::<C, TIES>(state.tie_margin, counts, stride, slots);
-        done += converted;
         // A count near a tie is settled here, or the other channels would start again.
-        if TIES
-            && let Some(slot) = slots.get_mut(converted)
-            && let Some(&count) = counts.get(converted * stride)
-            && let Some(Ok(sample)) = near_tie(channel, state, count.into()).map(i16::try_from)
-        {
-            (*slot, done) = (sample, done + 1);
+        let converted = if TIES && scale.is_within((*count).into(), margin) {
+            let sample = near_tie(channel, state, (*count).into()).map(i16::try_from);
+            let (Some(Ok(sample)), [slot, later @ ..]) = (sample, slots) else { break };
+            *slot = sample;
+            let rest = (counts.get(step..).unwrap_or_default(), stride, column);
+            1 + scale.convert_quickly::<C, TIES>(margin, rest, later)
         } else {
+            scale.convert::<C, TIES>(margin, own, step, slots)
+        };
+        if converted == 0 {
             break;
         }
+        done += converted;
     }
     done
 }

@@ -18,11 +18,11 @@ pub use channel::Channel;
 use count_scale::TieMargin;
 pub use count_scale::{Count, CountScale};
 pub use counts::Wired;
-#[cfg(kernel = "helium")]
-use tuned::{count_repeats_in_row, slide};
 pub use sampling::Sampling;
 #[cfg(feature = "internals")]
 pub use sampling::{MAX_CHANNELS, MAX_SAMPLES};
+#[cfg(kernel = "helium")]
+use tuned::{count_repeats_in_row, slide};
 
 use crate::memory::{Arena, words};
 use crate::verdict::Status;

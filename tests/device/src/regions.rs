@@ -24,7 +24,8 @@ pub extern "C" fn bench_stop() {
     #[cfg(target_arch = "riscv32")]
     {
         use core::fmt::Write;
-        let count = instructions().wrapping_sub(STARTED.load(core::sync::atomic::Ordering::Relaxed));
+        let count =
+            instructions().wrapping_sub(STARTED.load(core::sync::atomic::Ordering::Relaxed));
         let _ = writeln!(crate::Output, "{count}");
     }
     core::hint::black_box(2);

@@ -141,8 +141,8 @@ impl<'a> Fitter<'a> {
         windows: &'a ScaledWindows,
         budget: Budget<'a>,
     ) -> Result<Self> {
-        let design = (options.kind() == Kind::Auto)
-            .then(|| auto::Design::new(windows, &budget, options));
+        let design =
+            (options.kind() == Kind::Auto).then(|| auto::Design::new(windows, &budget, options));
         Ok(Self { options, windows, budget, design: design.transpose()? })
     }
 

@@ -107,7 +107,8 @@ fn comparison(
     heading: &str,
     title: impl Fn(&'static str) -> Option<String>,
 ) -> Result<String> {
-    let mut table = format!("| {heading} | CPU and unit | misfit | best peer | speed-up | peer |\n");
+    let mut table =
+        format!("| {heading} | CPU and unit | misfit | best peer | speed-up | peer |\n");
     table += "| --- | --- | ---: | ---: | ---: | --- |\n";
     let mut previous = "";
     for (case, cpu, theirs, peer) in PEERS {
@@ -115,7 +116,8 @@ fn comparison(
         let title = if std::mem::replace(&mut previous, case) == case { "" } else { &title };
         let ours = figures.cost(cpu, case)?;
         let (ratio, ours, theirs) = (theirs as f64 / ours as f64, grouped(ours), grouped(theirs));
-        table += &format!("| {title} | {} | {ours} | {theirs} | {ratio:.2}× | {peer} |\n", unit(cpu));
+        table +=
+            &format!("| {title} | {} | {ours} | {theirs} | {ratio:.2}× | {peer} |\n", unit(cpu));
     }
     Ok(table)
 }

@@ -111,16 +111,14 @@ pub fn fourth_powers(samples: &[i16], distance: Distance, _greatest_square: i32)
 }
 
 /// Visits the samples in no set order, as the two halves of a word and `true`, or as the low half
-/// and `false`. Most come eight to a turn of the loop, which otherwise costs as much as the visit.
+/// and `false`. Most come four to a turn of the loop, which otherwise costs as much as the visit.
 #[cfg(not(kernel = "thumb1"))]
 #[inline(always)]
 fn for_each_word(samples: &[i16], mut visit: impl FnMut(i32, bool)) {
-    let (head, eights, tail) = bytemuck::pod_align_to(samples);
-    for &[a, b, c, d] in eights as &[[i32; 4]] {
+    let (head, fours, tail) = bytemuck::pod_align_to(samples);
+    for &[a, b] in fours as &[[i32; 2]] {
         visit(a, true);
         visit(b, true);
-        visit(c, true);
-        visit(d, true);
     }
     for &sample in head.iter().chain(tail) {
         visit((sample as u16).into(), false);

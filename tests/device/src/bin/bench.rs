@@ -104,7 +104,9 @@ fn stream(job: &[u8], model: &Model, settings: &[u32], counts: &[i16], expected:
     // The firmware's sensors give 32-bit counts.
     let wide: [i32; 3 * 256] = core::array::from_fn(|at| counts[at].into());
     let verdict = match job {
-        b"wired" => timed(wide.chunks(3 * QUEUE), |block| detector.push_wired(block, 3, &[0, 1, 2])),
+        b"wired" => {
+            timed(wide.chunks(3 * QUEUE), |block| detector.push_wired(block, 3, &[0, 1, 2]))
+        }
         b"blocks" => timed(counts.chunks(BUFFER), |block| detector.push_block_i16(block)),
         b"singly" => timed([&wide[..]].into_iter(), |rest| {
             let samples = core::mem::take(rest).as_chunks::<3>().0;
