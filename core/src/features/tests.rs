@@ -231,8 +231,8 @@ fn the_16_bit_fft_follows_the_32_bit_one_down_to_its_noise() {
             }
         }
     }
-    assert_errors("16 bits, strong bands, dB", &errors[0], 9.0, 9.0);
-    assert_errors("16 bits, weak bands, dB", &errors[1], 9.0, 9.0);
+    assert_errors("16 bits, strong bands, dB", &errors[0], 0.15, 0.025);
+    assert_errors("16 bits, weak bands, dB", &errors[1], 0.6, 0.1);
 }
 
 #[test]
