@@ -46,7 +46,7 @@ pub trait Board {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Condition {
-    /// There is no model, it is paused for a recording, or its first window is not yet full.
+    /// There is no model or a blank one, it is paused for a recording, or no window is full yet.
     Idle,
     /// The alarm is off, and the last window had this score.
     Watching(Score),
@@ -58,6 +58,8 @@ pub enum Condition {
     Fault,
     /// As `Watching`, but the trend says that the machine has changed.
     Warning(Score),
+    /// As `Learning`, but new states have stopped turning up, so the lesson may be ended.
+    Settled,
 }
 
 impl Condition {
@@ -71,8 +73,12 @@ impl Condition {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Button {
-    /// Take the next windows as normal.
+    /// Take the next windows as normal. A model that began blank adds them to what it knows.
     Learn,
     /// Go back to the model as trained.
     Forget,
+    /// Add the present state to what is normal, and keep the rest.
+    Add,
+    /// End a lesson that adds states, and keep what it found.
+    Finish,
 }

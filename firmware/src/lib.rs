@@ -10,7 +10,7 @@
 //! | [`sensor`] | the [`Sensor`] trait and its implementations | embedded-hal |
 //! | `store` | records that survive a power cut: models, baselines and alarms | embedded-storage |
 //! | `board` | the [`Board`] trait: clock, sleep, lights and buttons | |
-//! | `panel` | an LED matrix, an alarm pin and two buttons | embedded-hal |
+//! | `panel`, `buttons` | an LED matrix, an alarm pin and two buttons | embedded-hal |
 //! | `regions` | the flash and RAM that a linker script sets aside | feature `cortex-m` |
 //! | `qemu` | what the emulated boards share | feature `qemu` |
 
@@ -28,6 +28,7 @@ macro_rules! log {
 
 mod app;
 mod board;
+mod buttons;
 mod panel;
 #[cfg(feature = "qemu")]
 #[doc(hidden)]

@@ -3,38 +3,27 @@
 use embedded_hal::digital::{InputPin, OutputPin};
 use misfit_core::Score;
 
+use crate::buttons::{A, B, Buttons};
 use crate::{Button, Condition};
-
-/// A knock must not teach the board that a fault is normal, so a button has to be held.
-const HOLD_MS: u64 = 1000;
-/// The time that a board takes to stop shaking after a finger has left it.
-const SETTLE_MS: u64 = 1000;
 
 /// A 5 × 5 LED matrix, an alarm pin and two buttons.
 pub struct Panel<O, I> {
     rows: [O; 5],
     columns: [O; 5],
     alarm: O,
-    buttons: [(I, Press); 2],
+    button_pins: [I; 2],
+    buttons: Buttons,
+    /// Whether the lights show a lesson.
+    is_learning: bool,
     /// The row that [`Self::scan`] lit last.
     row: usize,
-}
-
-#[derive(Clone, Copy)]
-enum Press {
-    Up,
-    Down { since_ms: u64 },
-    Reported,
-    Settling { since_ms: u64 },
-    Stuck,
 }
 
 impl<O: OutputPin, I: InputPin> Panel<O, I> {
     /// An LED lights when its row is high and its column low. The buttons are low when pressed.
     pub fn new(rows: [O; 5], columns: [O; 5], alarm: O, learn: I, forget: I) -> Self {
-        // A button that is down from the start may be stuck, so it first has to come up.
-        let buttons = [(learn, Press::Stuck), (forget, Press::Stuck)];
-        Self { rows, columns, alarm, buttons, row: 0 }
+        let (button_pins, buttons) = ([learn, forget], Buttons::new());
+        Self { rows, columns, alarm, button_pins, buttons, is_learning: false, row: 0 }
     }
 
     /// Sets the lights and the alarm pin. The picture stays with no further call, but its LEDs
@@ -51,11 +40,13 @@ impl<O: OutputPin, I: InputPin> Panel<O, I> {
     }
 
     fn light(&mut self, condition: Condition, lit_rows: u8) {
+        self.is_learning = matches!(condition, Condition::Learning | Condition::Settled);
         // Each picture is whole rows crossed with whole columns, so that it can be shown at once.
         let (rows, columns) = match condition {
             Condition::Idle => (0b00100, 0b00100),
             Condition::Watching(score) => (0b10000, (1 << level(score)) - 1),
             Condition::Learning => (0b11111, 0b00100),
+            Condition::Settled => (0b11111, 0b01010),
             Condition::Warning(_) => (0b01110, 0b01110),
             Condition::Alarm => (0b11111, 0b11111),
             Condition::Fault => (0b10001, 0b10001),
@@ -70,30 +61,12 @@ impl<O: OutputPin, I: InputPin> Panel<O, I> {
         _ = self.alarm.set_state(condition.needs_attention().into());
     }
 
-    /// The button that has now been held for a second. Learning is asked for again a second after
-    /// the release, so that the lights answer at once and yet the finger is not learned.
+    /// What the buttons ask for: either one or both held for a second, or the first pressed during
+    /// a lesson. A lesson is asked for again a second after the release, so that the lights answer
+    /// at once and yet the finger is not learned.
     pub fn pressed(&mut self, now_ms: u64) -> Option<Button> {
-        let mut pressed = None;
-        for ((pin, press), button) in self.buttons.iter_mut().zip([Button::Learn, Button::Forget]) {
-            *press = match (*press, pin.is_low().unwrap_or(false)) {
-                (Press::Up, true) => Press::Down { since_ms: now_ms },
-                (Press::Down { since_ms }, true) if now_ms - since_ms >= HOLD_MS => {
-                    pressed = Some(button);
-                    Press::Reported
-                }
-                (Press::Reported, false) if button == Button::Learn => {
-                    Press::Settling { since_ms: now_ms }
-                }
-                (Press::Settling { .. }, true) => Press::Reported,
-                (Press::Settling { since_ms }, false) if now_ms - since_ms >= SETTLE_MS => {
-                    pressed = Some(button);
-                    Press::Up
-                }
-                (unchanged @ Press::Settling { .. }, _) | (unchanged, true) => unchanged,
-                (_, false) => Press::Up,
-            };
-        }
-        pressed
+        let [a, b] = self.button_pins.each_mut().map(|pin| pin.is_low().unwrap_or(false));
+        self.buttons.update((A * u8::from(a)) | (B * u8::from(b)), self.is_learning, now_ms)
     }
 }
 
@@ -174,6 +147,7 @@ mod tests {
             (watching(60000.0), "..... ..... ..... ..... #####", false),
             (Condition::Learning, "..#.. ..#.. ..#.. ..#.. ..#..", false),
             (Condition::Warning(Score::THRESHOLD), "..... .###. .###. .###. .....", false),
+            (Condition::Settled, ".#.#. .#.#. .#.#. .#.#. .#.#.", false),
             (Condition::Alarm, "##### ##### ##### ##### #####", true),
             (Condition::Fault, "#...# ..... ..... ..... #...#", true),
         ] {
@@ -182,21 +156,17 @@ mod tests {
     }
 
     #[test]
-    fn only_a_held_button_counts_and_a_lesson_starts_over_without_the_finger() {
-        let wires = Wires::default();
-        let mut panel = wires.panel();
-        let mut now_ms = 0;
-        let mut hold = |down: [bool; 2], ms: u64| -> Vec<Button> {
-            wires.buttons.iter().zip(down).for_each(|(wire, down)| wire.set(!down));
-            now_ms += ms;
-            (now_ms - ms..now_ms).filter_map(|now_ms| panel.pressed(now_ms)).collect()
-        };
-        assert_eq!(hold([true, true], 5000), []);
-        assert_eq!(hold([false, false], 10), []);
-        assert_eq!(hold([true, false], 900), []);
-        assert_eq!(hold([false, true], 5000), [Button::Forget]);
-        assert_eq!(hold([true, false], 5000), [Button::Learn]);
-        assert_eq!(hold([false, false], 900), []);
-        assert_eq!(hold([false, false], 5000), [Button::Learn]);
+    fn the_first_button_starts_a_lesson_or_ends_the_one_that_is_shown() {
+        for (shown, asked) in
+            [(Condition::Idle, Button::Learn), (Condition::Settled, Button::Finish)]
+        {
+            let wires = Wires::default();
+            let mut panel = wires.panel();
+            panel.show(shown);
+            wires.buttons.iter().for_each(|wire| wire.set(true));
+            assert_eq!(panel.pressed(0), None);
+            wires.buttons[0].set(false);
+            assert_eq!(Vec::from_iter((1..2000).filter_map(|ms| panel.pressed(ms))), [asked]);
+        }
     }
 }

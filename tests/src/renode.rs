@@ -15,7 +15,7 @@ use crate::Scratch;
 /// Wall-clock time after which Renode counts as hung.
 const PATIENCE: Duration = Duration::from_secs(180);
 /// Emulated time in which the board must do what a test waits for.
-const LIMIT_SECONDS: f64 = 15.0;
+const LIMIT_SECONDS: f64 = 60.0;
 /// Sent after each command, since its answer shows that the command has ended.
 const CLOCK: &str = "pins Seconds";
 

@@ -10,6 +10,7 @@
 
 mod alarms;
 mod bursts;
+mod buttons;
 mod evidence;
 mod feed;
 mod history;
@@ -31,10 +32,7 @@ use self::{bursts::Burst, evidence::Keeper, feed::Feed, history::History, link::
 use self::{running_model::RunningModel, validate::BOOT_SHARE};
 use crate::store::alarm_log::{AlarmLog, Ring};
 use crate::store::{self, Slot, SlotWriter};
-use crate::{Board, Button, Condition, Sensor};
-
-/// The windows that the button has the board learn from, as `misfit learn` does by default.
-const BUTTON_WINDOWS: u16 = 40;
+use crate::{Board, Condition, Sensor};
 
 /// Everything that the application runs on. What later versions need comes as methods of [`Board`].
 pub struct Hardware<'a, B, P, S, F> {
@@ -249,20 +247,10 @@ impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, '_, B, P
         })
     }
 
-    fn obey_buttons(&mut self) {
-        match (self.device.board.pressed(), &mut self.running) {
-            (Some(Button::Learn), Ok(running)) => running.learn(BUTTON_WINDOWS),
-            (Some(Button::Forget), Ok(running)) => {
-                _ = self.device.after_flash_use(running.forget())
-            }
-            _ => {}
-        }
-    }
-
     fn condition(&mut self) -> Condition {
         let now_ms = self.device.board.now_ms();
         let (sensor_failed, input) = (self.sensor_fault().is_some(), self.input(now_ms));
-        match &self.running {
+        match &mut self.running {
             _ if sensor_failed => Condition::Fault,
             Ok(running) if running.input().is_none_or(|own| own == input) => running.condition(),
             Ok(_) | Err(Refusal::NoModel) => Condition::Idle,

@@ -25,6 +25,8 @@ pub struct RunningModel<'a, F> {
     baseline: Baseline,
     last: Option<Verdict>,
     memory_bytes: u32,
+    /// Whether the lesson ends by itself when new states stop turning up.
+    ends_once_settled: bool,
 }
 
 impl<'a, F: Slot> RunningModel<'a, F> {
@@ -58,6 +60,7 @@ impl<'a, F: Slot> RunningModel<'a, F> {
             baseline,
             last: None,
             memory_bytes,
+            ends_once_settled: false,
         })
     }
 
@@ -75,11 +78,13 @@ impl<'a, F: Slot> RunningModel<'a, F> {
         Running { id: self.model.id(), settings, baseline: self.baseline, gain }
     }
 
-    pub fn condition(&self) -> Condition {
+    pub fn condition(&mut self) -> Condition {
+        let is_settled = self.is_settled();
         match self.last {
             // A sensor fault raises the alarm during a lesson too. Its windows do not count, so the
             // lesson would never end, and showing `Learning` would hide the fault for good.
             Some(verdict) if verdict.alarm => Condition::Alarm,
+            _ if is_settled => Condition::Settled,
             _ if self.detector.is_learning() => Condition::Learning,
             _ if self.detector.is_blank() => Condition::Idle,
             Some(verdict) if verdict.warning => Condition::Warning(verdict.score),
@@ -165,6 +170,18 @@ impl<'a, F: Slot> RunningModel<'a, F> {
     pub fn record(&mut self, verdict: Verdict, now_ms: u64) {
         self.last = Some(verdict);
         self.alarms.record(verdict, now_ms);
+        if self.ends_once_settled && self.is_settled() {
+            self.detector.finish_learning();
+        }
+    }
+
+    /// Whether a lesson is running in which new states have stopped turning up.
+    fn is_settled(&mut self) -> bool {
+        self.detector.is_learning() && self.detector.lesson().is_some_and(|it| it.is_settled())
+    }
+
+    pub fn end_lesson_once_settled(&mut self) {
+        self.ends_once_settled = true;
     }
 
     /// A blank model would find every window anomalous, so it gets none outside a lesson.
@@ -191,7 +208,7 @@ impl<'a, F: Slot> RunningModel<'a, F> {
     fn begin_lesson(&mut self) {
         // The samples so far may hold the shake of the hand that pressed the button.
         self.detector.restart();
-        (self.baseline, self.last) = (Baseline::Learning, None);
+        (self.baseline, self.last, self.ends_once_settled) = (Baseline::Learning, None, false);
     }
 
     /// Writes the baseline to flash if learning has just ended.

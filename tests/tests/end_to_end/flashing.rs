@@ -40,7 +40,9 @@ fn flash_writes_firmware_key_and_the_unchanged_model_as_one_file() {
 
     assert_eq!(bare[..4], 0x2000_8000_u32.to_le_bytes(), "the stack pointer");
     assert_eq!(bare[..KEY], fan[..KEY]);
-    assert!(SLOTS.iter().chain([&KEY]).all(|&at| bare[at..at + 32] == [0xff; 32]));
+    assert!(SLOTS[1..].iter().chain([&KEY]).all(|&at| bare[at..at + 32] == [0xff; 32]));
+    scratch.run("blank --channels x,y,z --rate 400 --full-scale 2 -o blank.misfit");
+    assert!(bare[SLOTS[0] + 16..].starts_with(&scratch.read("blank.misfit")));
     assert!(
         fan[SLOTS[0] + 16..].starts_with(&scratch.read("fan.misfit"))
             && fan[KEY..KEY + 32] != [0xff; 32]

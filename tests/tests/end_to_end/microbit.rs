@@ -17,6 +17,7 @@ use crate::kept_alarms::{assert_scores_alike, saved_alarms};
 
 const IDLE: &str = "...../...../..#../...../.....";
 const LEARNING: &str = "..#../..#../..#../..#../..#..";
+const SETTLED: &str = ".#.#./.#.#./.#.#./.#.#./.#.#.";
 const ALARM: &str = "#####/#####/#####/#####/#####";
 const FAULT: &str = "#...#/...../...../...../#...#";
 /// `PerformanceInMips` in the model.
@@ -109,7 +110,7 @@ fn machine(rate_hz: f64, rows: usize, tone: f64, gravity: f64) -> String {
 fn the_image_works_on_the_model_of_the_board() {
     let scratch = Scratch::default();
     scratch.write("normal.csv", machine(400.0, 40_000, 23.0, 1.0));
-    scratch.write("fault.csv", machine(400.0, 4000, 71.0, 1.0));
+    scratch.write("fault.csv", machine(400.0, 40_000, 71.0, 1.0));
     scratch.write("remounted.csv", machine(400.0, 40_000, 23.0, 0.5));
     run(&scratch, "flash -o board.hex");
     let mut bench = Bench { board: Microbit::start(&scratch, "board.hex"), scratch };
@@ -117,6 +118,7 @@ fn the_image_works_on_the_model_of_the_board() {
 
     let stages: [(&str, fn(&mut Bench)); _] = [
         ("start", it_starts_as_the_makers_advise),
+        ("out of the box", the_buttons_alone_teach_it),
         ("capture and push", a_capture_trains_a_model_that_is_pushed_without_loss),
         ("alarm", an_alarm_lights_the_leds_and_outlasts_a_reset),
         ("buttons", the_buttons_relearn_and_forget),
@@ -144,6 +146,29 @@ fn it_starts_as_the_makers_advise(bench: &mut Bench) {
     assert_eq!(wanted.map(|property| bench.board.is(property)), [true, true, false]);
     let mut host = Board::open(bench.scratch.path("port").to_str().unwrap()).unwrap();
     assert_eq!(host.offers_until(|_| false).unwrap(), (REAL[0].board.offers)());
+}
+
+fn the_buttons_alone_teach_it(bench: &mut Bench) {
+    assert!(bench.refusal("monitor").contains("knows nothing yet"));
+    bench.board.press("A", 1.2);
+    bench.shows(LEARNING);
+    bench.shows(SETTLED);
+    bench.board.press("A", 0.2);
+    bench.watches();
+    bench.shake("fault.csv");
+    bench.shows(ALARM);
+
+    // That is normal too.
+    bench.board.press("AB", 1.2);
+    bench.shows(LEARNING);
+    bench.watches();
+    bench.reset();
+    bench.is_quiet_for(12);
+    bench.shake("normal.csv");
+    bench.reset();
+    bench.is_quiet_for(12);
+    bench.program("");
+    bench.shows(IDLE);
 }
 
 fn a_capture_trains_a_model_that_is_pushed_without_loss(bench: &mut Bench) {

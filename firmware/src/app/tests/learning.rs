@@ -7,8 +7,8 @@ use misfit_trainer::tasks;
 
 use super::rig::{Flash, MEMORY_BYTES, Rig};
 use super::{WINDOW_MS, flash_with_model, healthy, machine};
-use crate::Condition;
 use crate::sensor::fake::FakeChip;
+use crate::{Button, Condition};
 
 fn flash_with_blank() -> Flash {
     let names = vec!["x".into(), "z".into()];
@@ -48,7 +48,7 @@ fn a_blank_board_waits_learns_and_remembers() {
     rig.pass(40 * WINDOW_MS);
     assert_eq!((rig.lesson().states, rig.lesson().is_settled()), (2, false));
     rig.pass(40 * WINDOW_MS);
-    assert_eq!((rig.lesson().is_settled(), rig.showing()), (true, Condition::Learning));
+    assert_eq!((rig.lesson().is_settled(), rig.showing()), (true, Condition::Settled));
     rig.ask(&Request::Finish).unwrap();
     rig.pass(WINDOW_MS);
 
@@ -89,4 +89,35 @@ fn a_board_that_takes_only_signed_models_keeps_its_own_secret() {
     let mut rig = Rig::boot(Flash { key: Some([7; 32]), ..flash_with_model() }, &healthy());
     assert_eq!(rig.ask(&Request::ReadModel(0)), Err(Refusal::Unsupported));
     assert_eq!(rig.ask(&Request::ReadBaseline(u32::MAX)), Ok(Reply::Piece([].into())));
+}
+
+#[test]
+fn the_buttons_alone_teach_a_blank_board() {
+    let chip = healthy();
+    let mut rig = Rig::boot(flash_with_blank(), &chip);
+    rig.outside().pressed = Some(Button::Learn);
+    rig.pass(300 * WINDOW_MS);
+    assert_eq!(rig.showing(), Condition::Settled, "it waits for further states");
+    chip.state().signal = machine(47.0, 1.0);
+    rig.pass(60 * WINDOW_MS);
+    assert_eq!(rig.showing(), Condition::Learning);
+    rig.outside().pressed = Some(Button::Finish);
+    assert_eq!([23.0, 47.0, 71.0].map(|hz| rig.is_alarmed_by(&chip, hz)), [false, false, true]);
+    assert_a_button_adds_a_state(rig, &chip, Button::Learn);
+}
+
+#[test]
+fn a_trained_board_adds_a_state_at_a_button() {
+    let chip = healthy();
+    assert_a_button_adds_a_state(Rig::boot(flash_with_model(), &chip), &chip, Button::Add);
+}
+
+#[track_caller]
+fn assert_a_button_adds_a_state(mut rig: Rig, chip: &FakeChip, button: Button) {
+    assert!(rig.is_alarmed_by(chip, 71.0));
+    rig.outside().pressed = Some(button);
+    rig.pass(100 * WINDOW_MS);
+    assert_eq!(rig.baseline(), Baseline::Learned, "the lesson ends by itself");
+    let mut rig = Rig::boot(rig.power_off(), chip);
+    assert_eq!([23.0, 71.0, 89.0].map(|hz| rig.is_alarmed_by(chip, hz)), [false, false, true]);
 }

@@ -4,18 +4,21 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use clap::builder::{PossibleValue, PossibleValuesParser};
+use misfit_core::link::{Offer, Settings};
 
 use super::explain::{in_words, require_wiring};
 use super::{keys, push::warn_of_units};
 use crate::device::{FlashOutcome, REAL, RealBoard, offer_for};
 use crate::model::ModelFile;
 use crate::output::{Guard, Kind};
+use crate::plan::{SensorFacts, SignalOptions};
+use crate::tasks;
 
 /// Install the firmware on a board, with or without a model
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  misfit flash\n  misfit flash fan.misfit -o fan.hex")]
 pub struct Args {
-    /// The model to start with. Without one the board only records, until one is pushed.
+    /// The model to start with. Without one the board gets a blank one, and learns at its buttons.
     model: Option<PathBuf>,
     /// The kind of board.
     #[arg(long, value_parser = board_names(), default_value = REAL[0].name)]
@@ -56,6 +59,8 @@ pub fn run(args: &Args) -> Result<()> {
         require_wiring(&model, offer)?;
         warn_of_units(&model, offer);
         image.set_model(file.bytes()).map_err(|error| in_words(error, Some(&model), None))?;
+    } else {
+        image.set_model(blank_model(&(board.offers)()[0])?.bytes())?;
     }
     if let Some(path) = &args.key {
         image.set_key(keys::read_public(path)?)?;
@@ -78,7 +83,25 @@ pub fn run(args: &Args) -> Result<()> {
             eprintln!("warning: the drive has not come back; once it has, FAIL.TXT means failure");
         }
     }
+    if args.model.is_none() {
+        println!(
+            "It knows nothing yet. Hold button A, run the machine through its normal states, and \
+             press A again."
+        );
+    }
     Ok(())
+}
+
+/// A model that knows nothing yet, for every channel of a sensor at its default settings.
+fn blank_model(offer: &Offer) -> Result<ModelFile> {
+    let (rate_hz, range) = offer.get(Settings::default()).context("the sensor has no settings")?;
+    let sensor = SensorFacts {
+        names: offer.channels.iter().map(|name| name.as_str().into()).collect(),
+        channels: offer.channels.len(),
+        rate_hz,
+        full_scale: range.full_scale.context("the sensor has no full scale")?,
+    };
+    tasks::blank(&sensor, &SignalOptions::default(), None)
 }
 
 fn only_drive(board: &RealBoard) -> Result<PathBuf> {

@@ -3,7 +3,7 @@
 use std::collections::hash_map::{Entry, HashMap};
 use std::io::{self, IsTerminal, Write};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use misfit_core::link::{Alarm, Baseline, BoardStatus, Refusal, Topic};
 use misfit_core::{Changes, Verdict};
 use serde::Serialize;
@@ -87,6 +87,14 @@ pub fn run(args: &Args) -> Result<()> {
         }
         listening => listening.map(|()| true)?,
     };
+    // Firmware with no trend has no blank models either.
+    if has_health && running(&status)?.baseline == Baseline::Trained {
+        ensure!(
+            !board.learning()?.is_some_and(|learning| learning.is_blank),
+            "the board knows nothing yet; hold its button A, run `misfit learn`, or give it a \
+             model with `misfit push`"
+        );
+    }
     let mut monitor = Monitor { board, status, feature_names: HashMap::new() };
     for alarm in monitor.board.alarms()? {
         print(&monitor.past(alarm)?)?;
