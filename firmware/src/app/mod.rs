@@ -101,6 +101,7 @@ fn run_with<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot>(
             file: file.unwrap_or_default(),
             feed: Feed::default(),
             update,
+            refused: None,
             scratch,
             history: History::default(),
             burst: None,
@@ -159,6 +160,7 @@ struct App<'a, 'l, B, P, S, F> {
     file: &'a [u8],
     feed: Feed,
     update: SlotWriter<'a, F>,
+    refused: Option<requests::RefusedCommit>,
     /// Memory to try a new model on, which the history has at all other times.
     scratch: &'a mut [u8],
     history: History,

@@ -10,6 +10,14 @@ use super::running_model::{RunningModel, feature_name};
 use super::validate::{UPDATE_SHARE, authenticate};
 use crate::{Board, Sensor, Slot};
 
+/// A commit of the present transfer that was refused.
+#[derive(Clone, Copy)]
+pub struct RefusedCommit {
+    id: u32,
+    signature: Option<[[u8; 32]; 2]>,
+    why: Refusal,
+}
+
 impl<'a, B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'a, '_, B, P, S, F> {
     /// Answers at most one request, and tells whether any bytes had come.
     pub(super) fn serve(&mut self) -> bool {
@@ -38,10 +46,7 @@ impl<'a, B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'a, '_, 
                 return Ok(Reply::Name(feature_name(self.running()?.model, index)));
             }
             Request::Listen(topic) => self.listen(topic)?,
-            Request::Begin { len } => match self.update.begin(len as usize) {
-                Err(why @ Refusal::TooLarge { .. }) => return Err(self.device.refuse(why)),
-                result => self.device.after_flash_use(result)?,
-            },
+            Request::Begin { len } => self.begin(len)?,
             Request::Write { offset, ref bytes } => {
                 self.device.after_flash_use(self.update.write(offset as usize, bytes))?;
             }
@@ -118,7 +123,19 @@ impl<'a, B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'a, '_, 
         }
     }
 
+    fn begin(&mut self, len: u32) -> Result<(), Refusal> {
+        self.refused = None;
+        match self.update.begin(len as usize) {
+            Err(why @ Refusal::TooLarge { .. }) => Err(self.device.refuse(why)),
+            result => self.device.after_flash_use(result),
+        }
+    }
+
     fn commit(&mut self, id: u32, signature: Option<[[u8; 32]; 2]>) -> Result<(), Refusal> {
+        // The checks can outlast the host's patience, and its repeats must not run them again.
+        if let Some(refused) = self.refused.filter(|it| (it.id, it.signature) == (id, signature)) {
+            return Err(refused.why);
+        }
         self.release_scratch();
         let Ok(file) = self.update.received() else {
             // The host repeats a commit whose reply was lost.
@@ -131,6 +148,7 @@ impl<'a, B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'a, '_, 
             .and_then(|()| device.try_out(file, self.scratch, UPDATE_SHARE))
             .and_then(|model| if model.id() == id { Ok(()) } else { Err(Refusal::Damaged) })
             .map_err(|why| device.refuse(why));
+        self.refused = checked.err().map(|why| RefusedCommit { id, signature, why });
         device.after_flash_use(checked.and_then(|()| self.update.seal()))?;
         self.replaced = true;
         Ok(())

@@ -43,6 +43,13 @@ impl Bench {
         outcome.stderr
     }
 
+    /// The board stands still meanwhile, which leaves the processor to the trainer.
+    fn train(&mut self, arguments: &str) {
+        self.board.run("pause");
+        self.scratch.run(&format!("train {arguments}"));
+        self.board.run("start");
+    }
+
     fn shake(&mut self, name: &str) {
         self.board.play("sensor", &self.scratch.path(name));
     }
@@ -182,7 +189,7 @@ fn a_capture_trains_a_model_that_is_pushed_without_loss(bench: &mut Bench) {
     let (got, played) = (values("got.csv"), values("normal.csv"));
     assert!(got.len() == 3 * 3200 && played.windows(got.len()).any(|stretch| stretch == got));
 
-    bench.scratch.run("train got.csv --window 64 --hop 16 --alarm 8/10 -o fan.misfit");
+    bench.train("got.csv --window 64 --hop 16 --alarm 8/10 -o fan.misfit");
     bench.board.run("sensor Overwritten 0");
     bench.misfit("push fan.misfit");
     bench.is_quiet_for(12);
@@ -236,28 +243,28 @@ fn a_sensor_that_fails_or_drifts_needs_attention(bench: &mut Bench) {
 }
 
 fn it_keeps_up_with_long_windows_and_refuses_what_it_cannot(bench: &mut Bench) {
-    bench.scratch.run("train normal.csv -o usual.misfit");
+    bench.train("normal.csv -o usual.misfit");
     bench.misfit("push usual.misfit");
     bench.watches();
     assert!(bench.sleep_share("vibration at 400 Hz") > 0.9);
 
     bench.scratch.write("fast.csv", machine(1344.0, 100_000, 23.0, 1.0));
     bench.shake("fast.csv");
-    let long = "train fast.csv --window 4096 --ram 48K";
-    bench.scratch.run(&format!("{long} --hop 512 -o long.misfit"));
+    let long = "fast.csv --window 4096 --ram 48K";
+    bench.train(&format!("{long} --hop 512 -o long.misfit"));
     bench.misfit("push long.misfit");
     bench.board.run("sensor Overwritten 0");
     bench.is_quiet_for(3);
 
     bench.scratch.write("short.csv", machine(1344.0, 12_000, 23.0, 1.0));
-    bench.scratch.run("train short.csv --window 4096 --ram 48K --hop 16 --kind pca -o slow.misfit");
+    bench.train("short.csv --window 4096 --ram 48K --hop 16 --kind pca -o slow.misfit");
     let refusal = bench.refusal("push slow.misfit");
     assert!(refusal.contains("ms, and it has 5.95 ms for one"), "{refusal}");
     let took_ms = refusal.split_once("a window took ").unwrap().1.split(' ').next().unwrap();
-    println!(
-        "a window of 3 × 4,096 took {took_ms} ms: {}",
-        bench.scratch.run("inspect slow.misfit").stdout
-    );
+    let estimate =
+        &bench.scratch.json("inspect slow.misfit --json")["estimated_seconds_per_window"];
+    let ratio = 1000.0 * estimate.as_f64().unwrap() / took_ms.parse::<f64>().unwrap();
+    assert!((0.4..2.5).contains(&ratio), "{estimate} s estimated, and it took {took_ms} ms");
     let said = bench.misfit("monitor --windows 1");
     assert!(said.contains("has counted: refused models 1\n"), "{said}");
     assert_eq!(bench.board.count("sensor Overwritten"), 0);
@@ -288,7 +295,7 @@ fn the_microphone_records_in_bursts_and_a_voice_raises_the_alarm(bench: &mut Ben
     // The recording's RMS is 0.032, and the model's microphone and the ADC pass 0.94 of it.
     assert!((0.02..0.04).contains(&mean(2).sqrt()), "{}", mean(2).sqrt());
 
-    bench.scratch.run("train sound.csv --window 1024 --alarm 4/5 -o sound.misfit");
+    bench.train("sound.csv --window 1024 --alarm 4/5 -o sound.misfit");
     bench.misfit("push sound.misfit");
     bench.is_quiet_for(40);
     assert!(bench.sleep_share("sound") > 0.7);
@@ -314,6 +321,9 @@ fn a_board_with_a_key_takes_only_a_signed_model(bench: &mut Bench) {
     bench.scratch.run("sign fan.misfit --key theirs");
     assert!(bench.refusal("push fan.misfit").contains("signature is not of this file"));
     bench.scratch.run("sign fan.misfit --key ours");
-    bench.misfit("push fan.misfit");
+    let pushed = bench.misfit("push fan.misfit");
+    let id = &bench.scratch.json("inspect fan.misfit --json")["id"];
+    assert!(pushed.contains(id.as_str().unwrap()), "{pushed}");
+    bench.reset();
     bench.is_quiet_for(3);
 }

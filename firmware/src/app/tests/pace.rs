@@ -37,3 +37,15 @@ fn a_sensor_whose_true_rate_is_not_the_models_needs_attention() {
         assert_eq!(rig.status().sensor_fault, is_wrong.then_some(SensorFault::Silent));
     }
 }
+
+#[test]
+fn a_commit_that_is_repeated_while_it_is_checked_is_refused_once() {
+    let mut rig = Rig::boot(flash_with_model(), &healthy());
+    rig.outside().window_us = Some(21_000);
+    let file = variant(|it| it.sampling.hop = 8);
+    let refusal = rig.push(&file, None).unwrap_err();
+    assert_eq!(rig.ask(&Request::Commit { id: rig::id(&file), signature: None }), Err(refusal));
+    assert_eq!(rig.status().counters.refused_models, 1);
+    rig.outside().window_us = Some(1);
+    assert_eq!(rig.push(&file, None), Ok(()));
+}

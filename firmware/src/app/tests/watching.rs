@@ -265,3 +265,14 @@ fn a_lesson_does_not_hide_a_frozen_sensor() {
     assert_eq!(rig.watch(60).pop().unwrap().status, Status::Frozen);
     assert_eq!((rig.baseline(), rig.showing()), (Baseline::Learning, Condition::Alarm));
 }
+
+#[test]
+fn a_trend_over_its_level_shows_as_a_warning_and_leaves_the_pin_low() {
+    let mut rig = Rig::boot(flash_with_model(), &healthy());
+    rig.pass(100 * WINDOW_MS);
+    assert!(matches!(rig.showing(), Condition::Watching(_)));
+    let level = misfit_core::Score::from_bits(MODEL.contents().typical.to_bits() / 4);
+    rig.push(&variant(|it| it.trend.level = level), None).unwrap();
+    rig.pass(100 * WINDOW_MS);
+    assert!(matches!(rig.showing(), Condition::Warning(_)) && !rig.showing().needs_attention());
+}
