@@ -24,9 +24,7 @@ impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, '_, B, P
                 _ = running.add(Some(u16::MAX));
             }
             Some(Button::Learn | Button::Add) => {
-                if running.add(Some(MOST_ADDING_WINDOWS)).is_ok() {
-                    running.end_lesson_once_settled();
-                }
+                _ = running.add_until_settled(MOST_ADDING_WINDOWS);
             }
             Some(Button::Finish) => running.detector.finish_learning(),
             Some(Button::Forget) => _ = self.device.after_flash_use(running.forget()),

@@ -242,7 +242,7 @@ impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, '_, B, P
             let is_wrong = running.input() == Some(sampler.input())
                 && !rates_agree(measured_hz, expected_hz)
                 && board.now_us().is_some();
-            is_wrong.then(|| SensorFault::WrongRate {
+            is_wrong.then_some(SensorFault::WrongRate {
                 measured_millihertz: (measured_hz * 1000.0) as u32,
                 expected_millihertz: (expected_hz * 1000.0) as u32,
             })

@@ -180,10 +180,6 @@ impl<'a, F: Slot> RunningModel<'a, F> {
         self.detector.is_learning() && self.detector.lesson().is_some_and(|it| it.is_settled())
     }
 
-    pub fn end_lesson_once_settled(&mut self) {
-        self.ends_once_settled = true;
-    }
-
     /// A blank model would find every window anomalous, so it gets none outside a lesson.
     fn is_waiting_for_lesson(&self) -> bool {
         self.detector.is_blank() && !self.detector.is_learning()
@@ -202,6 +198,13 @@ impl<'a, F: Slot> RunningModel<'a, F> {
         self.detector.learn(windows).map_err(|_| Refusal::TooLittleRam { available })?;
         log!("adding states");
         self.begin_lesson();
+        Ok(())
+    }
+
+    /// The same until new states stop turning up, for at most this many windows.
+    pub fn add_until_settled(&mut self, most_windows: u16) -> Result<(), Refusal> {
+        self.add(Some(most_windows))?;
+        self.ends_once_settled = true;
         Ok(())
     }
 

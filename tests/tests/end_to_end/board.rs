@@ -194,7 +194,7 @@ fn capture_keeps_what_it_has_on_ctrl_c_or_unplugging() {
     let board = Virtual::start(&scratch, "normal.csv");
     for (status, unplug) in [(0, false), (1, true)] {
         scratch.write("out/got.csv", "old");
-        let capture = format!("capture --port {} -o out/got.csv", board.port);
+        let capture = format!("capture --port {} -o out/got.csv --force", board.port);
         let child = scratch.command(&capture).stderr(Stdio::piped()).spawn().unwrap();
         let files = || fs::read_dir(scratch.path("out")).unwrap().flatten();
         eventually("samples come", || files().find(|f| f.metadata().unwrap().len() > 6000));
@@ -333,7 +333,7 @@ fn a_board_without_its_sensor_says_so() {
         Firmware::VIRTUAL_BOARD.image_in(&firmware::folder_with(&["virtual-board"])).unwrap();
     let board = VirtualBoard::start(&image, &[]).unwrap();
     scratch.write("got.csv", "old");
-    let capture = format!("capture --port {} -o got.csv", board.port);
+    let capture = format!("capture --port {} -o got.csv --force", board.port);
     assert_fails(&scratch, &capture, "the sensor does not answer");
     assert_eq!(scratch.read("got.csv"), b"old");
 }

@@ -44,7 +44,8 @@ fn a_false_alarm_becomes_a_file_for_score_eval_and_train() {
     drop(board);
 
     let first = alarms[0]["file"].as_str().unwrap();
-    scratch.run(&format!("eval fan.misfit normal.csv --anomaly {first} --report page.html"));
+    scratch
+        .run(&format!("eval fan.misfit --normal normal.csv --anomaly {first} --report page.html"));
     let windows = |data: &str| {
         let trained = scratch.run(&format!("train {data} --window 64 -o more.misfit"));
         assert!(!trained.stderr.contains("alarm-"), "{}", trained.stderr);

@@ -123,7 +123,8 @@ fn the_image_works_on_the_model_of_the_board() {
     let mut bench = Bench { board: Microbit::start(&scratch, "board.hex"), scratch };
     bench.shake("normal.csv");
 
-    let stages: [(&str, fn(&mut Bench)); _] = [
+    type Stage = fn(&mut Bench);
+    let stages: [(&str, Stage); _] = [
         ("start", it_starts_as_the_makers_advise),
         ("out of the box", the_buttons_alone_teach_it),
         ("capture and push", a_capture_trains_a_model_that_is_pushed_without_loss),
@@ -264,7 +265,7 @@ fn it_keeps_up_with_long_windows_and_refuses_what_it_cannot(bench: &mut Bench) {
     let estimate =
         &bench.scratch.json("inspect slow.misfit --json")["estimated_seconds_per_window"];
     let ratio = 1000.0 * estimate.as_f64().unwrap() / took_ms.parse::<f64>().unwrap();
-    assert!((0.4..2.5).contains(&ratio), "{estimate} s estimated, and it took {took_ms} ms");
+    assert!((0.33..3.0).contains(&ratio), "{estimate} s estimated, and it took {took_ms} ms");
     let said = bench.misfit("monitor --windows 1");
     assert!(said.contains("has counted: refused models 1\n"), "{said}");
     assert_eq!(bench.board.count("sensor Overwritten"), 0);

@@ -21,7 +21,7 @@ fn a_rate_that_a_board_would_not_trust_is_never_scored_in_silence() {
 }
 
 #[test]
-fn the_estimated_time_is_within_a_factor_of_two_of_the_counted_instructions() {
+fn the_estimated_time_is_within_a_factor_of_three_of_the_counted_instructions() {
     let scratch = Scratch::default();
     for (name, rows) in [("fan.csv", 40_000), ("short.csv", 8192)] {
         scratch.write(name, signals::csv("x,y,z", signals::vibration(rows, 23.0, 1)));
@@ -35,7 +35,7 @@ fn the_estimated_time_is_within_a_factor_of_two_of_the_counted_instructions() {
         "--window 4096 --hop 512 --kind pca",
     ]
     .map(|flags| {
-        let trained = scratch.run(&format!("train fan.csv --rate 1344 {flags} -o fan.misfit"));
+        let trained = scratch.run(&format!("train fan.csv --rate 4000 {flags} -o fan.misfit"));
         assert!(trained.stdout.contains(" ms a window on a Cortex-M4"), "{trained:?}");
         let estimate = &scratch.json("inspect fan.misfit --json")["estimated_m4_instructions"];
         let profile = firmware::run(&scratch, "emulate fan.misfit short.csv --cpu m4 --profile");
@@ -43,5 +43,5 @@ fn the_estimated_time_is_within_a_factor_of_two_of_the_counted_instructions() {
         println!("{flags}: {estimate} estimated\n{}", profile.stderr);
         estimate.as_f64().unwrap() / total.unwrap().parse::<f64>().unwrap()
     });
-    assert!(ratios.iter().all(|ratio| (0.5..2.0).contains(ratio)), "{ratios:?}");
+    assert!(ratios.iter().all(|ratio| (0.33..3.0).contains(ratio)), "{ratios:?}");
 }

@@ -1,7 +1,7 @@
 //! How long a window takes on a device, estimated from the model's shape.
 //!
 //! The weights are instructions on a Cortex-M4, rounded from `misfit emulate --profile`. A test
-//! holds the total to within a factor of two of that count.
+//! holds the total to within a factor of three of that count.
 
 use misfit_core::internals::Term;
 use misfit_core::internals::features::{Block, Fft};
@@ -21,8 +21,8 @@ const PER_POINT_32_BITS: f64 = 5.0;
 /// A logarithm, scaling, the residual and the limits.
 const PER_FEATURE: f64 = 120.0;
 const PER_WEIGHT: f64 = 2.0;
-/// The search drops most centres early.
-const PER_CENTRE_BYTE: f64 = 4.0;
+/// The least certain of these, since the search drops a centre as soon as it cannot win.
+const PER_CENTRE_BYTE: f64 = 7.0;
 
 impl ModelFile {
     /// The estimated instructions of a Cortex-M4 from one verdict to the next.

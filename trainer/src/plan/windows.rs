@@ -118,8 +118,7 @@ pub fn with_wandering_clock(plan: &Plan, origins: &[Origin]) -> Vec<(usize, Vec<
         for row in resampler.with_wandering_clock(&rows, period, phase).chunks(rows[0].len()) {
             if front_end.push(row) {
                 let mut features = Vec::new();
-                let fault =
-                    front_end.extract(&mut scratch, |channel, _| features.extend(channel));
+                let fault = front_end.extract(&mut scratch, |channel, _| features.extend(channel));
                 let window = windows.next().filter(|&window| window % 2 == 1 && fault.is_none());
                 versions.extend(window.map(|&window| (window, features)));
             }
