@@ -1,7 +1,7 @@
 //! Folding scales and shifts, batch normalization among them, into dense layers.
 
-use anyhow::{Context, Result, ensure};
-use ndarray::{Array1, Array2, Axis};
+use anyhow::{Result, ensure};
+use ndarray::{Array1, Array2, ArrayD, Axis};
 
 use super::step::Step;
 use crate::fit::network::{Activation, Autoencoder, Layer};
@@ -59,6 +59,11 @@ impl Chain {
             }
             Step::Scale(scale) => self.affine(self.row(&scale)?, Array1::zeros(self.width)),
             Step::Shift(shift) => self.affine(Array1::ones(self.width), self.row(&shift)?),
+            // With no open layer, the values come from an activation and the range is just theirs.
+            Step::ClampAtZero => {
+                self.open_layer().into_iter().for_each(|layer| layer.activation = Activation::Relu)
+            }
+            Step::Activate(Activation::Relu) if self.ends_in_relu() => {}
             Step::Activate(activation) => {
                 if self.open_layer().is_none() {
                     self.dense(Array2::eye(self.width));
@@ -104,8 +109,21 @@ impl Chain {
         self.layers.last_mut().filter(|layer| layer.activation == Activation::Linear)
     }
 
-    fn row(&self, values: &Array1<f32>) -> Result<Array1<f32>> {
-        Ok(values.broadcast(self.width).with_context(|| self.mismatch(values.len()))?.to_owned())
+    fn ends_in_relu(&self) -> bool {
+        self.pending.is_none()
+            && self.layers.last().is_some_and(|layer| layer.activation == Activation::Relu)
+    }
+
+    /// Spreads a constant over a flattened example, as broadcasting does. One value a channel has
+    /// the shape `[c]` if the channels come last, and is then repeated as a whole. If they come
+    /// first it has the shape `[c, 1]`, and each value is repeated in place.
+    fn row(&self, constant: &ArrayD<f32>) -> Result<Array1<f32>> {
+        let values = Vec::from_iter(constant.iter().copied());
+        let sides = Vec::from_iter(constant.shape().iter().skip_while(|&&side| side == 1));
+        let has_hole = sides.array_windows().any(|[outer, inner]| **outer == 1 && **inner > 1);
+        ensure!(self.width.is_multiple_of(values.len()) && !has_hole, self.mismatch(values.len()));
+        let run = if sides.last() == Some(&&1) { self.width / values.len() } else { 1 };
+        Ok((0..self.width).map(|index| values[index / run % values.len()]).collect())
     }
 
     fn mismatch(&self, width: usize) -> String {
@@ -132,12 +150,25 @@ mod tests {
     }
 
     #[test]
+    fn a_value_for_each_channel_is_spread_by_its_shape() {
+        let spread = |shape: &[usize]| {
+            let shift = Step::Shift(ArrayD::from_shape_vec(shape, vec![1.0, 2.0, 3.0]).unwrap());
+            fold(vec![dense(2, 6), dense(6, 2), shift]).unwrap().decoder[0].bias.to_vec()
+        };
+        assert_eq!(spread(&[1, 1, 3]), [1.0, 2.0, 3.0, 1.0, 2.0, 3.0]);
+        assert_eq!(spread(&[1, 3, 1]), [1.0, 1.0, 2.0, 2.0, 3.0, 3.0]);
+    }
+
+    #[test]
     fn what_is_no_autoencoder_is_refused() {
         for (steps, cause) in [
             (vec![dense(4, 4)], "two dense layers"),
             (vec![dense(2, 4), dense(3, 2)], "turns 4 values into 3"),
             (vec![dense(2, 4), dense(4, 3)], "3 values follows a layer of 2"),
-            (vec![dense(2, 4), dense(4, 2), Step::Scale(ndarray::array![f32::NAN])], "finite"),
+            (
+                vec![dense(2, 4), dense(4, 2), Step::Scale(ndarray::array![f32::NAN].into_dyn())],
+                "finite",
+            ),
         ] {
             let message = fold(steps).unwrap_err().to_string();
             assert!(message.contains(cause), "{message}");

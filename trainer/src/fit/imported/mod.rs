@@ -12,17 +12,32 @@ mod tflite;
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 pub(crate) use rescale::{rescaled, scaling};
 
+use self::step::{DAMAGED, Route};
 use crate::fit::network::Autoencoder;
 
 /// Reads a dense autoencoder from a TFLite or ONNX file. It works in the units it was trained in.
 pub fn read(path: &Path) -> Result<Autoencoder> {
     let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-    let steps = match bytes.get(4..8) {
-        Some(b"TFL3") => tflite::steps(&bytes),
-        _ => onnx::steps(&bytes, path.parent().unwrap_or(path)),
+    let routes = match bytes.get(4..8) {
+        Some(b"TFL3") => tflite::routes(&bytes),
+        _ => onnx::routes(&bytes, path.parent().unwrap_or(path)),
     };
-    steps.and_then(fold::fold).with_context(|| path.display().to_string())
+    routes.and_then(reconstruction).with_context(|| path.display().to_string())
+}
+
+/// The one route that is an autoencoder. Other outputs, such as the code, are of no use here.
+fn reconstruction(routes: Vec<Route>) -> Result<Autoencoder> {
+    let folded = routes.into_iter().map(|route| fold::fold(route?));
+    let (networks, errors): (Vec<_>, Vec<_>) = folded.partition(Result::is_ok);
+    let mut networks: Vec<Autoencoder> = networks.into_iter().flatten().collect();
+    networks.dedup();
+    ensure!(
+        networks.len() <= 1,
+        "{} of the network's outputs could be the reconstruction; export it as the only output",
+        networks.len()
+    );
+    networks.into_iter().map(Ok).chain(errors).next().context(DAMAGED)?
 }

@@ -1,24 +1,29 @@
 //! What the operators of every format come down to.
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use ndarray::{Array1, Array2, ArrayD, array};
+use ndarray::{Array2, ArrayD, array};
 
 use crate::fit::network::Activation;
 
 /// What to say of a file that contradicts itself.
 pub(super) const DAMAGED: &str = "the file is damaged or cut short; export it again";
 
-/// One operation on a row. A scale or shift of one number applies to the whole row.
+/// One operation on a row. A scale or shift keeps its shape, by which it is spread over the row.
 #[derive(Clone, Debug)]
 pub(super) enum Step {
     /// A matrix product, with one row of weights an output.
     Dense(Array2<f32>),
-    Scale(Array1<f32>),
-    Shift(Array1<f32>),
+    Scale(ArrayD<f32>),
+    Shift(ArrayD<f32>),
     Activate(Activation),
+    /// A ReLU that the file only implies, by a range of integers that starts at 0.
+    ClampAtZero,
 }
 
-/// Lists the steps from the one input to the one output.
+/// The steps that lead to one of a network's outputs, or why they cannot be followed.
+pub(super) type Route = Result<Vec<Step>>;
+
+/// Lists the steps from the one input to each of the outputs.
 ///
 /// `made_by` gives the steps that make a tensor, and the tensor that they start from. Going
 /// backwards passes by the operators that merely work out a shape for a reshape.
@@ -27,15 +32,19 @@ pub(super) fn trace<Tensor: Copy + PartialEq>(
     outputs: &[Tensor],
     operator_count: usize,
     made_by: impl Fn(Tensor) -> Result<(Vec<Step>, Tensor)>,
-) -> Result<Vec<Step>> {
-    let (&[input], &[mut tensor]) = (inputs, outputs) else {
-        bail!(
-            "the network has {} inputs and {} outputs; \
-             export it with one input, and the reconstruction as its only output",
-            inputs.len(),
-            outputs.len()
-        );
+) -> Result<Vec<Route>> {
+    let &[input] = inputs else {
+        bail!("the network has {} inputs; export it with one", inputs.len());
     };
+    Ok(outputs.iter().map(|&output| route(input, output, operator_count, &made_by)).collect())
+}
+
+fn route<Tensor: Copy + PartialEq>(
+    input: Tensor,
+    mut tensor: Tensor,
+    operator_count: usize,
+    made_by: impl Fn(Tensor) -> Result<(Vec<Step>, Tensor)>,
+) -> Route {
     let mut operators = Vec::new();
     while tensor != input {
         ensure!(operators.len() < operator_count, DAMAGED);
@@ -54,23 +63,19 @@ pub(super) fn arithmetic(
     operands: [Option<ArrayD<f32>>; 2],
 ) -> Result<(Vec<Step>, usize)> {
     let (constant, row) = match operands {
-        [None, Some(constant)] => (flat(constant), 0),
-        [Some(constant), None] => (flat(constant), 1),
+        [None, Some(constant)] => (constant, 0),
+        [Some(constant), None] => (constant, 1),
         _ => return Err(unsupported(&format!("{name} of two branches"))),
     };
     let steps = match (name.to_lowercase().as_str(), row) {
         ("add", _) => vec![Step::Shift(constant)],
         ("mul", _) => vec![Step::Scale(constant)],
         ("sub", 0) => vec![Step::Shift(-constant)],
-        ("sub", _) => vec![Step::Scale(array![-1.0]), Step::Shift(constant)],
+        ("sub", _) => vec![Step::Scale(array![-1.0].into_dyn()), Step::Shift(constant)],
         ("div", 0) => vec![Step::Scale(constant.recip())],
         _ => return Err(unsupported(&format!("{name} of a constant by a row"))),
     };
     Ok((steps, row))
-}
-
-pub(super) fn flat(constant: ArrayD<f32>) -> Array1<f32> {
-    constant.into_flat()
 }
 
 pub(super) fn matrix(constant: ArrayD<f32>) -> Result<Array2<f32>> {

@@ -9,22 +9,11 @@ use ndarray::{ArrayD, Axis};
 
 use self::schema::{buffer, model, operator, operator_code, quantization, subgraph, tensor};
 use self::table::Table;
-use super::step::{self, DAMAGED, Step, unsupported};
+use super::step::{self, DAMAGED, Route, Step, unsupported};
 use crate::fit::network::Activation;
 
-pub(super) fn steps(file: &[u8]) -> Result<Vec<Step>> {
-    let model = Table::root(file)?;
-    let main = *model.tables(model::SUBGRAPHS)?.first().context(DAMAGED)?;
-    let codes = model.tables(model::OPERATOR_CODES)?;
-    let operators = main.tables(subgraph::OPERATORS)?;
-    let graph = Graph {
-        buffers: model.tables(model::BUFFERS)?,
-        tensors: main.tables(subgraph::TENSORS)?,
-        operators: operators.iter().map(|&op| Operator::read(op, &codes)).collect::<Result<_>>()?,
-    };
-    let inputs = main.vector(subgraph::INPUTS, i32::from_le_bytes)?;
-    let outputs = main.vector(subgraph::OUTPUTS, i32::from_le_bytes)?;
-    step::trace(&inputs, &outputs, operators.len(), |tensor| graph.made_by(tensor))
+pub(super) fn routes(file: &[u8]) -> Result<Vec<Route>> {
+    Graph::read(file)?.routes()
 }
 
 /// Operators name tensors by index, and tensors name buffers.
@@ -32,6 +21,8 @@ struct Graph<'a> {
     buffers: Vec<Table<'a>>,
     tensors: Vec<Table<'a>>,
     operators: Vec<Operator<'a>>,
+    inputs: Vec<i32>,
+    outputs: Vec<i32>,
 }
 
 struct Operator<'a> {
@@ -42,7 +33,30 @@ struct Operator<'a> {
     options: Option<Table<'a>>,
 }
 
-impl Graph<'_> {
+impl<'a> Graph<'a> {
+    fn read(file: &'a [u8]) -> Result<Self> {
+        let model = Table::root(file)?;
+        let main = *model.tables(model::SUBGRAPHS)?.first().context(DAMAGED)?;
+        let codes = model.tables(model::OPERATOR_CODES)?;
+        let operators = main.tables(subgraph::OPERATORS)?;
+        Ok(Self {
+            buffers: model.tables(model::BUFFERS)?,
+            tensors: main.tables(subgraph::TENSORS)?,
+            operators: operators
+                .iter()
+                .map(|&op| Operator::read(op, &codes))
+                .collect::<Result<_>>()?,
+            inputs: main.vector(subgraph::INPUTS, i32::from_le_bytes)?,
+            outputs: main.vector(subgraph::OUTPUTS, i32::from_le_bytes)?,
+        })
+    }
+
+    fn routes(&self) -> Result<Vec<Route>> {
+        step::trace(&self.inputs, &self.outputs, self.operators.len(), |tensor| {
+            self.made_by(tensor)
+        })
+    }
+
     fn made_by(&self, tensor: i32) -> Result<(Vec<Step>, i32)> {
         let operator = self.maker(tensor).context(DAMAGED)?;
         let name = operator.name.as_str();
@@ -57,15 +71,15 @@ impl Graph<'_> {
                     operand(1)?.ok_or_else(|| unsupported("FULLY_CONNECTED of two branches"))?;
                 let mut steps = vec![Step::Dense(step::matrix(weights)?)];
                 if operator.input(2) != -1 {
-                    steps.push(Step::Shift(step::flat(operand(2)?.context(DAMAGED)?)));
+                    steps.push(Step::Shift(operand(2)?.context(DAMAGED)?));
                 }
-                steps.extend(operator.fused_activation()?);
+                steps.extend(operator.fused_activation()?.or(self.clamp(tensor)?));
                 steps
             }
             "ADD" | "SUB" | "MUL" | "DIV" => {
                 let mut steps;
                 (steps, row) = step::arithmetic(name, [operand(0)?, operand(1)?])?;
-                steps.extend(operator.fused_activation()?);
+                steps.extend(operator.fused_activation()?.or(self.clamp(tensor)?));
                 steps
             }
             "RELU" => vec![Step::Activate(Activation::Relu)],
@@ -75,6 +89,19 @@ impl Graph<'_> {
             _ => return Err(unsupported(&format!("the operator {name}"))),
         };
         Ok((steps, operator.input(row)))
+    }
+
+    /// An integer tensor whose zero is its lowest value cannot be negative. Converters use that in
+    /// place of a ReLU, and leave the operator out.
+    fn clamp(&self, index: i32) -> Result<Option<Step>> {
+        let tensor = *self.tensors.get(index as usize).context(DAMAGED)?;
+        let Some(parameters) = tensor.table(tensor::QUANTIZATION)? else { return Ok(None) };
+        let zeros = parameters.vector(quantization::ZERO_POINT, i64::from_le_bytes)?;
+        let is_lowest = matches!(
+            (tensor.byte(tensor::TYPE)?, &zeros[..]),
+            (schema::INT8, [-128]) | (schema::UINT8, [0])
+        );
+        Ok(is_lowest.then_some(Step::ClampAtZero))
     }
 
     fn maker(&self, tensor: i32) -> Option<&Operator<'_>> {
@@ -172,5 +199,25 @@ impl<'a> Operator<'a> {
             "TANH" => Ok(Some(Step::Activate(Activation::Tanh))),
             name => Err(unsupported(&format!("the activation {name}"))),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::reconstruction;
+    use super::*;
+
+    #[test]
+    fn a_range_that_starts_at_zero_is_a_relu() {
+        let path = concat!(
+            env!("CARGO_MANIFEST_DIR"),
+            "/../tests/fixtures/import/plain-int8-per-tensor.tflite"
+        );
+        let file = std::fs::read(path).unwrap();
+        let mut graph = Graph::read(&file).unwrap();
+        let fused = reconstruction(graph.routes().unwrap()).unwrap();
+        assert_eq!(fused.encoder[0].activation, Activation::Relu);
+        graph.operators.iter_mut().for_each(|operator| operator.options = None);
+        assert_eq!(reconstruction(graph.routes().unwrap()).unwrap(), fused);
     }
 }
