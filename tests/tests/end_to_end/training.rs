@@ -79,6 +79,28 @@ fn an_impossible_budget_names_one_that_works() {
 }
 
 #[test]
+fn a_network_that_cannot_work_is_refused_before_it_trains() {
+    let scratch = with_fan();
+    // Either would train for hours.
+    let train = "train fan.csv --rate 200 -o m --epochs 1000000 --layers";
+    assert!(scratch.fail(&format!("{train} 512,64 --flash 16K")).contains("needs --flash"));
+    assert!(
+        scratch.fail(&format!("{train} {}", ["4096"; 9].join(","))).contains("million weights")
+    );
+}
+
+#[test]
+fn pca_takes_the_most_columns_that_a_model_can_have() {
+    let scratch = Scratch::default();
+    let mut noise = noise(5);
+    let mut row = || Vec::from_iter((0..16_384).map(|_| format!("{:.1}", noise()))).join(",");
+    scratch.write("wide.csv", Vec::from_iter((0..20).map(|_| row())).join("\n"));
+    assert!(
+        scratch.run("train wide.csv --kind pca --layers 4 -o m").stdout.contains("16384-4-16384")
+    );
+}
+
+#[test]
 fn each_sort_of_data_gets_its_own_front_end() {
     let scratch = with_fan();
     let mut noise = noise(3);

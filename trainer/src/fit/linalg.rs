@@ -199,13 +199,14 @@ fn reflection(vector: ArrayView1<f64>) -> (Array1<f64>, f64) {
     (normal, landing)
 }
 
-/// The largest magnitude among a symmetric matrix's eigenvalues, by power iteration.
-pub(super) fn spectral_norm(symmetric: ArrayView2<f64>) -> f64 {
+/// The largest magnitude among a symmetric matrix's eigenvalues, by power iteration. The matrix
+/// has this `size`, and is known by what it makes of a vector that it `multiplies`.
+pub(super) fn spectral_norm(size: usize, multiplies: impl Fn(&Array1<f64>) -> Array1<f64>) -> f64 {
     // Any start will do that has no pattern in common with the data.
-    let mut vector = Array1::from_shape_fn(symmetric.nrows(), |i| (1.0 + i as f64).sin());
+    let mut vector = Array1::from_shape_fn(size, |i| (1.0 + i as f64).sin());
     let mut norm = 1.0;
     for _ in 0..100 {
-        vector = symmetric.dot(&(vector / f64::max(norm, f64::MIN_POSITIVE)));
+        vector = multiplies(&(vector / f64::max(norm, f64::MIN_POSITIVE)));
         norm = vector.dot(&vector).sqrt();
     }
     norm
@@ -263,7 +264,10 @@ mod tests {
 
     #[test]
     fn the_spectral_norm_counts_negative_eigenvalues() {
-        assert!((spectral_norm(array![[-1.0, 2.0], [2.0, -1.0]].view()) - 3.0).abs() < 1e-9);
-        assert_eq!(spectral_norm(Array2::zeros((3, 3)).view()), 0.0);
+        assert!(
+            (spectral_norm(2, |vector| array![[-1.0, 2.0], [2.0, -1.0]].dot(vector)) - 3.0).abs()
+                < 1e-9
+        );
+        assert_eq!(spectral_norm(3, |vector| vector * 0.0), 0.0);
     }
 }

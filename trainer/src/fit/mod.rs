@@ -17,6 +17,7 @@ mod linalg;
 pub mod network;
 mod noise;
 mod options;
+mod spectrum;
 mod subspace;
 #[cfg(test)]
 mod tests;
@@ -42,6 +43,8 @@ const WINDOWS_PER_CENTRE: usize = 50;
 const USUAL_CODE_LEN: usize = 16;
 /// With this many windows a hold-out costs little, and fitting PCA once a fold would cost much.
 const MANY_WINDOWS: usize = 10_000;
+/// So would decomposing a matrix with a longer side than this, whose cost grows with its cube.
+const LARGEST_REFITTED: usize = 700;
 /// Early stopping is judged on this share of the windows, but on no more than are needed for a
 /// steady loss, and not at all if so few would be left to it that the loss would be noise.
 const VALIDATION_SHARE: f64 = 0.1;
@@ -141,6 +144,9 @@ impl<'a> Fitter<'a> {
         windows: &'a ScaledWindows,
         budget: Budget<'a>,
     ) -> Result<Self> {
+        if !options.layers.is_empty() {
+            budget.check_network(&options.layers, options.kind() == Kind::Vae, NETWORK_CENTRES)?;
+        }
         let design =
             (options.kind() == Kind::Auto).then(|| auto::Design::new(windows, &budget, options));
         Ok(Self { options, windows, budget, design: design.transpose()? })
@@ -174,7 +180,12 @@ impl<'a> Fitter<'a> {
     pub fn can_refit(&self) -> bool {
         match self.options.kind() {
             Kind::Auto => true,
-            kind => kind.has_closed_form() && self.windows.count() < MANY_WINDOWS,
+            kind => {
+                let (count, features) = self.windows.rows.dim();
+                kind.has_closed_form()
+                    && count < MANY_WINDOWS
+                    && count.min(features) <= LARGEST_REFITTED
+            }
         }
     }
 

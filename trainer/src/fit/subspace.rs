@@ -1,9 +1,9 @@
 //! PCA and truncated SVD: linear autoencoders that have a closed form.
 
 use anyhow::{Result, ensure};
-use ndarray::{Array1, ArrayView2, Axis, s};
+use ndarray::{Array1, ArrayView2, s};
 
-use super::linalg::{Covariance, Eigen, eigen, spectral_norm};
+use super::spectrum::Spectrum;
 use super::widths::within_budget;
 use super::{Examples, FitOptions, Fitted, Kind};
 use crate::findings::Finding;
@@ -29,18 +29,17 @@ pub(super) fn fit(
 
 /// Projects on the directions in which `rows` vary most round their mean.
 fn pca(options: &FitOptions, rows: ArrayView2<f32>, budget_bytes: Option<usize>) -> Result<Fitted> {
-    let (covariance, estimation_error) = covariance_with_error(rows);
-    let spectrum = eigen(covariance.matrix().view());
-    let variances = spectrum.values.mapv(|value| value.max(0.0));
+    let (spectrum, estimation_error) = Spectrum::centred(rows);
+    let variances = &spectrum.values;
     // Centring uses up one example.
-    let rank = rank(options, &variances, rows.nrows() - 1, budget_bytes)?;
+    let rank = rank(options, variances, rows.nrows() - 1, budget_bytes)?;
 
     let kept = variances.slice(s![..rank]).to_vec();
-    let mut findings = vec![Finding::Variances { kept, share: kept_share(&variances, rank) }];
+    let mut findings = vec![Finding::Variances { kept, share: kept_share(variances, rank) }];
     if let Some(next) = variances.get(rank) {
         findings.push(davis_kahan(estimation_error, variances[rank - 1] - next, rank));
     }
-    let autoencoder = projection(&spectrum, rank, covariance.mean());
+    let autoencoder = projection(&spectrum, rank);
     Ok(Fitted::new(autoencoder, rows.nrows(), findings))
 }
 
@@ -50,8 +49,8 @@ fn pca(options: &FitOptions, rows: ArrayView2<f32>, budget_bytes: Option<usize>)
 /// digits, which leaves far more than 8-bit weights can use.
 fn svd(options: &FitOptions, rows: ArrayView2<f32>, budget_bytes: Option<usize>) -> Result<Fitted> {
     let (count, features) = rows.dim();
-    let spectrum = eigen(Covariance::of(rows).second_moment().view());
-    let squares = spectrum.values.mapv(|value| value.max(0.0) * count as f64);
+    let spectrum = Spectrum::uncentred(rows);
+    let squares = &spectrum.values * count as f64;
     let rank = rank(options, &squares, count, budget_bytes)?;
 
     let relative_error = (1.0 - kept_share(&squares, rank)).max(0.0).sqrt();
@@ -59,23 +58,8 @@ fn svd(options: &FitOptions, rows: ArrayView2<f32>, budget_bytes: Option<usize>)
         Finding::Approximation { rank, relative_error },
         Finding::Compression { whole: count * features, factors: rank * (count + features) },
     ];
-    let autoencoder = projection(&spectrum, rank, &Array1::zeros(features));
+    let autoencoder = projection(&spectrum, rank);
     Ok(Fitted::new(autoencoder, rows.nrows(), findings))
-}
-
-/// The covariance, and how far it may be from the truth in the spectral norm.
-///
-/// Two halves of the data each have √2 times the whole's error, so they differ by twice it. The
-/// halves take alternate stretches of rows, because neighbouring rows are seldom independent.
-fn covariance_with_error(rows: ArrayView2<f32>) -> (Covariance, f64) {
-    let mut halves = [Covariance::new(rows.ncols()), Covariance::new(rows.ncols())];
-    for (index, stretch) in rows.axis_chunks_iter(Axis(0), rows.nrows().div_ceil(32)).enumerate() {
-        halves[index % 2].add(stretch);
-    }
-    let [mut whole, other] = halves;
-    let error = spectral_norm((whole.matrix() - other.matrix()).view()) / 2.0;
-    whole.merge(&other);
-    (whole, error)
 }
 
 /// The sine of the angle to the true subspace is at most twice the error over the gap (Davis and
@@ -121,15 +105,15 @@ fn kept_share(powers: &Array1<f64>, rank: usize) -> f64 {
     if total > 0.0 { powers.slice(s![..rank]).sum() / total } else { 1.0 }
 }
 
-fn projection(spectrum: &Eigen, rank: usize, centre: &Array1<f64>) -> Autoencoder {
-    let basis = spectrum.vectors.slice(s![..rank, ..]);
+fn projection(spectrum: &Spectrum, rank: usize) -> Autoencoder {
+    let (basis, centre) = (spectrum.basis(rank), &spectrum.centre);
     let layer = |weights: ArrayView2<f64>, bias: &Array1<f64>| Layer {
         weights: weights.as_standard_layout().mapv(|x| x as f32),
         bias: bias.mapv(|x| x as f32),
         activation: Activation::Linear,
     };
     Autoencoder {
-        encoder: vec![layer(basis, &-basis.dot(centre))],
+        encoder: vec![layer(basis.view(), &-basis.dot(centre))],
         decoder: vec![layer(basis.t(), centre)],
         variational: None,
     }

@@ -9,6 +9,8 @@ use super::options::{Format, Target};
 
 /// The most that the trainer's notes take in the file of a new model. `model::notes` tests it.
 pub const NOTES_BYTES: usize = 95;
+/// The most by which a file is shorter than its shape allows: notes, padding and varints.
+const UNKNOWN_BYTES: usize = 256;
 /// A packed layer starts with its two sides, its layout, its activation and two shifts.
 pub const LAYER_HEADER_BYTES: usize = 8;
 /// Beside its weights, each row of a layer has a 32-bit bias and a 16-bit multiplier.
@@ -96,21 +98,42 @@ impl Budget<'_> {
         Some(self.target.flash?.saturating_sub(self.cost(size).flash - layers))
     }
 
+    /// Refuses a network that is sure not to fit, before any time goes into training it. Its encoder
+    /// has these `widths`, and it gets up to so many `centres`.
+    pub fn check_network(
+        &self,
+        widths: &[usize],
+        is_variational: bool,
+        centres: usize,
+    ) -> Result<()> {
+        let cost = |centres| self.cost_of(widths, is_variational, TermShape::Centre { centres });
+        let least = cost(1);
+        let least = Cost { flash: least.flash.saturating_sub(UNKNOWN_BYTES), ..least };
+        if least.is_within(self.target) { Ok(()) } else { cost(centres).check(self.target) }
+    }
+
     /// The most that a model of this size takes.
     pub(super) fn cost(&self, LinearSize { code_len, centres, states }: LinearSize) -> Cost {
-        let (features, code_len) = (self.features, code_len.min(self.features));
-        let layer = |rows, columns| LayerShape { rows, columns, layout: self.target.cpu.layout() };
         let nearest = match states {
             0 => TermShape::Centre { centres },
             _ => TermShape::States { states, centres },
         };
+        self.cost_of(&[code_len.min(self.features)], false, nearest)
+    }
+
+    fn cost_of(&self, widths: &[usize], is_variational: bool, nearest: TermShape) -> Cost {
+        let layer = |rows, columns| LayerShape { rows, columns, layout: self.target.cpu.layout() };
+        let sides = [&[self.features], widths].concat();
+        let encoder =
+            Vec::from_iter(sides.array_windows().map(|&[wide, narrow]| layer(narrow, wide)));
+        let decoder = Vec::from_iter(encoder.iter().rev().map(|it| layer(it.columns, it.rows)));
         let outline = Outline {
             sampling: self.sampling,
             recipe: self.recipe,
             scales: self.scale_records,
-            encoder: &[layer(code_len, features)],
-            decoder: &[layer(features, code_len)],
-            log_variance: None,
+            encoder: &encoder,
+            decoder: &decoder,
+            log_variance: encoder.last().copied().filter(|_| is_variational),
             terms: &[TermShape::Residual, nearest],
             notes_len: NOTES_BYTES,
         };

@@ -1,6 +1,6 @@
 //! The layers that training starts from.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -8,6 +8,11 @@ use rand_chacha::ChaCha8Rng;
 use crate::fit::network::{Activation, Layer};
 use crate::fit::widths::within_budget;
 use crate::fit::{Examples, FitOptions, Kind};
+
+/// More than any microcontroller holds, and hours of training.
+const MOST_WEIGHTS: usize = 50_000_000;
+/// Training holds each weight, Adam's two moments, two gradients, and the best weight twice.
+const FLOATS_PER_WEIGHT: usize = 7;
 
 /// The encoder's layers and then as many of the decoder's, with random weights.
 ///
@@ -29,6 +34,8 @@ pub(super) fn initial_layers(
     let depth = widths.len();
     widths.insert(0, features);
 
+    check_size(&widths)?;
+
     let rng = &mut ChaCha8Rng::seed_from_u64(options.seed);
     let mut layers = Vec::new();
     for pair in widths[..depth].windows(2) {
@@ -46,6 +53,25 @@ pub(super) fn initial_layers(
     let last = random_layer(widths[1], features, output, rng);
     layers.push(starting_at_the_mean(last, examples.training));
     Ok(layers)
+}
+
+/// Refuses, before anything is allocated, a network that cannot be trained.
+fn check_size(widths: &[usize]) -> Result<()> {
+    let weights: usize = widths.array_windows().map(|[a, b]| 2 * a * b).sum();
+    let (millions, floats) = (weights / 1_000_000, weights * FLOATS_PER_WEIGHT);
+    ensure!(
+        weights <= MOST_WEIGHTS,
+        "these layers have {millions} million weights, and the limit is {} million; give --layers \
+         fewer or narrower ones",
+        MOST_WEIGHTS / 1_000_000
+    );
+    ensure!(
+        Vec::<f32>::new().try_reserve_exact(floats).is_ok(),
+        "training {millions} million weights needs {} MB of memory, which is not free; give \
+         --layers fewer or narrower ones",
+        floats * size_of::<f32>() / 1_000_000
+    );
+    Ok(())
 }
 
 /// Refuses an output that could never equal some of the data.
