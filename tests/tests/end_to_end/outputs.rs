@@ -51,3 +51,19 @@ fn a_result_of_other_data_is_replaced_and_an_input_never_is() {
     }
     assert!(scratch.fail("encode m.misfit run.csv -o run.csv --force").contains("also an input"));
 }
+
+#[test]
+fn a_full_standard_output_or_error_is_no_panic() {
+    let scratch = trained();
+    let full = || std::fs::File::create("/dev/full").unwrap();
+    for command in ["keygen plant.key", "score m.misfit run.csv", "inspect m.misfit"] {
+        let outcome = scratch.command(command).stdout(full()).output().unwrap();
+        assert_eq!(outcome.status.code(), Some(1), "{command}");
+        assert!(outcome.stderr.starts_with(b"error: "), "{command}");
+    }
+    scratch.write("torn.csv", [&scratch.read("run.csv")[..], b"1,"].concat());
+    for (command, status) in [("score m.misfit torn.csv", 0), ("inspect missing", 1)] {
+        let outcome = scratch.command(command).stderr(full()).output().unwrap();
+        assert_eq!(outcome.status.code(), Some(status), "{command}");
+    }
+}

@@ -1,5 +1,8 @@
 //! The command line: one module a command, each with its `Args` and `run`.
 
+#[macro_use]
+mod console;
+
 mod adapt;
 mod blank;
 mod board;
@@ -86,7 +89,9 @@ impl Command {
 
 /// Runs the `misfit` command on the process's arguments.
 pub fn main() -> ExitCode {
-    let Err(error) = Command::parse().run() else { return ExitCode::SUCCESS };
+    let Err(error) = Command::parse().run().and_then(|()| Ok(console::finish()?)) else {
+        return ExitCode::SUCCESS;
+    };
     // Whoever reads the output has all that they want, as with `| head`.
     if error.downcast_ref::<io::Error>().is_some_and(|io| io.kind() == io::ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
