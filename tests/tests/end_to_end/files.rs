@@ -10,7 +10,8 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 const ROWS: usize = 640;
-const TRAIN: &str = "--kind pca --layers 2 --window 16 --hop 16";
+/// A unit adds a feature, and only some layouts state one.
+const TRAIN: &str = "--kind pca --layers 2 --window 16 --hop 16 --unit g";
 
 type Sample = [f64; 3];
 /// A name, the file, and the flags for what the file does not say.

@@ -3,16 +3,17 @@
 use anyhow::{Result, bail, ensure};
 
 use super::options::ReadOptions;
+use super::preview::Preview;
 use super::read_log::ReadLog;
-use super::roles::rises;
-use super::table::{Cell, Header, Preview};
+use super::steps::{Pace, rises};
+use super::table::{Cell, Header};
 use super::time_unit::TimeUnit;
 use crate::findings::ReadProblem;
 
-/// A step longer than this many median steps is a gap.
-const GAP_STEPS: f64 = 2.5;
 /// A rate that is further than this share from the expected one is another setting altogether.
 const RATE_TOLERANCE: f64 = 0.25;
+/// No buffer holds samples back for longer than this many seconds. A longer wait is a pause.
+const LONGEST_DELIVERY: f64 = 2.0;
 
 /// Whether `rate_hz` can be what a clock or a sensor makes of a nominal `expected_hz`.
 pub fn agrees(rate_hz: f64, expected_hz: f64) -> bool {
@@ -40,12 +41,18 @@ pub enum Start {
     Seconds(f64),
 }
 
+/// What the clock says of the step to a row. Each length is in seconds, if the unit is known.
+pub enum Step {
+    OnTime,
+    LostSample(f64),
+    Gap(f64),
+}
+
 /// Follows a time column. Its fields are in the column's own unit.
 pub struct Clock {
     pub column: usize,
     unit: Option<TimeUnit>,
-    median: f64,
-    period: f64,
+    pace: Pace,
     first: Option<f64>,
     last: Option<f64>,
     /// Steps that were no gap, and their sum.
@@ -66,7 +73,7 @@ impl Clock {
         log: &mut ReadLog,
     ) -> Result<Option<Self>> {
         let (name, steps) = (&header.title(column), preview.steps(column));
-        if !rises(&steps) {
+        let Some(sampled) = Pace::of(&steps).filter(|_| rises(&steps)) else {
             let reversed: Vec<f64> = steps.iter().map(|step| -step).collect();
             ensure!(
                 !(unit_matters && steps.len() > 2 && rises(&reversed)),
@@ -76,38 +83,45 @@ impl Clock {
                 log.remarks.push(ReadProblem::ClockStandsStill(name.clone()));
             }
             return Ok(None);
-        }
-        let (median, period) = measure(&steps);
-        let first = preview.column(column).find(|cell| cell.quantity().is_some());
-        let stated = match first {
-            Some(Cell::Number(_)) => options.time_unit.or_else(|| TimeUnit::named(name)),
+        };
+        let first = preview.quantities(column).next();
+        let stated = match preview.column(column).find(|cell| cell.quantity().is_some()) {
+            Some(Cell::Number(_)) => options.time_unit.or_else(|| TimeUnit::stated(header, column)),
             _ => Some(TimeUnit::S),
         };
-        let fits = |unit: &TimeUnit| {
-            expected_hz.is_some_and(|hz| agrees(1.0 / (period * unit.seconds()), hz))
+        let fits = |pace: Pace, unit: TimeUnit| {
+            expected_hz.is_some_and(|hz| agrees(1.0 / (pace.period * unit.seconds()), hz))
         };
-        let mut unit = stated
-            .or_else(|| TimeUnit::USUAL.into_iter().find(fits))
-            .or_else(|| TimeUnit::of_date(name, first?.quantity()?))
-            .or_else(|| TimeUnit::customary(name, header.name(column + 1), median));
+        let unit_at = |pace: Pace| {
+            stated
+                .or_else(|| TimeUnit::USUAL.into_iter().find(|&unit| fits(pace, unit)))
+                .or_else(|| TimeUnit::of_date(name, first?, pace.period))
+                .or_else(|| TimeUnit::customary(name, header.name(column + 1), first?, pace.step))
+        };
+        let is_fit = |pace: Pace| unit_at(pace).is_some_and(|unit| fits(pace, unit));
+        let are_deliveries = |&bunches: &Pace| {
+            let unit = unit_at(bunches).or_else(|| TimeUnit::likely(bunches.step));
+            let is_brief =
+                unit.is_some_and(|it| bunches.interval * it.seconds() <= LONGEST_DELIVERY);
+            !is_fit(sampled) && (is_fit(bunches) || (is_brief && !options.bursts))
+        };
+        let bunches = Pace::of_bunches(&steps).filter(are_deliveries);
+        let pace = bunches.unwrap_or(sampled);
+
+        let mut unit = unit_at(pace);
         if unit.is_none() && unit_matters {
-            unit = Some(assume_unit(name, median, period, expected_hz, log)?);
+            unit = Some(assume_unit(name, pace, expected_hz, log)?);
         }
-        Ok(Some(Self {
-            column,
-            unit,
-            median,
-            period,
-            first: first.and_then(Cell::quantity),
-            last: None,
-            steps: 0,
-            elapsed: 0.0,
-        }))
+        let clock = Self { column, unit, pace, first, last: None, steps: 0, elapsed: 0.0 };
+        if let Some(rate_hz) = clock.rate_hz().filter(|_| bunches.is_some() && !is_fit(pace)) {
+            log.remarks.push(ReadProblem::Bunches { rate_hz: rounded(rate_hz) });
+        }
+        Ok(Some(clock))
     }
 
     /// The rate at the start of the file.
     pub fn rate_hz(&self) -> Option<f64> {
-        Some(1.0 / (self.period * self.unit?.seconds()))
+        Some(1.0 / (self.pace.period * self.unit?.seconds()))
     }
 
     /// What the clock reads at the first row.
@@ -115,18 +129,19 @@ impl Clock {
         Some(self.unit?.start(self.first?))
     }
 
-    /// Moves on to the next row, and returns the step to it if that is a gap. A row without a
-    /// time is taken to be on time.
-    pub fn advance(&mut self, time: Option<f64>) -> Option<f64> {
+    /// Moves on to the next row. A row without a time is taken to be on time.
+    pub fn advance(&mut self, time: Option<f64>) -> Step {
         let previous = self.last;
-        self.last = time.or(previous.map(|last| last + self.period));
-        let step = self.last? - previous?;
-        if !(0.0..=GAP_STEPS * self.median * (1.0 + 1e-6)).contains(&step) {
-            return Some(step * self.unit.map_or(1.0, TimeUnit::seconds));
+        self.last = time.or(previous.map(|last| last + self.pace.period));
+        let Some((now, before)) = self.last.zip(previous) else { return Step::OnTime };
+        let step = now - before;
+        let seconds = step * self.unit.map_or(1.0, TimeUnit::seconds);
+        if self.pace.is_gap(step) {
+            return Step::Gap(seconds);
         }
         self.steps += 1;
         self.elapsed += step;
-        None
+        if self.pace.skips_a_sample(step) { Step::LostSample(seconds) } else { Step::OnTime }
     }
 
     /// Seconds from the first row to the current one.
@@ -145,69 +160,51 @@ impl Clock {
     }
 }
 
-/// The median step, and the time from one sample to the next.
-///
-/// The two differ when the clock is coarse: milliseconds at 400 Hz step by 2, 3, 2, 3, and whole
-/// seconds at 10 Hz mostly by 0. So the period is a mean, over the steps that lost no sample.
-fn measure(steps: &[f64]) -> (f64, f64) {
-    let mut forward: Vec<f64> = steps.iter().copied().filter(|&step| step > 0.0).collect();
-    forward.sort_by(f64::total_cmp);
-    let median = forward[(forward.len() - 1) / 2];
-
-    // A few double steps are lost samples; many are the clock's rounding.
-    let doubles = forward.iter().filter(|&&step| step > 1.75 * median).count();
-    let longest = median * if doubles * 5 < forward.len() { 1.75 } else { GAP_STEPS };
-    // Rows before the first tick and after the last cover an unknown time.
-    let start = steps.iter().position(|&step| step > 0.0).filter(|_| steps.contains(&0.0));
-    let end = steps.iter().rposition(|&step| step > 0.0);
-    let ticked = &steps[start.map_or(0, |i| i + 1)..end.map_or(0, |i| i + 1)];
-    let kept = ticked.iter().filter(|step| (0.0..=longest).contains(*step));
-    let (count, sum) = kept.fold((0.0, 0.0), |(count, sum), step| (count + 1.0, sum + step));
-    (median, if sum > 0.0 { sum / count } else { median })
-}
-
 /// Settles for the likely unit and says so, or asks for the flag.
 fn assume_unit(
     name: &str,
-    median: f64,
-    period: f64,
+    pace: Pace,
     expected_hz: Option<f64>,
     log: &mut ReadLog,
 ) -> Result<TimeUnit> {
-    let step = rounded(period);
-    let Some(unit) = TimeUnit::likely(median) else {
+    let step = rounded(pace.period);
+    let Some(unit) = TimeUnit::likely(pace.step) else {
         let expected = expected_hz.map(|hz| format!(", and none gives {} Hz", rounded(hz)));
         bail!(
             "{name} advances by {step} a row in no stated unit{}; give --time-unit s, ms, us or ns",
             expected.unwrap_or_default()
         );
     };
-    let rate_hz = rounded(1.0 / (period * unit.seconds()));
+    let rate_hz = rounded(1.0 / (pace.period * unit.seconds()));
     log.remarks.push(ReadProblem::TimeUnitAssumed { column: name.into(), step, rate_hz });
     Ok(unit)
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn period_of(time: impl Fn(f64) -> f64) -> f64 {
-        let steps: Vec<f64> = (3..500).map(f64::from).map(|i| time(i + 1.0) - time(i)).collect();
-        measure(&steps).1
+/// The recording's rate, once the file, the flag and the model are seen to agree.
+pub fn settle_rate(
+    own: Option<f64>,
+    flag: Option<f64>,
+    wanted: Option<f64>,
+) -> Result<Option<f32>> {
+    if let (Some(own), Some(flag)) = (own, flag) {
+        ensure!(
+            agrees(own, flag),
+            "it was sampled at {} Hz but --rate says {} Hz; drop --rate, or give --time none if \
+             its time column is wrong",
+            rounded(own),
+            rounded(flag)
+        );
     }
-
-    #[test]
-    fn a_coarse_clock_still_gives_the_period() {
-        for period in [2.5, 1.5, 0.744, 0.1, 3.333] {
-            let measured = period_of(|i| (i * period).floor());
-            assert!((measured / period - 1.0).abs() < 0.005, "{measured} for {period}");
-        }
+    let Some(rate) = flag.or(own) else { return Ok(None) };
+    ensure!((rate as f32).is_normal(), "its sample rate of {rate:e} Hz is impossible");
+    if let Some(wanted) = wanted {
+        ensure!(
+            agrees(rate, wanted),
+            "it was sampled at {} Hz where {} Hz is expected; record at the rate of the \
+             training data, or give --time none if its time column is wrong or coarse",
+            rounded(rate),
+            rounded(wanted)
+        );
     }
-
-    #[test]
-    fn lost_samples_and_pauses_leave_the_period_alone() {
-        assert_eq!(period_of(|i| i + (i / 15.0).floor()), 1.0);
-        assert_eq!(period_of(|i| i + 900.0 * (i / 100.0).floor()), 1.0);
-        assert_eq!(period_of(|i| i % 200.0), 1.0);
-    }
+    Ok(Some(rate as f32))
 }

@@ -4,16 +4,20 @@ use std::collections::{HashMap, VecDeque};
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::names::plain;
 use super::options::ReadOptions;
+use super::preview::{CONVINCING_STEPS, Preview};
 use super::read_log::ReadLog;
-use super::roles::{Role, plain, rises, role, ticking};
-use super::table::{Header, Preview};
+use super::roles::{self, Role};
+use super::split_clock::SplitClock;
+use super::steps::rises;
+use super::table::Header;
 use crate::findings::ReadProblem;
 
-/// Steps that an unnamed column must tick for before that is more than chance.
-const CONVINCING_STEPS: usize = 30;
 /// So many unnamed values in a line of a signal are more often a window than a sample.
 const WINDOW_LIKE: usize = 32;
+/// Few sensors have more axes than this, and few images a side so short.
+const MOST_AXES: usize = 16;
 
 /// What a model, or the first training file, expects of a recording.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -56,6 +60,8 @@ pub struct Columns {
     pub values: Vec<usize>,
     pub axes: Option<usize>,
     pub clock: Option<usize>,
+    /// The parts to join into the `clock` column, if the time is spread over several.
+    pub split: Option<SplitClock>,
     pub label: Option<usize>,
     pub left_out: Vec<LeftOut>,
 }
@@ -69,7 +75,7 @@ impl Columns {
         log: &mut ReadLog,
     ) -> Result<Self> {
         let all = 0..header.width;
-        let mut roles: Vec<Role> = all.clone().map(|c| role(header, preview, c)).collect();
+        let mut roles: Vec<Role> = all.clone().map(|c| roles::named(header, preview, c)).collect();
         let label = options.label.as_deref().map(|name| find(header, name)).transpose()?;
         let time = options.time.as_deref().filter(|&name| name != "none");
         let time = time.map(|name| find(header, name)).transpose()?;
@@ -81,20 +87,27 @@ impl Columns {
         if let Some(twice) = values.iter().enumerate().find(|(i, c)| values[..*i].contains(c)) {
             bail!("--columns names {} twice; name each once", header.title(*twice.1));
         }
-        if options.axes.is_none() && !values.contains(&0) {
-            judge_first_column(header, preview, wanted, &mut roles, log);
-        }
+        let as_named = roles.clone();
+        let split =
+            options.axes.is_none().then(|| judge_behaviour(header, preview, wanted, &mut roles));
         if values.is_empty() {
             values = all.clone().filter(|&column| roles[column] == Role::Sensor).collect();
         }
 
         let axes = axes(header, values.len(), options, wanted)?;
-        let is_bare_signal = header.is_text && header.names.is_empty() && options.rate.is_some();
-        if is_bare_signal && wanted.is_none() && axes.is_none() && values.len() >= WINDOW_LIKE {
-            log.remarks.push(ReadProblem::MayBeWindows(values.len()));
-        }
         if let Some(wanted) = wanted {
-            values = arrange(header, values, axes, !options.columns.is_empty(), wanted)?;
+            values = arrange(header, values, axes, !options.columns.is_empty(), wanted).map_err(
+                |error| match looks_transposed(preview) && preview.len() == wanted.count {
+                    true => error.context("it looks transposed; store one sample a row"),
+                    false => error,
+                },
+            )?;
+        } else if axes.is_none() && options.columns.is_empty() {
+            let ticking =
+                all.clone().filter(|&c| roles[c] != as_named[c] && roles[c] != Role::Empty);
+            let ticking = Vec::from_iter(ticking.map(|column| header.title(column)));
+            log.remarks.extend((!ticking.is_empty()).then_some(ReadProblem::NoSensors(ticking)));
+            log.remarks.extend(odd_shape(header, preview, values.len(), options.rate.is_some()));
         }
         ensure!(
             !values.is_empty(),
@@ -109,35 +122,80 @@ impl Columns {
         let mut is_value = vec![false; header.width];
         values.iter().for_each(|&column| is_value[column] = true);
         let others = all.filter(|&column| !is_value[column]);
-        let times = others.clone().filter(|&column| roles[column] == Role::Time);
-        let clock = if options.time.is_some() { time } else { finest(preview, times) };
+        let has_clock = options.time.is_none() && axes.is_none();
+        let times = others.clone().filter(|&column| has_clock && roles[column] == Role::Time);
+        let clock = time.filter(|_| axes.is_none()).or_else(|| finest(preview, times));
+        let single = clock.map(|column| fineness(&preview.steps(column)));
+        let split = split.flatten().filter(|split| {
+            has_clock
+                && !split.columns().any(|column| is_value[column])
+                && split.columns().count() > 1
+                && Some(fineness(&split.steps(preview))) >= single
+        });
+        let clock = split.as_ref().map(SplitClock::column).or(clock);
         let left_out = others.map(|c| LeftOut { name: header.title(c), role: roles[c] }).collect();
-        Ok(Self { values, axes, clock: clock.filter(|_| axes.is_none()), label, left_out })
+        Ok(Self { values, axes, clock, split, label, left_out })
     }
 }
 
-/// A log without a header often starts each line with `millis()` or a counter.
-fn judge_first_column(
+/// Gives another role to the supposed sensors that behave like none, and tells which columns make
+/// up a clock together. It always leaves as many sensors as are `wanted`, and at least one.
+fn judge_behaviour(
     header: &Header,
     preview: &Preview,
     wanted: Option<&Wanted>,
     roles: &mut [Role],
-    log: &mut ReadLog,
-) {
-    let sensors = roles.iter().filter(|&&role| role == Role::Sensor).count();
-    let in_doubt = header.is_text && header.names.is_empty() && !roles.contains(&Role::Time);
-    let steps = preview.steps(0);
-    let is_spare = match wanted {
-        Some(wanted) if sensors <= wanted.count || wanted.is_one_window(sensors) => false,
-        Some(wanted) if sensors == wanted.count + 1 => true,
-        _ => sensors > 1 && steps.len() >= CONVINCING_STEPS,
-    };
-    if let Some(role) = ticking(&steps).filter(|_| in_doubt && is_spare) {
-        roles[0] = role;
-        if wanted.is_none() {
-            log.remarks.push(ReadProblem::FirstColumnRises);
-        }
+) -> Option<SplitClock> {
+    let sensors = Vec::from_iter((0..header.width).filter(|&column| roles[column] == Role::Sensor));
+    let fits =
+        wanted.is_some_and(|it| it.count == sensors.len() || it.is_one_window(sensors.len()));
+    if fits || header.rate_hz.is_some() || header.image.is_some() {
+        return None;
     }
+    // A model that has no use for so many columns is evidence too, and a live stream has few rows.
+    let fewest = if wanted.is_some() { preview.len() / 2 } else { usize::MAX };
+    let fewest = fewest.clamp(1, CONVINCING_STEPS);
+    let split = SplitClock::find(header, preview, fewest);
+    let parts = Vec::from_iter(split.iter().flat_map(SplitClock::columns));
+    let others =
+        Vec::from_iter(sensors.iter().filter_map(|&column| match parts.contains(&column) {
+            true => Some((column, Role::Time)),
+            false => Some((column, roles::behaving(header, preview, column, fewest)?)),
+        }));
+    let spare = sensors.len().saturating_sub(wanted.map_or(1, |wanted| wanted.count));
+    others.into_iter().take(spare).for_each(|(column, role)| roles[column] = role);
+    split.filter(|_| parts.iter().all(|&column| roles[column] == Role::Time))
+}
+
+/// A remark if the values of one record are less likely to be channels than samples in time.
+fn odd_shape(
+    header: &Header,
+    preview: &Preview,
+    values: usize,
+    has_rate: bool,
+) -> Option<ReadProblem> {
+    let rows = preview.len();
+    match header.image {
+        Some((samples, axes)) if axes <= MOST_AXES && (has_rate || samples >= 4 * axes) => {
+            Some(ReadProblem::ArrayOfWindows { samples, axes, is_transposed: false })
+        }
+        Some((axes, samples)) if axes <= MOST_AXES && (has_rate || samples >= 4 * axes) => {
+            Some(ReadProblem::ArrayOfWindows { samples, axes, is_transposed: true })
+        }
+        None if looks_transposed(preview) => {
+            Some(ReadProblem::Transposed { rows, columns: values })
+        }
+        None if header.names.is_empty() && has_rate && values >= WINDOW_LIKE => {
+            Some(ReadProblem::MayBeWindows(values))
+        }
+        _ => None,
+    }
+}
+
+/// Whether the table is a few very long rows.
+fn looks_transposed(preview: &Preview) -> bool {
+    let rows = preview.len();
+    preview.is_whole && rows <= MOST_AXES && preview.width >= 2 * WINDOW_LIKE * rows
 }
 
 /// How many interleaved axes a record of `values` values has, if it is a whole window.
@@ -212,7 +270,7 @@ fn by_name<'a>(
 }
 
 /// The column that a flag refers to, by name or by number.
-fn find(header: &Header, name: &str) -> Result<usize> {
+pub fn find(header: &Header, name: &str) -> Result<usize> {
     let named: Vec<usize> = (0..header.names.len()).collect();
     let matched = by_name(header, &named, &[name.to_owned()]).ok().map(|columns| columns[0]);
     let numbered = name.trim().parse().ok().filter(|n| (1..=header.width).contains(n));
@@ -223,11 +281,12 @@ fn find(header: &Header, name: &str) -> Result<usize> {
 }
 
 /// Of several time columns, such as a date and a time of day, the first that moves most often.
-fn finest(preview: &Preview, times: impl DoubleEndedIterator<Item = usize>) -> Option<usize> {
-    times.rev().max_by_key(|&column| {
-        let steps = preview.steps(column);
-        (rises(&steps), steps.iter().filter(|&&step| step != 0.0).count())
-    })
+pub fn finest(preview: &Preview, times: impl DoubleEndedIterator<Item = usize>) -> Option<usize> {
+    times.rev().max_by_key(|&column| fineness(&preview.steps(column)))
+}
+
+fn fineness(steps: &[f64]) -> (bool, usize) {
+    (rises(steps), steps.iter().filter(|&&step| step != 0.0).count())
 }
 
 fn list(header: &Header, columns: impl ExactSizeIterator<Item = usize>) -> String {

@@ -1,6 +1,7 @@
 //! Normal data, in memory, to train or adjust a model on.
 
 use std::collections::{BTreeSet, HashMap};
+use std::mem;
 use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
@@ -9,9 +10,10 @@ use misfit_core::internals::MAX_CHANNELS;
 use super::bursts::Stamp;
 use super::columns::{LeftOut, Wanted};
 use super::options::ReadOptions;
+use super::other_sensors::Origin;
 use super::recording::{Follows, Layout, Recording, Row};
 use super::source::Source;
-use crate::findings::{Place, ReadProblem, Warning};
+use crate::findings::{Detail, Irregularity, Occurrence, Place, ReadProblem, Warning};
 use crate::progress::{Cancelled, OnProgress, Progress, ROWS_PER_REPORT};
 
 /// Every normal, finite row of some recordings.
@@ -61,13 +63,14 @@ impl Dataset {
         progress: &mut OnProgress,
     ) -> Result<Self> {
         let (mut dataset, mut originals) = (None, HashMap::new());
+        let (mut origins, mut has_doubted) = (Vec::new(), false);
         for (done, source) in sources.iter().enumerate() {
             let recording = Recording::open(source, options, wanted.as_ref())?.after(done);
             let channels = recording.layout().count;
             ensure!(
                 channels <= MAX_CHANNELS,
                 "{}: {channels} columns are more than a model's {MAX_CHANNELS}; choose some with \
-                 --columns, or give --axes if each line is a window",
+                 --columns, give --axes if each line is a window, or transpose it if each is a channel",
                 source.name
             );
             wanted.get_or_insert_with(|| recording.layout().wanted());
@@ -83,37 +86,60 @@ impl Dataset {
             });
             let start = dataset.row_count();
             let reading = Progress::Reading { done, total: sources.len() };
-            dataset.append(source, recording, || progress(reading))?;
-            dataset.drop_if_copy(start, &mut originals);
+            let origin = dataset.append(source, recording, || progress(reading))?;
+            let problem = dataset.original_of(start, &mut originals).map(ReadProblem::CopyOf);
+            match problem.or_else(|| origin.conflict(&origins)) {
+                None => origins.push(origin),
+                Some(problem @ ReadProblem::OtherSensor { is_left_out: false, .. }) => {
+                    // A fleet of machines that were logged at once needs no warning for each.
+                    if !mem::replace(&mut has_doubted, true) {
+                        dataset
+                            .warnings
+                            .push(Warning::Reading { source: source.name.clone(), problem });
+                    }
+                }
+                Some(problem) => {
+                    dataset.drop_latest(start, problem);
+                    originals.retain(|_, (source, _)| *source < dataset.sources.len());
+                }
+            }
         }
         let dataset = dataset.context("there is no data; name a file or a folder")?;
         ensure!(
             dataset.row_count() > 0,
-            "no row is both normal and complete; check --label, and leave out empty columns with \
-             --columns{}",
-            dataset.warnings.first().map(|warning| format!(" ({warning})")).unwrap_or_default()
+            "no row is both normal and complete; {}",
+            match dataset.warnings.iter().find_map(incomplete_column) {
+                Some(name) if dataset.anomalous_rows == 0 =>
+                    format!("{name} lacks values, so leave it out with --columns"),
+                _ => "check --label".to_owned(),
+            }
         );
         Ok(dataset)
     }
 
-    /// Takes the latest source out again if its rows, which begin at `start`, are an earlier one's.
+    /// The earlier source, if any, that has the same rows as the latest, which begin at `start`.
     /// A window cannot be held back from a fit that has its copy.
-    fn drop_if_copy(&mut self, start: usize, originals: &mut HashMap<u32, (usize, Range<usize>)>) {
+    fn original_of(
+        &self,
+        start: usize,
+        originals: &mut HashMap<u32, (usize, Range<usize>)>,
+    ) -> Option<String> {
         let (source, rows) = (self.sources.len() - 1, start..self.row_count());
         let mut crc = flate2::Crc::new();
         crc.update(bytemuck::cast_slice(&self.values[start * self.layout.count..]));
         let (original, its_rows) = originals.entry(crc.sum()).or_insert((source, rows.clone()));
-        if *original != source
+        let is_copy = *original != source
             && !rows.is_empty()
-            && self.rows(rows).eq(self.rows(its_rows.clone()))
-        {
-            let (copy, original) = (self.sources.remove(source), &self.sources[*original]);
-            let problem = ReadProblem::CopyOf(original.clone());
-            self.warnings.push(Warning::Reading { source: copy, problem });
-            self.stretches
-                .truncate(self.stretches.partition_point(|stretch| stretch.source < source));
-            self.values.truncate(start * self.layout.count);
-        }
+            && self.rows(rows).eq(self.rows(its_rows.clone()));
+        is_copy.then(|| self.sources[*original].clone())
+    }
+
+    /// Takes the latest source out again, whose rows begin at `start`, and says why.
+    fn drop_latest(&mut self, start: usize, problem: ReadProblem) {
+        let latest = self.sources.len() - 1;
+        self.warnings.push(Warning::Reading { source: self.sources.remove(latest), problem });
+        self.stretches.truncate(self.stretches.partition_point(|stretch| stretch.source < latest));
+        self.values.truncate(start * self.layout.count);
     }
 
     fn append(
@@ -121,12 +147,14 @@ impl Dataset {
         source: &Source,
         mut recording: Recording,
         mut report: impl FnMut() -> Result<(), Cancelled>,
-    ) -> Result<()> {
+    ) -> Result<Origin> {
+        let mut seconds = None;
         let (mut index, mut continues) = (self.row_count(), false);
         while let Some(row) = recording.next_row()? {
             if row.index.is_multiple_of(ROWS_PER_REPORT as u64) {
                 report()?;
             }
+            seconds = row.time;
             let anomalous = row.label == Some(true);
             self.anomalous_rows += usize::from(anomalous);
             if anomalous || !row.values.iter().all(|value| value.is_finite()) {
@@ -152,7 +180,7 @@ impl Dataset {
         }
         self.warnings.extend(recording.warnings());
         self.sources.push(source.name.clone());
-        Ok(())
+        Ok(Origin::new(&source.name, recording.layout(), seconds))
     }
 
     /// The rows again, each with the index of its source.
@@ -261,6 +289,22 @@ impl Dataset {
 
     pub(crate) fn channel_name(&self, channel: usize) -> String {
         self.layout.names.get(channel).cloned().unwrap_or_else(|| format!("column {}", channel + 1))
+    }
+}
+
+/// The column that a warning finds without a number.
+fn incomplete_column(warning: &Warning) -> Option<&str> {
+    match warning {
+        Warning::Reading {
+            problem:
+                ReadProblem::Irregular {
+                    kind: Irregularity::Missing | Irregularity::Unreadable,
+                    first: Occurrence { detail: Detail::Column(name), .. },
+                    ..
+                },
+            ..
+        } => Some(name),
+        _ => None,
     }
 }
 

@@ -8,5 +8,5 @@ pub const LINE_BYTES: usize = 4 << 20;
 pub const HEAD_LINES: usize = 1_000;
 /// Bytes that a gzip file may expand to.
 pub const DECOMPRESSED_BYTES: u64 = 2 << 30;
-/// Bytes of a file that cannot be streamed: JSON, or an array stored column by column.
+/// Bytes of a file that cannot be streamed: a workbook, a long table, JSON and the like.
 pub const HELD_BYTES: u64 = 256 << 20;

@@ -14,6 +14,9 @@ pub struct ReadOptions {
     /// The column that marks rows as normal (0) or anomalous (1).
     pub label: Option<String>,
 
+    /// The number in that column that means normal, if it is not 0. Any other is anomalous.
+    pub normal_label: Option<f64>,
+
     /// Each line is a whole window of this many interleaved axes (NanoEdge AI Studio).
     pub axes: Option<u16>,
 

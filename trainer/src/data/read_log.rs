@@ -32,6 +32,8 @@ pub struct ReadLog {
     pub untimed: Count,
     pub unlabelled: Count,
     pub gaps: Count,
+    /// Steps that are too short for a gap, but skip a sample.
+    pub lost: Count,
     /// What concerns the file as a whole.
     pub remarks: Vec<ReadProblem>,
 }
@@ -48,6 +50,7 @@ impl ReadLog {
             (Irregularity::Untimed, &self.untimed),
             (Irregularity::Unlabelled, &self.unlabelled),
             (Irregularity::Gap, &self.gaps),
+            (Irregularity::LostSample, &self.lost),
         ];
         let counted = counts.into_iter().filter_map(move |(kind, count)| {
             let first = count.first.clone()?;

@@ -6,19 +6,17 @@ use std::io::{self, Read};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::bursts::{Stamp, Stamper};
-use super::clock::{Clock, Start, agrees, rate_problem, rounded};
+use super::clock::{Clock, Start, Step, rate_problem, rounded, settle_rate};
 use super::columns::{Columns, LeftOut, Wanted};
-use super::formats;
 use super::options::ReadOptions;
+use super::preview::Preview;
 use super::read_log::ReadLog;
 use super::roles::may_be_clock;
 use super::source::{Location, Source};
-use super::table::{Cell, Header, Preview, RecordReader};
-use crate::findings::{Detail, Warning};
+use super::table::{Cell, Header, RecordReader};
+use super::{formats, long};
+use crate::findings::{Detail, Occurrence, Warning};
 
-/// The most records, and cells, that are read ahead to judge the columns and the clock.
-const PREVIEW_RECORDS: usize = 1_024;
-const PREVIEW_CELLS: usize = 1 << 17;
 /// Records worth waiting for on a live stream that may have a clock.
 const CLOCK_RECORDS: usize = 5;
 
@@ -105,6 +103,7 @@ pub struct Recording {
     clock: Option<Clock>,
     stamper: Stamper,
     is_bursts: bool,
+    normal_label: Option<f64>,
     layout: Layout,
     log: ReadLog,
     /// The current record, and how many of its values have been handed out.
@@ -166,22 +165,28 @@ impl Recording {
         wanted: Option<&Wanted>,
     ) -> Result<Self> {
         let mut log = ReadLog::default();
-        let request = formats::Request { options, live, width: wanted.map(|wanted| wanted.count) };
+        let request = formats::Request { options, live, wanted };
         let (header, mut table) = open(request, &mut log)?;
         let preview = read_ahead(&header, table.as_mut(), request, &mut log)?;
-        check_readable(&log, preview.places.len() as u64, "line")?;
+        check_readable(&log, preview.len() as u64, "line")?;
         ensure!(!preview.places.is_empty(), "it holds no rows of data");
+        let (header, mut preview) =
+            long::widen(header, preview, table.as_mut(), request, &mut log)?;
         let columns = Columns::choose(&header, &preview, options, wanted, &mut log)?;
+        if let Some(split) = &columns.split {
+            preview.cells.chunks_exact_mut(header.width).for_each(|record| split.join(record));
+        }
 
         let flag_hz = options.rate.map(f64::from);
         let wanted_hz = wanted.and_then(|wanted| wanted.rate_hz).map(f64::from);
-        let expected_hz = flag_hz.or(wanted_hz);
-        let matters = wanted.is_none() || expected_hz.is_some();
+        let noted_hz = header.noted_rate_hz.filter(|_| options.time.as_deref() != Some("none"));
+        let matters = wanted.is_none() || flag_hz.or(wanted_hz).is_some();
+        let expected_hz = flag_hz.or(wanted_hz).or(noted_hz);
         let clock = columns.clock.map(|column| {
             Clock::start(column, &header, &preview, options, expected_hz, matters, &mut log)
         });
         let clock = clock.transpose()?.flatten();
-        let own_hz = header.rate_hz.or(clock.as_ref().and_then(Clock::rate_hz));
+        let own_hz = header.rate_hz.or(clock.as_ref().and_then(Clock::rate_hz)).or(noted_hz);
         let rates = own_hz.or(flag_hz).zip(wanted_hz.or(flag_hz));
         log.remarks.extend(rates.and_then(|(rate, expected)| rate_problem(rate, expected)));
 
@@ -207,6 +212,7 @@ impl Recording {
             live,
             stamper: Stamper::new(name, &layout, options, wanted_hz),
             is_bursts: options.bursts,
+            normal_label: options.normal_label,
             cells: vec![Cell::Missing; header.width],
             values: vec![f32::NAN; columns.values.len()],
             taken: columns.values.len(),
@@ -285,6 +291,7 @@ impl Recording {
                 self.cells.copy_from_slice(self.preview.record(next));
                 self.preview.places[next]
             } else if let Some(place) = self.table.read(&mut self.cells, &mut self.log)? {
+                self.columns.split.iter().for_each(|split| split.join(&mut self.cells));
                 place
             } else {
                 check_readable(&self.log, self.rows.min(self.records), self.place())?;
@@ -327,12 +334,21 @@ impl Recording {
     fn take_label(&mut self, place: u64) -> Result<()> {
         let Some(column) = self.columns.label else { return Ok(()) };
         self.label = match self.cells[column] {
+            Cell::Number(class) if self.normal_label.is_some() => {
+                Some(Some(class) != self.normal_label)
+            }
             Cell::Number(class) if class >= 0.0 && class.fract() == 0.0 => Some(class > 0.0),
             Cell::Flag(anomalous) => Some(anomalous),
             Cell::Missing => {
                 self.log.unlabelled.add(place, || Detail::Column(self.header.title(column)));
                 None
             }
+            Cell::Number(class) => bail!(
+                "{} {place}: {} is {class}, where 0 would be normal and 1 anomalous; give \
+                 --normal-label with the number that means normal",
+                self.place(),
+                self.header.title(column)
+            ),
             _ => bail!(
                 "{} {place}: {} holds no label there; write 0 for normal and 1 for anomalous",
                 self.place(),
@@ -348,11 +364,14 @@ impl Recording {
             if time.is_none() {
                 self.log.untimed.add(place, || Detail::Column(self.header.title(clock.column)));
             }
-            if let Some(step) = clock.advance(time) {
-                if !self.is_bursts {
+            match clock.advance(time) {
+                Step::OnTime => {}
+                Step::LostSample(step) => self.log.lost.add(place, || Detail::Step(rounded(step))),
+                Step::Gap(_) if self.is_bursts => return Follows::Gap,
+                Step::Gap(step) => {
                     self.log.gaps.add(place, || Detail::Step(rounded(step)));
+                    return Follows::Gap;
                 }
-                return Follows::Gap;
             }
         }
         if self.rows == 0 || self.columns.axes.is_some() {
@@ -370,22 +389,18 @@ fn read_ahead(
     request: formats::Request<'_>,
     log: &mut ReadLog,
 ) -> Result<Preview> {
-    let most = (PREVIEW_CELLS / header.width).clamp(CLOCK_RECORDS, PREVIEW_RECORDS);
     // Training has no verdicts to deliver, so it can wait for a full preview.
-    let in_a_hurry = request.live && request.width.is_some();
-    let mut needed = 1;
-    let mut preview = Preview { width: header.width, cells: Vec::new(), places: Vec::new() };
-    let mut cells = vec![Cell::Missing; header.width];
-    for count in 0..most {
-        if in_a_hurry && count >= needed && !table.is_ready() {
+    let in_a_hurry = request.live && request.wanted.is_some();
+    let (mut preview, mut needed) = (Preview::new(header.width), 1);
+    while !preview.is_full() {
+        let would_delay = in_a_hurry && preview.len() >= needed && !table.is_ready();
+        if would_delay || !preview.extend(table, log)? {
             break;
         }
-        let Some(place) = table.read(&mut cells, log)? else { break };
-        if count == 0 && request.width != Some(header.width) && may_be_clock(header, &cells) {
+        let has_spare = request.width() != Some(header.width);
+        if preview.len() == 1 && has_spare && may_be_clock(header, preview.record(0)) {
             needed = CLOCK_RECORDS;
         }
-        preview.cells.extend(&cells);
-        preview.places.push(place);
     }
     Ok(preview)
 }
@@ -394,36 +409,15 @@ fn check_readable(log: &ReadLog, records: u64, place: &str) -> Result<()> {
     let (skipped, unreadable) = (&log.skipped, &log.unreadable);
     let (bad, all) = (skipped.times + unreadable.times, skipped.times + records);
     let commoner = if skipped.times > unreadable.times { skipped } else { unreadable };
-    let Some(example) = &commoner.first else { return Ok(()) };
+    let Some(Occurrence { place: first, detail }) = &commoner.first else { return Ok(()) };
+    let example = match detail {
+        Detail::Excerpt(text) | Detail::Column(text) => format!("{first} ({text})"),
+        _ => first.to_string(),
+    };
     ensure!(
         bad < 3 || bad * 2 <= all,
         "{bad} of {all} {place}s cannot be read, such as {place} {example}; if the file is intact, \
          settle its layout with --delimiter, --decimal or --columns"
     );
     Ok(())
-}
-
-/// The recording's rate, once the file, the flag and the model are seen to agree.
-fn settle_rate(own: Option<f64>, flag: Option<f64>, wanted: Option<f64>) -> Result<Option<f32>> {
-    if let (Some(own), Some(flag)) = (own, flag) {
-        ensure!(
-            agrees(own, flag),
-            "it was sampled at {} Hz but --rate says {} Hz; drop --rate, or give --time none if \
-             its time column is wrong",
-            rounded(own),
-            rounded(flag)
-        );
-    }
-    let Some(rate) = flag.or(own) else { return Ok(None) };
-    ensure!((rate as f32).is_normal(), "its sample rate of {rate:e} Hz is impossible");
-    if let Some(wanted) = wanted {
-        ensure!(
-            agrees(rate, wanted),
-            "it was sampled at {} Hz where {} Hz is expected; record at the rate of the \
-             training data, or give --time none if its time column is wrong or coarse",
-            rounded(rate),
-            rounded(wanted)
-        );
-    }
-    Ok(Some(rate as f32))
 }

@@ -1,13 +1,29 @@
-//! What a column is for, judged by its name and its first values.
+//! What a column is for, judged by its name and by how its first values behave.
 //!
-//! A named column is a sensor unless its name says otherwise: a temperature that rises steadily
-//! is not a clock. Where the name leaves doubt (`t`, `cycle time`), the values must agree with it.
+//! Where a name leaves doubt (`t`, `cycle time`), the values must agree with it. Values alone make
+//! a column no sensor only if no reading behaves so: a temperature that rises is not a clock.
 
-use super::table::{Cell, Header, Preview};
+use super::names::{plain, words};
+use super::preview::{CONVINCING_STEPS, Preview};
+use super::steps::{Pace, nearly_all, rises, ticks};
+use super::table::{Cell, Header};
+use super::time_unit::TimeUnit;
 
 const TIMES: [&str; 5] = ["time", "timestamp", "datetime", "date", "secondselapsed"];
-const TIME_WORDS: [&str; 8] =
-    ["time", "timestamp", "elapsed", "uptime", "epoch", "millis", "micros", "zeit"];
+const TIME_WORDS: [&str; 12] = [
+    "time",
+    "timestamp",
+    "elapsed",
+    "uptime",
+    "epoch",
+    "millis",
+    "micros",
+    "zeit",
+    "zeitstempel",
+    "tiempo",
+    "tempo",
+    "tijd",
+];
 /// These mean time only as the first word of the first column.
 const SHORT_TIMES: [&str; 9] =
     ["t", "ts", "ms", "us", "ns", "sec", "secs", "seconds", "milliseconds"];
@@ -20,6 +36,11 @@ const LABELS: [&str; 7] =
 /// These are labels only if they hold small whole numbers.
 const CLASSES: [&str; 6] = ["class", "target", "fault", "outlier", "attack", "failure"];
 
+/// The share by which a clock's steps may differ. Where a clock is less expected than in the first
+/// column, they must be more even, or a smooth rise of a reading would pass for one.
+const FIRST_JITTER: f64 = 0.5;
+const OTHER_JITTER: f64 = 0.1;
+
 /// The part that a column plays.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -27,7 +48,7 @@ pub enum Role {
     Sensor,
     /// A clock.
     Time,
-    /// A row number.
+    /// A row number or another counter.
     Index,
     /// Whether the row is anomalous.
     Label,
@@ -35,39 +56,18 @@ pub enum Role {
     Derived,
     /// Words.
     Text,
-    /// Nothing.
+    /// Nothing, or only a few notes beside the first rows.
     Empty,
 }
 
-/// A name without its case, spacing and punctuation.
-pub fn plain(name: &str) -> String {
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
-}
-
-/// The lower-case words of a name: `timeMs`, `time_ms` and `Time (ms)` give the same two.
-pub fn words(name: &str) -> Vec<String> {
-    let mut spaced = String::new();
-    let mut previous = ' ';
-    for letter in name.chars() {
-        if letter.is_uppercase() && previous.is_lowercase() {
-            spaced.push(' ');
-        }
-        // A letter lost to a legacy encoding still belongs to its word: `µs` is not `s`.
-        let belongs = letter.is_alphanumeric() || letter == char::REPLACEMENT_CHARACTER;
-        spaced.push(if belongs { letter } else { ' ' });
-        previous = letter;
-    }
-    spaced.split_whitespace().map(str::to_lowercase).collect()
-}
-
-/// Judges one column.
-pub fn role(header: &Header, preview: &Preview, column: usize) -> Role {
+/// Judges a column by its name and the kind of its values.
+pub fn named(header: &Header, preview: &Preview, column: usize) -> Role {
     let count = |test: fn(&Cell) -> bool| preview.column(column).filter(test).count();
     let numbers = count(|cell| matches!(cell, Cell::Number(_)));
     let (name, words) = (plain(header.name(column)), words(header.name(column)));
     let name = name.as_str();
     let steps = || preview.steps(column);
-    let all = |test: fn(f64) -> bool| preview.column(column).filter_map(Cell::quantity).all(test);
+    let all = |test: fn(f64) -> bool| preview.quantities(column).all(test);
 
     if count(|cell| matches!(cell, Cell::Instant(_))) > numbers || TIMES.contains(&name) {
         Role::Time
@@ -79,12 +79,12 @@ pub fn role(header: &Header, preview: &Preview, column: usize) -> Role {
         Role::Sensor
     } else if numbers == 0 {
         Role::Empty
-    } else if suggests_time(&words, column) && rises(&steps()) {
+    } else if suggests_time(header, column) && rises(&steps()) {
         Role::Time
     } else if (INDICES.contains(&name) && all(|value| value.fract() == 0.0 && value >= 0.0))
         || name == "unnamed0"
+        || (COUNTERS.contains(&name) && nearly_all(&steps(), |step| step == 1.0))
         || (column == 0 && header.name(0).is_empty())
-        || (COUNTERS.contains(&name) && counts(&steps()))
     {
         Role::Index
     } else if CLASSES.contains(&name) && all(|value| value.fract() == 0.0 && value.abs() < 16.0) {
@@ -96,24 +96,29 @@ pub fn role(header: &Header, preview: &Preview, column: usize) -> Role {
     }
 }
 
-/// The role of a first column without a name, if it ticks as only a counter or a clock does.
-pub fn ticking(steps: &[f64]) -> Option<Role> {
-    let mut sorted = steps.to_vec();
-    sorted.sort_by(f64::total_cmp);
-    let median = *sorted.get(sorted.len() / 2)?;
-    let even = |step: f64| (step - median).abs() <= median / 2.0;
-    if counts(steps) {
-        Some(Role::Index)
-    } else {
-        (median > 0.0 && nearly_all(steps, even)).then_some(Role::Time)
+/// The role of a column that behaves as no sensor does, for at least `fewest` steps.
+pub fn behaving(header: &Header, preview: &Preview, column: usize, fewest: usize) -> Option<Role> {
+    let has_no_name = header.name(column).is_empty();
+    let mut later = preview.column(column).skip(CONVINCING_STEPS).peekable();
+    if has_no_name && later.peek().is_some() && later.all(|cell| cell == Cell::Missing) {
+        return Some(Role::Empty);
     }
+    let steps = preview.steps(column);
+    if !ticks(&steps, fewest, if column == 0 { FIRST_JITTER } else { OTHER_JITTER }) {
+        return None;
+    }
+    let (first, pace) = (preview.quantities(column).next()?, Pace::of(&steps)?);
+    let is_whole = preview.quantities(column).all(|value| value.fract() == 0.0);
+    let is_date = TimeUnit::of_date("", first, pace.period).is_some();
+    // A log without a header often starts each line with `millis()`.
+    let is_bare_clock = has_no_name && (!is_whole || (column == 0 && pace.step > 1.0));
+    Some(if is_date || is_bare_clock { Role::Time } else { Role::Index })
 }
 
 /// Whether, going by the first record alone, the file may turn out to have a clock.
 pub fn may_be_clock(header: &Header, first: &[Cell]) -> bool {
     let is_named_so = |column| {
-        let name = header.name(column);
-        TIMES.contains(&plain(name).as_str()) || suggests_time(&words(name), column)
+        TIMES.contains(&plain(header.name(column)).as_str()) || suggests_time(header, column)
     };
     header.names.is_empty()
         || first
@@ -122,26 +127,13 @@ pub fn may_be_clock(header: &Header, first: &[Cell]) -> bool {
             .any(|(c, cell)| matches!(cell, Cell::Instant(_)) || is_named_so(c))
 }
 
-/// Whether a column goes forward, give or take a restart.
-pub fn rises(steps: &[f64]) -> bool {
-    let forward = steps.iter().filter(|&&step| step > 0.0).count();
-    let back = steps.iter().filter(|&&step| step < 0.0).count();
-    forward > 4 * back
-}
-
-fn counts(steps: &[f64]) -> bool {
-    nearly_all(steps, |step| step == 1.0)
-}
-
-fn nearly_all(steps: &[f64], test: impl Fn(f64) -> bool) -> bool {
-    !steps.is_empty() && steps.iter().filter(|&&step| !test(step)).count() <= steps.len() / 20
-}
-
-fn suggests_time(words: &[String], column: usize) -> bool {
+fn suggests_time(header: &Header, column: usize) -> bool {
+    let words = words(header.name(column));
     let is_temperature = words.iter().any(|word| ["c", "f", "k", "degc"].contains(&word.as_str()));
     let is_short = words.first().is_some_and(|word| SHORT_TIMES.contains(&word.as_str()));
+    let has_time_unit = TimeUnit::spelled(header.unit(column)).is_some();
     words.iter().any(|word| TIME_WORDS.contains(&word.as_str()))
-        || (column == 0 && is_short && !is_temperature)
+        || (column == 0 && (has_time_unit || (is_short && !is_temperature)))
 }
 
 /// Tells phyphox's `Absolute acceleration` from an `Absolute pressure`.
@@ -157,7 +149,7 @@ mod tests {
     fn role_of(name: &str, values: [f64; 4]) -> Role {
         let header = Header { width: 1, names: vec![name.into()], ..Header::default() };
         let cells = values.map(Cell::number).to_vec();
-        role(&header, &Preview { width: 1, cells, places: vec![1, 2, 3, 4] }, 0)
+        named(&header, &Preview::of(1, cells, vec![1, 2, 3, 4]), 0)
     }
 
     #[test]

@@ -9,7 +9,8 @@ use walkdir::WalkDir;
 use super::formats::memory::MemoryTable;
 
 /// What lies beside recordings in a folder without being one.
-const OTHER_STEMS: [&str; 5] = ["license", "licence", "copying", "thumbs", "__macosx"];
+const OTHER_STEMS: [&str; 7] =
+    ["license", "licence", "copying", "thumbs", "__macosx", "metadata", "meta"];
 const OTHER_EXTENSIONS: [&str; 20] = [
     "md", "misfit", "html", "pdf", "png", "jpg", "jpeg", "ini", "py", "ipynb", "ino", "hex",
     "labels", "sig", "key", "pub", "c", "h", "onnx", "tflite",
@@ -77,7 +78,7 @@ fn files_in(folder: &Path) -> Result<Vec<Source>> {
     let mut files = Vec::new();
     for entry in walk.filter_entry(|entry| entry.depth() == 0 || may_be_data(entry.path())) {
         let entry = entry?;
-        if entry.file_type().is_file() {
+        if entry.file_type().is_file() && entry.metadata()?.len() > 0 {
             files.push(Source::file(entry.into_path()));
         }
     }
@@ -106,8 +107,9 @@ mod tests {
         for name in files.split(' ') {
             let path = folder.path().join(name);
             fs::create_dir_all(path.parent().unwrap()).unwrap();
-            fs::write(path, "").unwrap();
+            fs::write(path, "1").unwrap();
         }
+        fs::write(folder.path().join("empty.csv"), "").unwrap();
         let found = sources(&[folder.path().into()]).unwrap();
         let expected = ["a/z.WAV", "b.csv", "c-idx3-ubyte"];
         assert_eq!(found, expected.map(|name| Source::file(folder.path().join(name))));

@@ -42,7 +42,10 @@ pub struct Header {
     pub names: Vec<String>,
     /// One unit a column, or none at all.
     pub units: Vec<String>,
+    /// The rate that the format itself gives, as a WAV file does.
     pub rate_hz: Option<f64>,
+    /// The rate in a note such as `Sample rate: 64 Hz`. It yields to a time column.
+    pub noted_rate_hz: Option<f64>,
     pub image: Option<(usize, usize)>,
     pub full_scale: Option<f32>,
     /// Whether records are lines of text, rather than rows of an array.
@@ -79,28 +82,9 @@ pub trait RecordReader {
 
     /// Whether the next record is known to have arrived, so that `read` will not wait for it.
     fn is_ready(&mut self) -> bool;
-}
 
-/// The first records of a file, from which its columns and clock are judged.
-pub struct Preview {
-    pub width: usize,
-    pub cells: Vec<Cell>,
-    /// The line or row number of each record.
-    pub places: Vec<u64>,
-}
-
-impl Preview {
-    pub fn record(&self, index: usize) -> &[Cell] {
-        &self.cells[index * self.width..][..self.width]
-    }
-
-    pub fn column(&self, column: usize) -> impl Iterator<Item = Cell> {
-        self.cells.iter().skip(column).step_by(self.width).copied()
-    }
-
-    /// The differences between a column's consecutive quantities.
-    pub fn steps(&self, column: usize) -> Vec<f64> {
-        let values: Vec<f64> = self.column(column).filter_map(Cell::quantity).collect();
-        values.windows(2).map(|pair| pair[1] - pair[0]).collect()
+    /// A field of the record last read, as it is written. Only text has words.
+    fn spelling(&self, _column: usize) -> &[u8] {
+        b""
     }
 }

@@ -1,7 +1,14 @@
 //! What the numbers in a time column count.
 
+use std::ops::Range;
+
 use super::clock::Start;
-use super::roles::words;
+use super::names::words;
+use super::table::Header;
+
+/// A spreadsheet's numbers for the days of 2001 to 2096.
+const DAY_NUMBERS: Range<f64> = 37e3..72e3;
+const DAY_NUMBER_OF_1970: f64 = 25_569.0;
 
 /// The unit of a numeric time column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,32 +47,46 @@ impl TimeUnit {
         }
     }
 
-    /// The unit that a name such as `Time (s)` or `t_ms` states.
-    pub(super) fn named(name: &str) -> Option<Self> {
-        words(name).iter().find_map(|word| match word.as_str() {
-            "s" | "sec" | "secs" | "seconds" => Some(S),
-            "ms" | "msec" | "millis" | "milliseconds" => Some(Ms),
+    /// The unit that this word stands for.
+    pub(super) fn spelled(word: &str) -> Option<Self> {
+        match word.to_lowercase().as_str() {
+            "s" | "sec" | "secs" | "second" | "seconds" => Some(S),
+            "ms" | "msec" | "millis" | "millisecond" | "milliseconds" => Some(Ms),
             "us" | "µs" | "μs" | "\u{fffd}s" | "usec" | "micros" | "microseconds" => Some(Us),
             "ns" | "nsec" | "nanos" | "nanoseconds" => Some(Ns),
             "min" | "minutes" => Some(Min),
             "h" | "hours" => Some(H),
             "days" => Some(Days),
             _ => None,
-        })
+        }
     }
 
-    /// The unit in which `first` is a date between 2001 and 2096.
-    pub(super) fn of_date(name: &str, first: f64) -> Option<Self> {
-        let is_serial = name.to_lowercase().contains("date") && (37e3..72e3).contains(&first);
+    /// The unit in a column's name, such as `Time (s)` or `t_ms`, or in the row of units.
+    pub(super) fn stated(header: &Header, column: usize) -> Option<Self> {
+        let in_name = words(header.name(column)).iter().find_map(|word| Self::spelled(word));
+        in_name.or_else(|| Self::spelled(header.unit(column)))
+    }
+
+    /// The unit in which a clock that starts at `first` tells a date between 2001 and 2096.
+    ///
+    /// A spreadsheet's day number could also be the seconds since midnight. Its name can settle
+    /// that, or a `step` that loggers use: 0.000694 is a minute, and would be an odd 1,440 Hz.
+    pub(super) fn of_date(name: &str, first: f64, step: f64) -> Option<Self> {
+        let seconds = step * Days.seconds();
+        let is_about = |usual: f64| (seconds / usual - 1.0).abs() < 0.004;
+        let divides_an_hour = 3_600.0 % seconds.round() == 0.0 && is_about(seconds.round());
+        let is_usual = seconds < 2.0 || divides_an_hour || is_about(7_200.0);
+        let is_days =
+            DAY_NUMBERS.contains(&first) && (is_usual || name.to_lowercase().contains("date"));
         let since_1970 = |unit: &Self| (1e9..4e9).contains(&(first * unit.seconds()));
-        if is_serial { Some(Days) } else { Self::USUAL.into_iter().find(since_1970) }
+        if is_days { Some(Days) } else { Self::USUAL.into_iter().find(since_1970) }
     }
 
     /// The moment that a clock's `first` reading stands for.
     pub(super) fn start(self, first: f64) -> Start {
         match first * self.seconds() {
-            _ if self == Days && (37e3..72e3).contains(&first) => {
-                Start::Date((first - 25_569.0) * self.seconds())
+            _ if self == Days && DAY_NUMBERS.contains(&first) => {
+                Start::Date((first - DAY_NUMBER_OF_1970) * self.seconds())
             }
             seconds @ 3e8..4e9 => Start::Date(seconds),
             seconds => Start::Seconds(seconds),
@@ -74,8 +95,9 @@ impl TimeUnit {
 
     /// The unit that convention gives to a bare column with this step between rows. Edge Impulse's
     /// `timestamp` counts milliseconds, so only the `next` column can settle a fraction of one.
-    pub(super) fn customary(name: &str, next: &str, step: f64) -> Option<Self> {
+    pub(super) fn customary(name: &str, next: &str, first: f64, step: f64) -> Option<Self> {
         match (name.eq_ignore_ascii_case("timestamp"), step) {
+            (_, ..=1.0) if DAY_NUMBERS.contains(&first) => None,
             (false, ..1.0) | (true, ..=0.05) => Some(S),
             (true, 1.0..=1e3) => Some(Ms),
             (true, ..1.0) => (step > 0.1 && next == "accX").then_some(Ms),

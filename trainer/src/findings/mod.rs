@@ -8,7 +8,7 @@ mod reading;
 use std::ops::RangeInclusive;
 
 pub use lesson::LessonDoubt;
-pub use reading::{Detail, Irregularity, Occurrence, ReadProblem};
+pub use reading::{Detail, Irregularity, Occurrence, ReadProblem, SensorSign};
 
 /// A fact about a new model or its training data.
 #[derive(Clone, Debug, PartialEq)]

@@ -16,8 +16,52 @@ pub enum ReadProblem {
     },
     /// This many unnamed values in a line were read as channels, but may be a window.
     MayBeWindows(usize),
-    /// The first column has no name and rises evenly, so it was not taken for a sensor.
-    FirstColumnRises,
+    /// The array is a stack of windows rather than of images.
+    ArrayOfWindows {
+        /// The samples in a window.
+        samples: usize,
+        /// The values in a sample.
+        axes: usize,
+        /// Whether each window holds one axis after another.
+        is_transposed: bool,
+    },
+    /// The table is a few long rows, which are probably its channels.
+    Transposed {
+        /// How many.
+        rows: usize,
+        /// The values in each.
+        columns: usize,
+    },
+    /// These columns behave like a counter or like parts of a clock, so they are not channels.
+    NoSensors(Vec<String>),
+    /// Each row holds the reading of one sensor, and each sensor was made a channel.
+    LongTable {
+        /// The column that names the sensors.
+        column: String,
+        /// How many it names.
+        sensors: usize,
+    },
+    /// The time stamps come in bunches, so they were taken for times of arrival.
+    Bunches {
+        /// The mean rate.
+        rate_hz: f64,
+    },
+    /// The source holds more than the one table that was read.
+    OtherTables {
+        /// The sheet or the arrays that were read.
+        read: Vec<String>,
+        /// Those that were not.
+        others: Vec<String>,
+    },
+    /// The source seems to come from another sensor than an earlier one.
+    OtherSensor {
+        /// The earlier source.
+        than: String,
+        /// Why it seems so.
+        sign: SensorSign,
+        /// Whether that is so sure that the source was left out.
+        is_left_out: bool,
+    },
     /// This time column does not advance, so it gives no rate.
     ClockStandsStill(String),
     /// A time column states no unit, so the likely one was taken.
@@ -80,6 +124,19 @@ pub enum Irregularity {
     Unlabelled,
     /// A row after a gap in time.
     Gap,
+    /// A row after one sample that is missing from a steady clock.
+    LostSample,
+}
+
+/// What shows that two sources come from different sensors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SensorSign {
+    /// They were recorded at the same time.
+    SameTime,
+    /// They state different units.
+    Units,
+    /// Their names mention different kinds of sensor.
+    FileName,
 }
 
 /// Where an irregularity is, and what is there.

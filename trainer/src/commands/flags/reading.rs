@@ -19,6 +19,10 @@ struct ReadFlags {
     #[arg(long, value_name = "COLUMN")]
     label: Option<String>,
 
+    /// The number in that column that means normal, if it is not 0, as with labels of -1 and 1
+    #[arg(long, value_name = "N", requires = "label", allow_negative_numbers = true)]
+    normal_label: Option<f64>,
+
     /// Each line is a whole window of this many interleaved axes (NanoEdge AI Studio)
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     axes: Option<u16>,
@@ -49,7 +53,7 @@ struct ReadFlags {
     decimal: Option<u8>,
 }
 
-flags_for!(ReadOptions from ReadFlags { rate, columns, label, axes, time, time_unit, bursts, every, delimiter, decimal });
+flags_for!(ReadOptions from ReadFlags { rate, columns, label, normal_label, axes, time, time_unit, bursts, every, delimiter, decimal });
 
 #[derive(clap::Args)]
 struct GuardFlags {

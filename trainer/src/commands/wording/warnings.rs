@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use crate::findings::{Detail, Irregularity, Occurrence, Place, ReadProblem, Warning};
+use crate::findings::{Detail, Irregularity, Occurrence, Place, ReadProblem, SensorSign, Warning};
 use crate::words::{count, duration, list, number, percent, rough, rough_duration};
 
 impl Display for Warning {
@@ -152,6 +152,7 @@ impl Display for ReadProblem {
                     Irregularity::Untimed => ("row", "without a time"),
                     Irregularity::Unlabelled => ("row", "without a label"),
                     Irregularity::Gap => ("gap", "in time"),
+                    Irregularity::LostSample => ("lost sample", "in a steady clock"),
                 };
                 let place = if *is_text { "line" } else { "row" };
                 match times {
@@ -165,9 +166,51 @@ impl Display for ReadProblem {
                     "it is read as {channels} channels; if each line is a window, give --axes"
                 )
             }
-            Self::FirstColumnRises => f.write_str(
-                "column 1 has no name and rises evenly, so it is not used as a sensor; if it is \
-                 one, list it in --columns",
+            Self::ArrayOfWindows { samples, axes, is_transposed } => write!(
+                f,
+                "it is read as images, but looks like windows of {samples} samples; if so, {}give \
+                 --axes {axes}",
+                if *is_transposed { "transpose it to put the axes last, and " } else { "" }
+            ),
+            Self::Transposed { rows, columns } => write!(
+                f,
+                "it looks transposed, with {} of {columns} values; if each row is a channel, \
+                 transpose it to one sample a row, and if each is a window, give --axes",
+                count(*rows, "row")
+            ),
+            Self::NoSensors(columns) => write!(
+                f,
+                "taken for a counter or a clock, and not for a sensor: {}; to overrule that, list \
+                 the sensors with --columns, or name the clock with --time",
+                list(columns)
+            ),
+            Self::LongTable { column, sensors } => write!(
+                f,
+                "a long table in which {column} names {}, now side by side and aligned in time; \
+                 --columns chooses among them",
+                count(*sensors, "sensor")
+            ),
+            Self::Bunches { rate_hz } => write!(
+                f,
+                "its time stamps come in bunches, taken for the arrival of steady samples at \
+                 {rate_hz} Hz; if the sensor really pauses, give --bursts"
+            ),
+            Self::OtherTables { read, others } => write!(
+                f,
+                "read {} but not {}; to use that, save it as a file of its own",
+                list(read),
+                list(others)
+            ),
+            Self::OtherSensor { than, sign, is_left_out } => write!(
+                f,
+                "{} a different sensor from {than}, since {}; train a model for each sensor, or \
+                 put their columns side by side in one file",
+                if *is_left_out { "left out as" } else { "pooled with the rest, but it may be" },
+                match sign {
+                    SensorSign::SameTime => "the two cover the same time",
+                    SensorSign::Units => "their units differ",
+                    SensorSign::FileName => "their names say so",
+                }
             ),
             Self::ClockStandsStill(column) => {
                 write!(f, "{column} does not advance, so it gives no rate")

@@ -1,15 +1,13 @@
-//! Edge Impulse's data acquisition format, in JSON.
+//! Edge Impulse's data acquisition format, in JSON or CBOR.
 
 use std::fmt;
-use std::io::{BufReader, Read};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use serde::Deserialize;
 use serde::de::{Deserializer, Error, SeqAccess, Visitor};
-use serde_json::Value;
+use serde_json::{Number, Value};
 
-use super::{Input, Opened, check_width};
-use crate::data::limits;
+use super::{Input, Opened, check_width, held};
 use crate::data::read_log::ReadLog;
 use crate::data::table::{Cell, Header, RecordReader};
 
@@ -20,7 +18,8 @@ struct Document {
 
 #[derive(Deserialize)]
 struct Payload {
-    interval_ms: f64,
+    /// CBOR tells whole numbers from floats, and this may be either.
+    interval_ms: Number,
     sensors: Vec<Sensor>,
     values: Samples,
 }
@@ -28,6 +27,7 @@ struct Payload {
 #[derive(Deserialize)]
 struct Sensor {
     name: String,
+    units: Option<String>,
 }
 
 /// All samples in one list, which takes a tenth of the memory of a list of lists.
@@ -38,12 +38,20 @@ struct Samples {
     rows_read: usize,
 }
 
-pub fn open(input: Input) -> Result<Opened> {
-    let mut input = input.take(limits::HELD_BYTES);
-    let document = serde_json::from_reader(BufReader::new(&mut input));
-    ensure!(input.limit() > 0, "it is over {} MiB; export it as CSV", limits::HELD_BYTES >> 20);
-    let Document { payload: Payload { interval_ms, sensors, values } } = document?;
+pub fn from_json(input: Input) -> Result<Opened> {
+    open(serde_json::from_slice(&held(input)?)?)
+}
 
+pub fn from_cbor(input: Input) -> Result<Opened> {
+    open(ciborium::from_reader(&held(input)?[..]).map_err(|error| match error {
+        ciborium::de::Error::Semantic(_, cause) => anyhow!(cause),
+        _ => anyhow!("it is damaged or cut short; export it again"),
+    })?)
+}
+
+fn open(
+    Document { payload: Payload { interval_ms, sensors, values } }: Document,
+) -> Result<Opened> {
     let width = check_width(sensors.len() as u64)?;
     ensure!(
         values.values.is_empty() || values.width == width,
@@ -52,8 +60,9 @@ pub fn open(input: Input) -> Result<Opened> {
     );
     let names = sensors.iter().map(|sensor| sensor.name.replace(char::is_control, " ")).collect();
     // Data that is no time series has an interval of 0.
-    let rate_hz = (interval_ms > 0.0).then(|| 1e3 / interval_ms);
-    Ok((Header { width, names, rate_hz, ..Header::default() }, Box::new(values)))
+    let rate_hz = interval_ms.as_f64().filter(|&ms| ms > 0.0).map(|ms| 1e3 / ms);
+    let units = sensors.into_iter().map(|sensor| sensor.units.unwrap_or_default()).collect();
+    Ok((Header { width, names, units, rate_hz, ..Header::default() }, Box::new(values)))
 }
 
 impl<'de> Deserialize<'de> for Samples {

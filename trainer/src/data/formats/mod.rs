@@ -1,12 +1,16 @@
 //! The file formats, told apart by their first bytes and never by their names.
 
 mod edge_impulse;
+mod foreign;
 mod idx;
+mod matlab;
 pub mod memory;
+mod noted_rate;
 mod npy;
 mod packed;
 mod text;
 mod wav;
+mod workbook;
 
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 
@@ -14,6 +18,7 @@ use anyhow::{Context, Result, bail, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
+use super::columns::Wanted;
 use super::limits;
 use super::options::ReadOptions;
 use super::read_log::ReadLog;
@@ -28,34 +33,47 @@ pub struct Request<'a> {
     pub options: &'a ReadOptions,
     /// Whether reading may wait, so that looking ahead delays results.
     pub live: bool,
+    pub wanted: Option<&'a Wanted>,
+}
+
+impl Request<'_> {
     /// The number of channels expected.
-    pub width: Option<usize>,
+    pub fn width(self) -> Option<usize> {
+        self.wanted.map(|wanted| wanted.count)
+    }
 }
 
 /// Reads a file's header and leaves it at its first record.
 pub fn open(input: Box<dyn Read>, request: Request<'_>, log: &mut ReadLog) -> Result<Opened> {
-    let (mut magic, mut input) = peek(input)?;
+    let (mut magic, mut input) = first_bytes(input)?;
     if magic.starts_with(&[0x1f, 0x8b]) {
         let expanded = MultiGzDecoder::new(input).take(limits::DECOMPRESSED_BYTES);
-        (magic, input) = peek(Box::new(Expanding(expanded)))?;
+        (magic, input) = first_bytes(Box::new(Expanding(expanded)))?;
     }
-    match magic.as_slice() {
+    if let Some(refusal) = foreign::refusal(&magic) {
+        bail!(refusal);
+    }
+    match &magic[..magic.len().min(4)] {
         [] => bail!("it is empty"),
-        b"RIFF" => wav::open(buffered(input)).context("not a readable WAV file"),
+        b"RIFF" | b"RIFX" | b"RF64" => {
+            wav::open(buffered(input)).context("not a readable WAV file")
+        }
         b"\x93NUM" => npy::open(buffered(input)).context("not a readable NumPy array"),
         [0, 0, 8..=14, 1..=4] => idx::open(buffered(input)).context("not a readable IDX file"),
-        b"PK\x03\x04" | b"\xd0\xcf\x11\xe0" => {
-            bail!("it is a workbook or a ZIP archive; save it as CSV, or unpack it")
+        b"PK\x03\x04" | b"\xd0\xcf\x11\xe0" => workbook::open(buffered(input), request, log),
+        b"MATL" if magic.starts_with(b"MATLAB 5.0 MAT") => {
+            matlab::open(buffered(input), request, log).context("not a readable MATLAB file")
         }
-        b"fLaC" | b"OggS" | b"RF64" | b"RIFX" | [b'I', b'D', b'3', 2..=4] => {
-            bail!("its sound format is not supported; convert it to plain WAV")
+        // A map, whose first key is `protected`, `signature` or `payload`.
+        [0xa1..=0xa7 | 0xbf, 0x67 | 0x69, b'p' | b's', _] => {
+            edge_impulse::from_cbor(buffered(input)).context("not readable as Edge Impulse CBOR")
         }
         _ => {
             let mut decoder = DecodeReaderBytesBuilder::new();
             let decoded = decoder.utf8_passthru(true).strip_bom(true).build(input);
             let mut input = buffered(Box::new(decoded));
             if input.fill_buf()?.trim_ascii_start().starts_with(b"{") {
-                edge_impulse::open(input).context("not readable as Edge Impulse JSON")
+                edge_impulse::from_json(input).context("not readable as Edge Impulse JSON")
             } else {
                 text::open(input, request, log)
             }
@@ -67,11 +85,27 @@ fn buffered(input: Box<dyn Read>) -> Input {
     BufReader::with_capacity(1 << 16, input)
 }
 
-/// The first four bytes, and the input with them still in it.
-fn peek(mut input: Box<dyn Read>) -> io::Result<(Vec<u8>, Box<dyn Read>)> {
-    let mut magic = Vec::new();
-    input.by_ref().take(4).read_to_end(&mut magic)?;
-    Ok((magic.clone(), Box::new(Cursor::new(magic).chain(input))))
+/// The bytes that tell the format, and the input with them still in it. Four are enough for most,
+/// and waiting for more would stall a stream.
+fn first_bytes(input: Box<dyn Read>) -> io::Result<(Vec<u8>, Box<dyn Read>)> {
+    let (start, input) = peek(input, 4)?;
+    peek(input, foreign::bytes_needed(&start).max(start.len()))
+}
+
+/// The first `count` bytes, and the input with them still in it.
+fn peek(mut input: Box<dyn Read>, count: usize) -> io::Result<(Vec<u8>, Box<dyn Read>)> {
+    let mut start = Vec::new();
+    input.by_ref().take(count as u64).read_to_end(&mut start)?;
+    Ok((start.clone(), Box::new(Cursor::new(start).chain(input))))
+}
+
+/// The whole of a file that cannot be streamed.
+fn held(input: Input) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    input.take(limits::HELD_BYTES + 1).read_to_end(&mut bytes)?;
+    let limit = limits::HELD_BYTES;
+    ensure!(bytes.len() as u64 <= limit, "it is over {} MiB; export it as CSV", limit >> 20);
+    Ok(bytes)
 }
 
 /// The next `N` bytes of a header.
@@ -81,11 +115,11 @@ fn bytes<const N: usize>(input: &mut impl Read) -> Result<[u8; N]> {
     Ok(bytes)
 }
 
-fn check_width(width: u64) -> Result<usize> {
+pub fn check_width(width: u64) -> Result<usize> {
     ensure!(width > 0, "it has no columns");
     ensure!(
         width <= limits::COLUMNS as u64,
-        "a row has more than the limit of {} values; store one sample a row",
+        "a row has more than the limit of {} values; if it is transposed, store one sample a row",
         limits::COLUMNS
     );
     Ok(width as usize)

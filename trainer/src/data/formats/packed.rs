@@ -17,14 +17,21 @@ pub enum Kind {
     Float,
     /// An integer sound sample, read as -1..1. Those of one byte are centred on 128.
     Pcm,
+    /// The same in the lowest so many bytes of a larger container.
+    LowPcm {
+        bytes: usize,
+    },
+    /// The two logarithmic codes of telephone sound (ITU-T G.711), read as -1..1.
+    ALaw,
+    MuLaw,
 }
 
 /// How one number is stored.
 #[derive(Clone, Copy)]
 pub struct Encoding {
-    kind: Kind,
+    pub kind: Kind,
     pub size: usize,
-    big_endian: bool,
+    pub big_endian: bool,
 }
 
 impl Encoding {
@@ -36,11 +43,7 @@ impl Encoding {
     }
 
     fn decode(self, bytes: &[u8]) -> f64 {
-        let append = |bits: u64, &byte: &u8| bits << 8 | u64::from(byte);
-        let bits = match self.big_endian {
-            true => bytes.iter().fold(0, append),
-            false => bytes.iter().rev().fold(0, append),
-        };
+        let bits = unsigned(bytes, self.big_endian);
         let spare = 64 - 8 * self.size;
         let at_top = (bits << spare).cast_signed();
         match (self.kind, self.size) {
@@ -48,11 +51,40 @@ impl Encoding {
             (Kind::Signed, _) => (at_top >> spare) as f64,
             (Kind::Pcm, 1) => bits as f64 / 128.0 - 1.0,
             (Kind::Pcm, _) => at_top as f64 / -(i64::MIN as f64),
+            (Kind::LowPcm { bytes }, _) => {
+                (bits << (64 - 8 * bytes)).cast_signed() as f64 / -(i64::MIN as f64)
+            }
+            (Kind::ALaw, _) => a_law(bits as u8),
+            (Kind::MuLaw, _) => mu_law(bits as u8),
             (Kind::Float, 2) => f16::from_bits(bits as u16).to_f64(),
             (Kind::Float, 4) => f64::from(f32::from_bits(bits as u32)),
             (Kind::Float, _) => f64::from_bits(bits),
         }
     }
+}
+
+/// The whole number in up to eight bytes.
+pub fn unsigned(bytes: &[u8], big_endian: bool) -> u64 {
+    let append = |bits: u64, &byte: &u8| bits << 8 | u64::from(byte);
+    if big_endian { bytes.iter().fold(0, append) } else { bytes.iter().rev().fold(0, append) }
+}
+
+/// A sign, three bits of exponent and four of mantissa, with every other bit inverted.
+fn a_law(byte: u8) -> f64 {
+    let code = i32::from(byte ^ 0x55);
+    let size = match (code >> 4 & 7, (code & 15) * 16 + 8) {
+        (0, mantissa) => mantissa,
+        (exponent, mantissa) => (mantissa + 256) << (exponent - 1),
+    };
+    f64::from(if code < 0x80 { -size } else { size }) / 32_768.0
+}
+
+/// The same fields with every bit inverted, and a bias that makes the first segment start at 0.
+fn mu_law(byte: u8) -> f64 {
+    const BIAS: i32 = 132;
+    let code = i32::from(!byte);
+    let size = (((code & 15) * 8 + BIAS) << (code >> 4 & 7)) - BIAS;
+    f64::from(if code < 0x80 { size } else { -size }) / 32_768.0
 }
 
 /// How many rows to expect.

@@ -3,6 +3,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::binary::{gzip, npy, wav};
+use super::containers::{cbor, mat};
 use super::*;
 
 const PIECES: [&[u8]; 18] = [
@@ -38,6 +39,10 @@ fn damaged_files_give_rows_of_the_stated_shape_or_an_error() {
         vec![0, 0, 8, 3, 0, 0, 0, 1, 0, 0, 0, 2, 0, 0, 0, 2, 1, 2, 3, 4],
         npy("<i2", "True", "(2, 2)", &[1; 8]),
         wav(8, &[1; 8]),
+        mat(&[("x", [2, 1], &[1.0, 2.0]), ("fs", [1, 1], &[10.0])]),
+        cbor(),
+        b"time,tag,value\n0,x,1\n0,y,2\n0.1,x,3\n0.1,y,4\n0.2,x,5\n".to_vec(),
+        b";Sample rate, 10\nyear,month,day,x\n,,,g\n2024,1,1,1 000\n2024,1,2,3\n".to_vec(),
         gzip(b"x,y\n1,2\n"),
     ];
     let flags = ["", "", "", "--axes 2", "--label 3", "--time 1", "--rate 10", "--decimal comma"];

@@ -39,7 +39,13 @@ fn what_is_left_out_is_reported() {
 fn labels_are_numbers_or_words() {
     let contents = read("x,state\n1,0\n2,1.0\n3,normal\n4,TRUE\n5,\n", "--label state");
     assert_eq!(contents.labels, [Some(false), Some(true), Some(false), Some(true), None]);
-    assert_refused(try_read("x,y\n1,0\n2,-1\n", "--label y", None), &["line 3", "0 for normal"]);
+    assert_refused(
+        try_read("x,y\n1,0\n2,-1\n", "--label y", None),
+        &["line 3", "is -1", "--normal-label"],
+    );
+    let signed = |flags| read("x,y\n1,1\n2,-1\n", flags).labels;
+    assert_eq!(signed("--label y --normal-label 1"), [Some(false), Some(true)]);
+    assert_eq!(signed("--label y --normal-label -1"), [Some(true), Some(false)]);
     assert_refused(try_read("x,y\n1,0\n", "--label z", None), &["\"z\"", "x, y"]);
     assert_refused(try_read("x,y\n1,0\n", "--label y", Some(&named("x,y"))), &["sensor channel"]);
 }
@@ -72,12 +78,11 @@ fn a_doubtful_unit_is_announced_or_asked_for() {
 }
 
 #[test]
-fn a_nameless_column_is_a_clock_only_if_it_ticks() {
+fn a_nameless_column_that_ticks_is_a_clock() {
     let contents = read(timed("", 0.0, 0.02), "");
     assert_eq!((contents.layout.count, contents.layout.rate_hz), (1, Some(50.0)));
     assert!(contents.warnings.contains("--columns"));
     assert_eq!(read(timed("", 0.0, 0.02), "--columns 1,2").layout.count, 2);
-    assert_eq!(read(timed("level,x\n", 0.0, 0.02), "").layout.count, 2);
 }
 
 #[test]

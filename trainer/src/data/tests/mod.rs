@@ -2,8 +2,12 @@
 //! `tests/tests/end_to_end/files.rs`.
 
 mod binary;
+mod clocks;
+mod containers;
 mod garbage;
+mod headers;
 mod live;
+mod long;
 mod matching;
 mod text;
 
@@ -60,6 +64,22 @@ fn assert_refused(result: Result<Contents>, parts: &[&str]) {
     let message = format!("{:#}", result.unwrap_err());
     assert!(message.starts_with("log: "), "{message}");
     assert!(parts.iter().all(|part| message.contains(part)), "{message}");
+}
+
+/// A `top`, and then so many lines.
+fn lines(top: &str, count: u32, line: impl Fn(u32) -> String) -> String {
+    top.to_owned() + &(0..count).map(|i| line(i) + "\n").collect::<String>()
+}
+
+/// A reading that goes up and down.
+fn reading(i: u32) -> f32 {
+    (i * 37 % 23) as f32 / 4.0 + 0.125
+}
+
+#[track_caller]
+fn assert_rate(contents: &Contents, hz: f32) {
+    let rate = contents.layout.rate_hz.unwrap_or(0.0);
+    assert!((rate / hz - 1.0).abs() < 2e-3, "{rate} Hz in place of {hz}: {:?}", contents.layout);
 }
 
 fn named(names: &str) -> Wanted {

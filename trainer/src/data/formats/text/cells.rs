@@ -50,13 +50,26 @@ fn with_comma(field: &[u8]) -> Option<f64> {
     fast_float2::parse(pointed).ok().filter(|_| !field.ends_with(b","))
 }
 
-/// A number as a spreadsheet displays it: `−2.5`, `1,234.5` or `1.234,5`.
+/// A number as a spreadsheet displays it: `−2.5`, `1,234.5`, `1.234,5`, `1 234,5` or `1'234`.
 fn typeset(field: &[u8], decimal: u8) -> Option<f64> {
-    let mut text = str::from_utf8(field).ok()?.replace('−', "-").into_bytes();
-    let separator = if decimal == b',' { b'.' } else { b',' };
-    let mark = text.iter().position(|&byte| byte == decimal);
-    if mark.is_some_and(|at| is_grouped(&text[..at], separator) && !text[at..].contains(&separator))
-    {
+    // Alone, the byte 0xa0 is the no-break space of Windows' own encodings.
+    let text = str::from_utf8(field)
+        .map_or_else(|_| field.iter().copied().map(char::from).collect(), String::from);
+    let mut text = text
+        .replace('−', "-")
+        .replace(['\u{a0}', '\u{2009}', '\u{202f}', '\'', '’'], " ")
+        .into_bytes();
+    let is_mark = |byte: &u8| *byte == decimal || (decimal == EITHER_MARK && b".,".contains(byte));
+    let (whole, fraction) = text.split_at(text.iter().rposition(is_mark).unwrap_or(text.len()));
+    // Without decimals after it, a comma or a point could itself be the decimal mark.
+    let separators = if fraction.is_empty() { &b" "[..] } else { b" ,." };
+    let groups = |&separator: &u8| {
+        separator != decimal
+            && whole.contains(&separator)
+            && is_grouped(whole, separator)
+            && !fraction.contains(&separator)
+    };
+    if let Some(separator) = separators.iter().copied().find(groups) {
         text.retain(|&byte| byte != separator);
     }
     number(&text, decimal)

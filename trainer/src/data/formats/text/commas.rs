@@ -41,7 +41,7 @@ pub fn check(lines: &[Vec<u8>], reading: &Reading, head: &Head) -> Result<()> {
 
 fn could_be_one_number(pair: &[String]) -> bool {
     matches!(pair, [whole, fraction]
-        if whole.parse::<i64>().is_ok() && fraction.bytes().all(|byte| byte.is_ascii_digit()))
+        if whole.replace(' ', "").parse::<i64>().is_ok() && fraction.bytes().all(|byte| byte.is_ascii_digit()))
 }
 
 /// Nobody writes the whole numbers -0 and 05.

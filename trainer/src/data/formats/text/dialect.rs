@@ -57,7 +57,16 @@ pub fn best(lines: &[Vec<u8>], options: &ReadOptions) -> Option<Reading> {
     // Told that commas are decimal marks, do not split at them unless that reads more.
     let splits_numbers =
         |r: &Reading| options.decimal.is_some_and(|m| r.syntax == Syntax::Delimited(m));
-    let merit = |reading: &Reading| (reading.merit, !splits_numbers(reading));
+    // `512 300` is two numbers, unless one name heads it.
+    let joins_numbers = |reading: &Reading| {
+        let (first, cells) = &reading.rows[0];
+        let is_spaced = |at: usize| lines[at].trim_ascii().contains(&b' ');
+        let has_one_name =
+            first.checked_sub(1).is_some_and(|at| !lines[at].is_empty() && !is_spaced(at));
+        matches!(cells[..], [Cell::Number(_)]) && is_spaced(*first) && !has_one_name
+    };
+    let merit =
+        |reading: &Reading| (reading.merit, !joins_numbers(reading), !splits_numbers(reading));
     let mut best = readings.into_iter().rev().max_by_key(merit)?;
     let shows_mark = best.rows.iter().any(|(at, _)| lines[*at].contains(&best.decimal));
     if !shows_mark && options.decimal.is_none() && best.syntax != Syntax::Delimited(b',') {

@@ -71,15 +71,41 @@ impl Lines {
     }
 }
 
-/// A line without the `23:24:46.397 -> ` that the Arduino serial monitor puts before it. That is
-/// when the PC saw the line, in bursts, and says nothing of when the sample was taken.
-pub fn without_arrival_time(line: &[u8]) -> &[u8] {
-    match line {
-        [_, _, b':', _, _, b':', _, _, b'.' | b':', _, _, _, b' ', b'-', b'>', rest @ ..] => {
-            rest.strip_prefix(b" ").unwrap_or(rest)
+/// A line without what a terminal or a serial link puts round it: control characters, colour codes,
+/// and the `23:24:46.397 -> ` of the Arduino serial monitor. That is when the PC saw the line, in
+/// bursts, and says nothing of when the sample was taken.
+pub fn bare(line: &[u8]) -> &[u8] {
+    let line = without_controls(line);
+    match &line[usize::from(line.get(2) == Some(&b':'))..] {
+        [_, b':', _, _, b':', _, _, b'.' | b':', _, _, _, b' ', b'-', b'>', rest @ ..] => {
+            without_controls(rest.strip_prefix(b" ").unwrap_or(rest))
         }
         _ => line,
     }
+}
+
+fn without_controls(mut line: &[u8]) -> &[u8] {
+    let is_parameter = |byte: &u8| byte.is_ascii_digit() || *byte == b';';
+    loop {
+        line = match line {
+            [0x1b, b'[', rest @ ..] => {
+                &rest[rest
+                    .iter()
+                    .position(|byte| !is_parameter(byte))
+                    .map_or(rest.len(), |end| end + 1)..]
+            }
+            [control, rest @ ..] | [rest @ .., control] if is_control(*control) => rest,
+            [rest @ .., b'm' | b'K'] => match rest.iter().rposition(|byte| !is_parameter(byte)) {
+                Some(end) if rest[..=end].ends_with(b"\x1b[") => &rest[..end - 1],
+                _ => return line,
+            },
+            _ => return line,
+        };
+    }
+}
+
+pub fn is_control(byte: u8) -> bool {
+    byte.is_ascii_control() && byte != b'\t'
 }
 
 /// The text of a comment line.
@@ -88,6 +114,10 @@ pub fn comment(line: &[u8]) -> Option<&[u8]> {
         // A spreadsheet's `#N/A` or `#DIV/0!` is a cell.
         [b'#', b'N', b'/', b'A', ..] | [b'#', b'D', b'I', b'V', b'/', ..] => None,
         [b'#' | b'%', text @ ..] | [b'/', b'/', text @ ..] => Some(text),
+        // With more semicolons, or before a number, it follows an empty first field.
+        [b';', text @ ..] if !text.contains(&b';') => {
+            text.trim_ascii_start().first().is_some_and(u8::is_ascii_alphabetic).then_some(text)
+        }
         _ => None,
     }
 }

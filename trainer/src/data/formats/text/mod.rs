@@ -18,8 +18,8 @@ use anyhow::{Result, bail, ensure};
 use self::calendar::Calendar;
 use self::dialect::{Reading, is_row};
 use self::fields::Fields;
-use self::head::{Head, full_scale};
-use self::lines::{Lines, comment, without_arrival_time};
+use self::head::{Head, full_scale, noted_rate};
+use self::lines::{Lines, bare, comment, is_control};
 use super::{Input, Opened, Request, check_width};
 use crate::data::limits;
 use crate::data::read_log::{ReadLog, excerpt};
@@ -29,6 +29,8 @@ use crate::findings::Detail;
 /// Rows of one shape that settle the dialect of a file, and of a live stream without a header.
 const SETTLING_ROWS: usize = 24;
 const SETTLING_LIVE_ROWS: usize = 3;
+/// No instrument lists more settings than this above its data.
+const SETTINGS_LINES: usize = 256;
 
 struct Text {
     lines: Lines,
@@ -52,10 +54,15 @@ struct Shape {
 pub fn open(input: Input, request: Request<'_>, log: &mut ReadLog) -> Result<Opened> {
     let mut lines = Lines::new(input);
     let (top, reading) = summary(&mut lines, request)?;
+    let garbled = top.iter().filter(|line| line.iter().any(|&byte| is_control(byte))).count();
+    ensure!(
+        garbled <= reading.as_ref().map_or(0, |reading| reading.rows.len())
+            || 4 * garbled < top.len(),
+        "it is binary, in no format that misfit reads, or text with control characters inside its \
+         lines; export it as CSV"
+    );
     let Some(reading) = reading else {
         let first = top.iter().find(|line| !line.trim_ascii().is_empty());
-        let is_binary = first.is_some_and(|line| line.contains(&0));
-        ensure!(!is_binary, "it is not CSV, JSON, WAV, NumPy or IDX; export it as CSV");
         ensure!(
             top.len() < limits::HEAD_LINES,
             "its first {} lines hold no row of numbers; remove what precedes the data, or give \
@@ -85,7 +92,8 @@ pub fn open(input: Input, request: Request<'_>, log: &mut ReadLog) -> Result<Ope
     let header = Header {
         width: check_width(head.width as u64)?,
         names: head.names,
-        units: vec![unit.unwrap_or_default(); head.width],
+        units: unit.map_or(head.units, |unit| vec![unit; head.width]),
+        noted_rate_hz: noted_rate(above, &reading),
         full_scale,
         is_text: true,
         ..Header::default()
@@ -109,14 +117,13 @@ pub fn open(input: Input, request: Request<'_>, log: &mut ReadLog) -> Result<Ope
 fn summary(lines: &mut Lines, request: Request<'_>) -> Result<(Vec<Vec<u8>>, Option<Reading>)> {
     let (mut top, mut line, mut bytes) = (Vec::new(), Vec::new(), 0);
     while top.len() < limits::HEAD_LINES && bytes < limits::LINE_BYTES && lines.read(&mut line)? {
-        top.push(without_arrival_time(&line).to_vec());
+        top.push(bare(&line).to_vec());
         bytes += line.len();
         let would_wait =
-            request.live && request.width.is_some() && lines.arrived().next().is_none();
+            request.live && request.width().is_some() && lines.arrived().next().is_none();
         if (would_wait || (top.len() > SETTLING_ROWS && top.len().is_power_of_two()))
             && let Some(reading) = dialect::best(&top, request.options)
-            && (reading.rows.len() >= SETTLING_ROWS
-                || would_wait && is_plain(&top, &reading, request))
+            && (is_settled(&top, &reading) || would_wait && is_plain(&top, &reading, request))
         {
             return Ok((top, Some(reading)));
         }
@@ -125,14 +132,20 @@ fn summary(lines: &mut Lines, request: Request<'_>) -> Result<(Vec<Vec<u8>>, Opt
     Ok((top, reading))
 }
 
+/// Whether enough rows have been seen. Rows that start with a word may yet be a long list of settings.
+fn is_settled(top: &[Vec<u8>], reading: &Reading) -> bool {
+    let is_data = |cells: &[Cell]| cells[0] != Cell::Text || top.len() >= SETTINGS_LINES;
+    reading.rows.iter().filter(|(_, cells)| is_data(cells)).count() >= SETTLING_ROWS
+}
+
 /// Whether the few rows so far leave too little doubt to keep a live stream waiting.
 fn is_plain(top: &[Vec<u8>], reading: &Reading, request: Request<'_>) -> bool {
     let head = Head::find(top, reading);
-    let is_expected = request.width == Some(head.width);
+    let is_expected = request.width() == Some(head.width);
     let has_names = !head.header_lines.is_empty();
     let is_clean = reading.rows.iter().any(|(_, cells)| !cells.contains(&Cell::Text));
     let has_rows = reading.rows.len() >= SETTLING_LIVE_ROWS;
-    request.width <= Some(head.width) && (has_rows || has_names || (is_expected && is_clean))
+    request.width() <= Some(head.width) && (has_rows || has_names || (is_expected && is_clean))
 }
 
 /// Whether a line is empty, or an empty row of a spreadsheet.
@@ -159,7 +172,7 @@ impl RecordReader for Text {
             } else {
                 return Ok(None);
             };
-            let line = without_arrival_time(&self.line);
+            let line = bare(&self.line);
             if is_blank(line) {
                 blank =
                     if blank.is_empty() { number..number + 1 } else { blank.start..blank.end + 1 };
@@ -178,6 +191,10 @@ impl RecordReader for Text {
         }
     }
 
+    fn spelling(&self, column: usize) -> &[u8] {
+        self.shape.fields.iter().nth(column).unwrap_or_default()
+    }
+
     fn is_ready(&mut self) -> bool {
         if self.lines.offset < self.ready_until {
             return true;
@@ -185,7 +202,7 @@ impl RecordReader for Text {
         // A line that is no row does not count, for `read` would go on to wait for another.
         let mut cells = vec![Cell::Missing; self.calendars.len()];
         let mut is_row = |line| {
-            let line = without_arrival_time(line);
+            let line = bare(line);
             comment(line).is_none()
                 && self.shape.parse(line, &mut cells, &mut self.calendars.clone())
         };
