@@ -33,8 +33,11 @@ fn a_long_recording_of_cycles_may_start_at_any_point_of_one() {
     let sensor = Sensor::new();
     let model = train(&press(&sensor, 60 * CYCLE, 0), "--rate 1");
     assert_eq!(model.file.model().window(), CYCLE);
+    model.warned("the threshold is an estimate");
     for start in [0, 7, 31] {
-        model.accepts(&press(&sensor, 40 * CYCLE, 0)[start..]);
+        // One unlucky reading is in a whole cycle's windows, which are 2.5 % of these.
+        let false_alarms = model.over(&[&press(&sensor, 40 * CYCLE, 0)[start..]]);
+        assert!(false_alarms <= 0.12, "{false_alarms} from row {start}");
         model.catches(&press(&sensor, 10 * CYCLE, 10)[start..]);
     }
 }
