@@ -119,5 +119,5 @@ fn assert_a_button_adds_a_state(mut rig: Rig, chip: &FakeChip, button: Button) {
     rig.pass(100 * WINDOW_MS);
     assert_eq!(rig.baseline(), Baseline::Learned, "the lesson ends by itself");
     let mut rig = Rig::boot(rig.power_off(), chip);
-    assert_eq!([23.0, 71.0, 89.0].map(|hz| rig.is_alarmed_by(chip, hz)), [false, false, true]);
+    assert_eq!([23.0, 71.0, 5.0].map(|hz| rig.is_alarmed_by(chip, hz)), [false, false, true]);
 }

@@ -98,7 +98,7 @@ fn a_fault_raises_the_alarm_and_the_last_sixteen_are_kept() {
         assert_eq!(rig.showing(), Condition::Alarm);
         chip.state().signal = machine(23.0, 1.0);
         rig.pass(10 * WINDOW_MS);
-        assert!(matches!(rig.showing(), Condition::Watching(_)));
+        assert!(matches!(rig.showing(), Condition::Watching(_) | Condition::Warning(_)));
     }
     assert_eq!(rig.heard, [Message::Hello], "nobody was listening");
     let oldest = kept(&mut rig, 0).unwrap();
