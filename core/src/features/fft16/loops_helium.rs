@@ -79,6 +79,7 @@ pub fn merge_fours(buffers: &mut Buffers, interleaved: usize) {
     if !interleaved.is_power_of_two() || interleaved == 2 || interleaved > points / 4 {
         return;
     }
+    let step = size_of::<[Point; 3]>() * interleaved * (MAX_POINTS >> points.trailing_zeros());
     // SAFETY: `4 · interleaved` divides the points, which both buffers have, and either it or the
     // count of bins is whole vectors. The loop takes `points / 4 / interleaved` steps through the
     // rotations, which is once through the table. r6 and r7 are restored.
@@ -133,7 +134,7 @@ pub fn merge_fours(buffers: &mut Buffers, interleaved: usize) {
             inout("r0") buffers.from.as_ptr() => _,
             inout("r4") buffers.to.as_mut_ptr() => _,
             inout("r8") MULTIPLES.as_ptr() => _,
-            inout("r9") size_of::<[Point; 3]>() * interleaved * (MAX_POINTS >> points.ilog2()) => _,
+            inout("r9") step => _,
             inout("r10") interleaved => _,
             // A quarter of the points, in bytes.
             inout("r12") points => _,
