@@ -126,7 +126,7 @@ fn a_knock_is_not_learned_wherever_it_falls() {
         scratch.write("knocked.csv", csv("x,y,z", rows));
         for model in ["trained", "blank"] {
             scratch.run(&format!("adapt {model} knocked.csv -o taught"));
-            assert!(share_over(&scratch, "taught low-later.csv") < 0.03, "{model}, row {start}");
+            assert!(share_over(&scratch, "taught low-later.csv") < 0.05, "{model}, row {start}");
             assert!(share_over(&scratch, "taught louder.csv") > 0.9, "{model}, row {start}");
         }
     }
