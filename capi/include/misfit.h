@@ -9,11 +9,12 @@
  *
  * No call waits for anything, but the push that completes a window does all of that window's work
  * before it returns, so make it outside interrupts and let a FIFO gather samples meanwhile. With
- * the default model for 3 channels and a window of 256, the longest push takes at most this many
- * instructions, as counted under QEMU. `misfit emulate --profile` counts them for your model.
+ * the default model for 3 channels and a window of 256, the longest push outside a lesson takes
+ * fewer than this many instructions, as counted under QEMU and with room to spare.
+ * `misfit emulate --profile` counts them for your model.
  *
- *     cortex-m0   900,000    cortex-m4   900,000    cortex-m33   900,000    cortex-m55 900,000
- *     cortex-m3   900,000    cortex-m4f  900,000    cortex-m33f  900,000    rv32imc    900,000
+ *     cortex-m0   750,000    cortex-m4   300,000    cortex-m33   300,000    cortex-m55 500,000
+ *     cortex-m3   500,000    cortex-m4f  300,000    cortex-m33f  300,000    rv32imc    600,000
  */
 
 #ifndef MISFIT_H
@@ -27,7 +28,7 @@
  * The stack that any call needs, on top of its caller's. It is measured on each prebuilt library,
  * and has room to spare. Nothing recurses, so it does not grow with the model.
  */
-#define MISFIT_STACK_BYTES 2048
+#define MISFIT_STACK_BYTES 3072
 
 /**
  * The length of the `uint64_t` array that `misfit_load` needs for a model, given the model's

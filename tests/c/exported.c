@@ -1,6 +1,7 @@
 /* Uses an exported folder with no C library. It prints the verdicts on a recording as `misfit score`
  * does, once from floats and once from counts, and calls the other functions. Then it prints the
- * most stack that a call took and the ticks of the longest push. The test writes counts.h. */
+ * most stack that a call took and the ticks of the longest push outside a lesson.
+ * The test writes counts.h. */
 #include "auto_model.h"
 #include "bare.h"
 #include "counts.h"
@@ -8,16 +9,16 @@
 
 #define CHANNELS AUTO_MODEL_CHANNEL_COUNT
 #define PAINT 0xc5c5c5c5u
+/* Enough to show that a call took too much. */
+#define PAINTED_WORDS (MISFIT_STACK_BYTES * 3 / 2 / sizeof(uint32_t))
 
-extern volatile uint32_t stack_limit[];
-
-static uint64_t memory[MISFIT_MEMORY_WORDS(AUTO_MODEL_RAM_BYTES)];
+static uint64_t memory[MISFIT_MEMORY_WORDS(AUTO_MODEL_LEARNING_RAM_BYTES)];
 static const int16_t counts[] = {COUNTS};
 static const uint32_t rows = sizeof counts / sizeof counts[0] / CHANNELS;
 
 static misfit_detector *detector;
 static misfit_verdict verdict;
-static uint32_t most_stack, most_ticks, errors;
+static uint32_t most_stack, most_ticks, failed_line;
 
 #ifdef __riscv
 #define READ_STACK_POINTER "mv %0, sp"
@@ -30,17 +31,17 @@ static uint32_t most_stack, most_ticks, errors;
     do {                                                                                           \
         volatile uint32_t *top = 0, *word;                                                         \
         __asm__ volatile(READ_STACK_POINTER : "=r"(top));                                          \
-        for (word = stack_limit; word < top; word++) {                                             \
+        for (word = top - PAINTED_WORDS; word < top; word++) {                                     \
             *word = PAINT;                                                                         \
         }                                                                                          \
         uint32_t before = ticks();                                                                 \
         result = call;                                                                             \
         call_ticks = (ticks() - before) & TICK_MASK;                                               \
-        for (word = stack_limit; word < top && *word == PAINT; word++) {                           \
+        for (word = top - PAINTED_WORDS; word < top && *word == PAINT; word++) {                   \
         }                                                                                          \
         uint32_t used = (uint32_t)(top - word) * sizeof *word;                                     \
         most_stack = used > most_stack ? used : most_stack;                                        \
-        errors += result < 0;                                                                      \
+        failed_line = result < 0 ? __LINE__ : failed_line;                                         \
     } while (0)
 
 static uint32_t call_ticks;
@@ -81,8 +82,7 @@ static void print_verdict(uint32_t row) {
     print("\n");
 }
 
-static void replay(misfit_result (*push)(uint32_t row), bool prints) {
-    misfit_reset(detector);
+static void feed(misfit_result (*push)(uint32_t row), bool prints) {
     for (uint32_t row = 0; row < rows; row++) {
         bool is_complete = push(row) == MISFIT_VERDICT;
         most_ticks = call_ticks > most_ticks ? call_ticks : most_ticks;
@@ -92,28 +92,68 @@ static void replay(misfit_result (*push)(uint32_t row), bool prints) {
     }
 }
 
+static void call_monitoring(void) {
+    static misfit_health health;
+    static uint8_t history[MISFIT_HISTORY_BYTES], packed[MISFIT_PACKED_BYTES];
+    static float features[AUTO_MODEL_FEATURE_COUNT];
+    static char text[160];
+    misfit_result result;
+    MEASURED(result, misfit_read_health(detector, &health));
+    MEASURED(result, misfit_change_text(detector, &verdict, text, sizeof text));
+    MEASURED(result, misfit_features(detector, features, AUTO_MODEL_FEATURE_COUNT));
+    MEASURED(result, misfit_feature_name(detector, 0, text, sizeof text));
+    MEASURED(result, misfit_save_history(detector, history, sizeof history));
+    MEASURED(result, misfit_resume(detector, history, sizeof history));
+    MEASURED(result, misfit_pack(detector, &verdict, packed, sizeof packed));
+    MEASURED(result, misfit_unpack(packed, sizeof packed, &verdict, &health));
+}
+
+static void call_learning(void) {
+    static uint8_t baseline[AUTO_MODEL_BASELINE_BYTES];
+    static misfit_lesson lesson;
+    misfit_result result;
+    MEASURED(result, misfit_relearn(detector, 16));
+    for (int pass = 0; pass < 2; pass++) {
+        feed(push_counts, false);
+    }
+    MEASURED(result, misfit_store(detector, baseline, sizeof baseline));
+    MEASURED(result, misfit_restore(detector, baseline, sizeof baseline));
+
+    MEASURED(result, misfit_forget(detector));
+    MEASURED(result, misfit_learn(detector, 0));
+    for (int pass = 0; pass < 3; pass++) {
+        feed(push_counts, false);
+    }
+    MEASURED(result, misfit_finish_learning(detector));
+    MEASURED(result, misfit_read_lesson(detector, &lesson));
+}
+
 int main(void) {
     static misfit_info info;
     static int16_t code[AUTO_MODEL_CODE_LEN];
     static float features[AUTO_MODEL_FEATURE_COUNT];
-    static uint8_t baseline[AUTO_MODEL_BASELINE_BYTES];
     misfit_result result;
     MEASURED(result, misfit_inspect(auto_model, sizeof auto_model, &info));
     MEASURED(result, misfit_load(auto_model, sizeof auto_model, memory, sizeof memory, &detector));
     MEASURED(result, misfit_set_count_size(detector, COUNT_SIZE));
-    replay(push_floats, true);
-    replay(push_counts, true);
+    feed(push_floats, true);
+    misfit_reset(detector);
+    feed(push_counts, true);
+    const uint32_t longest_push = most_ticks;
 
     MEASURED(result, misfit_encode(detector, code, AUTO_MODEL_CODE_LEN));
     MEASURED(result,
              misfit_decode(detector, code, AUTO_MODEL_CODE_LEN, features, AUTO_MODEL_FEATURE_COUNT));
-    MEASURED(result, misfit_relearn(detector, 4));
-    replay(push_counts, false);
-    MEASURED(result, misfit_store(detector, baseline, sizeof baseline));
-    MEASURED(result, misfit_restore(detector, baseline, sizeof baseline));
+    call_monitoring();
+    call_learning();
 
+    if (failed_line > 0) {
+        print("an error on line ");
+        print_number(failed_line, 1);
+        return 1;
+    }
     print_number(most_stack, 1);
     print(" ");
-    print_number(most_ticks, 1);
-    return errors > 0;
+    print_number(longest_push, 1);
+    return 0;
 }

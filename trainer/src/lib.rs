@@ -28,7 +28,8 @@ pub mod findings;
 pub mod fit;
 #[doc(hidden)]
 pub mod model;
-mod output;
+#[doc(hidden)]
+pub mod output;
 #[doc(hidden)]
 pub mod plan;
 #[doc(hidden)]

@@ -1,5 +1,6 @@
 //! The `misfit` command.
 
 fn main() -> std::process::ExitCode {
-    misfit_trainer::commands::main()
+    // On Windows, whose shells do not, this expands `*.csv`.
+    misfit_trainer::commands::run(wild::args_os()).into()
 }

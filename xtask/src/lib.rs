@@ -4,6 +4,7 @@ pub mod bench;
 pub mod checks;
 pub mod cross;
 pub mod demo;
+pub mod dist;
 pub mod header;
 pub mod images;
 pub mod libraries;

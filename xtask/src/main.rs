@@ -5,7 +5,7 @@ use std::process::{self, Command};
 
 use anyhow::Result;
 use clap::Parser;
-use xtask::{bench, checks, demo, header, images, workspace};
+use xtask::{bench, checks, demo, dist, header, images, workspace};
 
 /// Project chores. Each installs what it needs, and at a terminal asks before it uses the
 /// system's package manager.
@@ -32,6 +32,8 @@ enum Chore {
     Images(images::Args),
     /// Generates the C header from the sources of misfit-capi.
     Header,
+    /// Gathers the wheel and the archives that a release publishes, in target/xtask/dist.
+    Dist(dist::Args),
     /// Measures detection on a folder of data sets.
     Quality(Passed),
     /// Measures the autoencoder family on MNIST.
@@ -63,6 +65,7 @@ fn run(chore: Chore) -> Result<()> {
         Chore::Bench(args) => bench::run(args),
         Chore::Images(args) => images::run(&args),
         Chore::Header => header::write(),
+        Chore::Dist(args) => dist::run(&args),
         Chore::Quality(passed) => {
             // Only times depend on the profile, and a release build takes minutes.
             let is_timed = passed.arguments.iter().any(|argument| argument == "--timed");

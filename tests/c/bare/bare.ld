@@ -1,4 +1,4 @@
-/* The test defines CODE and RAM, where each of QEMU's machines has at least 256 KB and 16 KB. */
+/* The test defines CODE and RAM, where each of QEMU's machines has at least 256 KB and 64 KB. */
 ENTRY(start)
 
 SECTIONS
@@ -8,6 +8,5 @@ SECTIONS
     /DISCARD/ : { *(.ARM.exidx*) }
     /* QEMU loads the first values straight into RAM. */
     .data RAM : { *(.data* .sdata* .bss* .sbss*) }
-    stack_limit = ALIGN(4);
-    stack_top = RAM + 16K;
+    stack_top = RAM + 64K;
 }

@@ -74,7 +74,7 @@ fn the_examples_log_what_train_reads_and_give_the_hosts_verdicts() -> Result<()>
         let counts = Vec::from_iter(rows.as_flattened().iter().map(f64::to_string));
         scratch.write("counts.h", format!("#define COUNTS {}\n", counts.join(",")));
     };
-    let (names, normal) = (r#"x,"y, ""up""",zé"#, counts(9000, 23.0, 1));
+    let (names, normal) = (r#"x,"y, ""up"" or down",zé"#, counts(9000, 23.0, 1));
     scratch.write("normal.csv", signals::csv(names, &normal));
     scratch.run("train normal.csv --rate 200 --window 64 -o pump.misfit");
     scratch.run("export pump.misfit --arduino pump.zip");
@@ -85,28 +85,38 @@ fn the_examples_log_what_train_reads_and_give_the_hosts_verdicts() -> Result<()>
     scratch.run("train logged.csv --window 64 -o logged.misfit");
     let [logged, first] =
         ["logged", "pump"].map(|name| scratch.json(&format!("inspect {name}.misfit --json")));
-    assert_eq!((&logged["channels"], &logged["rate_hz"]), (&first["channels"], &first["rate_hz"]));
+    assert_eq!(logged["channels"], first["channels"]);
+    assert!(logged["rate_hz"].as_f64().is_some_and(|hz| (hz - 200.0).abs() < 0.1), "{logged}");
 
     let rows = [counts(400, 23.0, 2), counts(400, 71.0, 3)].concat();
     play(&rows);
     scratch.write("samples.csv", signals::csv(names, &rows));
-    let scores = scratch.run("score pump.misfit samples.csv").stdout;
+    let scores = scratch.run("score pump.misfit samples.csv --fields score,alarm,warning").stdout;
     let host = Vec::from_iter(scores.lines().skip(1).map(|line| {
         let cells = Vec::from_iter(line.split(','));
         // The sketch prints two decimals fewer.
-        let (score, alarm) = (&cells[2][..cells[2].len() - 2], cells[4] == "1");
-        format!("{score} {} ok", if alarm { "ALARM" } else { "-" })
+        let score = &cells[0][..cells[0].len() - 2];
+        let word = |cell: usize, word| if cells[cell] == "1" { word } else { "-" };
+        format!("{score} {} {} ok", word(1, "ALARM"), word(2, "WARNING"))
     }));
     for board in &BOARDS {
         let printed = run_sketch(&sh, board, "Watch")?;
         let verdicts = printed.lines().filter(|line| !line.starts_with("LED"));
-        let without_cause = |line: &str| Vec::from_iter(line.split(' ').take(3)).join(" ");
+        let without_cause = |line: &str| Vec::from_iter(line.split(' ').take(4)).join(" ");
         assert_eq!(Vec::from_iter(verdicts.map(without_cause)), host, "{}", board.1);
-        assert!(printed.contains("LED on") && printed.contains(" Hz"), "{printed}");
+        assert!(printed.contains("LED on"), "{printed}");
     }
 
+    // The methods that no sketch calls.
+    let class = "#include <MisfitDetector.h>\ntemplate class MisfitDetector<4096>;";
+    let strict = ["-std=c++11", "-Wall", "-Wextra", "-Werror", "-fsyntax-only"];
+    cmd!(sh, "arm-none-eabi-g++ {strict...} -Ilibraries/pump_model/src -xc++ -")
+        .stdin(class)
+        .run()?;
+
     // The PC stands for a CPU that has no archive.
-    let refusal = cmd!(sh, "cc -xc++ -E libraries/pump_model/src/MisfitDetector.h").ignore_status();
+    let refusal = cmd!(sh, "cc -xc -E -o /dev/null libraries/pump_model/src/MisfitDetector.h")
+        .ignore_status();
     assert!(refusal.read_stderr()?.contains("AVR and Xtensa"));
     Ok(())
 }

@@ -86,28 +86,6 @@ fn the_example_runs_on_a_cortex_m0_with_no_rust() -> Result<()> {
 }
 
 #[test]
-#[ignore = "slow: `cargo xtask release c` runs it"]
-fn the_library_for_the_pc_exports_only_its_own_functions() -> Result<()> {
-    let (scratch, root) = (Scratch::default(), workspace::root());
-    let (sh, cargo) = (shell(&scratch)?, env!("CARGO"));
-    scratch.write("samples.csv", samples(&sh)?);
-    scratch.run("train wrist/train -o wrist.misfit");
-    scratch.run("export wrist.misfit --c build");
-    cmd!(
-        sh,
-        "cmake -S {root}/examples/c -B build -DMISFIT_CARGO={cargo} -DMISFIT_TARGET_DIR={root}/target"
-    )
-    .read()?;
-    cmd!(sh, "cmake --build build").read()?;
-    let host = scratch.run("score wrist.misfit samples.csv").stdout.replace("samples.csv,", "");
-    let printed = sh.cmd(scratch.path("build/example")).read()?;
-    assert_eq!(Vec::from_iter(printed.lines()), Vec::from_iter(host.lines().skip(1)));
-    let defined = cmd!(sh, "nm --extern-only --defined-only -j build/misfit/libmisfit.a").read()?;
-    assert_eq!(defined.lines().find(|name| !name.starts_with("misfit_")), None);
-    Ok(())
-}
-
-#[test]
 fn cpp_sees_the_same_symbols_and_layout() -> Result<()> {
     let (scratch, root) = (Scratch::default(), workspace::root());
     let sh = shell(&scratch)?;

@@ -2,7 +2,7 @@
 
 use std::env;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use misfit_tests::{Scratch, misfit, signals};
 use xshell::{Shell, cmd};
 use xtask::setup::{self, Program};
@@ -28,7 +28,7 @@ impl Machine {
     /// The one that runs a target's code, and no more than that where QEMU has such a CPU.
     pub fn of(target: &str) -> Self {
         match target.trim_end_matches('f') {
-            "cortex-m0" => arm("arm -machine microbit", 16.0),
+            "cortex-m0" => arm("arm -machine microbit -global nrf51-soc.sram-size=65536", 16.0),
             "cortex-m3" => arm("arm -machine mps2-an385", 25.0),
             "cortex-m4" => arm("arm -machine mps2-an386", 25.0),
             "cortex-m7" => arm("arm -machine mps2-an500", 25.0),
@@ -63,7 +63,12 @@ impl Machine {
             self.qemu
         );
         let mut words = line.split(' ');
-        Ok(sh.cmd(words.next().unwrap_or_default()).args(words).stdin("").read()?)
+        let qemu = sh.cmd(words.next().unwrap_or_default()).args(words);
+        let output = qemu.stdin("").ignore_status().output()?;
+        let [printed, errors] =
+            [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
+        ensure!(output.status.success(), "{line} failed:\n{printed}\n{errors}");
+        Ok(printed.trim_end().into())
     }
 }
 
@@ -82,7 +87,7 @@ pub fn shell_without_rust(scratch: &Scratch) -> Result<Shell> {
 fn export_without_rust(sh: &Shell, target: &str) -> Result<String> {
     let misfit = misfit().get_program().to_owned();
     let export = cmd!(sh, "{misfit} export auto.misfit --c out --target {target}");
-    Ok(export.ignore_stdout().read_stderr()?)
+    Ok(String::from_utf8(export.output()?.stderr)?)
 }
 
 /// GCC's name for a target.

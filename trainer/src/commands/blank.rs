@@ -8,6 +8,7 @@ use anyhow::Result;
 use super::flags::size;
 use super::wording::describe;
 use super::{print_lines, usage};
+use crate::model::ModelFile;
 use crate::output::{Guard, Kind};
 use crate::plan::{SensorFacts, SignalOptions};
 use crate::tasks;
@@ -17,7 +18,19 @@ use crate::tasks;
 #[command(
     after_help = "Example:\n  misfit blank --channels x,y,z --rate 400 --full-scale 4 -o blank.misfit"
 )]
-pub struct Args {
+pub(super) struct Args {
+    /// The model file to write
+    #[arg(short, value_name = "MODEL")]
+    output: PathBuf,
+    #[command(flatten)]
+    guard: Guard,
+    #[command(flatten)]
+    design: Design,
+}
+
+/// The flags that describe the model.
+#[derive(Debug, clap::Args)]
+pub struct Design {
     /// The channels' names, or how many there are
     #[arg(long, value_name = "NAME,…|COUNT", value_delimiter = ',', required = true)]
     channels: Vec<String>,
@@ -30,17 +43,19 @@ pub struct Args {
     /// The working memory to fill with states, such as 8K [default: enough for 16]
     #[arg(long, value_name = "SIZE", value_parser = size)]
     ram: Option<usize>,
-    /// The model file to write
-    #[arg(short, value_name = "MODEL")]
-    output: PathBuf,
-    #[command(flatten)]
-    guard: Guard,
     #[command(flatten)]
     signal: SignalOptions,
 }
 
-pub fn run(args: Args) -> Result<()> {
+pub(super) fn run(args: Args) -> Result<()> {
     let output = args.guard.output(&args.output, Kind::MODEL, None::<PathBuf>)?;
+    let file = model(&args.design)?;
+    output.write(file.bytes())?;
+    Ok(print_lines(&describe(&file))?)
+}
+
+/// The blank model.
+pub fn model(args: &Design) -> Result<ModelFile> {
     let names = Vec::from_iter(args.channels.iter().map(|name| name.trim().to_owned()));
     let distinct = names.iter().filter(|name| !name.is_empty()).map(|name| name.to_lowercase());
     if HashSet::<String>::from_iter(distinct).len() < names.len() {
@@ -51,7 +66,5 @@ pub fn run(args: Args) -> Result<()> {
         _ => (names.len(), names),
     };
     let sensor = SensorFacts { names, channels, rate_hz: args.rate, full_scale: args.full_scale };
-    let file = tasks::blank(&sensor, &args.signal, args.ram)?;
-    output.write(file.bytes())?;
-    Ok(print_lines(&describe(&file))?)
+    tasks::blank(&sensor, &args.signal, args.ram)
 }

@@ -7,36 +7,45 @@ use anyhow::Result;
 use misfit_core::Status;
 
 use super::{Data, print_warnings};
+use crate::data::{ReadOptions, Source};
+use crate::findings::Warning;
 use crate::model::ModelFile;
 use crate::output::csv_text;
+use crate::progress::OnProgress;
 use crate::stream;
 
 /// Print each window's measured features with their units, as CSV
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  misfit features pump.misfit today.csv > features.csv")]
-pub struct Args {
+pub(super) struct Args {
     /// The model file
     model: PathBuf,
     #[command(flatten)]
     data: Data,
 }
 
-pub fn run(args: Args) -> Result<()> {
-    let file = ModelFile::load(&args.model)?;
-    let (model, sources) = (file.model(), args.data.sources()?);
+pub(super) fn run(args: Args) -> Result<()> {
+    let (file, sources) = (ModelFile::load(&args.model)?, args.data.sources()?);
+    write(&file, &sources, &args.data.read, &mut print_warnings, &mut io::stdout().lock()).map(drop)
+}
+
+/// Writes the CSV, and gives the reader's warnings.
+pub fn write(
+    file: &ModelFile,
+    sources: &[Source],
+    read: &ReadOptions,
+    progress: &mut OnProgress,
+    out: &mut dyn Write,
+) -> Result<Vec<Warning>> {
+    let model = file.model();
     let titles = file.feature_titles().into_iter().map(|title| csv_text(&title));
     // Held back, so that a command that fails at once prints only its error.
     let mut header = Some(format!("file,row,time,{}\n", Vec::from_iter(titles).join(",")));
-    let mut out = BufWriter::new(io::stdout().lock());
+    let mut out = BufWriter::new(out);
     let mut values = vec![0.0; model.feature_count()];
 
-    let read = &args.data.read;
-    stream::detect(
-        &model,
-        &sources,
-        read,
-        &mut print_warnings,
-        |source, row, verdict, detector| {
+    let warnings =
+        stream::detect(&model, sources, read, progress, |source, row, verdict, detector| {
             // A gap has no window, and one with a missing reading has no true features.
             if verdict.is_none_or(|verdict| matches!(verdict.status, Status::Gap | Status::Invalid))
             {
@@ -48,8 +57,8 @@ pub fn run(args: Args) -> Result<()> {
             write!(out, "{name},{},{}", row.index, time.unwrap_or_default())?;
             values.iter().try_for_each(|value| write!(out, ",{value}"))?;
             Ok(writeln!(out)?)
-        },
-    )?;
+        })?;
     write!(out, "{}", header.unwrap_or_default())?;
-    Ok(out.flush()?)
+    out.flush()?;
+    Ok(warnings)
 }

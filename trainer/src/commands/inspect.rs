@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::print_lines;
 use super::wording::describe;
@@ -15,7 +15,7 @@ use crate::model::ModelFile;
 /// Show what is inside a model
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  misfit inspect pump.misfit --json")]
-pub struct Args {
+pub(super) struct Args {
     /// The model file
     model: PathBuf,
     /// Print JSON
@@ -23,15 +23,20 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: Args) -> Result<()> {
+pub(super) fn run(args: Args) -> Result<()> {
     let file = ModelFile::load(&args.model)?;
+    if args.json {
+        return Ok(writeln!(io::stdout(), "{:#}", facts(&file))?);
+    }
+    let (model, mut lines) = (file.model(), describe(&file));
+    lines.push(("id", format!("{:08x}, in format version {}", model.id(), model.format_version())));
+    Ok(print_lines(&lines)?)
+}
+
+/// What `--json` prints.
+pub fn facts(file: &ModelFile) -> Value {
     let (model, contents, notes) = (file.model(), file.contents(), file.notes());
     let (id, version) = (format!("{:08x}", model.id()), model.format_version());
-    if !args.json {
-        let mut lines = describe(&file);
-        lines.push(("id", format!("{id}, in format version {version}")));
-        return Ok(print_lines(&lines)?);
-    }
     let features =
         (0..model.feature_count() as u16).map(|index| model.feature_name(index).to_string());
     let Threshold { false_alarms, ref calibration, correlation_time, .. } = notes.threshold;
@@ -46,7 +51,7 @@ pub fn run(args: Args) -> Result<()> {
         AlarmRate::Below(rate) => (None, a_day(rate)),
         AlarmRate::Unknown => (None, None),
     };
-    let summary = json!({
+    json!({
         "format_version": version,
         "id": id,
         "kind": notes.kind,
@@ -73,6 +78,5 @@ pub fn run(args: Args) -> Result<()> {
         "estimated_seconds_per_window": file.estimated_seconds(),
         "learning_ram_bytes": model.learning_ram_bytes(),
         "learned_states": contents.scoring.learned().map_or(0, |it| it.count(model.feature_count())),
-    });
-    Ok(writeln!(io::stdout(), "{summary:#}")?)
+    })
 }

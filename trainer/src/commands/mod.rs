@@ -4,24 +4,24 @@
 mod console;
 
 mod adapt;
-mod blank;
+pub mod blank;
 mod board;
 mod coding;
 mod eval;
 mod export;
-mod features;
-mod flags;
+pub mod features;
+pub mod flags;
 mod import;
-mod inspect;
-mod score;
+pub mod inspect;
+pub mod score;
 mod train;
 mod tune;
 pub mod wording;
 
+use std::ffi::OsString;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
@@ -87,17 +87,16 @@ impl Command {
     }
 }
 
-/// Runs the `misfit` command on the process's arguments.
-pub fn main() -> ExitCode {
-    let Err(error) = Command::parse().run().and_then(|()| Ok(console::finish()?)) else {
-        return ExitCode::SUCCESS;
-    };
+/// Runs the `misfit` command, and gives its exit status. The first argument is the program's name.
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let outcome = Command::parse_from(arguments).run().and_then(|()| Ok(console::finish()?));
+    let Err(error) = outcome else { return 0 };
     // Whoever reads the output has all that they want, as with `| head`.
     if error.downcast_ref::<io::Error>().is_some_and(|io| io.kind() == io::ErrorKind::BrokenPipe) {
-        return ExitCode::SUCCESS;
+        return 0;
     }
     eprintln!("error: {error:#}");
-    ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+    if error.is::<Usage>() { 2 } else { 1 }
 }
 
 /// Flags that cannot go together, which is exit status 2 as for any other wrong usage.

@@ -42,6 +42,16 @@ fn header(out: &mut dyn Write, name: &str, model: &Model, len: usize) -> io::Res
         ("BYTES", "The size of the array", len.to_string()),
         ("RAM_BYTES", "For MISFIT_MEMORY_WORDS", model.ram_bytes().to_string()),
         ("BASELINE_BYTES", "For misfit_store and misfit_restore", (4 * (count + 2)).to_string()),
+        (
+            "LEARNING_RAM_BYTES",
+            "RAM_BYTES, with room for misfit_learn",
+            model.learning_ram_bytes().to_string(),
+        ),
+        (
+            "LEARNING_BASELINE_BYTES",
+            "BASELINE_BYTES, likewise",
+            model.max_baseline_bytes().to_string(),
+        ),
         ("CHANNEL_COUNT", "The readings in one sample", model.channel_count().to_string()),
         ("CHANNEL_NAMES", "In the order to push them", format!("{{{}}}", names.join(", "))),
         ("RATE_HZ", "The sample rate, or 0", float(model.rate_hz().unwrap_or(0.0))),

@@ -83,12 +83,13 @@ pub fn other_languages() -> Result<()> {
     let scripts = sources("sh")?;
     cmd!(sh, "shellcheck .ci/run {scripts...}").run()?;
 
-    let python = &sources("py")?;
-    if !python.is_empty() {
-        let bin = setup::python_linters()?;
-        cmd!(sh, "{bin}/ruff check --no-cache {python...}").run()?;
-        cmd!(sh, "{bin}/mypy --config-file xtask/mypy.ini {python...}").run()?;
-    }
+    let mut python = [sources("py")?, sources("pyi")?].concat();
+    let bin = setup::python_tools(&["ruff", "mypy", "numpy", "pandas-stubs"])?;
+    cmd!(sh, "{bin}/ruff check --no-cache").args(&python).run()?;
+    // The package's tests pass wrong types on purpose.
+    python.retain(|file| !file.starts_with("python/tests"));
+    cmd!(sh, "{bin}/mypy --config-file xtask/mypy.ini {python...}").run()?;
+
     let c = sources("c")?;
     if !c.is_empty() {
         setup::programs(&[Program::CPPCHECK])?;

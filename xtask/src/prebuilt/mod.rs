@@ -104,7 +104,7 @@ fn files(root: &Path, path: &str) -> Result<Vec<(String, PathBuf)>> {
     Ok(files)
 }
 
-fn sha256(bytes: &[u8]) -> String {
+pub(crate) fn sha256(bytes: &[u8]) -> String {
     Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 

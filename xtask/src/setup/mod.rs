@@ -10,7 +10,7 @@ use std::fs::File;
 use anyhow::Result;
 
 pub use programs::{Program, programs};
-pub use python::python_linters;
+pub use python::{python_environment, python_tools};
 pub use renode::renode;
 pub use rust::{rust_component, rust_target};
 

@@ -1,4 +1,4 @@
-//! Linters from PyPI, kept under `target/`.
+//! Tools from PyPI, kept under `target/`.
 
 use std::path::PathBuf;
 
@@ -8,19 +8,34 @@ use xshell::cmd;
 use super::{Program, programs};
 use crate::workspace;
 
-/// Pinned, so that a new release cannot fail an unchanged project. NumPy is there for its types.
-const LINTERS: [&str; 3] = ["ruff==0.17.8", "mypy==2.5.0", "numpy==2.4.6"];
+/// The version of each package that a check uses, so that a new release cannot fail an unchanged
+/// project.
+const PINS: &str = "\
+maturin==1.17.0
+mypy==2.5.0
+numpy==2.4.6
+pandas==3.1.2
+pandas-stubs==3.1.2.261202
+pytest==9.2.0
+ruff==0.17.8
+scikit-learn==1.9.1
+";
 
-/// Installs ruff and mypy if need be, and returns the folder that holds them.
-pub fn python_linters() -> Result<PathBuf> {
+/// Installs these packages if need be, and returns the folder of their programs and of `pip`.
+pub fn python_tools(packages: &[&str]) -> Result<PathBuf> {
+    python_environment(workspace::output_dir("python")?, packages)
+}
+
+/// Like [`python_tools`], in a virtual environment at `folder`.
+pub fn python_environment(folder: PathBuf, packages: &[&str]) -> Result<PathBuf> {
     programs(&[Program::PYTHON])?;
-    let sh = workspace::shell()?;
-    let environment = workspace::output_dir("python")?;
-    let bin = environment.join("bin");
+    let (sh, bin, pins) = (workspace::shell()?, folder.join("bin"), folder.join("pins.txt"));
     if !bin.join("pip").exists() {
-        cmd!(sh, "python3 -m venv {environment}").run()?;
+        cmd!(sh, "python3 -m venv {folder}").run()?;
     }
-    let install = cmd!(sh, "{bin}/pip install --quiet --disable-pip-version-check {LINTERS...}");
-    install.run().context("cannot install the Python linters; check that PyPI is in reach")?;
+    sh.write_file(&pins, PINS)?;
+    let quickly = ["--quiet", "--disable-pip-version-check", "--no-compile"];
+    let install = cmd!(sh, "{bin}/pip install {quickly...} --constraint {pins} {packages...}");
+    install.run().context("cannot install Python packages; check that PyPI is in reach")?;
     Ok(bin)
 }

@@ -3,6 +3,7 @@
 use super::values_for;
 use crate::stream::Field;
 
+/// The flag `--fields`.
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Output")]
 pub struct Fields {
@@ -12,6 +13,7 @@ pub struct Fields {
 }
 
 impl Fields {
+    /// The columns, in their order.
     pub fn chosen(&self) -> &[Field] {
         if self.fields.is_empty() { &Field::USUAL } else { &self.fields }
     }

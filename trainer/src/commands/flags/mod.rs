@@ -10,7 +10,7 @@ mod plan;
 mod reading;
 
 pub use fields::Fields;
-pub use plan::size;
+pub(super) use plan::size;
 
 use crate::calibrate::AlarmOptions;
 use crate::fit::FitOptions;

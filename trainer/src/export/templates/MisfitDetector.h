@@ -8,7 +8,8 @@
 
 #include "misfit.h"
 
-// A model and its memory. RamBytes is the model's NAME_RAM_BYTES.
+// A model and its memory. RamBytes is the model's NAME_RAM_BYTES or, for learn(), its
+// NAME_LEARNING_RAM_BYTES.
 template <size_t RamBytes> class MisfitDetector {
 public:
   MisfitDetector() = default;
@@ -31,13 +32,25 @@ public:
 
   // Reports that samples were lost.
   void gap() { misfit_gap(detector_); }
-  // Takes the next windows as the new normal, until the power goes.
+  // Reports that the sensor slept on purpose. The alarm and the trend carry on.
+  void restart() { misfit_restart(detector_); }
+
+  // What a lesson teaches lasts until the power goes, unless misfit_store keeps it.
+  // Takes the next windows as the new normal, in place of the old one.
   void relearn(uint16_t windows = 40) { misfit_relearn(detector_, windows); }
+  // Adds the next windows to what is normal, or teaches a blank model. Gives false if it cannot start.
+  bool learn(uint16_t windows = 200) { return misfit_learn(detector_, windows) == MISFIT_OK; }
+  // Whether the latest window was part of a lesson, and so was not judged.
+  bool learning() const { return verdict_.status == MISFIT_STATUS_LEARNING; }
 
   // The one to act on. It is also on after an error, since nothing is being watched then.
   bool alarm() const { return verdict_.alarm || result_ < 0; }
   // How badly the latest window fits. The threshold is 1.0.
   float score() const { return static_cast<float>(verdict_.score) / MISFIT_THRESHOLD; }
+  // Whether the machine shows a lasting change, which may come long before an alarm.
+  bool warning() const { return health().warning; }
+  // The score of late, which a knock hardly moves.
+  float trend() const { return static_cast<float>(health().trend) / MISFIT_THRESHOLD; }
   // "ok", or what is wrong with the sensor.
   const char *status() const { return misfit_status_name(verdict_.status); }
   // The features behind the latest anomaly, such as "z RMS + x level".
@@ -50,6 +63,11 @@ public:
 
   // For the rest of misfit.h.
   const misfit_verdict &verdict() const { return verdict_; }
+  misfit_health health() const {
+    misfit_health health = misfit_health();
+    misfit_read_health(detector_, &health);
+    return health;
+  }
   misfit_detector *handle() { return detector_; }
 
 private:

@@ -46,6 +46,7 @@ void loop() {
   if (detector.push(sample)) {
     Serial.print(detector.score(), 3);
     Serial.print(detector.alarm() ? " ALARM " : " - ");
+    Serial.print(detector.warning() ? "WARNING " : "- ");
     Serial.print(detector.status());
     Serial.print(' ');
     Serial.println(detector.cause());
