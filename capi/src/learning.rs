@@ -91,9 +91,10 @@ pub unsafe extern "C" fn misfit_learn(
     detector: *mut misfit_detector,
     windows: u16,
 ) -> misfit_result {
-    // SAFETY: the header's contract.
     attempt(|| {
-        Ok(unsafe { pointer::one_mut(detector) }?.inner.learn((windows > 0).then_some(windows))?)
+        // SAFETY: the header's contract.
+        let detector = unsafe { pointer::one_mut(detector) }?;
+        Ok(detector.inner.learn((windows > 0).then_some(windows))?)
     })
 }
 
