@@ -1,4 +1,4 @@
-"""The package gives what the command gives. docs/python.md says how to run these."""
+"""The package gives what the command gives. `cargo xtask release dist` runs these."""
 
 import io
 import json

@@ -9,6 +9,7 @@ mod c_programs;
 mod c_targets;
 mod damage;
 mod detector;
+mod dist;
 mod embassy;
 mod emulate;
 mod eval;

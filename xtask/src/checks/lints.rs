@@ -61,6 +61,12 @@ pub fn libraries() -> Result<()> {
     cross_clippy("misfit-capi", Cpu::M4, &["--all-features"])
 }
 
+pub fn python_extension() -> Result<()> {
+    setup::programs(&[Program::PYTHON])?;
+    let sh = workspace::shell()?;
+    strictly(cmd!(sh, "cargo clippy --locked --package misfit-python --features extension"))
+}
+
 pub fn tools() -> Result<()> {
     let sh = workspace::shell()?;
     strictly(cmd!(sh, "cargo clippy --locked --package misfit-tools --all-features"))?;
