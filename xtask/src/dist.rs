@@ -6,8 +6,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use xshell::{Shell, cmd};
 
-use crate::{images, libraries, prebuilt, setup, workspace};
+use crate::setup::{self, Program};
+use crate::{images, libraries, prebuilt, workspace};
 
+/// The Rust target of the command for Windows.
+pub const WINDOWS: &str = "x86_64-pc-windows-gnu";
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const NOTICES: [&str; 3] = ["README.md", "LICENSE-APACHE", "LICENSE-MIT"];
 /// A `dev` build only tries the packaging, and optimising would take most of its time.
@@ -41,6 +44,7 @@ pub fn gather(checkout: &Path, profile: &str) -> Result<PathBuf> {
     let host = cmd!(sh, "rustc --print host-tuple").read()?;
     let command = (workspace::host_binary("misfit", profile)?, "misfit".into());
     archive(&sh, &dist, &host, "tar.gz", [command])?;
+    archive(&sh, &dist, WINDOWS, "zip", [(windows_command(profile)?, "misfit.exe".into())])?;
 
     let carried = |file: &str| Path::new(libraries::BUNDLED.folder).join(file);
     let names = libraries::TARGETS.map(|target| target.name);
@@ -55,6 +59,16 @@ pub fn gather(checkout: &Path, profile: &str) -> Result<PathBuf> {
     }
     sh.write_file(dist.join("SHA256SUMS"), sums)?;
     Ok(dist)
+}
+
+/// Cross-builds `misfit.exe`, and gives its path.
+fn windows_command(profile: &str) -> Result<PathBuf> {
+    setup::programs(&[Program::MINGW])?;
+    setup::rust_target(WINDOWS)?;
+    let sh = workspace::shell()?;
+    // With all selected, as for the host, the macros and build scripts are built already.
+    let build = cmd!(sh, "cargo build --locked --workspace --target {WINDOWS}");
+    workspace::build(build.args(["--profile", profile]).arg(QUICK_DEV), "misfit")
 }
 
 /// Builds the Python package into `folder` as `pip install ./python` would.

@@ -67,6 +67,12 @@ pub fn python_extension() -> Result<()> {
     strictly(cmd!(sh, "cargo clippy --locked --package misfit-python --features extension"))
 }
 
+pub fn macos() -> Result<()> {
+    let (sh, target) = (workspace::shell()?, "aarch64-apple-darwin");
+    setup::rust_target(target)?;
+    strictly(cmd!(sh, "cargo clippy --locked --workspace --bin misfit --target {target}"))
+}
+
 pub fn tools() -> Result<()> {
     let sh = workspace::shell()?;
     strictly(cmd!(sh, "cargo clippy --locked --package misfit-tools --all-features"))?;

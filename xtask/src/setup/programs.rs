@@ -62,6 +62,14 @@ impl Program {
         probe: "arduino-builder -version && unzip -v",
         packages: ["arduino-builder unzip"; 4],
     };
+    /// `x86_64-w64-mingw32-gcc`, which links for Windows.
+    pub const MINGW: Self = Self {
+        probe: "x86_64-w64-mingw32-gcc --version",
+        packages: ["gcc-mingw-w64-x86-64-win32", "mingw64-gcc", "mingw-w64-gcc", "mingw-w64"],
+    };
+    /// `wine`
+    pub const WINE: Self =
+        Self { probe: "wine --version", packages: ["wine wine64", "wine", "wine", "wine-stable"] };
     /// `cmake`
     pub const CMAKE: Self = Self { probe: "cmake --version", packages: ["cmake make"; 4] };
     /// `chromium`

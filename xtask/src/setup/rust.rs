@@ -25,7 +25,7 @@ pub fn rust_component(subcommand: &str, component: &str) -> Result<()> {
     Ok(())
 }
 
-/// Makes a target's `core` library available: from rustup or, failing that, built from source.
+/// Makes a target's standard libraries available: from rustup or, failing that, built from source.
 pub fn rust_target(target: &str) -> Result<()> {
     let sh = workspace::shell()?;
     let _turn = super::take_turn()?;
@@ -75,21 +75,32 @@ fn build_libraries(sh: &Shell, target: &str, destination: &Path) -> Result<()> {
     get_library_source(sh)?;
     sh.write_file("Cargo.toml", "[package]\nname = \"empty\"\nedition = \"2024\"\n")?;
     sh.write_file("src/lib.rs", "#![no_std]\n")?;
-    cmd!(
-        sh,
-        "cargo build --quiet --release --target {target} --target-dir . -Zbuild-std=core,alloc"
-    )
-    .env("RUSTC_BOOTSTRAP", "1")
-    .env("CARGO_ENCODED_RUSTFLAGS", "-Cembed-bitcode=yes")
-    .run()?;
+    let crates = if target.contains("-none-") { "core,alloc" } else { "std" };
+    cmd!(sh, "cargo build --quiet --release --target {target} --target-dir . -Zbuild-std={crates}")
+        .env("RUSTC_BOOTSTRAP", "1")
+        .env("CARGO_ENCODED_RUSTFLAGS", "-Cembed-bitcode=yes")
+        .run()?;
 
-    let built = sh.read_dir(Path::new(target).join("release/deps"))?;
     sh.create_dir(destination)?;
+    if target.ends_with("windows-gnu") {
+        build_start_files(sh, target, destination)?;
+    }
+    let mut built = sh.read_dir(Path::new(target).join("release/deps"))?;
+    built.retain(|file| file.extension().is_some_and(|it| it == "rlib" || it == "rmeta"));
+    built.retain(|file| !is_library(file, "empty"));
     // `core` comes last, since it marks the target as installed.
-    for name in ["compiler_builtins", "alloc", "core"] {
-        for file in built.iter().filter(|file| is_library(file, name)) {
-            sh.copy_file(file, destination)?;
-        }
+    built.sort_by_key(|file| is_library(file, "core"));
+    Ok(built.iter().try_for_each(|file| sh.copy_file(file, destination))?)
+}
+
+/// The objects that rustc puts first and last in a program for MinGW. Cargo does not build them.
+fn build_start_files(sh: &Shell, target: &str, destination: &Path) -> Result<()> {
+    let sysroot = cmd!(sh, "rustc --print sysroot").read()?;
+    for name in ["rsbegin", "rsend"] {
+        let source = format!("{sysroot}/lib/rustlib/src/rust/library/rtstartup/{name}.rs");
+        cmd!(sh, "rustc --target {target} --emit=obj -o {destination}/{name}.o {source}")
+            .env("RUSTC_BOOTSTRAP", "1")
+            .run()?;
     }
     Ok(())
 }
