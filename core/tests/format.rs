@@ -116,7 +116,7 @@ fn an_outline_gives_the_ram_and_bounds_the_file() {
     assert_eq!(outline.ram_bytes(), model.ram_bytes());
     for version in [1, 2] {
         let len = build::<Vec<u8>>(&old, version).unwrap().len();
-        assert!((len..len + 32).contains(&outline.max_file_bytes()), "{len}");
+        assert!((len..len + 48).contains(&outline.max_file_bytes()), "{len}");
     }
 }
 

@@ -8,6 +8,8 @@ const GAP_STEPS: f64 = 2.5;
 const DOUBLE_STEPS: f64 = 1.75;
 /// More rows than this in quick succession are a recording of their own, and not one packet.
 const BUNCH_ROWS: usize = 128;
+/// Fewer waits than this are more likely gaps, which taking them for bunches would hide.
+const FEWEST_WAITS: usize = 5;
 
 /// The lower median.
 fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
@@ -103,7 +105,7 @@ impl Pace {
         let last = steps.iter().rposition(|&step| is_wait(step))?;
         let period = mean_up_to(&steps[first + 1..=last], GAP_STEPS * wait)?;
         let waits = count(steps, is_wait);
-        let recur = waits >= 3 && (waits + 1) * BUNCH_ROWS >= steps.len();
+        let recur = waits >= FEWEST_WAITS && (waits + 1) * BUNCH_ROWS >= steps.len();
         let is_slower = period > 1.5 * Self::of(steps)?.period;
         (recur && is_slower).then_some(Self {
             interval: wait,
