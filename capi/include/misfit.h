@@ -40,6 +40,12 @@
 // The library's own share of a detector's memory, in pointers. Use `MISFIT_MEMORY_WORDS`.
 #define MISFIT_STATE_POINTERS 96
 
+// The size of what `misfit_save_history` writes.
+#define MISFIT_HISTORY_BYTES 20
+
+// The size of what `misfit_pack` writes.
+#define MISFIT_PACKED_BYTES 11
+
 // The score at the threshold, for every model: scores have 16 fraction bits.
 #define MISFIT_THRESHOLD 65536
 
@@ -79,10 +85,14 @@ enum misfit_result
     MISFIT_ERROR_COUNT_SIZE = -12,
     // Nothing has been relearned, or the lesson is not over.
     MISFIT_ERROR_NO_BASELINE = -13,
-    // The stored baseline was learned with another model.
+    // The stored baseline was learned with another model, or fails its checksum.
     MISFIT_ERROR_FOREIGN_BASELINE = -14,
     // The threshold does not lie from 0.01 to 100.
     MISFIT_ERROR_THRESHOLD = -15,
+    // The stored history is damaged, or is that of another model.
+    MISFIT_ERROR_FOREIGN_HISTORY = -16,
+    // The model was trained without a unit, or the channel has no sound window to measure.
+    MISFIT_ERROR_NO_VELOCITY = -17,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -119,6 +129,31 @@ typedef uint8_t misfit_status;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// What came of a lesson. Later versions may add outcomes.
+enum misfit_outcome
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint8_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // It still wants windows.
+    MISFIT_OUTCOME_RUNNING = 0,
+    // What it saw is now normal.
+    MISFIT_OUTCOME_LEARNED = 1,
+    // It found no lasting state that was not normal already, and changed nothing.
+    MISFIT_OUTCOME_NOTHING_NEW = 2,
+    // It had fewer than 16 windows, and changed nothing.
+    MISFIT_OUTCOME_TOO_SHORT = 3,
+    // A state turned up that there was no room for, and stays anomalous. Any before it were learned.
+    MISFIT_OUTCOME_NO_ROOM = 4,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum misfit_outcome misfit_outcome;
+#else
+typedef uint8_t misfit_outcome;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // A running model. It lies in the memory given to `misfit_load`, and needs no freeing.
 typedef struct misfit_detector misfit_detector;
 
@@ -146,11 +181,15 @@ typedef struct {
     float rate_hz;
     // The sensor's range when the training data was recorded, or 0 if it is not known.
     float full_scale;
+    // The working memory with which `misfit_learn` works too.
+    uint32_t learning_ram_bytes;
+    // The size of what `misfit_store` writes after `misfit_learn`, or for a blank model.
+    uint32_t learning_baseline_bytes;
     // Zero. Later versions may use it.
-    uint32_t reserved[5];
+    uint32_t reserved[3];
 } misfit_info;
 
-// What the detector says about one window.
+// What the detector says about one window. `misfit_read_health` has the trend and the warning.
 typedef struct {
     // How badly this window fits, where `MISFIT_THRESHOLD` stands for 1.0.
     uint32_t score;
@@ -158,7 +197,7 @@ typedef struct {
     bool anomalous;
     // Whether enough recent windows were anomalous. This is the one to act on.
     bool alarm;
-    // Whether this window ended `misfit_relearn`, which is the moment for `misfit_store`.
+    // Whether this window ended a lesson, which is the moment for `misfit_store`.
     bool learned;
     // Whether the samples could be trusted.
     misfit_status status;
@@ -170,6 +209,48 @@ typedef struct {
     // Zero. Later versions may use it.
     uint32_t reserved[4];
 } misfit_verdict;
+
+// The part of a verdict that is about the machine rather than one window.
+typedef struct {
+    // The score of late, where `MISFIT_THRESHOLD` stands for 1.0. A knock hardly moves it.
+    uint32_t trend;
+    // Whether the trend shows a lasting change.
+    bool warning;
+    // Whether the machine is standing still. The trend holds meanwhile.
+    bool standstill;
+    // The learned state that the window is most like, or -1.
+    int16_t state;
+    // Zero. Later versions may use it.
+    uint32_t reserved[2];
+} misfit_health;
+
+// How the running lesson is going, or how the latest ended.
+typedef struct {
+    // The windows so far.
+    uint32_t windows;
+    // Those that fitted no state, such as a knock's.
+    uint32_t left_out;
+    // What its windows scored before it, where `MISFIT_THRESHOLD` stands for 1.0.
+    uint32_t difference;
+    // The entries of `cause` in use.
+    uint16_t cause_count;
+    // The features that made them score so, the largest first.
+    uint16_t cause[3];
+    // How far the first of those has risen or fallen, if it is measured in decibels; or else 0.
+    int8_t decibels;
+    // Whether it was far from all that was known. That may be a fault: have the machine checked.
+    bool differs_grossly;
+    // Whether new states have stopped turning up.
+    bool settled;
+    // Whether it is over, and what came of it.
+    misfit_outcome outcome;
+    // The learned states, with those of earlier lessons.
+    uint8_t states;
+    // The most that there can be.
+    uint8_t room;
+    // Zero. Later versions may use it.
+    uint16_t reserved[5];
+} misfit_lesson;
 
 #ifdef __cplusplus
 extern "C" {
@@ -266,17 +347,70 @@ misfit_result misfit_channel_name(const misfit_detector *detector,
 // The word that `misfit score` prints for a `misfit_status`, such as `ok`. It is never null.
 const char *misfit_status_name(uint8_t status);
 
+// Writes the trend, warning and state that go with the latest verdict.
+misfit_result misfit_read_health(const misfit_detector *detector, misfit_health *health);
+
+// Writes the alarm and the trend into exactly `MISFIT_HISTORY_BYTES`, to keep while RAM is off.
+misfit_result misfit_save_history(const misfit_detector *detector,
+                                  uint8_t *history,
+                                  size_t history_bytes);
+
+// Carries on from what `misfit_save_history` wrote. Damaged bytes, or those of another model, are
+// refused and change nothing.
+misfit_result misfit_resume(misfit_detector *detector,
+                            const uint8_t *history,
+                            size_t history_bytes);
+
+// Packs the latest `verdict` and its health into exactly `MISFIT_PACKED_BYTES`, for a radio.
+misfit_result misfit_pack(const misfit_detector *detector,
+                          const misfit_verdict *verdict,
+                          uint8_t *packed,
+                          size_t packed_bytes);
+
+// Reads what `misfit_pack` wrote. Score and trend come back rounded up, by less than 0.8 %.
+misfit_result misfit_unpack(const uint8_t *packed,
+                            size_t packed_bytes,
+                            misfit_verdict *verdict,
+                            misfit_health *health);
+
+// Lends the detector `feature_count` words, for as long as it is in use, in which it keeps each
+// window's features as measured. Without them, `misfit_features` and `misfit_change_text` have only
+// what the network took: rounded, and clipped some 32 deviations out.
+misfit_result misfit_keep_features(misfit_detector *detector, int32_t *room, size_t feature_count);
+
+// Writes the latest window's features as `misfit features` prints them: kurtosis as a ratio,
+// velocity in mm/s, and all else in the sensor's units. See `misfit_keep_features`.
+misfit_result misfit_features(misfit_detector *detector, float *features, size_t feature_count);
+
+// Writes the name of the feature with this index, such as `x velocity`.
+misfit_result misfit_feature_name(const misfit_detector *detector,
+                                  uint16_t feature,
+                                  char *text,
+                                  size_t text_bytes);
+
+// Writes a channel's RMS velocity in the latest window, in mm/s, from 10 to 1,000 Hz or as much of
+// that as the model's rate and window allow.
+misfit_result misfit_velocity(const misfit_detector *detector, size_t channel, float *mm_per_s);
+
+// Like `misfit_cause_text` for the latest `verdict`, with which way and how far each feature has
+// moved: `z 13–16 Hz up 9 dB`. It also explains a warning. See `misfit_keep_features`.
+misfit_result misfit_change_text(misfit_detector *detector,
+                                 const misfit_verdict *verdict,
+                                 char *text,
+                                 size_t text_bytes);
+
 // Takes the next `windows` windows (an even number; 40 is good) as the new normal, as after
 // remounting the sensor. Faulty windows do not count. The last one's verdict has `learned` set.
 misfit_result misfit_relearn(misfit_detector *detector, uint16_t windows);
 
-// Copies what was relearned into exactly `baseline_bytes`. The copy has no checksum of its own.
+// Copies what lessons have taught, with a checksum. The size is the model's `baseline_bytes`, or its
+// `learning_baseline_bytes` if states may have been added.
 misfit_result misfit_store(const misfit_detector *detector,
                            uint8_t *baseline,
                            size_t baseline_bytes);
 
-// Puts what `misfit_store` wrote back into use. Erased flash, or the baseline of another model,
-// is refused and changes nothing.
+// Puts what `misfit_store` wrote back into use. Erased flash, damaged bytes or the baseline of
+// another model is refused and changes nothing.
 misfit_result misfit_restore(misfit_detector *detector,
                              const uint8_t *baseline,
                              size_t baseline_bytes);
@@ -295,6 +429,24 @@ misfit_result misfit_decode(misfit_detector *detector,
                             size_t code_len,
                             float *features,
                             size_t feature_count);
+
+// Adds the states in the next `windows` windows to what is normal, and keeps all that is known. With
+// 0 it goes on until `misfit_finish_learning`. A blank model learns everything in this way.
+//
+// The memory given to `misfit_load` must be `MISFIT_MEMORY_WORDS(learning_ram_bytes)`.
+misfit_result misfit_learn(misfit_detector *detector,
+                           uint16_t windows);
+
+// Ends a lesson that `misfit_learn` began, and puts what it found into use.
+misfit_result misfit_finish_learning(misfit_detector *detector);
+
+// Describes the running lesson or the latest, of either kind. If there has been none since loading,
+// restoring or forgetting, it gives `MISFIT_ERROR_NO_BASELINE`.
+misfit_result misfit_read_lesson(misfit_detector *detector, misfit_lesson *lesson);
+
+// Tells whether the model is blank and nothing has been learned or restored. Outside a lesson every
+// window is then anomalous.
+misfit_result misfit_is_blank(const misfit_detector *detector, bool *is_blank);
 
 #ifdef __cplusplus
 }  // extern "C"
