@@ -29,7 +29,10 @@ pub fn host_binary(binary: &str, profile: &str) -> Result<PathBuf> {
     let sh = shell()?;
     // Cargo picks features by what is selected, so always selecting all builds each crate once.
     let all = ["--workspace", "--features", "misfit-tests/programs"];
-    build(cmd!(sh, "cargo build --locked {all...} --profile {profile}"), binary)
+    // The tests' build shares `syn` between xtask and the macros. One without xtask would not, and
+    // so would compile the macros, and all that uses them, a second time.
+    let as_in_tests = (profile == "dev").then_some("--bin=xtask");
+    build(cmd!(sh, "cargo build --locked {all...} {as_in_tests...} --profile {profile}"), binary)
 }
 
 /// Builds a binary of `xtask/tools`, and returns its path.
@@ -40,7 +43,9 @@ pub fn tool(binary: &str) -> Result<PathBuf> {
 
 /// Has a `cargo build` command make one binary, and returns its path.
 pub(crate) fn build(cargo: Cmd, binary: &str) -> Result<PathBuf> {
-    artifact(cargo.args(["--bin", binary]), binary, |message| message["executable"].as_str())
+    artifact(cargo.args(["--bin", binary]), binary, |message| {
+        message["executable"].as_str().filter(|_| message["target"]["name"] == binary)
+    })
 }
 
 /// Has a `cargo build` command make a static library, and returns its path.
@@ -51,7 +56,7 @@ pub(crate) fn build_archive(cargo: Cmd) -> Result<PathBuf> {
 }
 
 /// Runs a `cargo build` command, and gives the first path that `pick` finds in its messages.
-fn artifact(cargo: Cmd, what: &str, pick: fn(&Value) -> Option<&str>) -> Result<PathBuf> {
+fn artifact(cargo: Cmd, what: &str, pick: impl Fn(&Value) -> Option<&str>) -> Result<PathBuf> {
     let mut cargo = Command::from(cargo);
     cargo.args(["--quiet", "--message-format=json-render-diagnostics"]);
     // Some build scripts watch the variables that cargo set for this program, and would run again.

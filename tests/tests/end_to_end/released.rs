@@ -20,11 +20,39 @@ const VERSION_1: [(&str, &str); 9] = [
     ("mel", "signal.csv"),
 ];
 
+/// The same for version 2. Together they have every feature block and score term.
+const VERSION_2: [(&str, &str); 9] = [
+    ("auto", "signal.csv"),
+    ("added", "signal.csv"),
+    ("self-taught", "signal.csv"),
+    ("envelope", "signal.csv"),
+    ("mel", "signal.csv"),
+    ("pca", "signal.csv"),
+    ("cycle", "cycle.csv"),
+    ("table", "table.csv"),
+    ("vae", "table.csv"),
+];
+const VERSION_2_FIELDS: &str = "row,score,anomaly,alarm,cause,status,trend,warning,state,standstill";
+
 fn with_fixtures() -> Scratch {
     let scratch = Scratch::default();
-    let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/models/v1");
-    symlink(fixtures, scratch.path("v1")).unwrap();
+    let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/models");
+    for version in ["v1", "v2"] {
+        symlink(fixtures.join(version), scratch.path(version)).unwrap();
+    }
     scratch
+}
+
+#[test]
+fn version_2_models_give_their_recorded_verdicts_on_the_host_and_the_device() {
+    let scratch = with_fixtures();
+    for (name, data) in VERSION_2 {
+        let expected = String::from_utf8(scratch.read(&format!("v2/{name}.scores.csv"))).unwrap();
+        let arguments = format!("v2/{name}.misfit v2/{data} --fields {VERSION_2_FIELDS}");
+        assert_eq!(scratch.run(&format!("score {arguments}")).stdout, expected, "{name}");
+        let emulated = firmware::run(&scratch, &format!("emulate {arguments}"));
+        assert_eq!(emulated.stdout, expected, "{name}");
+    }
 }
 
 #[test]
