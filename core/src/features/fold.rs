@@ -63,23 +63,32 @@ fn sum_rectangles(spectrum: &Spectrum, powers: &Powers, noise: u32, energies: &m
 /// The bins between two edges are shared by the band that falls there and the one that rises.
 #[inline(never)]
 fn sum_triangles(spectrum: &Spectrum, powers: &Powers, noise: u32, energies: &mut [Energy]) {
+    let ([first, second, edges @ ..], powers) = (spectrum.edges.as_chunks().0, *powers) else {
+        return;
+    };
+    let [mut low, mut top] = [first, second].map(|&edge| usize::from(u16::from_le_bytes(edge)));
+    let Some((_, mut risen)) = share_out(&powers, low, top) else { return };
+    for (slot, &high) in energies.iter_mut().zip(edges) {
+        let high = usize::from(u16::from_le_bytes(high));
+        let Some((falling, rising)) = share_out(&powers, top, high) else { return };
+        let noise = noise * (high - low) as u32;
+        *slot = cast(powers.energy(risen + falling) + u64::from(noise));
+        (low, top, risen) = (top, high, rising);
+    }
+}
+
+/// The power between two edges that goes to the band that falls there, and to the one that rises.
+#[inline(always)]
+fn share_out(powers: &Powers, low: usize, high: usize) -> Option<(u32, u32)> {
     /// The fraction bits of one over a width. A moment is under 2³² widths, so the product fits.
     const FRACTION: u32 = 31;
-    let (mut edges, powers) = (spectrum.edges(), *powers);
-    let Some(mut low) = edges.next() else { return };
-    // The first bins have no band that falls, so `band` starts before the first.
-    let (mut band, mut risen, mut earlier_noise) = (usize::MAX, 0u32, 0);
-    for high in edges {
-        let Some((sum, moment)) = powers.sum_and_moment(low..high) else { return };
-        let width = (high - low) as u32;
-        let Some(reciprocal) = (1u32 << FRACTION).checked_div(width) else { return };
-        let rising = ((moment * u64::from(reciprocal)) >> FRACTION) as u32;
-        if let Some(slot) = energies.get_mut(band) {
-            let noise = earlier_noise + noise * width;
-            *slot = cast(powers.energy(risen + (sum - rising)) + u64::from(noise));
-        }
-        (band, risen, earlier_noise, low) = (band.wrapping_add(1), rising, noise * width, high);
+    if high <= low {
+        return None;
     }
+    let reciprocal = (1u32 << FRACTION).checked_div((high - low) as u32)?;
+    let (sum, moment) = powers.sum_and_moment(low..high)?;
+    let rising = ((moment * u64::from(reciprocal)) >> FRACTION) as u32;
+    Some((sum - rising, rising))
 }
 
 // These two put each band's energy in the place of a bin, which is safe because band n begins at

@@ -22,6 +22,33 @@ impl Ranking {
         ranking
     }
 
+    /// Ranks the scaled `features` by how far each has gone towards its limit.
+    #[cfg(not(kernel = "helium"))]
+    #[inline(always)]
+    pub fn of_limits(limits: &[[u8; 4]], features: &[i16]) -> Self {
+        let limits = limits.iter().map(super::Limit::parse);
+        Self::of(limits.zip(features).map(|(limit, &feature)| limit.deviation(feature)))
+    }
+
+    /// The same, passing over four features at a time while none of them is above the floor.
+    #[cfg(kernel = "helium")]
+    #[inline(always)]
+    pub fn of_limits(limits: &[[u8; 4]], features: &[i16]) -> Self {
+        let (mut ranking, mut floor, mut index, mut four) = (Self::EMPTY, 0, 0, [0; 4]);
+        while let Some((limits, features)) = limits.get(index..).zip(features.get(index..))
+            && let Some(passed) = super::sums::next_beyond(limits, features, floor, &mut four)
+        {
+            index += passed;
+            for &deviation in &four {
+                if deviation > floor {
+                    floor = ranking.insert(deviation, index);
+                }
+                index += 1;
+            }
+        }
+        ranking
+    }
+
     /// Gives the floor: a deviation must now exceed it to be named.
     #[cold]
     #[inline(never)]

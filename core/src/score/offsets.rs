@@ -17,7 +17,7 @@ pub const MAX_LEN: usize = 64;
 /// Each value of a code less that of an origin, saturating.
 pub struct Offsets<'r> {
     /// In the order that [`dot_and_norm`] wants.
-    values: &'r [i16],
+    pub values: &'r [i16],
     /// The sum of their squares.
     pub energy: u64,
 }

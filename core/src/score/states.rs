@@ -154,8 +154,13 @@ impl<'a> State<'a> {
     fn nearest(&self, code: &[i16], earlier: u64, least: &mut u64) -> Option<Centre<'a>> {
         let mut room = [0; offsets::MAX_LEN];
         let offsets = Offsets::new(code, self.origin, &mut room)?;
-        let (common, mut rest, mut nearest) = (earlier + offsets.energy, self.centres, None);
-        let mut bound = *least;
+        let (common, mut rest, mut bound) = (earlier + offsets.energy, self.centres, *least);
+        let mut nearest = core::cfg_select! {
+            kernel = "helium" => {
+                super::sums::search_centres(offsets.values, common, &mut rest, &mut bound)
+            }
+            _ => { None }
+        };
         while let Some((&[shift, weight, radius, ref counts @ ..], later)) =
             rest.split_at_checked(States::centre_len(offsets.len()))
         {
@@ -185,7 +190,7 @@ impl<'a> State<'a> {
     /// Ranks the scaled `features` by their [`Limit::deviation`].
     #[inline(never)]
     fn rank(&self, features: &[i16]) -> Ranking {
-        Ranking::of(self.limits().zip(features).map(|(limit, &feature)| limit.deviation(feature)))
+        Ranking::of_limits(self.limits, features)
     }
 
     /// How many centres it has.

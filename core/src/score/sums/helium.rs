@@ -80,3 +80,131 @@ pub fn dot_and_norm(values: &[i16], counts: &[u8]) -> (usize, (i32, i32)) {
     }
     (count, (dot, norm))
 }
+
+/// Finds the first four features of which one has a `Limit::deviation` above `floor`, and writes
+/// their deviations, with zeros beyond the last feature. Gives how many features came before them.
+#[inline(always)]
+pub fn next_beyond(
+    limits: &[[u8; 4]],
+    features: &[i16],
+    floor: u32,
+    deviations: &mut [u32; 4],
+) -> Option<usize> {
+    let count = limits.len().min(features.len());
+    let mut left = count as isize;
+    if count == 0 {
+        return None;
+    }
+    // SAFETY: the loads leave out the lanes beyond the shorter slice, and clear them. Limits are
+    // loaded as bytes, which need no alignment.
+    unsafe {
+        asm!(
+            unrolled!(96),
+            "vmov.i32 q3, #0x8000",
+            "2:",
+            "vctp.32 {left}; vpstt",
+            "vldrbt.u8 q0, [{limits}], #16; vldrht.s32 q1, [r1], #8",
+            // The distance from the mean, and in the low byte of q0 the reciprocal on that side.
+            "vmovlb.s16 q2, q0; vshr.u32 q0, q0, #16",
+            "vpt.s32 lt, q1, q2; vshrt.u32 q0, q0, #8",
+            "vabd.s32 q1, q1, q2",
+            // q3 becomes the mantissa times 2¹¹, and keeps its leading one.
+            "vshl.i32 q2, q0, #28; vsri.32 q3, q2, #17; vmul.i32 q1, q1, q3",
+            // A shift by the exponent less 15 goes right.
+            "vshr.u8 q0, q0, #4; vsub.i32 q0, q0, {fifteen}; vshl.u32 q1, q1, q0",
+            "vcmp.u32 hi, q1, {floor}; vmrs r0, p0; cbnz r0, 3f",
+            "subs {left}, #4",
+            "bgt 2b",
+            "3:",
+            "vstrw.32 q1, [{deviations}]",
+            left = inout(reg) left,
+            limits = inout(reg) limits.as_ptr() => _,
+            floor = in(reg) floor,
+            fifteen = in(reg) 15,
+            deviations = in(reg) deviations.as_mut_ptr(),
+            inout("r1") features.as_ptr() => _,
+            out("r0") _, out("q0") _, out("q1") _, out("q2") _, out("q3") _,
+            options(nostack),
+        );
+    }
+    (left > 0).then(|| count - left as usize)
+}
+
+/// The loop of `State::nearest` for up to 32 offsets, which then stay in registers. It takes
+/// centres off the front of `centres`, lowers `bound`, and gives the last one that did so.
+#[inline(always)]
+pub fn search_centres<'c>(
+    offsets: &[i16],
+    common: u64,
+    centres: &mut &'c [u8],
+    bound: &mut u64,
+) -> Option<&'c [u8]> {
+    // It reads 32 counts whatever their number, so it leaves the last centres of a shorter code.
+    let last = centres.len().checked_sub(3 + 32).filter(|_| offsets.len() <= 32)?;
+    let (all, start) = (*centres, centres.as_ptr());
+    let (mut next, mut nearest) = (start, start.wrapping_sub(1));
+    let (mut low, mut high) = (*bound as u32, (*bound >> 32) as u32);
+    // SAFETY: the loads of offsets leave out the lanes beyond them, and clear those. The loop reads
+    // 35 bytes from no further on than `last`, as bytes, which need no alignment.
+    unsafe {
+        asm!(
+            unrolled!(224),
+            // In q2 and q3, a byte is all ones if it is one of the centre's own counts.
+            "movs r2, #0",
+            ".irp mask, q2, q3",
+            r"vidup.u8 \mask, r2, #1; vsub.i8 \mask, \mask, r3; vshr.s8 \mask, \mask, #7",
+            ".endr",
+            ".irp x, q4, q5, q6, q7",
+            r"vctp.16 r3; vpst; vldrht.16 \x, [r0], #16; subs r3, #8; usat r3, #8, r3",
+            ".endr",
+            ".macro minifloat to, at, spare",
+            r"ldrb \to, [r1, #\at]; lsrs \spare, \to, #4",
+            r"and \to, #15; adds \to, #16; lsls \to, \spare",
+            ".endm",
+            ".macro compare",
+            "cmp r0, {low}; sbcs r5, r3, {high}",
+            ".endm",
+            "2:",
+            "vldrb.8 q0, [r1, #3]; vand q0, q0, q2; vmladav.s8 r2, q0, q0",
+            "vldrb.8 q0, [r1, #19]; vand q0, q0, q3; vmladava.s8 r2, q0, q0",
+            "vldrb.s16 q0, [r1, #3]; vmladav.s16 r0, q0, q4",
+            "vldrb.s16 q0, [r1, #11]; vmladava.s16 r0, q0, q5",
+            "vldrb.s16 q0, [r1, #19]; vmladava.s16 r0, q0, q6",
+            "vldrb.s16 q0, [r1, #27]; vmladava.s16 r0, q0, q7",
+            // As in `Offsets::change_of_energy`, with the sum in r5 and r0.
+            "ldrb r3, [r1]; and r3, #7; lsls r2, r3; sub r0, r2, r0, lsl #1",
+            "asrs r5, r0, #31; lsll r0, r5, r3; adds r0, {common_low}; adc r5, {common_high}",
+            // Times the weight, in r3 and r0.
+            "minifloat r2, 1, r3; umull r0, r3, r0, r2; mla r3, r5, r2, r3",
+            "compare; bcc 4f",
+            "3:",
+            "add r1, {stride}; cmp r1, {last}; bls 2b",
+            "b 5f",
+            // Still in the running, so its radius is added.
+            "4:",
+            "push {{r2}}; minifloat r5, 2, r2; pop {{r2}}",
+            "lsrs r5, #4; muls r5, r5; umlal r0, r3, r5, r2",
+            "compare; bcs 3b",
+            "mov {low}, r0; mov {high}, r3; mov {nearest}, r1",
+            "b 3b",
+            "5:",
+            ".purgem minifloat", ".purgem compare",
+            common_low = in(reg) common as u32,
+            common_high = in(reg) (common >> 32) as u32,
+            low = inout(reg) low,
+            high = inout(reg) high,
+            nearest = inout(reg) nearest,
+            stride = in(reg) 3 + offsets.len(),
+            last = in(reg) start.wrapping_add(last),
+            inout("r0") offsets.as_ptr() => _,
+            inout("r1") next,
+            inout("r3") offsets.len() => _,
+            out("r2") _, out("r5") _,
+            out("q0") _, out("q2") _, out("q3") _,
+            out("q4") _, out("q5") _, out("q6") _, out("q7") _,
+        );
+    }
+    let from = |centre: *const u8| all.get(centre.addr().wrapping_sub(start.addr())..);
+    (*centres, *bound) = (from(next).unwrap_or_default(), u64::from(high) << 32 | u64::from(low));
+    from(nearest)
+}

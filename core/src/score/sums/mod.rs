@@ -8,6 +8,9 @@
 #[allow(unsafe_code)]
 mod tuned;
 
+#[cfg(kernel = "helium")]
+pub use tuned::{next_beyond, search_centres};
+
 use super::square;
 
 /// The squared distance between two vectors.
