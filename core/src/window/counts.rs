@@ -129,20 +129,29 @@ impl Window<'_> {
         else {
             return counts;
         };
-        let mut taken = (counts.len() / usize::from(stride)).min(room.into()) as u16;
-        let mut start = usize::from(self.filled);
+        // Every channel is offered as many, so that the loop has no length to work out.
+        let offered = (counts.len() / usize::from(stride)).min(room.into()) as u16;
+        let (mut taken, length) = (offered, usize::from(self.length));
+        let (Some(mut rest), 1..) = (self.samples.get_mut(self.filled.into()..), offered) else {
+            return counts;
+        };
+        let Some(run) = counts.get(..usize::from(offered) * usize::from(stride)) else {
+            return counts;
+        };
         for (channel, state) in self.states.iter().enumerate() {
-            let Some(slots @ [_, ..]) =
-                self.samples.get_mut(start..).and_then(|it| it.get_mut(..taken.into()))
-            else {
-                return counts;
-            };
-            let source = (counts, stride, column(channel));
-            let done = state.scale.convert_quickly::<C, TIES>(state.tie_margin, source, slots);
+            let Some(slots) = rest.get_mut(..offered.into()) else { return counts };
+            let (scale, column) = (&state.scale, column(channel));
+            let done =
+                scale.convert_quickly::<C, TIES>(state.tie_margin, (run, stride, column), slots);
             if done < slots.len() {
-                taken = finish::<C, TIES>((channel, state), source, near_tie, slots, done) as u16;
+                let source = (run, stride, column);
+                let done = finish::<C, TIES>((channel, state), source, near_tie, slots, done);
+                taken = taken.min(done as u16);
+                if taken == 0 {
+                    return counts;
+                }
             }
-            start += usize::from(self.length);
+            rest = rest.get_mut(length..).unwrap_or_default();
         }
         self.filled += taken;
         counts.get(usize::from(taken) * usize::from(stride)..).unwrap_or_default()
