@@ -28,6 +28,8 @@ const SHORT_LESSON: u32 = 10;
 
 /// How far relearning has come.
 #[derive(Clone, Copy)]
+// With a wider tag, building a detector links 740 bytes of `memcpy`.
+#[repr(u8)]
 pub enum Phase {
     /// The centres hold the mean of `averaged` of the windows `seen`. `usual` is the mean
     /// logarithm of a window's squared distance from them.

@@ -21,7 +21,7 @@ pub use counts::Wired;
 pub use sampling::Sampling;
 #[cfg(feature = "internals")]
 pub use sampling::{MAX_CHANNELS, MAX_SAMPLES};
-#[cfg(kernel = "helium")]
+#[cfg(has_dsp)]
 use tuned::{count_repeats_in_row, slide};
 
 use crate::memory::{Arena, words};
@@ -253,7 +253,7 @@ impl<'a> Window<'a> {
 }
 
 /// [`Window::count_repeats`] for a window of one, which may have hundreds of channels.
-#[cfg(not(kernel = "helium"))]
+#[cfg(not(has_dsp))]
 #[inline(always)]
 fn count_repeats_in_row(samples: &[i16], states: &mut [ChannelState]) -> u32 {
     let mut most = 1;
@@ -270,7 +270,7 @@ fn count_repeats_in_row(samples: &[i16], states: &mut [ChannelState]) -> u32 {
 }
 
 /// Moves the samples from `hop` on to the front.
-#[cfg(not(kernel = "helium"))]
+#[cfg(not(has_dsp))]
 #[inline(never)]
 fn slide(samples: &mut [i16], hop: usize) {
     // Cells let the ranges overlap; `copy_within` would link a kilobyte of `memmove`.

@@ -1,5 +1,7 @@
 //! The passes over a window's samples that the statistics and raw features need.
 
+#[cfg(kernel = "dsp")]
+mod dsp;
 #[cfg(kernel = "helium")]
 mod helium;
 #[cfg(kernel = "thumb1")]
@@ -60,6 +62,9 @@ pub fn widen<'o>(samples: &[i16], out: &'o mut [i32]) -> Option<&'o [i32]> {
         kernel = "helium" => { helium::widen(samples, out); }
         _ => {
             let ((out_fours, out_ones), (fours, ones)) = (out.as_chunks_mut(), samples.as_chunks());
+            #[cfg(kernel = "dsp")]
+            dsp::widen_fours(fours, out_fours);
+            #[cfg(not(kernel = "dsp"))]
             for (out, &[a, b, c, d]) in out_fours.iter_mut().zip(fours) {
                 *out = [a.into(), b.into(), c.into(), d.into()];
             }

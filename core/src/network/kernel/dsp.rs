@@ -32,7 +32,7 @@ use super::Dense;
 use crate::network::layout::Layout;
 
 /// Tiles in one round of either loop.
-const TILES: usize = 4;
+const TILES: usize = 8;
 /// The code for one tile of each kind, and for a whole loop with its branches, in bytes.
 const WORD_TILE: usize = 80;
 const BYTE_TILE: usize = 64;
@@ -57,20 +57,21 @@ unsafe fn prepare(input: &[i16], bytes: bool, prepared: &mut [i32]) -> i32 {
     unsafe {
         asm!(
             env!("MISFIT_ALLOW_DSP"),
+            unrolled!(40),
+            ".macro tiles bytes",
             "cbz r1, 4f",
             "2:",
             "ldr r4, [r0, #4]",
             "ldr r3, [r0], #8",
             "pkhbt r5, r3, r4, lsl #16",
             "pkhtb r3, r4, r3, asr #16",
-            "cmp {bytes}, #0",
             // For bytes, the even inputs are multiplied by 256 and the odd ones lose 127.
-            "itt ne",
-            "andne r5, {high_bytes}, r5, lsl #8",
-            "sxtab16ne r3, {minus_127}, r3",
+            r".if \bytes",
+            "and r5, {high_bytes}, r5, lsl #8",
+            "sxtab16 r3, {minus_127}, r3",
+            ".endif",
             "smlad {excess}, r5, {offsets}, {excess}",
-            "it ne",
-            "ssub16ne r5, r5, r3",
+            r".if \bytes", "ssub16 r5, r5, r3", ".endif",
             "str r5, [r2, #4]",
             "str r3, [r2], #8",
             "subs r1, #1",
@@ -79,12 +80,17 @@ unsafe fn prepare(input: &[i16], bytes: bool, prepared: &mut [i32]) -> i32 {
             "mov r0, r2",
             "cmp r2, {end}",
             "bne 2b",
+            ".endm",
+            "cbz r3, 5f", "tiles 1", "b 6f",
+            "5:", "tiles 0",
+            "6:",
+            ".purgem tiles",
             inout("r0") tiles.as_ptr() => _,
             inout("r1") tiles.len() => _,
             inout("r2") prepared.start => _,
-            out("r3") _, out("r4") _, out("r5") _,
+            inout("r3") u32::from(bytes) => _,
+            out("r4") _, out("r5") _,
             end = in(reg) prepared.end,
-            bytes = in(reg) u32::from(bytes),
             excess = inout(reg) excess,
             offsets = in(reg) 0x0080_0080,
             high_bytes = in(reg) 0xff00_ff00u32,
@@ -121,7 +127,7 @@ pub unsafe fn accumulate(layer: Dense, input: &[i16], spare: &mut [i32], sums: &
     unsafe {
         asm!(
             env!("MISFIT_ALLOW_DSP"),
-            unrolled!(560),
+            unrolled!(1140),
             // Loads in a row take one cycle each, if none moves the next one's pointer.
             ".macro load_tile",
             "ldr r5, [r0, #4]", "ldr r6, [r0, #8]", "ldr r7, [r0, #12]", "ldr r4, [r0], #16",
@@ -200,27 +206,30 @@ pub fn rescale(
     unsafe {
         asm!(
             env!("MISFIT_ALLOW_DSP"),
+            unrolled!(80),
+            ".macro groups bits",
             "2:",
             "ldm r8!, {{r2-r5}}",
             "ldr r1, [r9, #4]", "ldr r0, [r9], #8",
             "smulwb r2, r2, r0", "smulwt r3, r3, r0", "smulwb r4, r4, r1", "smulwt r5, r5, r1",
             "asr r2, r11", "asr r3, r11", "asr r4, r11", "asr r5, r11",
-            "ssat r2, #16, r2", "ssat r3, #16, r3", "ssat r4, #16, r4", "ssat r5, #16, r5",
+            ".irp x, r2, r3, r4, r5", r"ssat \x, #\bits, \x", ".endr",
             "pkhbt r2, r2, r3, lsl #16", "pkhbt r4, r4, r5, lsl #16",
-            "movs r0, lr",
-            "beq 3f",
-            "ssat16 r2, #8, r2", "ssat16 r4, #8, r4",
-            "3:",
             "str r4, [r10, #4]", "str r2, [r10], #8",
             "subs r12, #4",
             "bne 2b",
+            ".endm",
+            "cbz r0, 3f", "groups 8", "b 4f",
+            "3:", "groups 16",
+            "4:",
+            ".purgem groups",
             inout("r8") sums.as_ptr() => _,
             inout("r9") multipliers.as_ptr() => _,
             inout("r10") output.as_mut_ptr() => _,
             in("r11") shift,
             inout("r12") rows => _,
-            in("lr") u32::from(byte),
-            out("r0") _, out("r1") _, out("r2") _, out("r3") _, out("r4") _, out("r5") _,
+            inout("r0") u32::from(byte) => _,
+            out("r1") _, out("r2") _, out("r3") _, out("r4") _, out("r5") _,
             options(nostack),
         );
     }
