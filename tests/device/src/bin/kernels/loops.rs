@@ -4,8 +4,8 @@
 use bytemuck::cast_slice;
 use misfit_core::Status;
 use misfit_core::internals::{
-    Arena, Channel, List, Minifloat, Record, Records, Sampling, Scale, Scoring, Window, energy,
-    furthest, largest, scale_round_centres,
+    Arena, Channel, Limit, List, Minifloat, Record, Records, Sampling, Scale, Scoring, Window,
+    energy, furthest, largest, scale_round_centres,
 };
 
 const MOST: usize = 64;
@@ -42,7 +42,9 @@ pub fn agree() {
         differences(random, len, [2, 6, 12, 15, 16][size], case % 3);
         scaling(random, len, [8, 12, 16, 17, 32][size], case % 3);
         search(random, len, [3, 9, 12, 15, 16][size]);
+        limits(random, len, [3, 9, 12, 15, 16][size], case % 4);
         rows(random, len, [4, 12, 15, 17, 30][size]);
+        any_floats(random, (case % 241) as i32 - 120);
     }
 }
 
@@ -98,10 +100,34 @@ fn search(random: &mut Random, len: usize, bits: usize) {
         (squares.sum::<u64>() + radius * radius) * u64::from(Minifloat(centre[1]).value())
     });
     let scoring = Scoring { terms: List::new(term), gain: 0 };
-    assert_eq!(
-        Some(scoring.measure(&[], &code[..len], &[]).total),
-        weighted.min().map(|it| it >> 12)
-    );
+    let (index, least) = weighted.enumerate().min_by_key(|&(_, total)| total).unwrap();
+    let (found, mut nearest) = (scoring.measure(&[], &code[..len], &[]), [0; MOST]);
+    assert_eq!(found.total, least >> 12);
+    found.matched.unwrap().write_code(&mut nearest);
+    let centre = &term[7 + 2 * len + index * (3 + len)..][..3 + len];
+    for ((value, origin), &count) in nearest.into_iter().zip(origin).zip(&centre[3..]) {
+        assert_eq!(value, origin.wrapping_add(i16::from(count as i8) << (centre[0] % 8)));
+    }
+}
+
+/// One state of random limits, and one centre.
+fn limits(random: &mut Random, len: usize, bits: usize, offset: usize) {
+    let (features, means): ([i16; MOST], [i16; MOST]) = (random.halves(bits), random.halves(bits));
+    // After the state's head come an origin of one value, the limits, and a centre of four bytes.
+    let records_len = 3 + 2 + 4 * len + 4;
+    let head = [2, 0, records_len as u8 | 0x80, (records_len >> 7) as u8, 1, 0, 0x80];
+    let mut room: [u8; 512] = random.values(8).map(|byte| byte as u8);
+    let term = &mut room[offset..][..4 + records_len];
+    term[..7].copy_from_slice(&head);
+    for (limit, mean) in term[9..].chunks_mut(4).zip(&means[..len]) {
+        limit[..2].copy_from_slice(&mean.to_le_bytes());
+    }
+    let limits = term[9..].as_chunks().0.iter().map(Limit::parse);
+    let mut sizes = limits.zip(&features[..len]).map(|(limit, &feature)| limit.deviation(feature));
+    let scoring = Scoring { terms: List::new(term), gain: 0 };
+    let found = scoring.measure(&features[..len], &[0], &[]).matched.unwrap();
+    assert_eq!(Some(found.deviation), sizes.clone().max());
+    assert_eq!(found.cause, largest(&mut sizes));
 }
 
 /// Windows of one sample, in which the last channel stands still.
@@ -145,6 +171,34 @@ fn rows(random: &mut Random, len: usize, bits: usize) {
         let frozen = repeats.iter().any(|&repeats| repeats >= 4).then_some(Status::Frozen);
         let expected = if row == 5 { Some(Status::Invalid) } else { status.or(frozen) };
         assert_eq!(window.inspect().map(|fault| fault.status), expected);
+        window.slide();
+    }
+}
+
+/// Readings of every size and sign, in a window of one sample of one channel.
+fn any_floats(random: &mut Random, exponent: i32) {
+    let channel = Channel { offset: exponent, exponent: exponent as i8, frozen_log2: 0 };
+    let record = channel.emit();
+    let sampling = Sampling {
+        channel_count: 1,
+        names: &[],
+        channels: Records::new(&record),
+        rate_hz: None,
+        full_scale: None,
+        window: 1,
+        hop: 1,
+    };
+    let mut memory = [-1; 8];
+    let mut window = Window::new(&sampling, &mut Arena(&mut memory));
+    for (sign_and_exponent, bits) in random.values::<512>(32).into_iter().enumerate() {
+        let reading = f32::from_bits((sign_and_exponent as u32) << 23 | bits as u32 >> 9);
+        assert!(window.push(&[reading]));
+        let expected = match reading.is_finite() {
+            true => i16::try_from(channel.sample(reading)).map_err(|_| Status::OutOfRange),
+            false => Err(Status::Invalid),
+        };
+        let sample = window.channels().next().unwrap()[0];
+        assert_eq!(window.inspect().map_or(Ok(sample), |fault| Err(fault.status)), expected);
         window.slide();
     }
 }
