@@ -114,7 +114,7 @@ fn the_reports_have_their_sections_and_load_nothing() {
     let assert_page = |has: &str, lacks: &str| {
         let page = page(&scratch);
         let common = [
-            "Scores over time",
+            "Score and trend over time",
             "Distribution",
             "caused",
             "reconstruction",

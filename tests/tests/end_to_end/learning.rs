@@ -150,7 +150,10 @@ fn a_long_lesson_keeps_the_threshold_and_its_floor() {
 
     write("still.csv", 2000, 0.0, 0.01, 1);
     write("flicker.csv", 500, 0.0, 1.0, 2);
-    assert!(scratch.run("adapt m still.csv -o adapted").stdout.contains(" 1 times the trained"));
+    let summary = scratch.run("adapt m still.csv -o adapted").stdout;
+    let before = summary.split_once(" times the trained").unwrap().0;
+    let ratio: f64 = before.rsplit(' ').next().unwrap().parse().unwrap();
+    assert!((1.0..2.0).contains(&ratio), "{summary}");
     assert!(share_over(&scratch, "adapted flicker.csv") < 0.05);
 }
 

@@ -134,7 +134,9 @@ fn data_that_never_moved_may_flicker_too() {
 fn a_drifting_channel_counts_less_and_a_cycling_one_does_not() {
     let scratch = Scratch::default();
     let mut noise = noise(1);
-    let rows = (0..1000).map(f64::from).map(|t| [noise(), t / 100.0, (t / 10.0).sin()]);
+    // Without its noise, the warmth would be a counter.
+    let row = |t: f64| [noise(), t / 100.0 + 0.02 * noise(), (t / 10.0).sin()];
+    let rows = (0..1000).map(f64::from).map(row);
     scratch.write("plant.csv", csv("flow,warmth,tide", rows));
     let summary = scratch.run("train plant.csv --rate 1 -o m").stdout;
     assert!(summary.contains("less weight for warmth, which drifted"), "{summary}");
