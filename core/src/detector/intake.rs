@@ -8,7 +8,7 @@ use crate::window::{Count, Window};
 
 impl<'a> Detector<'a> {
     /// Adds one reading of each channel, in the units of the training data. Every
-    /// [`hop`](Model::hop) samples a window is complete, and its verdict comes back.
+    /// [`hop`](crate::Model::hop) samples a window is complete, and its verdict comes back.
     pub fn push(&mut self, readings: &[f32]) -> Option<Verdict> {
         let full = self.front_end.window.push(readings);
         self.answer(full, &mut |_| ())

@@ -96,7 +96,7 @@ pub fn furthest(features: &[i16], expected: &[i16]) -> Cause {
     ranking.cause()
 }
 
-/// The [`Ranking::cause`] of these `deviations`.
+/// The cause that a `Ranking` finds among these `deviations`.
 pub fn largest(deviations: &mut dyn Iterator<Item = u32>) -> Cause {
     Ranking::of(deviations).cause()
 }

@@ -43,7 +43,8 @@ pub fn measure(cpu: Cpu, inputs: &Inputs) -> Result<Footprint> {
     if cpu == Cpu::M0 {
         let linked = float_routines(&vibration)?;
         ensure!(linked.is_empty(), "integer samples link the float routines {linked:?}");
-        ensure!(!float_routines(&rows)?.is_empty(), "float routines are no longer recognised");
+        let control = build("footprint-float", &["float"], &[])?;
+        ensure!(!float_routines(&control)?.is_empty(), "float routines are no longer recognised");
     }
     let sizes = [
         flash_bytes(&rows)? - flash_bytes(&frame)?,

@@ -72,5 +72,7 @@ fn parse(model: &[u8]) -> Option<misfit_core::Model<'_>> {
 
 #[cfg(not(any(feature = "rows", feature = "vibration")))]
 fn detect(_inputs: &[&[u8]; 3], _memory: &mut [u8]) -> Option<usize> {
+    #[cfg(feature = "float")]
+    black_box(black_box(2.0f32) * 3.0);
     black_box(Some(0))
 }
