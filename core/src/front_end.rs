@@ -69,8 +69,18 @@ impl<'a> FrontEnd<'a> {
     pub fn extract(
         &mut self,
         scratch: &mut [i32],
-        mut each: impl FnMut(&[i32], Option<Fault>),
+        each: impl FnMut(&[i32], Option<Fault>),
     ) -> Option<Fault> {
+        self.extract_and_note(scratch, each).0
+    }
+
+    /// [`Self::extract`], which also says whether there was an envelope among the blocks.
+    #[inline(always)]
+    pub(crate) fn extract_and_note(
+        &mut self,
+        scratch: &mut [i32],
+        mut each: impl FnMut(&[i32], Option<Fault>),
+    ) -> (Option<Fault>, bool) {
         let fault = self.window.inspect();
         let (mut rest, length) = (self.window.samples(), self.window.length());
         let mut steps = Steps::NONE;
@@ -95,7 +105,7 @@ impl<'a> FrontEnd<'a> {
             // A block must not remember a bad sample after it has left the window.
             clear(self.state);
         }
-        fault
+        (fault, steps.has_envelope())
     }
 
     /// Moves on from a window whose features are not wanted. Later windows are just as they would

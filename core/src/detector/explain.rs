@@ -9,11 +9,18 @@ impl Detector<'_> {
     /// The features that stand out in the window just measured.
     #[inline(always)]
     pub(super) fn explain(&mut self, measurement: &Measurement) -> Cause {
+        self.explain_with(measurement, true)
+    }
+
+    /// The same, for a caller that may know that there is no envelope to look for.
+    #[inline(always)]
+    pub(super) fn explain_with(&mut self, measurement: &Measurement, envelope: bool) -> Cause {
         if self.is_in_learned_state() {
             return self.explain_learned();
         }
         let mut cause = self.back_end.explain(measurement);
         if cfg!(feature = "envelope")
+            && envelope
             && let Some(band) = self.knock(measurement).filter(|band| !cause.0.contains(band))
         {
             let [.., last] = cause.0;

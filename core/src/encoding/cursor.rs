@@ -121,7 +121,7 @@ impl<'a> Cursor<'a> {
 
     /// Seven bits a byte, lowest first. The top bit says that more follow.
     #[inline(never)]
-    fn varint(&mut self, mut bits_left: u32) -> u64 {
+    fn varint(&mut self, bits: u32) -> u64 {
         // Lists are read again for every window, and most of their numbers take one or two bytes.
         if let &[byte @ ..0x80, ref rest @ ..] = self.rest {
             self.rest = rest;
@@ -131,6 +131,13 @@ impl<'a> Cursor<'a> {
             self.rest = rest;
             return u64::from(low & 0x7f) | u64::from(high) << 7;
         }
+        self.long_varint(bits)
+    }
+
+    /// Apart, so that a short number does not pay for saving the registers that this needs.
+    #[cfg_attr(has_dsp, inline(never))]
+    #[cfg_attr(not(has_dsp), inline(always))]
+    fn long_varint(&mut self, mut bits_left: u32) -> u64 {
         let (mut number, mut place) = (0u64, 1u64);
         loop {
             let byte = self.u8();

@@ -113,41 +113,6 @@ instruction! {
     add_product(sum: i64, a, b) = "smlal {}, {}, {a}, {b}" or sum + i64::from(a) * i64::from(b)
 }
 
-/// `SSUB16` notes in which halves `a` is no less than `b`, and `SEL` picks by that.
-macro_rules! selection {
-    (#[$doc:meta] $name:ident = $select:literal or $twin:path) => {
-        #[$doc]
-        #[inline(always)]
-        pub fn $name(a: i32, b: i32) -> i32 {
-            #[cfg(not(has_dsp))]
-            return $twin(high(a), high(b)) << 16 | $twin(low(a), low(b)) & 0xffff;
-            #[cfg(has_dsp)]
-            {
-                let mut a = a;
-                // SAFETY: the instructions touch only the registers that they name, and flags.
-                unsafe {
-                    core::arch::asm!(
-                        env!("MISFIT_ALLOW_DSP"), "ssub16 {}, {a}, {b}", $select,
-                        out(reg) _, a = inout(reg) a, b = in(reg) b,
-                        options(pure, nomem, nostack),
-                    );
-                }
-                a
-            }
-        }
-    };
-}
-
-selection! {
-    /// The lesser of the low halves and the lesser of the high halves
-    lesser_halves = "sel {a}, {b}, {a}" or i32::min
-}
-
-selection! {
-    /// The greater of the low halves and the greater of the high halves
-    greater_halves = "sel {a}, {a}, {b}" or i32::max
-}
-
 #[cfg(not(has_dsp))]
 #[inline(always)]
 fn low(halves: i32) -> i32 {

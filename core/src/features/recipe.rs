@@ -160,6 +160,12 @@ impl<'a> Steps<'a> {
         matches!(self.0, [Some((Block::Samples, _)), None, ..])
     }
 
+    /// Whether any of the blocks is an envelope.
+    pub fn has_envelope(&self) -> bool {
+        let mut steps = self.0.iter().map_while(Option::as_ref);
+        cfg!(feature = "envelope") && steps.any(|(block, _)| matches!(block, Block::Envelope(_)))
+    }
+
     /// As [`Recipe::extract`].
     #[inline(always)]
     pub fn extract<'s>(

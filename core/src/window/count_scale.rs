@@ -106,10 +106,16 @@ impl CountScale {
     /// its distance from the nearest whole step in units of 2^-32.
     #[inline(always)]
     pub(super) fn may_tip(&self, magnitude: u32, beyond_whole: u32) -> bool {
+        self.whole >= 1 << 13
+            || (1 << 31) - beyond_whole <= self.error_per_count().saturating_mul(magnitude)
+    }
+
+    /// The most that each count adds to the error of a reading as an `f32`, in 2^-32 steps.
+    #[inline(always)]
+    pub(super) fn error_per_count(&self) -> u32 {
         // As in `tie_margin`: 2^10 units for each step of a count. One unit each is for rounding
         // that down, for a lost unit of the ratio, and for the errors of the errors.
-        let per_count = (self.whole << 10).wrapping_add((self.fraction >> 22) + 3) as u32;
-        self.whole >= 1 << 13 || (1 << 31) - beyond_whole <= per_count.saturating_mul(magnitude)
+        (self.whole << 10).wrapping_add((self.fraction >> 22) + 3) as u32
     }
 
     /// [`Self::convert`] from one `column` of the counts, by a loop that may stop sooner: it is

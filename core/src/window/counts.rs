@@ -81,7 +81,7 @@ impl Window<'_> {
     #[inline(always)]
     pub fn push_fast_block<'c, C: Count>(&mut self, counts: &'c [C]) -> &'c [C] {
         let stride = self.states.len();
-        self.fill::<C, false>(counts, stride, |channel| channel, &|_, _, _| None)
+        self.fill::<C, false>(counts, stride, 0, |channel| channel, &|_, _, _| None)
     }
 
     /// [`Self::push_counts`] for one sample of a wired sensor.
@@ -108,19 +108,61 @@ impl Window<'_> {
         if columns.len() != self.states.len() {
             return counts;
         }
+        let first = core::cfg_select! {
+            has_dsp => {
+                match self.fill_clear_of_ties(counts, stride, columns) {
+                    Ok(taken) => return counts.get(taken..).unwrap_or_default(),
+                    Err(channel) => channel,
+                }
+            }
+            _ => { 0 }
+        };
         let column = |channel| columns.get(channel).map_or(stride, |&column: &u8| column.into());
         let near_tie =
             |channel, state: &_, count| wired.sample(count, state, || channels.get(channel));
-        self.fill::<C, true>(counts, stride, column, &near_tie)
+        self.fill::<C, true>(counts, stride, first, column, &near_tie)
     }
 
-    /// Fills each channel's next slots from its `column`. Keeps the samples that every channel has,
-    /// and gives the counts after them.
+    /// [`Self::fill`] for the usual block, in which no count needs a second look. Gives how many
+    /// counts it took, or else the first channel that it could not fill. Each has a column.
+    #[cfg(has_dsp)]
+    #[allow(unsafe_code)]
+    #[inline(never)]
+    fn fill_clear_of_ties<C: Count>(
+        &mut self,
+        counts: &[C],
+        stride: usize,
+        columns: &[u8],
+    ) -> Result<usize, usize> {
+        let room = self.fast_until.saturating_sub(self.filled);
+        let offered = counts.len().checked_div(stride).unwrap_or(0).min(room.into());
+        if offered == 0 {
+            return Ok(0);
+        }
+        let mut at = usize::from(self.filled);
+        for (channel, (state, &column)) in self.states.iter().zip(columns).enumerate() {
+            let slots = self.samples.get_mut(at..at + offered).ok_or(channel)?;
+            let own = (counts.as_ptr().wrapping_add(column.into()), stride);
+            if usize::from(column) >= stride
+                // SAFETY: there is a whole stride for each slot, and the column is within it.
+                || !unsafe { super::tuned::convert_clear_of_ties(&state.scale, own, slots) }
+            {
+                return Err(channel);
+            }
+            at += usize::from(self.length);
+        }
+        self.filled += offered as u16;
+        Ok(offered * stride)
+    }
+
+    /// Fills each channel's next slots from its `column`, but for those before the `first`, which
+    /// are full. Keeps the samples that every channel has, and gives the counts after them.
     #[inline(never)]
     fn fill<'c, C: Count, const TIES: bool>(
         &mut self,
         counts: &'c [C],
         stride: usize,
+        first: usize,
         column: impl Fn(usize) -> usize,
         near_tie: &NearTie,
     ) -> &'c [C] {
@@ -132,13 +174,14 @@ impl Window<'_> {
         // Every channel is offered as many, so that the loop has no length to work out.
         let offered = (counts.len() / usize::from(stride)).min(room.into()) as u16;
         let (mut taken, length) = (offered, usize::from(self.length));
-        let (Some(mut rest), 1..) = (self.samples.get_mut(self.filled.into()..), offered) else {
+        let start = first * length + usize::from(self.filled);
+        let (Some(mut rest), 1..) = (self.samples.get_mut(start..), offered) else {
             return counts;
         };
         let Some(run) = counts.get(..usize::from(offered) * usize::from(stride)) else {
             return counts;
         };
-        for (channel, state) in self.states.iter().enumerate() {
+        for (channel, state) in self.states.iter().enumerate().skip(first) {
             let Some(slots) = rest.get_mut(..offered.into()) else { return counts };
             let (scale, column) = (&state.scale, column(channel));
             let done =

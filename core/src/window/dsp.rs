@@ -85,6 +85,77 @@ pub unsafe fn convert_counts<C: Count, const TIES: bool>(
     if status & SATURATED == 0 { (slot.addr() - slots.start.addr()) / 2 } else { 0 }
 }
 
+/// Converts every count, and says whether all fit 16 bits and none [may tip](CountScale::may_tip).
+/// It declines a count of 15.5 steps or more.
+///
+/// # Safety
+///
+/// There must be a count at every `stride` from `counts` for each sample.
+#[inline(always)]
+pub unsafe fn convert_clear_of_ties<C: Count>(
+    scale: &CountScale,
+    (counts, stride): (*const C, usize),
+    samples: &mut [i16],
+) -> bool {
+    // Twice the error must fit 16 bits.
+    if scale.whole as u32 >= 16 {
+        return false;
+    }
+    // One more, so that a count which only touches a tie crosses it.
+    let error = scale.error_per_count() as i32 + 1;
+    let (len, slots) = (samples.len(), samples.as_mut_ptr_range());
+    let status: u32;
+    // SAFETY: the loops read one count for each sample that they write, at the count's own size.
+    // The first takes single ones until fours are left. An odd four enters the second half way.
+    unsafe {
+        asm!(
+            env!("MISFIT_ALLOW_DSP"),
+            unrolled!(320),
+            ".macro load to, from:vararg",
+            ".if {size} == 2", r"ldrsh \to, \from", ".else", r"ldr \to, \from", ".endif",
+            ".endm",
+            ".macro convert count",
+            ".if {size} == 4", r"ssat \count, #16, \count", ".endif",
+            // A product's low word is the part beyond a whole step, and overflows at a tie. So Q is
+            // set if there is one on the way from the least product to the greatest.
+            r"mul r2, \count, {least}; smlabt r2, \count, {factors}, r2",
+            r"smmlar r2, \count, {fraction}, {zero}; smlabb r2, \count, {factors}, r2",
+            "ssat r2, #16, r2; strh r2, [{slot}], #2",
+            ".endm",
+            ".macro pair",
+            "load r0, [{counts}]; load r1, [{counts}, {stride}]",
+            "add {counts}, {counts}, {stride}, lsl #1; convert r0; convert r1",
+            ".endm",
+            "msr APSR_nzcvq, r1; cbz r1, 3f",
+            "2:",
+            "load r0, [{counts}]; add {counts}, {stride}; convert r0",
+            "subs r1, #1; bne 2b",
+            "3:",
+            // The shift leaves in the carry whether the fours are odd in number.
+            "subs r0, {end}, {slot}; beq 6f; lsrs r0, #4; bcs 5f",
+            "4:", "pair; pair",
+            "5:", "pair; pair",
+            "cmp {slot}, {end}; bne 4b",
+            "6:",
+            "mrs r1, APSR",
+            ".purgem load", ".purgem convert", ".purgem pair",
+            size = const size_of::<C>(),
+            counts = inout(reg) counts => _,
+            stride = in(reg) size_of::<C>() * stride,
+            factors = in(reg) (2 * error) << 16 | scale.whole,
+            fraction = in(reg) scale.fraction,
+            least = in(reg) scale.fraction.wrapping_sub(error),
+            zero = in(reg) scale.zero,
+            slot = inout(reg) slots.start => _,
+            end = in(reg) slots.end,
+            inout("r1") len % 4 => status,
+            out("r0") _, out("r2") _,
+            options(nostack),
+        );
+    }
+    status & SATURATED == 0
+}
+
 /// Sets the samples of a window of one from the readings, if all are finite and well in range.
 #[inline(always)]
 pub fn convert_row(readings: &[f32], channels: Records<Channel, 6>, samples: &mut [i16]) -> bool {

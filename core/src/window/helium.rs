@@ -66,6 +66,21 @@ pub unsafe fn convert_counts<C: Count, const TIES: bool>(
     if fits && !(TIES && scale.may_tip(most_count, most_fraction)) { samples.len() } else { 0 }
 }
 
+/// Converts every count, and says whether all fit 16 bits and none [may tip](CountScale::may_tip).
+///
+/// # Safety
+///
+/// There must be a count at every `stride` from `counts` for each sample.
+#[inline(always)]
+pub unsafe fn convert_clear_of_ties<C: Count>(
+    scale: &CountScale,
+    counts: (*const C, usize),
+    samples: &mut [i16],
+) -> bool {
+    // SAFETY: it asks the same of its caller.
+    unsafe { convert_counts::<C, true>(scale, TieMargin::NONE, counts, samples) != 0 }
+}
+
 /// Sets the samples of a window of one from the readings, if all are finite and well in range.
 #[inline(always)]
 pub fn convert_row(readings: &[f32], channels: Records<Channel, 6>, samples: &mut [i16]) -> bool {

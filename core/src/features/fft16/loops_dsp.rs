@@ -41,11 +41,11 @@ pub fn spread(samples: &[i16], spread: Spread, merge_halves: bool, buffers: &mut
         return;
     }
     // SAFETY: half of the samples, and half of the points, are `half` bytes. The loop reads the
-    // first and writes the second, by LDR and STR, which take any address.
+    // first and writes the second, by LDR and STR, which take any address. Its steps are even in number.
     unsafe {
         asm!(
             env!("MISFIT_ALLOW_DSP"),
-            unrolled!(80),
+            unrolled!(128),
             ".macro load",
             "ldr r1, [{samples}, {half}]; ldr r0, [{samples}], #4",
             // Neither half of a word carries into the other, so one shift doubles both.
@@ -53,16 +53,16 @@ pub fn spread(samples: &[i16], spread: Spread, merge_halves: bool, buffers: &mut
             "usub16 r1, r1, {least}; lsl r1, r1, {doublings}; uhsub16 r1, r1, {middle}",
             ".endm",
             ".macro store back",
-            r"str \back, [{points}, {half}]; str r0, [{points}], #4; cmp {points}, {end}",
+            r"str \back, [{points}, {half}]; str r0, [{points}], #4",
             ".endm",
             "cbz r3, 3f",
             "2:",
-            "load; shsub16 r2, r0, r1; shadd16 r0, r0, r1; store r2",
-            "bne 2b",
+            ".rept 2", "load; shsub16 r2, r0, r1; shadd16 r0, r0, r1; store r2", ".endr",
+            "cmp {points}, {end}; bne 2b",
             "b 4f",
             "3:",
             "load; store r1",
-            "bne 3b",
+            "cmp {points}, {end}; bne 3b",
             "4:",
             ".purgem load", ".purgem store",
             samples = inout(reg) samples.as_ptr() => _,
@@ -111,10 +111,13 @@ unsafe extern "C" fn merge_loop(
         "2:",
         "ldr r7, [sp, #40]; ldr r8, [sp, #44]; ldm r7!, {{r4-r6}}; add r7, r8; subs r7, #12",
         "str r7, [sp, #40]; add r12, r1, r2",
+        // A run that is more than one point is a multiple of four.
         "3:",
+        ".rept 2",
         "add lr, r0, r2",
         "ldr r9, [r0, r2, lsl #1]; ldr r8, [lr]; ldr r10, [lr, r2, lsl #1]; ldr r7, [r0], #4",
         butterfly!(),
+        ".endr",
         "cmp r1, r12",
         "bne 3b",
         "ldr r12, [sp]; add r0, r2; add r0, r0, r2, lsl #1",
@@ -125,8 +128,8 @@ unsafe extern "C" fn merge_loop(
         "4:",
         "ldr r2, [sp, #36]",
         "5:",
-        "ldr r11, [sp, #40]; ldr r4, [r2]; ldr r5, [r2, #4]; ldr r6, [r2, #8]; add r2, r11",
-        "ldm r0!, {{r7-r10}}",
+        "ldr r11, [sp, #40]; ldr r4, [r2]; ldr r5, [r2, #4]; ldr r6, [r2, #8]",
+        "ldr r8, [r0, #4]; ldr r9, [r0, #8]; ldr r10, [r0, #12]; ldr r7, [r0], #16; add r2, r11",
         butterfly!(),
         "cmp r1, r12",
         "bne 5b",
@@ -139,16 +142,19 @@ pub fn separate(buffers: &mut Buffers) {
     let (bins, points) = (buffers.from.as_mut_ptr(), buffers.points);
     let step = MAX_POINTS >> points.trailing_zeros();
     // SAFETY: `low` rises from bin 1 and `high` falls from bin `points − 1`, until they have met.
-    // That is `points / 2` steps through the table, from its second entry to its last.
+    // That is `points / 2` steps through the table, from its second entry to its last, and is even.
     unsafe {
         asm!(
             env!("MISFIT_ALLOW_DSP"),
+            unrolled!(104),
             "2:",
+            ".rept 2",
             "ldr r0, [{low}]; ldr r1, [{high}]; ldr r3, [{twiddle}]; add {twiddle}, {step}",
             "ror r1, r1, #16; shsax r2, r0, r1; shasx r1, r0, r1", // even, odd
             turn!(r1 by r3 with r0),
             "sadd16 r0, r2, r1; str r0, [{low}], #4",
             "ssub16 r0, r2, r1; ssub16 r1, r1, r2; pkhbt r0, r0, r1; str r0, [{high}], #-4",
+            ".endr",
             "cmp {low}, {high}",
             "bls 2b",
             low = inout(reg) bins.wrapping_add(1) => _,

@@ -1,4 +1,4 @@
-//! The pass that the compiler does badly for the Cortex-M4.
+//! The passes that the compiler does badly for the Cortex-M4.
 
 #![allow(unsafe_code)]
 
@@ -22,4 +22,89 @@ pub fn widen_fours(samples: &[[i16; 4]], out: &mut [[i32; 4]]) {
             options(nostack),
         );
     }
+}
+
+/// Adds whole eights of samples to the sums, and sets their least and greatest. Gives the rest.
+#[inline(always)]
+pub fn add_sums<'s>(
+    (sum, squares): (&mut i32, &mut i64),
+    [least, greatest]: [&mut i32; 2],
+    samples: &'s [i16],
+) -> &'s [i16] {
+    let (eights, rest) = samples.as_chunks::<8>();
+    let (mut low, mut high) = (*squares as u32, (*squares >> 32) as i32);
+    // Each half of these follows every other sample.
+    let (mut lesser, mut greater) = (0x7fff_7fff_i32, 0x8000_8000_u32 as i32);
+    // SAFETY: the loop reads each eight once. LDR takes any address.
+    unsafe {
+        core::arch::asm!(
+            env!("MISFIT_ALLOW_DSP"),
+            unrolled!(104),
+            "cbz r3, 3f",
+            "2:",
+            ".rept 2",
+            "ldr r1, [{samples}, #4]; ldr r0, [{samples}], #8",
+            "smlad {sum}, r0, {ones}, {sum}; smlald {low}, {high}, r0, r0",
+            "smlad {sum}, r1, {ones}, {sum}; smlald {low}, {high}, r1, r1",
+            // Once two words are sorted, each need meet only one extreme.
+            "ssub16 r2, r0, r1; sel r2, r0, r1; sel r0, r1, r0",
+            "ssub16 r1, r2, {greatest}; sel {greatest}, r2, {greatest}",
+            "ssub16 r1, r0, {least}; sel {least}, {least}, r0",
+            ".endr",
+            "subs r3, #1; bne 2b",
+            "3:",
+            samples = inout(reg) eights.as_ptr() => _,
+            ones = in(reg) 0x0001_0001,
+            sum = inout(reg) *sum,
+            low = inout(reg) low,
+            high = inout(reg) high,
+            least = inout(reg) lesser,
+            greatest = inout(reg) greater,
+            inout("r3") eights.len() => _,
+            out("r0") _, out("r1") _, out("r2") _,
+            options(nostack, readonly),
+        );
+    }
+    *least = i32::from(lesser as i16).min(lesser >> 16);
+    *greatest = i32::from(greater as i16).max(greater >> 16);
+    *squares = i64::from(high) << 32 | i64::from(low);
+    rest
+}
+
+/// Adds the fourth power of `start + sample · scale / 2¹⁶` for whole eights. Gives the rest.
+#[inline(always)]
+pub fn add_fourth_powers<'s>(
+    sum: &mut i64,
+    samples: &'s [i16],
+    (scale, start): (i32, i32),
+) -> &'s [i16] {
+    let (eights, rest) = samples.as_chunks::<8>();
+    let (mut low, mut high) = (*sum as u32, (*sum >> 32) as i32);
+    // SAFETY: the loop reads each eight once. LDR takes any address.
+    unsafe {
+        core::arch::asm!(
+            env!("MISFIT_ALLOW_DSP"),
+            unrolled!(104),
+            "cbz r5, 3f",
+            "2:",
+            "ldr r1, [{samples}, #4]; ldr r2, [{samples}, #8]; ldr r3, [{samples}, #12]",
+            "ldr r0, [{samples}], #16",
+            ".irp pair, r0, r1, r2, r3",
+            r"smlawb r4, {scale}, \pair, {start}; muls r4, r4, r4; smlal {low}, {high}, r4, r4",
+            r"smlawt r4, {scale}, \pair, {start}; muls r4, r4, r4; smlal {low}, {high}, r4, r4",
+            ".endr",
+            "subs r5, #1; bne 2b",
+            "3:",
+            samples = inout(reg) eights.as_ptr() => _,
+            scale = in(reg) scale,
+            start = in(reg) start,
+            low = inout(reg) low,
+            high = inout(reg) high,
+            inout("r5") eights.len() => _,
+            out("r0") _, out("r1") _, out("r2") _, out("r3") _, out("r4") _,
+            options(nostack, readonly),
+        );
+    }
+    *sum = i64::from(high) << 32 | i64::from(low);
+    rest
 }

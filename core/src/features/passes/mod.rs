@@ -8,10 +8,7 @@ mod helium;
 mod thumb1;
 
 #[cfg_attr(any(kernel = "helium", kernel = "thumb1"), allow(unused_imports))]
-use super::multiply::{
-    add_dot, add_square, add_squares_of_halves, add_times_high, add_times_low, greater_halves,
-    lesser_halves,
-};
+use super::multiply::{add_dot, add_square, add_squares_of_halves, add_times_high, add_times_low};
 
 /// What one pass finds in up to 65,535 samples.
 pub struct Sums {
@@ -30,9 +27,9 @@ pub use thumb1::{fourth_powers, sums};
 #[inline(always)]
 pub fn sums(samples: &[i16]) -> Sums {
     let (mut sum, mut squares) = (0, 0);
-    // With the DSP extension each half of these follows every other sample.
-    let (mut least, mut greatest) = (0x7fff_7fff, 0x8000_8000u32 as i32);
     let (mut low, mut high) = (i32::from(i16::MAX), i32::from(i16::MIN));
+    #[cfg(kernel = "dsp")]
+    let samples = dsp::add_sums((&mut sum, &mut squares), [&mut low, &mut high], samples);
     for_each_word(
         samples,
         #[inline(always)]
@@ -40,18 +37,12 @@ pub fn sums(samples: &[i16]) -> Sums {
             // The dot product with a one in each half adds both samples.
             sum = add_dot(sum, pair, 0x0001_0001);
             squares = add_squares_of_halves(squares, pair);
-            if cfg!(has_dsp) && both {
-                (least, greatest) = (lesser_halves(least, pair), greater_halves(greatest, pair));
-            } else {
-                let first = i32::from(pair as i16);
-                let second = if both { pair >> 16 } else { first };
-                (low, high) = (low.min(first).min(second), high.max(first).max(second));
-            }
+            let first = i32::from(pair as i16);
+            let second = if both { pair >> 16 } else { first };
+            (low, high) = (low.min(first).min(second), high.max(first).max(second));
         },
     );
-    let least = (least as i16).min((least >> 16) as i16).min(low as i16);
-    let greatest = (greatest as i16).max((greatest >> 16) as i16).max(high as i16);
-    Sums { sum, squares, extremes: [least, greatest] }
+    Sums { sum, squares, extremes: [low as i16, high as i16] }
 }
 
 /// The samples as features, at the front of `out`.
@@ -98,6 +89,8 @@ pub fn fourth_powers(samples: &[i16], distance: Distance, _greatest_square: i32)
     #[cfg(kernel = "helium")]
     let samples = helium::add_fourth_powers(&mut sum, samples, distance, _greatest_square);
     let (scale, start) = (1 << (31 - distance.shift), distance.start);
+    #[cfg(kernel = "dsp")]
+    let samples = dsp::add_fourth_powers(&mut sum, samples, (scale, start));
     for_each_word(
         samples,
         #[inline(always)]
@@ -120,6 +113,10 @@ pub fn fourth_powers(samples: &[i16], distance: Distance, _greatest_square: i32)
 #[cfg(not(kernel = "thumb1"))]
 #[inline(always)]
 fn for_each_word(samples: &[i16], mut visit: impl FnMut(i32, bool)) {
+    if cfg!(kernel = "dsp") {
+        // Its own loops leave too few to be worth more code.
+        return samples.iter().for_each(|&sample| visit((sample as u16).into(), false));
+    }
     let (head, fours, tail) = bytemuck::pod_align_to(samples);
     for &[a, b] in fours as &[[i32; 2]] {
         visit(a, true);

@@ -6,6 +6,7 @@
 #![no_main]
 
 mod loops;
+mod ties;
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use misfit_core::internals::network::Layers;
@@ -33,6 +34,7 @@ fn main() -> ! {
     }
     blocks_convert_as_single_samples_do();
     loops::agree();
+    ties::agree();
     misfit_device_tests::finish(cases)
 }
 
