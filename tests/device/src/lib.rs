@@ -23,7 +23,7 @@ pub use board::{enforce_alignment, exit, print};
 #[allow(unsafe_code)]
 #[unsafe(link_section = ".rodata.inputs")]
 #[unsafe(no_mangle)]
-static INPUTS: [u32; 115_000] = [0; _];
+static INPUTS: [u32; 105_000] = [0; _];
 
 /// The byte strings that the host put in the image, each aligned to four.
 pub fn inputs() -> impl Iterator<Item = &'static [u8]> {
