@@ -135,7 +135,7 @@ pub fn scale_round_centres(
     scaled: &mut [i16],
 ) -> bool {
     let Some((records, step)) = scales.run(first, features.len()) else { return false };
-    let (mut least, mut most) = (0i32, 0i32);
+    let (count, mut most) = (features.len().min(centres.len()).min(scaled.len()), 0u32);
     // SAFETY: `run` has a record every `step` bytes for each feature. They are gathered by bytes,
     // which need no alignment. The loop switches off the lanes beyond the shortest slice.
     unsafe {
@@ -152,7 +152,7 @@ pub fn scale_round_centres(
             "vmulh.s32 q2, q0, q1; vqshl.s32 q2, q2, #16",
             "vmul.i32 q0, q0, q1; vrshr.u32 q0, q0, #16; vqadd.s32 q0, q0, q2",
             "vqmovnb.s32 q1, q0; vstrh.32 q1, [r1], #8",
-            "vminv.s32 {least}, q0; vmaxv.s32 {most}, q0",
+            "vmaxav.s32 {most}, q0",
             "letp lr, 2b",
             "3:",
             features = inout(reg) features.as_ptr() => _,
@@ -160,16 +160,17 @@ pub fn scale_round_centres(
             records = inout(reg) records.as_ptr() => _,
             step = in(reg) step,
             ones = in(reg) 0x0101_0101,
-            least = inout(reg) least,
             most = inout(reg) most,
             inout("r0") 0 => _,
             inout("r1") scaled.as_mut_ptr() => _,
-            inout("lr") features.len().min(centres.len()).min(scaled.len()) => _,
+            inout("lr") count => _,
             out("q0") _, out("q1") _, out("q2") _, out("q3") _,
             options(nostack),
         );
     }
-    least > i16::MIN.into() && most < i16::MAX.into()
+    // The greatest magnitude settles it unless it is 32,767, which is in range only below zero.
+    let has_max = || scaled.iter().take(count).any(|&value| value == i16::MAX);
+    most < 32_767 || (most == 32_767 && !has_max())
 }
 
 impl Record<8> for Scale {

@@ -90,25 +90,28 @@ pub fn convert_row(readings: &[f32], channels: Records<Channel, 6>, samples: &mu
     // which need no alignment. The loop switches off the lanes beyond the shorter slice.
     unsafe {
         asm!(
-            unrolled!(64),
+            unrolled!(80),
             // q5 has the places of each lane's four bytes of offset, and q4 that of its exponent.
             "vidup.u32 q4, r0, #1; vmul.i32 q4, q4, {step}",
             "mov r0, #0x01010101; vmul.i32 q5, q4, r0",
             "movw r0, #0x0100; movt r0, #0x0302; vadd.i32 q5, q5, r0",
             "movs r0, #4; vadd.i32 q4, q4, r0",
-            "vmov.f32 q3, #2.0",
+            "movs r0, #0; movt r0, #0xff80; vdup.32 q3, r0; mov r0, #0x40000000; vmov.i32 q2, #0",
             "wlstp.32 lr, lr, 3f",
             "2:",
             // Two over the step, as a float. Then the half steps, rounded down, and halved upwards.
-            "vldrb.s32 q1, [{records}, q4]; vshl.i32 q1, q1, #23; vsub.i32 q1, q3, q1",
+            // The float is 2.0 in r0, plus the exponent times −2²³ in q3.
+            "vldrb.s32 q1, [{records}, q4]; vmlas.s32 q1, q3, r0",
             "vldrw.32 q0, [{readings}], #16; vmul.f32 q0, q0, q1",
-            "vshl.i32 q1, q0, #1; vmaxv.u32 {top_exponent}, q1",
+            // One that is not finite leaves the sum in q2 so.
+            "vadd.f32 q2, q2, q0",
             "vcvtm.s32.f32 q0, q0; vrshr.s32 q0, q0, #1",
             "vldrb.u8 q1, [{records}, q5]; add {records}, {records}, {step}, lsl #2",
             "vsub.i32 q0, q0, q1; vmaxav.s32 {most}, q0",
             "vstrh.32 q0, [r1], #8",
             "letp lr, 2b",
             "3:",
+            "vshl.i32 q2, q2, #1; vmaxv.u32 {top_exponent}, q2",
             records = inout(reg) records.as_ptr() => _,
             step = in(reg) step,
             readings = inout(reg) readings.as_ptr() => _,
@@ -117,7 +120,7 @@ pub fn convert_row(readings: &[f32], channels: Records<Channel, 6>, samples: &mu
             inout("r0") 0 => _,
             inout("r1") samples.as_mut_ptr() => _,
             inout("lr") readings.len().min(samples.len()) => _,
-            out("q0") _, out("q1") _, out("q3") _, out("q4") _, out("q5") _,
+            out("q0") _, out("q1") _, out("q2") _, out("q3") _, out("q4") _, out("q5") _,
             options(nostack),
         );
     }

@@ -21,7 +21,7 @@
 
 use core::arch::asm;
 
-use super::Dense;
+use super::{Dense, helium_split};
 use crate::network::layout::Layout;
 
 /// Gives `false`, having done nothing, if the layer is packed for another CPU or is not aligned.
@@ -32,6 +32,18 @@ use crate::network::layout::Layout;
 #[inline(always)]
 pub unsafe fn accumulate(layer: Dense, input: &[i16], _: &mut [i32], sums: &mut [i32]) -> bool {
     let biases = layer.biases().as_ptr();
+    if !biases.addr().is_multiple_of(4) {
+        return false;
+    }
+    let done = match layer.layout() {
+        // SAFETY: the biases were just checked, and the caller vouches for the lengths.
+        Layout::Helium if input.len() >= helium_split::RUN => unsafe {
+            helium_split::accumulate(&layer, input, sums)
+        },
+        _ => 0,
+    };
+    let (rows, sums) = (sums.len(), sums.as_mut_ptr());
+    let earlier = if done == 0 { biases.cast() } else { sums.cast_const() };
     // `$load` fills `\x` with inputs, in lanes of `\bits` bits; `$panels` lists the panels' shapes.
     macro_rules! multiply {
         ($load:literal, $($panels:literal),+) => {
@@ -85,12 +97,12 @@ pub unsafe fn accumulate(layer: Dense, input: &[i16], _: &mut [i32], sums: &mut 
                     "5:",
                     ".purgem load",
                     ".purgem panels",
-                    inout("r1") layer.weights().as_ptr() => _,
-                    inout("r3") biases => _,
-                    inout("r5") input.as_ptr() => _,
-                    in("r9") sums.as_mut_ptr(),
-                    inout("r11") input.len() => _,
-                    in("r12") sums.len() / 4,
+                    inout("r1") layer.weights().as_ptr().wrapping_add(done * rows) => _,
+                    inout("r3") earlier => _,
+                    inout("r5") input.as_ptr().wrapping_add(done) => _,
+                    in("r9") sums,
+                    inout("r11") input.len() - done => _,
+                    in("r12") rows / 4,
                     out("r0") _, out("r2") _, out("r4") _, out("r8") _, out("r10") _,
                     clobber_abi("C"),
                     out("d8") _, out("d9") _,
@@ -100,7 +112,6 @@ pub unsafe fn accumulate(layer: Dense, input: &[i16], _: &mut [i32], sums: &mut 
         };
     }
     match layer.layout() {
-        _ if !biases.addr().is_multiple_of(4) => return false,
         // q0 holds the offsets of the inputs' low bytes.
         Layout::HeliumBytes => multiply!(
             r"vldrb\predicated\().s\bits \x, [r5, q0]",
@@ -134,11 +145,21 @@ pub fn rescale(
     }
     // Saturates by moving the output's bits to the top of the word and back.
     let spare_bits: i32 = if byte { 24 } else { 16 };
-    // SAFETY: all three slices have `rows` entries and are aligned. The loop switches off the
-    // lanes beyond them.
+    // SAFETY: all three slices have `rows` entries and are aligned. The first loop takes whole
+    // eights, and the second switches off the lanes beyond the rest.
     unsafe {
         asm!(
-            "wlstp.32 lr, {rows}, 3f",
+            unrolled!(40),
+            "wls lr, lr, 5f",
+            "4:",
+            // The even rows go in q0 and q2, and the odd ones in q1 and q3.
+            "vldrh.16 q3, [r0], #16; vshllb.s16 q2, q3, #16; vshllt.s16 q3, q3, #16",
+            "vld20.32 {{q0, q1}}, [{sums}]; vld21.32 {{q0, q1}}, [{sums}]!",
+            "vmulh.s32 q0, q0, q2; vmulh.s32 q1, q1, q3; vqshl.s32 q0, {up}; vqshl.s32 q1, {up}",
+            "vsri.32 q1, q0, #16; vshl.s16 q1, {halves_down}; vstrh.16 q1, [r1], #16",
+            "le lr, 4b",
+            "5:",
+            "wlstp.32 lr, {rest}, 3f",
             "2:",
             "vldrh.u32 q1, [r0], #8",
             "vshl.i32 q1, q1, #16",
@@ -149,13 +170,15 @@ pub fn rescale(
             "vstrh.32 q0, [r1], #8",
             "letp lr, 2b",
             "3:",
-            rows = in(reg) rows,
+            rest = in(reg) rows % 8,
+            halves_down = in(reg) 16 - spare_bits,
             up = in(reg) spare_bits.wrapping_sub_unsigned(shift),
             down = in(reg) -spare_bits,
             sums = inout(reg) sums.as_ptr() => _,
             inout("r0") multipliers.as_ptr() => _,
             inout("r1") output.as_mut_ptr() => _,
-            out("lr") _, out("d0") _, out("d1") _, out("d2") _, out("d3") _,
+            inout("lr") rows / 8 => _,
+            out("q0") _, out("q1") _, out("q2") _, out("q3") _,
             options(nostack),
         );
     }

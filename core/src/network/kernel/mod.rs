@@ -4,6 +4,9 @@
 //! takes the work that suits it and leaves the rest to the portable one.
 
 mod dense;
+#[cfg(kernel = "helium")]
+#[allow(unsafe_code)]
+mod helium_split;
 mod portable;
 #[cfg(tuned)]
 #[cfg_attr(kernel = "thumb1", path = "thumb1.rs")]

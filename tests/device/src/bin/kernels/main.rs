@@ -7,6 +7,7 @@
 
 mod loops;
 mod ties;
+mod wide;
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use misfit_core::internals::network::Layers;
@@ -35,6 +36,7 @@ fn main() -> ! {
     blocks_convert_as_single_samples_do();
     loops::agree();
     ties::agree();
+    wide::agree();
     misfit_device_tests::finish(cases)
 }
 
