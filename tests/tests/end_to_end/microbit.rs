@@ -55,6 +55,8 @@ impl Bench {
     }
 
     fn reset(&mut self) {
+        // A command's last frame may still be on the line.
+        self.board.pass(0.2);
         self.board.run("machine RequestReset");
         self.board.pass(0.5);
     }
@@ -84,7 +86,13 @@ impl Bench {
         let verdicts = said.lines().filter(|line| line.contains(r#""event":"verdict""#));
         let is_quiet = |line: &&str| line.contains(r#""alarm":false"#) && line.contains(r#""ok""#);
         assert_eq!(verdicts.filter(is_quiet).count(), windows, "{said}");
-        assert!(!said.contains("warning: "), "{said}");
+        // The line runs in the board's time and the commands in the computer's, so a reset or a
+        // closed port can cut one frame short.
+        let is_harmless = |line: &str| line.ends_with("has counted: bad frames 1");
+        assert!(
+            said.lines().all(|line| !line.contains("warning: ") || is_harmless(line)),
+            "{said}"
+        );
     }
 
     /// The share of two seconds in which the processor executes nothing. It is printed, for the docs.
@@ -267,7 +275,7 @@ fn it_keeps_up_with_long_windows_and_refuses_what_it_cannot(bench: &mut Bench) {
     let ratio = 1000.0 * estimate.as_f64().unwrap() / took_ms.parse::<f64>().unwrap();
     assert!((0.33..3.0).contains(&ratio), "{estimate} s estimated, and it took {took_ms} ms");
     let said = bench.misfit("monitor --windows 1");
-    assert!(said.contains("has counted: refused models 1\n"), "{said}");
+    assert!(said.contains("refused models 1") && !said.contains("gaps"), "{said}");
     assert_eq!(bench.board.count("sensor Overwritten"), 0);
     bench.reset();
 }

@@ -32,7 +32,8 @@ const VERSION_2: [(&str, &str); 9] = [
     ("table", "table.csv"),
     ("vae", "table.csv"),
 ];
-const VERSION_2_FIELDS: &str = "row,score,anomaly,alarm,cause,status,trend,warning,state,standstill";
+const VERSION_2_FIELDS: &str =
+    "row,score,anomaly,alarm,cause,status,trend,warning,state,standstill";
 
 fn with_fixtures() -> Scratch {
     let scratch = Scratch::default();

@@ -19,7 +19,7 @@ const KINDS: [&str; 10] = [
     "light",
 ];
 
-/// Files of one session lie side by side, so only this many before each are compared with it.
+/// Files recorded together lie side by side, so only this many before each are compared with it.
 const COMPARED: usize = 64;
 
 /// What is known of the sensor behind one source.
