@@ -131,8 +131,8 @@ fn the_command_for_windows_works_under_wine() -> Result<()> {
     windows(&[&eval[..], &["--report", "rapport d'été.html"]].concat())?;
     assert!(sh.read_file("rapport d'été.html")?.contains("pompe à eau"));
 
-    // The micro:bit has three axes.
-    linux(&["train", &format!("{data}/train"), "--columns=ax,ay,az", "--kind=pca", "-o", model])?;
+    // A model that the micro:bit's sensor can feed.
+    windows(&["blank", "--channels=x,y,z", "--rate=400", "--full-scale=4", "-o", on_windows])?;
     let writes: [(&[&str], &str); 3] = [
         (&["export", model, "--c", "projet é", "--target", "cortex-m4f"], "projet é/libmisfit.a"),
         (&["export", model, "--arduino", "pompe é.zip"], "pompe é.zip"),
