@@ -46,6 +46,7 @@ impl Keeper {
 
 impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, '_, B, P, S, F> {
     /// Writes the window that is due to the log, if there is a log and it has the credit.
+    #[inline(never)] // See `App::step`.
     pub(super) fn keep_evidence(&mut self) -> Option<Result<(), Refusal>> {
         let Self { device, running, history, keeper, scratch, .. } = self;
         let (index, verdict) = keeper.due.take()?;

@@ -72,6 +72,7 @@ impl<P: Read + ReadReady + Write> Link<P> {
     }
 
     /// The next request among the bytes at hand.
+    #[inline(never)] // See `App::step`.
     pub fn receive(&mut self, counters: &mut Counters) -> Option<Frame<Request>> {
         loop {
             let byte = *self.inbox.get(self.unread.next()?)?;

@@ -172,6 +172,9 @@ struct App<'a, 'l, B, P, S, F> {
 }
 
 impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, '_, B, P, S, F> {
+    /// Its large parts are never inlined, so that they take turns with the stack. Together they
+    /// would outgrow that of a Cortex-M0 with 16 KB of RAM.
+    #[inline(never)]
     fn step(&mut self) {
         self.device.board.feed_watchdog();
         let backlog = self.sample();
@@ -198,6 +201,7 @@ impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, '_, B, P
     }
 
     /// Passes on a batch of samples, and tells whether more may be waiting.
+    #[inline(never)] // See `App::step`.
     fn sample(&mut self) -> bool {
         let now_ms = self.device.board.now_ms();
         let (topic, input) = (self.device.link.topic(now_ms), self.input(now_ms));

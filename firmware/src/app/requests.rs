@@ -110,6 +110,7 @@ impl<'a, B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'a, '_, 
         self.running.as_mut().map_err(|why| *why)
     }
 
+    #[inline(never)] // See `App::step`.
     fn status(&mut self) -> BoardStatus {
         // The capacity of `BoardStatus::board`.
         const { assert!(B::NAME.len() <= 24) };

@@ -31,6 +31,7 @@ pub struct RunningModel<'a, F> {
 
 impl<'a, F: Slot> RunningModel<'a, F> {
     /// There is no `source` on a board without a sensor.
+    #[inline(never)] // Its copies of the detector would stay in the main loop's stack frame.
     pub fn new(
         model: &'a Model<'a>,
         source: Option<&'a Source>,
