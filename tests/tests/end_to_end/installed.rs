@@ -21,7 +21,8 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 fn misfit_works_with_its_source_gone_after_either_kind_of_install() -> Result<()> {
     setup::programs(&[Program::QEMU])?;
     let (sh, kept) = (Shell::new()?, workspace::output_dir("installed")?);
-    let (source, installed) = (sh.create_temp_dir()?, sh.create_temp_dir()?);
+    // With a new name each time, or cargo would take its build of an earlier commit for current.
+    let (source, installed) = (tempfile::tempdir()?, sh.create_temp_dir()?);
     let (from, to) = (source.path(), installed.path());
     sh.change_dir(from);
     sh.set_var("CARGO_HOME", cargo_home(&kept)?);

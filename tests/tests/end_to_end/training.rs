@@ -287,3 +287,12 @@ fn a_model_never_replaces_a_recording() {
         scratch.run("train a.csv -o fan.model");
     }
 }
+
+#[test]
+fn the_centres_can_be_limited_and_a_name_keeps_its_inch_mark() {
+    let scratch = Scratch::default();
+    scratch.write("t.csv", table(200, 3, 1).replace("f1,f2", r#"pipe 5", "f2""#));
+    let summary = scratch.run("train t.csv --centres 7 -o m").stdout;
+    assert!(summary.contains("nearest of 7 centres"), "{summary}");
+    assert!(summary.contains("f0, pipe 5\", f2\n"), "{summary}");
+}

@@ -78,7 +78,7 @@ fn episode(file: &ModelFile, evaluation: &Evaluation, episode: &Episode) -> Stri
         }
         named => format!("On average: <b>{}</b>", Text(named)),
     };
-    let stamps = episode.start.outcome.stamp.zip(episode.end.stamp);
+    let stamps = episode.start.outcome.stamp.zip(episode.end.stamp).filter(|_| episode.windows > 1);
     let stamps = stamps.filter(|_| !evaluation.is_bursts || evaluation.common_clock().is_some());
     let lasted =
         stamps.map(|(start, end)| format!(" in {}", duration(end.seconds - start.seconds)));

@@ -230,7 +230,10 @@ pub fn texts(fields: &mut Fields, line: &[u8]) -> Vec<String> {
 }
 
 fn tidy(name: &str) -> String {
-    name.replace(char::is_control, " ").trim().trim_matches('"').to_owned()
+    let name = name.replace(char::is_control, " ");
+    // After a space, the quotes round a name are still there. One at the end alone means inches.
+    let name = name.trim();
+    if name.starts_with('"') { name.trim_matches('"') } else { name }.to_owned()
 }
 
 /// The line `0,1,2` that pandas writes above fractions in columns that have no names.
