@@ -4,7 +4,7 @@
 //! dataset → wild → summary → front_end, steps → Plan → windows → outliers → scaling → ScaledWindows
 //! ```
 //!
-//! Fitting gets the [`ScaledWindows`], which can `split` themselves, and a [`Budget`].
+//! Fitting gets the `ScaledWindows`, which can `split` themselves, and a [`Budget`].
 
 mod blank;
 mod budget;

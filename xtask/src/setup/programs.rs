@@ -72,8 +72,6 @@ impl Program {
         Self { probe: "wine --version", packages: ["wine wine64", "wine", "wine", "wine-stable"] };
     /// `cmake`
     pub const CMAKE: Self = Self { probe: "cmake --version", packages: ["cmake make"; 4] };
-    /// `chromium`
-    pub const CHROMIUM: Self = Self { probe: "chromium --version", packages: ["chromium"; 4] };
     /// Recordings of noise and of a voice, in `/usr/share/sounds/alsa`.
     pub const ALSA_SOUNDS: Self =
         Self { probe: "test -e /usr/share/sounds/alsa/Noise.wav", packages: ["alsa-utils"; 4] };
