@@ -11,6 +11,7 @@ use super::ModelFile;
 /// A Cortex-M4 at 64 MHz, as on the micro:bit, that takes 1.5 cycles for an instruction.
 const INSTRUCTIONS_A_SECOND: f64 = 64e6 / 1.5;
 
+/// Calls, checks, the alarm and the trend.
 const PER_WINDOW: f64 = 1500.0;
 const PER_NEW_SAMPLE: f64 = 15.0;
 /// For each sample that a block reads.

@@ -69,6 +69,7 @@ fn added_error(features: &Values, output: &Values) -> f64 {
     let rounded = output.counts.mapv(|count| f32::from(count) / f32::from(ONE));
     let added = column_means(&(rounded - &output.exact).pow2());
     let own = column_means(&(&features.exact - &output.exact).pow2());
+    // Or a feature that is reconstructed exactly would make any rounding look large.
     let floor = 0.05 * own.mean().unwrap_or(0.0) + f64::MIN_POSITIVE;
     (added / (own + floor)).mean().unwrap_or(0.0)
 }

@@ -33,6 +33,7 @@ impl Counts {
             if layer.fits(32) {
                 return Ok(layer);
             }
+            // Small steps, since each costs the weights a third of a bit.
             gains *= 1.25;
         }
     }

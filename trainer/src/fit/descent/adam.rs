@@ -6,8 +6,10 @@ use rayon::prelude::*;
 use super::calculus::Gradient;
 use crate::fit::network::Layer;
 
+/// The means span about 10 and 100 steps. The usual 1,000 would be a large part of a whole run.
 const MEAN_DECAY: f32 = 0.9;
 const SQUARE_DECAY: f32 = 0.99;
+/// Keeps a step finite where the gradient has been zero.
 const EPSILON: f32 = 1e-8;
 /// Added to every gradient, so that the means of an idle weight never decay into subnormal
 /// numbers, which many processors handle a hundred times more slowly.

@@ -92,6 +92,7 @@ fn check_reach(output: Activation, rows: ArrayView2<f32>) -> Result<()> {
     Ok(())
 }
 
+/// A hidden layer with room to bend the features, and a code too short to copy them.
 fn default_widths(features: usize, is_image: bool) -> Vec<usize> {
     let (hidden, code) = if is_image { (128, 32) } else { (64, 16) };
     vec![(2 * features).clamp(16, hidden), features.div_ceil(4).min(code)]
@@ -118,6 +119,7 @@ fn starting_at_the_mean(mut last: Layer, rows: ArrayView2<f32>) -> Layer {
     let mean = rows.sum_axis(Axis(0)) / rows.nrows() as f32;
     last.weights *= 0.1;
     last.bias = match last.activation {
+        // The sigmoid's inverse, kept finite for a pixel that is always 0 or 1.
         Activation::Sigmoid => mean.mapv(|p| ((p + 1e-3) / (1.0 - p + 1e-3)).ln()),
         _ => mean,
     };

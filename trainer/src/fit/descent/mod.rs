@@ -33,6 +33,17 @@ const UPDATES: usize = 6000;
 const THREAD_PRODUCTS: usize = 1 << 21;
 /// The most examples on which a loss is measured after each epoch.
 const MEASURED: usize = 2048;
+/// They are measured in blocks of this many, so that threads can share them.
+const MEASURED_AT_ONCE: usize = 256;
+/// A batch is about this share of the examples: larger ones multiply faster, but make fewer updates.
+const BATCHES_PER_EPOCH: usize = 100;
+/// The learning rate times the layers. For a usual network that is a few times Adam's customary
+/// 0.001, which a short run with a falling rate can bear.
+const PEAK_RATE: f32 = 0.016;
+/// The share of the run over which the rate rises, while Adam's running means are still rough.
+const WARM_UP: f32 = 0.02;
+/// A network has learned nothing if it leaves more than this share of the variance.
+const USELESS_SHARE: f32 = 0.98;
 
 /// Trains a network, and keeps it as it was when the validation loss was least.
 ///
@@ -91,7 +102,7 @@ pub fn fit(
     Ok(Fitted { curve, warnings, ..Fitted::new(autoencoder, training.nrows(), findings) })
 }
 
-/// Whether only the training rows have gained, for a long time. If neither has, training goes on,
+/// Whether only the training rows have gained, for a quarter of the run. If neither has, training goes on,
 /// because the falling rate may yet help.
 fn overfits(now: Epoch, best: Epoch) -> bool {
     now.number - best.number > (now.limit / 4).max(5)
@@ -113,7 +124,7 @@ struct Descent<'a> {
 impl<'a> Descent<'a> {
     fn new(options: &FitOptions, layers: Vec<Layer>, examples: Examples<'a>) -> Self {
         let rows = examples.training;
-        let batch = (rows.nrows() / 100).next_power_of_two().clamp(32, 256);
+        let batch = (rows.nrows() / BATCHES_PER_EPOCH).next_power_of_two().clamp(32, 256);
         let epochs = (UPDATES / rows.nrows().div_ceil(batch)).clamp(10, 1000);
         Self {
             objective: Objective::new(options, examples),
@@ -155,7 +166,7 @@ impl<'a> Descent<'a> {
     /// The loss on `rows`, with the same noise every time so that epochs can be compared.
     fn measure(&self, rows: ArrayView2<f32>) -> Sums {
         let rows = spread_out(rows);
-        let blocks: Vec<_> = rows.axis_chunks_iter(Axis(0), 256).zip(0..).collect();
+        let blocks: Vec<_> = rows.axis_chunks_iter(Axis(0), MEASURED_AT_ONCE).zip(0..).collect();
         let measure = |(block, seed)| {
             self.objective.measure(&self.layers, block, &mut ChaCha8Rng::seed_from_u64(seed))
         };
@@ -167,8 +178,8 @@ impl<'a> Descent<'a> {
 /// The learning rate at `progress` from 0 to 1: a short rise, then half a cosine down to zero.
 fn rate(progress: f32, depth: usize) -> f32 {
     // Every layer's step moves the output, so deep networks take smaller ones.
-    let peak = 0.016 / depth.max(3) as f32;
-    peak * (progress / 0.02).min(1.0) * 0.5 * (1.0 + (PI * progress).cos())
+    let peak = PEAK_RATE / depth.max(3) as f32;
+    peak * (progress / WARM_UP).min(1.0) * 0.5 * (1.0 + (PI * progress).cos())
 }
 
 fn gather(rows: ArrayView2<f32>, indices: &[usize]) -> Array2<f32> {
@@ -189,5 +200,5 @@ fn spread_out(rows: ArrayView2<f32>) -> ArrayView2<f32> {
 fn learned_nothing(autoencoder: &Autoencoder, rows: ArrayView2<f32>) -> Option<Warning> {
     let variance = rows.var_axis(Axis(0), 0.0).sum();
     let error = (autoencoder.reconstruct(rows) - rows).pow2().sum() / rows.nrows() as f32;
-    (error > 0.98 * variance).then_some(Warning::LearnedNothing)
+    (error > USELESS_SHARE * variance).then_some(Warning::LearnedNothing)
 }

@@ -21,6 +21,9 @@ use crate::fit::{Examples, FitOptions, Kind, Loss, Noise};
 
 /// Keeps a Gaussian decoder's likelihood finite on data that it can reconstruct exactly.
 const LEAST_VARIANCE: f64 = 1e-4;
+/// At its full weight from the start, the prior silences part of an image's code for good. So it
+/// comes in over this share of the run.
+const PRIOR_WARM_UP: f32 = 0.3;
 
 /// The loss of one kind of autoencoder. Its layers are the encoder's, then as many of the decoder's.
 pub(super) struct Objective {
@@ -137,8 +140,7 @@ impl Objective {
             contraction.backward(&layers[..depth], &outputs, self.contraction, gradients)
         });
 
-        // At its full weight from the start, the prior silences part of an image's code for good.
-        let divergence_weight = if self.is_image { (progress / 0.3).min(1.0) } else { 1.0 };
+        let divergence_weight = if self.is_image { (progress / PRIOR_WARM_UP).min(1.0) } else { 1.0 };
         let mut by_sums = self.by_last_sums(&layers[last], &outputs[last], clean);
         for index in (0..=last).rev() {
             if let Some(bend) = bends.get(index) {
