@@ -87,6 +87,11 @@ impl Program {
         probe: "shellcheck --version",
         packages: ["shellcheck", "ShellCheck", "shellcheck", "shellcheck"],
     };
+
+    /// The name of its command, if that runs from any folder, as QEMU's do.
+    fn relocatable(&self) -> Option<&'static str> {
+        self.probe.split(' ').next().filter(|name| name.starts_with("qemu-"))
+    }
 }
 
 struct Manager {
@@ -97,6 +102,9 @@ struct Manager {
     /// Takes the packages. It asks nothing, so it must fail rather than remove one that conflicts.
     install: &'static str,
 }
+
+/// The place of Debian's among [`MANAGERS`].
+const APT: usize = 0;
 
 const MANAGERS: [Manager; 4] = [
     Manager {
@@ -137,19 +145,16 @@ pub fn programs(needed: &[Program]) -> Result<()> {
     if missing.is_empty() {
         return Ok(());
     }
-    let packages = |manager: usize| -> Vec<_> {
-        missing.iter().map(|program| program.packages[manager]).collect()
-    };
     let manager = (MANAGERS.iter())
         .position(|manager| succeeds(&sh, &format!("{} --version", manager.name)))
         .with_context(|| {
-            let packages = packages(0).join(" ");
+            let packages = Vec::from_iter(missing.iter().map(|it| it.packages[APT])).join(" ");
             format!("no known package manager is here; install what Debian calls {packages}")
         })?;
 
     let is_root = cmd!(sh, "id -u").read()? == "0";
-    let commands = install_commands(&MANAGERS[manager], &packages(manager), is_root);
-    let script = commands.join(" && ");
+    let commands = install_commands(manager, &missing, is_root);
+    let script = commands.join("\n    ");
     let advice = || format!("some programs are missing; install them with\n\n    {script}");
     ensure!(agrees_to(&script)?, advice());
     // A source that cannot be refreshed need not stop the install, so only the result is judged.
@@ -165,10 +170,18 @@ pub fn programs(needed: &[Program]) -> Result<()> {
     Ok(())
 }
 
-fn install_commands(manager: &Manager, packages: &[&str], is_root: bool) -> Vec<String> {
-    let sudo = if manager.needs_root && !is_root { "sudo " } else { "" };
-    let install = format!("{} {}", manager.install, packages.join(" "));
-    manager.refresh.into_iter().chain([&*install]).map(|line| format!("{sudo}{line}")).collect()
+/// A command for each program, so that a conflict with one does not keep out the others.
+fn install_commands(manager: usize, programs: &[&Program], is_root: bool) -> Vec<String> {
+    let Manager { needs_root, refresh, install, .. } = MANAGERS[manager];
+    let sudo = if needs_root && !is_root { "sudo " } else { "" };
+    let command = |program: &&Program| {
+        let packages = program.packages[manager];
+        let unpack = (program.relocatable().filter(|_| manager == APT))
+            .map(|name| format!(" || {sudo}sh xtask/unpack.sh {name} {packages}"));
+        format!("{sudo}{install} {packages}{}", unpack.unwrap_or_default())
+    };
+    let refresh = refresh.map(|line| format!("{sudo}{line}"));
+    refresh.into_iter().chain(programs.iter().map(command)).collect()
 }
 
 fn agrees_to(script: &str) -> Result<bool> {
@@ -191,19 +204,26 @@ mod tests {
 
     #[test]
     fn sudo_is_used_only_where_it_is_needed() {
-        let [apt, .., brew] = &MANAGERS;
         assert_eq!(
-            install_commands(apt, &["a", "b c"], false),
+            install_commands(APT, &[&Program::CMAKE], false),
             [
                 "sudo apt-get update -qq",
-                "sudo apt-get install -qq -y --no-remove --no-install-recommends a b c"
+                "sudo apt-get install -qq -y --no-remove --no-install-recommends cmake make"
             ]
         );
-        assert_eq!(install_commands(apt, &["a"], true)[0], "apt-get update -qq");
+        assert_eq!(install_commands(APT, &[&Program::CMAKE], true)[0], "apt-get update -qq");
         assert_eq!(
-            install_commands(brew, &["a"], false),
-            ["HOMEBREW_NO_INSTALL_CLEANUP=1 brew install a"]
+            install_commands(MANAGERS.len() - 1, &[&Program::QEMU], false),
+            ["HOMEBREW_NO_INSTALL_CLEANUP=1 brew install qemu"]
         );
+    }
+
+    #[test]
+    fn qemu_is_unpacked_if_apt_refuses_it_and_the_others_go_on() {
+        let commands = install_commands(APT, &[&Program::QEMU_RISCV, &Program::CMAKE], false);
+        let unpack = "|| sudo sh xtask/unpack.sh qemu-system-riscv32 qemu-system-misc";
+        assert!(commands[1].ends_with(unpack), "{commands:?}");
+        assert!(commands[2].ends_with("--no-install-recommends cmake make"), "{commands:?}");
     }
 
     /// The real apt, in a simulation with a folder for its root. Where it is not the machine's
@@ -233,7 +253,7 @@ mod tests {
         };
         let unguarded = simulate("apt-get install -y")?;
         assert!(unguarded.contains("Remv theirs"), "{unguarded}");
-        let guarded = simulate(MANAGERS[0].install)?;
+        let guarded = simulate(MANAGERS[APT].install)?;
         assert!(guarded.contains("remove is disabled") && !guarded.contains("Remv"), "{guarded}");
         Ok(())
     }

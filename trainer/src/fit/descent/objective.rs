@@ -140,7 +140,8 @@ impl Objective {
             contraction.backward(&layers[..depth], &outputs, self.contraction, gradients)
         });
 
-        let divergence_weight = if self.is_image { (progress / PRIOR_WARM_UP).min(1.0) } else { 1.0 };
+        let divergence_weight =
+            if self.is_image { (progress / PRIOR_WARM_UP).min(1.0) } else { 1.0 };
         let mut by_sums = self.by_last_sums(&layers[last], &outputs[last], clean);
         for index in (0..=last).rev() {
             if let Some(bend) = bends.get(index) {
