@@ -35,7 +35,7 @@ fn differences(range: Range, channel: Channel, counts: &[i32], as_floats: bool) 
     for block in counts.chunks_exact(LENGTH.into()) {
         window.clear();
         let mut rest = block;
-        while !window.push_wired(rest.split_off(..1).unwrap(), &wired) {
+        while !window.is_full() && !window.push_wired(rest.split_off(..1).unwrap(), &wired) {
             rest = window.push_fast_wired(rest, &wired);
         }
         let mut in_range = true;

@@ -75,7 +75,13 @@ impl<'a> Detector<'a> {
         general: impl Fn(&mut Window<'a>, &'c [C]) -> bool,
     ) -> Option<Verdict> {
         let full = loop {
-            *counts = fast(&mut self.front_end.window, counts);
+            // The first sample after a gap gets a verdict of its own.
+            if !self.after_gap {
+                *counts = fast(&mut self.front_end.window, counts);
+                if self.front_end.window.is_full() {
+                    break true;
+                }
+            }
             // Counts left over at the end are a sample of the wrong length.
             let Some(sample @ [_, ..]) = counts.split_off(..stride.min(counts.len())) else {
                 ended(Stage::Window);

@@ -93,5 +93,8 @@ pub fn measure(chosen: Statistics, samples: &[i16], moments: &Moments, out: &mut
         all[2] = (log2((greatest_square as u32 + 9 * v).into()) >> 1) - log_scale;
         all[3] = log2(fourth_powers) - 4 * log_scale - log_count - 2 * log_variance;
     }
-    chosen.members().zip(out).for_each(|(index, out)| *out = all[index % 4]);
+    match out.first_chunk_mut() {
+        Some(out) if chosen == Statistics::ALL => *out = all,
+        _ => chosen.members().zip(out).for_each(|(index, out)| *out = all[index % 4]),
+    }
 }

@@ -109,12 +109,9 @@ impl<'a> Scoring<'a> {
                 Term::Centre(codebook) => {
                     measurement.nearest.insert(codebook.nearest(code, measurement.total)).total()
                 }
-                Term::States(states) => {
-                    let total;
-                    (total, measurement.matched) =
-                        states.measure(features, code, measurement.total).unzip();
-                    total.unwrap_or(MAX_TOTAL)
-                }
+                Term::States(states) => states
+                    .measure(features, code, measurement.total, &mut measurement.matched)
+                    .unwrap_or(MAX_TOTAL),
                 Term::Learned(_) => measurement.total,
             };
             measurement.total = total.min(MAX_TOTAL);

@@ -9,7 +9,7 @@
 //! The first sum is the same for every centre, and the other two need only multiplications. All are
 //! exact: 64 products of 16 bits by 8 stay within 2²⁸, and the bracket within 2³⁰.
 
-use super::sums::{arrange, dot_and_norm};
+use super::sums::{arrange, dot_and_norm, subtract};
 
 /// The most values in a code.
 pub const MAX_LEN: usize = 64;
@@ -25,11 +25,8 @@ pub struct Offsets<'r> {
 impl<'r> Offsets<'r> {
     #[inline(always)]
     pub fn new(code: &[i16], origin: &[[u8; 2]], room: &'r mut [i16; MAX_LEN]) -> Option<Self> {
-        let (values, mut energy) = (room.get_mut(..code.len())?, 0);
-        for ((offset, value), &origin) in values.iter_mut().zip(code).zip(origin) {
-            *offset = value.saturating_sub(i16::from_le_bytes(origin));
-            energy += u64::from(i32::from(*offset).pow(2) as u32);
-        }
+        let values = room.get_mut(..code.len())?;
+        let energy = subtract(code, origin, values);
         arrange(values);
         Some(Self { values, energy })
     }

@@ -104,13 +104,15 @@ impl<'a> States<'a> {
         false
     }
 
-    /// The new total of a window that `earlier` terms have given one, and where it belongs.
+    /// The new total of a window that `earlier` terms have given one. Where it belongs goes
+    /// in `matched`, which spares a copy.
     pub(super) fn measure(
         self,
         features: &[i16],
         code: &[i16],
         earlier: u64,
-    ) -> Option<(u64, Match<'a>)> {
+        matched: &mut Option<Match<'a>>,
+    ) -> Option<u64> {
         let (mut least, mut nearest) = (u64::MAX, None);
         for (index, state) in (0..u8::MAX).zip(self.iter(features.len(), code.len())) {
             if let Some(centre) = state.nearest(code, earlier.min(MAX_EARLIER), &mut least) {
@@ -124,10 +126,8 @@ impl<'a> States<'a> {
         let ranking = state.rank(features);
         let (deviation, cause) = (ranking.worst(), ranking.cause());
         let by_limits = fixed_product(share_of_limit(deviation), self.limit_total, 16);
-        Some((
-            by_centre.max(by_limits),
-            Match { index, state, by_centre, deviation, cause, centre },
-        ))
+        *matched = Some(Match { index, state, by_centre, deviation, cause, centre });
+        Some(by_centre.max(by_limits))
     }
 }
 
@@ -234,8 +234,9 @@ mod tests {
     fn measure(records: &[u8], value: i16, earlier: u64) -> (u64, u8, i16) {
         let states = States { limit_total: 1000, records };
         assert!(states.fits(1, 1));
-        let (total, found) = states.measure(&[value], &[value], earlier).unwrap();
-        let mut code = [0];
+        let (mut matched, mut code) = (None, [0]);
+        let total = states.measure(&[value], &[value], earlier, &mut matched).unwrap();
+        let found = matched.unwrap();
         found.write_code(&mut code);
         (total, found.index, code[0])
     }

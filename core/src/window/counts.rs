@@ -1,8 +1,8 @@
 //! Filling a window from a sensor's integers.
 //!
 //! Nearly every sample takes a fast path, which only converts and stores. It declines a sample
-//! that is out of range, or is the first or the last of its window, and the general path takes
-//! that one.
+//! that is out of range, or one that comes singly and is the first or the last of its window. The
+//! general path takes those.
 
 use super::count_scale::{Count, CountScale, TieMargin};
 use super::{Channel, ChannelState, Window};
@@ -36,13 +36,16 @@ impl<F: Fn(i32) -> f32> Wired<'_, F> {
 impl Window<'_> {
     /// States the reading that one count stands for, in each channel.
     pub fn set_count_sizes(&mut self, sizes: impl Iterator<Item = f32>) -> Result<(), Error> {
-        (self.has_count_size, self.fast_until) = (false, 0);
+        (self.has_count_size, self.fast_until, self.blocks_until) = (false, 0, 0);
         let channels = self.sampling.channels.iter().zip(sizes);
         for (state, (channel, size)) in self.states.iter_mut().zip(channels) {
             state.scale = CountScale::new(channel, size).ok_or(Error::BadCountSize)?;
             state.tie_margin = TieMargin::NONE;
         }
         self.has_count_size = true;
+        // Blocks are converted a channel at a time, which does not pay for a window of one.
+        let has_slots = self.samples.len() == self.states.len() * usize::from(self.length);
+        self.blocks_until = if self.length > 1 && has_slots { self.length } else { 0 };
         Ok(())
     }
 
@@ -78,6 +81,7 @@ impl Window<'_> {
     }
 
     /// The fast path for as many samples as it can take from the front of `counts`. Gives the rest.
+    /// It may leave the window [full](Self::is_full).
     #[inline(always)]
     pub fn push_fast_block<'c, C: Count>(&mut self, counts: &'c [C]) -> &'c [C] {
         let stride = self.states.len();
@@ -127,30 +131,23 @@ impl Window<'_> {
     /// counts it took, or else the first channel that it could not fill. Each has a column.
     #[cfg(has_dsp)]
     #[allow(unsafe_code)]
-    #[inline(never)]
+    #[cfg_attr(kernel = "helium", inline(always))]
+    #[cfg_attr(kernel = "dsp", inline(never))]
     fn fill_clear_of_ties<C: Count>(
         &mut self,
         counts: &[C],
         stride: usize,
         columns: &[u8],
     ) -> Result<usize, usize> {
-        let room = self.fast_until.saturating_sub(self.filled);
-        let offered = counts.len().checked_div(stride).unwrap_or(0).min(room.into());
+        let offered = counts.len().checked_div(stride).unwrap_or(0).min(self.room_for_blocks());
         if offered == 0 {
             return Ok(0);
         }
-        let mut at = usize::from(self.filled);
-        for (channel, (state, &column)) in self.states.iter().zip(columns).enumerate() {
-            let slots = self.samples.get_mut(at..at + offered).ok_or(channel)?;
-            let own = (counts.as_ptr().wrapping_add(column.into()), stride);
-            if usize::from(column) >= stride
-                // SAFETY: there is a whole stride for each slot, and the column is within it.
-                || !unsafe { super::tuned::convert_clear_of_ties(&state.scale, own, slots) }
-            {
-                return Err(channel);
-            }
-            at += usize::from(self.length);
-        }
+        let slots = self.samples.as_mut_ptr().wrapping_add(self.filled.into());
+        let (counts, slots) = ((counts.as_ptr(), stride), (slots, self.length.into()));
+        // SAFETY: there are `offered` whole strides of counts. `blocks_until` is zero unless each
+        // channel has that many slots.
+        unsafe { super::tuned::convert_clear_of_ties(self.states, columns, counts, slots, offered) }?;
         self.filled += offered as u16;
         Ok(offered * stride)
     }
@@ -166,13 +163,9 @@ impl Window<'_> {
         column: impl Fn(usize) -> usize,
         near_tie: &NearTie,
     ) -> &'c [C] {
-        let (room, Ok(stride @ 1..)) =
-            (self.fast_until.saturating_sub(self.filled), u16::try_from(stride))
-        else {
-            return counts;
-        };
+        let Ok(stride @ 1..) = u16::try_from(stride) else { return counts };
         // Every channel is offered as many, so that the loop has no length to work out.
-        let offered = (counts.len() / usize::from(stride)).min(room.into()) as u16;
+        let offered = (counts.len() / usize::from(stride)).min(self.room_for_blocks()) as u16;
         let (mut taken, length) = (offered, usize::from(self.length));
         let start = first * length + usize::from(self.filled);
         let (Some(mut rest), 1..) = (self.samples.get_mut(start..), offered) else {
@@ -198,6 +191,11 @@ impl Window<'_> {
         }
         self.filled += taken;
         counts.get(usize::from(taken) * usize::from(stride)..).unwrap_or_default()
+    }
+
+    #[inline(always)]
+    fn room_for_blocks(&self) -> usize {
+        if self.skip == 0 { self.blocks_until.saturating_sub(self.filled).into() } else { 0 }
     }
 
     /// Stores each channel's `sample`, and opens the fast path up to the window's last sample.

@@ -85,17 +85,44 @@ pub unsafe fn convert_counts<C: Count, const TIES: bool>(
     if status & SATURATED == 0 { (slot.addr() - slots.start.addr()) / 2 } else { 0 }
 }
 
-/// Converts every count, and says whether all fit 16 bits and none [may tip](CountScale::may_tip).
-/// It declines a count of 15.5 steps or more.
+/// Fills `len` slots of each channel from its column of the counts. The error is the first channel
+/// in which a sample does not fit 16 bits, or a count [may tip](CountScale::may_tip).
 ///
 /// # Safety
 ///
-/// There must be a count at every `stride` from `counts` for each sample.
+/// There must be `len` whole strides of counts, and for each state `len` slots, `length` after
+/// those of the one before.
 #[inline(always)]
-pub unsafe fn convert_clear_of_ties<C: Count>(
+pub(super) unsafe fn convert_clear_of_ties<C: Count>(
+    states: &[ChannelState],
+    columns: &[u8],
+    (counts, stride): (*const C, usize),
+    (mut slots, length): (*mut i16, usize),
+    len: usize,
+) -> Result<(), usize> {
+    for (channel, (state, &column)) in states.iter().zip(columns).enumerate() {
+        let own = (counts.wrapping_add(column.into()), stride);
+        // SAFETY: the column is within a stride, and the caller vouches for the rest.
+        if usize::from(column) >= stride || !unsafe { convert_column(&state.scale, own, slots, len) }
+        {
+            return Err(channel);
+        }
+        slots = slots.wrapping_add(length);
+    }
+    Ok(())
+}
+
+/// The same for one channel. It declines a count of 15.5 steps or more.
+///
+/// # Safety
+///
+/// There must be `len` slots, and a count at every `stride` from `counts` for each.
+#[inline(always)]
+unsafe fn convert_column<C: Count>(
     scale: &CountScale,
     (counts, stride): (*const C, usize),
-    samples: &mut [i16],
+    slots: *mut i16,
+    len: usize,
 ) -> bool {
     // Twice the error must fit 16 bits.
     if scale.whole as u32 >= 16 {
@@ -103,7 +130,6 @@ pub unsafe fn convert_clear_of_ties<C: Count>(
     }
     // One more, so that a count which only touches a tie crosses it.
     let error = scale.error_per_count() as i32 + 1;
-    let (len, slots) = (samples.len(), samples.as_mut_ptr_range());
     let status: u32;
     // SAFETY: the loops read one count for each sample that they write, at the count's own size.
     // The first takes single ones until fours are left. An odd four enters the second half way.
@@ -146,8 +172,8 @@ pub unsafe fn convert_clear_of_ties<C: Count>(
             fraction = in(reg) scale.fraction,
             least = in(reg) scale.fraction.wrapping_sub(error),
             zero = in(reg) scale.zero,
-            slot = inout(reg) slots.start => _,
-            end = in(reg) slots.end,
+            slot = inout(reg) slots => _,
+            end = in(reg) slots.wrapping_add(len),
             inout("r1") len % 4 => status,
             out("r0") _, out("r2") _,
             options(nostack),

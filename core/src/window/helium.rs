@@ -66,19 +66,77 @@ pub unsafe fn convert_counts<C: Count, const TIES: bool>(
     if fits && !(TIES && scale.may_tip(most_count, most_fraction)) { samples.len() } else { 0 }
 }
 
-/// Converts every count, and says whether all fit 16 bits and none [may tip](CountScale::may_tip).
+/// Fills `len` slots of each channel from its column of the counts. The error is the first channel
+/// in which a sample does not fit 16 bits, or a count [may tip](CountScale::may_tip).
 ///
 /// # Safety
 ///
-/// There must be a count at every `stride` from `counts` for each sample.
+/// There must be `len` whole strides of counts, and for each state `len` slots, `length` after
+/// those of the one before.
 #[inline(always)]
-pub unsafe fn convert_clear_of_ties<C: Count>(
-    scale: &CountScale,
-    counts: (*const C, usize),
-    samples: &mut [i16],
-) -> bool {
-    // SAFETY: it asks the same of its caller.
-    unsafe { convert_counts::<C, true>(scale, TieMargin::NONE, counts, samples) != 0 }
+pub(super) unsafe fn convert_clear_of_ties<C: Count>(
+    states: &[ChannelState],
+    columns: &[u8],
+    (counts, stride): (*const C, usize),
+    (slots, length): (*mut i16, usize),
+    len: usize,
+) -> Result<(), usize> {
+    let channels = states.len().min(columns.len());
+    if channels == 0 || len == 0 {
+        return Ok(());
+    }
+    let mut left = channels;
+    // SAFETY: each column is checked to lie within a stride, and the inner loop switches off the
+    // lanes beyond `len`.
+    unsafe {
+        asm!(
+            unrolled!(128),
+            "vmov.i32 q5, #0",
+            // A lane's place among the counts is its number times the stride, in q2, plus the column.
+            "movs r2, #0; vidup.u32 q2, r2, #1; vmul.i32 q2, q2, {step}; lsl {step}, {step}, #2",
+            "2:",
+            "ldrb r2, [{columns}], #1; cmp {step}, r2, lsl #2; bls 4f; vadd.i32 q3, q2, r2",
+            // The scale's whole, fraction and zero.
+            "ldm {states}, {{r0, r2, r3}}; vdup.32 q1, r2",
+            // As in `convert_counts`, with the greatest fraction in r2 and the greatest sample in q5.
+            "movs r2, #0; mov {most}, #0",
+            "dlstp.32 lr, {len}",
+            "3:",
+            ".if {size} == 2",
+            "vldrh.s32 q0, [{counts}, q3, uxtw #1]",
+            ".else",
+            "vldrw.32 q0, [{counts}, q3, uxtw #2]",
+            ".endif",
+            "vadd.i32 q3, q3, {step}; vmaxav.s32 {most}, q0",
+            "vmul.i32 q4, q0, q1; vmaxav.s32 r2, q4",
+            "vrmulh.s32 q4, q0, q1; vmla.s32 q4, q0, r0; vadd.i32 q4, q4, r3",
+            "vmaxa.s32 q5, q4; vstrh.32 q4, [r1], #8",
+            "letp lr, 3b",
+            // As in `may_tip`. r0 ends as zero only if the fraction plus the error is under 2³¹,
+            // the whole is under 2¹³, and all counts and samples are under 2¹⁵.
+            "ldr r3, [{states}, #4]; asrs r3, #22; add r3, r3, r0, lsl #10; adds r3, #3",
+            "lsrs r0, #13; umlal r2, r0, r3, {most}; orr r0, r0, r2, lsr #31",
+            "vmaxv.u32 {most}, q5; orrs r0, r0, {most}, lsr #15; bne 4f",
+            "add {states}, #{state}; add r1, {gap}; subs {left}, #1; bne 2b",
+            "4:",
+            size = const size_of::<C>(),
+            state = const size_of::<ChannelState>(),
+            states = inout(reg) states.as_ptr() => _,
+            columns = inout(reg) columns.as_ptr() => _,
+            left = inout(reg) left,
+            counts = in(reg) counts,
+            step = inout(reg) stride => _,
+            len = in(reg) len,
+            // The inner loop moves on by whole fours.
+            gap = in(reg) (2 * length).wrapping_sub(2 * len.next_multiple_of(4)),
+            most = out(reg) _,
+            inout("r1") slots => _,
+            out("r0") _, out("r2") _, out("r3") _, out("lr") _,
+            out("q0") _, out("q1") _, out("q2") _, out("q3") _, out("q4") _, out("q5") _,
+            options(nostack),
+        );
+    }
+    if left == 0 { Ok(()) } else { Err(channels - left) }
 }
 
 /// Sets the samples of a window of one from the readings, if all are finite and well in range.

@@ -59,8 +59,10 @@ pub struct Window<'a> {
     has_count_size: bool,
     /// The lowest [`Channel::frozen_log2`] of the channels that have one.
     least_frozen_log2: Option<NonZeroU8>,
-    /// Until this many are filled, samples may take the fast path.
+    /// Until this many are filled, single samples may take the fast path.
     fast_until: u16,
+    /// The same for blocks, unless there are samples to skip.
+    blocks_until: u16,
     length: u16,
     filled: u16,
     /// The samples that the previous window also held.
@@ -92,6 +94,7 @@ impl<'a> Window<'a> {
             has_count_size: false,
             least_frozen_log2: limits.filter_map(|it| NonZeroU8::new(it.frozen_log2)).min(),
             fast_until: 0,
+            blocks_until: 0,
             length: sampling.window,
             filled: 0,
             kept: 0,
@@ -171,6 +174,11 @@ impl<'a> Window<'a> {
             self.reject(0, None);
         }
         self.filled = self.filled.wrapping_add(1);
+        self.is_full()
+    }
+
+    /// Whether it is time to read the window, and then [`Self::slide`].
+    pub fn is_full(&self) -> bool {
         self.filled >= self.length
     }
 
@@ -374,11 +382,13 @@ mod tests {
             window.set_count_sizes(core::iter::repeat(1.0)).unwrap();
             let mut full = Vec::new();
             for mut rest in counts.chunks(2 * block) {
-                while let Some((sample, later)) = window.push_fast_block(rest).split_at_checked(2) {
-                    if window.push_counts(sample) {
+                while !rest.is_empty() {
+                    rest = window.push_fast_block(rest);
+                    if window.is_full()
+                        || rest.split_off(..2).is_some_and(|sample| window.push_counts(sample))
+                    {
                         full.push(take(&mut window));
                     }
-                    rest = later;
                 }
             }
             assert_eq!(full, windows(length, hop, &readings));

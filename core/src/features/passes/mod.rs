@@ -88,6 +88,9 @@ pub fn fourth_powers(samples: &[i16], distance: Distance, _greatest_square: i32)
     let mut sum = 0;
     #[cfg(kernel = "helium")]
     let samples = helium::add_fourth_powers(&mut sum, samples, distance, _greatest_square);
+    if samples.is_empty() {
+        return sum as u64;
+    }
     let (scale, start) = (1 << (31 - distance.shift), distance.start);
     #[cfg(kernel = "dsp")]
     let samples = dsp::add_fourth_powers(&mut sum, samples, (scale, start));

@@ -56,6 +56,35 @@ pub fn count_within(a: &[i16], b: &[i16], most: u16) -> usize {
     (next.addr() - a.as_ptr().addr()) / 2
 }
 
+/// As the portable `subtract`.
+#[inline(always)]
+pub fn subtract(values: &[i16], origin: &[[u8; 2]], offsets: &mut [i16]) -> u64 {
+    let (mut low, mut high) = (0u32, 0u32);
+    // SAFETY: the loop switches off the lanes beyond the shortest slice. The origin is loaded as
+    // bytes, which need no alignment.
+    unsafe {
+        asm!(
+            "wlstp.16 lr, {count}, 3f",
+            "2:",
+            "vldrh.16 q0, [{values}], #16",
+            "vldrb.8 q1, [{origin}], #16",
+            "vqsub.s16 q0, q0, q1",
+            "vmlaldava.s16 r0, r1, q0, q0",
+            "vstrh.16 q0, [{offsets}], #16",
+            "letp lr, 2b",
+            "3:",
+            count = in(reg) values.len().min(origin.len()).min(offsets.len()),
+            values = inout(reg) values.as_ptr() => _,
+            origin = inout(reg) origin.as_ptr() => _,
+            offsets = inout(reg) offsets.as_mut_ptr() => _,
+            inout("r0") low, inout("r1") high,
+            out("lr") _, out("q0") _, out("q1") _,
+            options(nostack, preserves_flags),
+        );
+    }
+    u64::from(high) << 32 | u64::from(low)
+}
+
 #[inline(always)]
 pub fn dot_and_norm(values: &[i16], counts: &[u8]) -> (usize, (i32, i32)) {
     let (count, mut dot, mut norm) = (values.len().min(counts.len()), 0, 0);

@@ -9,7 +9,7 @@
 mod tuned;
 
 #[cfg(kernel = "helium")]
-pub use tuned::{next_beyond, search_centres};
+pub use tuned::{next_beyond, search_centres, subtract};
 
 use super::square;
 
@@ -30,6 +30,18 @@ pub fn count_within(a: &[i16], b: &[i16], most: u16) -> usize {
         has_dsp => { tuned::count_within(a, b, most) }
         _ => { a.iter().zip(b).take_while(|&(a, &b)| a.abs_diff(b) <= most).count() }
     }
+}
+
+/// Sets `offsets` to each value less that of `origin`, saturating. Gives the sum of their squares.
+#[cfg(not(kernel = "helium"))]
+#[inline(always)]
+pub fn subtract(values: &[i16], origin: &[[u8; 2]], offsets: &mut [i16]) -> u64 {
+    let mut energy = 0;
+    for ((offset, value), &origin) in offsets.iter_mut().zip(values).zip(origin) {
+        *offset = value.saturating_sub(i16::from_le_bytes(origin));
+        energy += u64::from(i32::from(*offset).pow(2) as u32);
+    }
+    energy
 }
 
 /// Puts values in the order in which [`dot_and_norm`] reads them.

@@ -113,7 +113,7 @@ fn paths_agree<'c, C>(
         window.set_count_sizes(core::iter::repeat(size)).unwrap();
         window.round_as_floats();
         let mut rest = counts;
-        while !general(&mut window, rest.split_off(..3).unwrap()) {
+        while !window.is_full() && !general(&mut window, rest.split_off(..3).unwrap()) {
             rest = if in_blocks { fast(&mut window, rest) } else { rest };
         }
         (window.inspect(), memory)

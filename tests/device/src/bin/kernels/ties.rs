@@ -41,7 +41,7 @@ fn paths_agree<C: Count>(size: f32, counts: &[C], block: usize) -> bool {
         window.set_count_sizes(core::iter::repeat(size)).unwrap();
         window.round_as_floats();
         let mut rest = counts;
-        while !window.push_wired(rest.split_off(..3).unwrap(), &wired) {
+        while !window.is_full() && !window.push_wired(rest.split_off(..3).unwrap(), &wired) {
             let offered = &rest[..if in_blocks { rest.len().min(3 * block) } else { 0 }];
             rest = &rest[offered.len() - window.push_fast_wired(offered, &wired).len()..];
         }
