@@ -22,8 +22,9 @@ const PER_POINT_32_BITS: f64 = 5.0;
 /// A logarithm, scaling, the residual and the limits.
 const PER_FEATURE: f64 = 120.0;
 const PER_WEIGHT: f64 = 2.0;
-/// The least certain of these, since the search drops a centre as soon as it cannot win.
-const PER_CENTRE_BYTE: f64 = 7.0;
+/// The least certain of these, since a codebook's search drops a centre as soon as it cannot win.
+const PER_CODEBOOK_BYTE: f64 = 7.0;
+const PER_STATES_BYTE: f64 = 2.5;
 
 impl ModelFile {
     /// The estimated instructions of a Cortex-M4 from one verdict to the next.
@@ -33,16 +34,16 @@ impl ModelFile {
         let blocks: f64 = contents.recipe.blocks.iter().map(|it| block_cost(it, window)).sum();
         let channel = PER_NEW_SAMPLE * window.min(model.hop() as f64) + blocks;
         let weights: usize = self.layer_widths().windows(2).map(|pair| pair[0] * pair[1]).sum();
-        let centre_bytes = contents.scoring.terms.iter().map(|term| match term {
-            Term::Centre(codebook) => codebook.centres.len(),
-            Term::States(states) => states.records.len(),
-            _ => 0,
+        let searches = contents.scoring.terms.iter().map(|term| match term {
+            Term::Centre(codebook) => PER_CODEBOOK_BYTE * codebook.centres.len() as f64,
+            Term::States(states) => PER_STATES_BYTE * states.records.len() as f64,
+            _ => 0.0,
         });
         PER_WINDOW
             + channel * model.channel_count() as f64
             + PER_FEATURE * model.feature_count() as f64
             + PER_WEIGHT * weights as f64
-            + PER_CENTRE_BYTE * centre_bytes.sum::<usize>() as f64
+            + searches.sum::<f64>()
     }
 
     /// The time that they take at 64 MHz.
