@@ -83,7 +83,7 @@ impl<'a> BackEnd<'a> {
     /// Scores what [`Self::reconstruct`] has just computed.
     pub(crate) fn measure(&mut self) -> Measurement<'a> {
         let (scoring, (scaled, code, space)) = (self.scoring, self.split());
-        scoring.measure(scaled, code, space.output)
+        scoring.measure(scaled, code, space.output, space.spare_code)
     }
 
     /// Replaces the reconstruction with the usual features of the nearest normal state, if any.

@@ -82,18 +82,21 @@ impl<'a> Detector<'a> {
     #[inline(always)]
     pub(super) fn measure(&mut self) -> Measurement<'a> {
         let mut measurement = self.back_end.measure();
-        if self.baseline.is_observing() {
-            self.search_learned(&mut measurement);
+        if self.baseline.is_observing()
+            && let Some(total) = self.search_learned(measurement.total)
+        {
+            measurement = Measurement { total, ..Measurement::default() };
         }
         measurement
     }
 
+    /// The total by the learned states, if it takes the place of the `trained` one.
     #[inline(never)]
-    fn search_learned(&mut self, measurement: &mut Measurement) {
+    fn search_learned(&mut self, trained: u64) -> Option<u64> {
         let (in_file, is_self_taught) = (self.records_in_file(), self.model.is_self_taught());
         // The trained terms cannot tell how far out a clipped window is.
         let mut least =
-            if is_self_taught || self.back_end.is_clipped() { u64::MAX } else { measurement.total };
+            if is_self_taught || self.back_end.is_clipped() { u64::MAX } else { trained };
         let ((added, window), mut nearest) = (self.baseline.added_states(), None);
         for (index, state) in (0..u8::MAX).zip(State::each([in_file, added], window.values.len())) {
             let total = state.total(&window);
@@ -102,9 +105,7 @@ impl<'a> Detector<'a> {
             }
         }
         self.baseline.nearest = nearest;
-        if nearest.is_some() || is_self_taught {
-            *measurement = Measurement { total: least, ..Measurement::default() };
-        }
+        (nearest.is_some() || is_self_taught).then_some(least)
     }
 
     /// Whether a learned state gave the latest window its score.

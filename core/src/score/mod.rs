@@ -91,12 +91,14 @@ impl<'a> Scoring<'a> {
         })
     }
 
-    /// Applies the terms. Every step saturates, so a worse window never scores less.
+    /// Applies the terms. Every step saturates, so a worse window never scores less. `spare` is
+    /// working memory, as long as the code.
     pub fn measure(
         &self,
         features: &[i16],
         code: &[i16],
         reconstruction: &[i16],
+        spare: &mut [i16],
     ) -> Measurement<'a> {
         let mut measurement = Measurement::default();
         for term in self.terms.iter() {
@@ -110,7 +112,7 @@ impl<'a> Scoring<'a> {
                     measurement.nearest.insert(codebook.nearest(code, measurement.total)).total()
                 }
                 Term::States(states) => states
-                    .measure(features, code, measurement.total, &mut measurement.matched)
+                    .measure(features, code, spare, measurement.total, &mut measurement.matched)
                     .unwrap_or(MAX_TOTAL),
                 Term::Learned(_) => measurement.total,
             };
@@ -155,7 +157,7 @@ mod tests {
     #[test]
     fn the_gain_puts_a_chosen_total_at_the_threshold() {
         let scoring = residual_only(1 << 17, (1 << 48) / 128);
-        let total = scoring.measure(&[8, 5], &[], &[0, 5]).total;
+        let total = scoring.measure(&[8, 5], &[], &[0, 5], &mut []).total;
         assert_eq!((total, scoring.score(total)), (128, Score::THRESHOLD));
     }
 
@@ -163,7 +165,7 @@ mod tests {
     fn extreme_windows_saturate() {
         assert_eq!(square(i16::MIN, i16::MAX), 65535 * 65535);
         let scoring = residual_only(u64::MAX, u64::MAX);
-        let total = scoring.measure(&[i16::MIN; 99], &[], &[i16::MAX; 99]).total;
+        let total = scoring.measure(&[i16::MIN; 99], &[], &[i16::MAX; 99], &mut []).total;
         assert_eq!(scoring.score(total).to_bits(), u32::MAX);
     }
 }

@@ -24,8 +24,8 @@ pub struct Offsets<'r> {
 
 impl<'r> Offsets<'r> {
     #[inline(always)]
-    pub fn new(code: &[i16], origin: &[[u8; 2]], room: &'r mut [i16; MAX_LEN]) -> Option<Self> {
-        let values = room.get_mut(..code.len())?;
+    pub fn new(code: &[i16], origin: &[[u8; 2]], room: &'r mut [i16]) -> Option<Self> {
+        let values = room.get_mut(..code.len()).filter(|_| code.len() <= MAX_LEN)?;
         let energy = subtract(code, origin, values);
         arrange(values);
         Some(Self { values, energy })

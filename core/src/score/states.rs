@@ -110,12 +110,13 @@ impl<'a> States<'a> {
         self,
         features: &[i16],
         code: &[i16],
+        spare: &mut [i16],
         earlier: u64,
         matched: &mut Option<Match<'a>>,
     ) -> Option<u64> {
         let (mut least, mut nearest) = (u64::MAX, None);
         for (index, state) in (0..u8::MAX).zip(self.iter(features.len(), code.len())) {
-            if let Some(centre) = state.nearest(code, earlier.min(MAX_EARLIER), &mut least) {
+            if let Some(centre) = state.nearest(code, spare, earlier.min(MAX_EARLIER), &mut least) {
                 nearest = Some((index, state, centre));
             }
         }
@@ -151,9 +152,14 @@ impl<'a> State<'a> {
     /// It measures every centre in full. Giving up on one early would help only a normal window,
     /// since an anomalous one is about as far from all, and firmware must have time for either.
     #[inline(never)]
-    fn nearest(&self, code: &[i16], earlier: u64, least: &mut u64) -> Option<Centre<'a>> {
-        let mut room = [0; offsets::MAX_LEN];
-        let offsets = Offsets::new(code, self.origin, &mut room)?;
+    fn nearest(
+        &self,
+        code: &[i16],
+        spare: &mut [i16],
+        earlier: u64,
+        least: &mut u64,
+    ) -> Option<Centre<'a>> {
+        let offsets = Offsets::new(code, self.origin, spare)?;
         let (common, mut rest, mut bound) = (earlier + offsets.energy, self.centres, *least);
         let mut nearest = core::cfg_select! {
             kernel = "helium" => {
@@ -235,7 +241,7 @@ mod tests {
         let states = States { limit_total: 1000, records };
         assert!(states.fits(1, 1));
         let (mut matched, mut code) = (None, [0]);
-        let total = states.measure(&[value], &[value], earlier, &mut matched).unwrap();
+        let total = states.measure(&[value], &[value], &mut [0], earlier, &mut matched).unwrap();
         let found = matched.unwrap();
         found.write_code(&mut code);
         (total, found.index, code[0])

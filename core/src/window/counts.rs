@@ -36,16 +36,13 @@ impl<F: Fn(i32) -> f32> Wired<'_, F> {
 impl Window<'_> {
     /// States the reading that one count stands for, in each channel.
     pub fn set_count_sizes(&mut self, sizes: impl Iterator<Item = f32>) -> Result<(), Error> {
-        (self.has_count_size, self.fast_until, self.blocks_until) = (false, 0, 0);
+        (self.has_count_size, self.fast_until) = (false, 0);
         let channels = self.sampling.channels.iter().zip(sizes);
         for (state, (channel, size)) in self.states.iter_mut().zip(channels) {
             state.scale = CountScale::new(channel, size).ok_or(Error::BadCountSize)?;
             state.tie_margin = TieMargin::NONE;
         }
         self.has_count_size = true;
-        // Blocks are converted a channel at a time, which does not pay for a window of one.
-        let has_slots = self.samples.len() == self.states.len() * usize::from(self.length);
-        self.blocks_until = if self.length > 1 && has_slots { self.length } else { 0 };
         Ok(())
     }
 
@@ -140,14 +137,17 @@ impl Window<'_> {
         columns: &[u8],
     ) -> Result<usize, usize> {
         let offered = counts.len().checked_div(stride).unwrap_or(0).min(self.room_for_blocks());
-        if offered == 0 {
+        let length = usize::from(self.length);
+        if offered == 0 || self.samples.len() != self.states.len() * length {
             return Ok(0);
         }
         let slots = self.samples.as_mut_ptr().wrapping_add(self.filled.into());
-        let (counts, slots) = ((counts.as_ptr(), stride), (slots, self.length.into()));
-        // SAFETY: there are `offered` whole strides of counts. `blocks_until` is zero unless each
-        // channel has that many slots.
-        unsafe { super::tuned::convert_clear_of_ties(self.states, columns, counts, slots, offered) }?;
+        let (counts, slots) = ((counts.as_ptr(), stride), (slots, length));
+        // SAFETY: there are `offered` whole strides of counts. Each channel has `length` slots,
+        // and `offered` of them after the filled ones.
+        unsafe {
+            super::tuned::convert_clear_of_ties(self.states, columns, counts, slots, offered)
+        }?;
         self.filled += offered as u16;
         Ok(offered * stride)
     }
@@ -195,7 +195,9 @@ impl Window<'_> {
 
     #[inline(always)]
     fn room_for_blocks(&self) -> usize {
-        if self.skip == 0 { self.blocks_until.saturating_sub(self.filled).into() } else { 0 }
+        // Blocks are converted a channel at a time, which does not pay for a window of one.
+        let is_open = self.has_count_size && self.skip == 0 && self.length > 1;
+        if is_open { self.length.saturating_sub(self.filled).into() } else { 0 }
     }
 
     /// Stores each channel's `sample`, and opens the fast path up to the window's last sample.

@@ -102,8 +102,9 @@ pub(super) unsafe fn convert_clear_of_ties<C: Count>(
 ) -> Result<(), usize> {
     for (channel, (state, &column)) in states.iter().zip(columns).enumerate() {
         let own = (counts.wrapping_add(column.into()), stride);
-        // SAFETY: the column is within a stride, and the caller vouches for the rest.
-        if usize::from(column) >= stride || !unsafe { convert_column(&state.scale, own, slots, len) }
+        if usize::from(column) >= stride
+            // SAFETY: the column is within a stride, and the caller vouches for the rest.
+            || !unsafe { convert_column(&state.scale, own, slots, len) }
         {
             return Err(channel);
         }

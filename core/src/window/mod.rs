@@ -61,8 +61,6 @@ pub struct Window<'a> {
     least_frozen_log2: Option<NonZeroU8>,
     /// Until this many are filled, single samples may take the fast path.
     fast_until: u16,
-    /// The same for blocks, unless there are samples to skip.
-    blocks_until: u16,
     length: u16,
     filled: u16,
     /// The samples that the previous window also held.
@@ -94,7 +92,6 @@ impl<'a> Window<'a> {
             has_count_size: false,
             least_frozen_log2: limits.filter_map(|it| NonZeroU8::new(it.frozen_log2)).min(),
             fast_until: 0,
-            blocks_until: 0,
             length: sampling.window,
             filled: 0,
             kept: 0,

@@ -101,7 +101,7 @@ fn search(random: &mut Random, len: usize, bits: usize) {
     });
     let scoring = Scoring { terms: List::new(term), gain: 0 };
     let (index, least) = weighted.enumerate().min_by_key(|&(_, total)| total).unwrap();
-    let (found, mut nearest) = (scoring.measure(&[], &code[..len], &[]), [0; MOST]);
+    let (found, mut nearest) = (scoring.measure(&[], &code[..len], &[], &mut [0; MOST]), [0; MOST]);
     assert_eq!(found.total, least >> 12);
     found.matched.unwrap().write_code(&mut nearest);
     let centre = &term[7 + 2 * len + index * (3 + len)..][..3 + len];
@@ -125,7 +125,7 @@ fn limits(random: &mut Random, len: usize, bits: usize, offset: usize) {
     let limits = term[9..].as_chunks().0.iter().map(Limit::parse);
     let mut sizes = limits.zip(&features[..len]).map(|(limit, &feature)| limit.deviation(feature));
     let scoring = Scoring { terms: List::new(term), gain: 0 };
-    let found = scoring.measure(&features[..len], &[0], &[]).matched.unwrap();
+    let found = scoring.measure(&features[..len], &[0], &[], &mut [0]).matched.unwrap();
     assert_eq!(Some(found.deviation), sizes.clone().max());
     assert_eq!(found.cause, largest(&mut sizes));
 }
