@@ -29,6 +29,8 @@ fn the_estimated_time_is_within_a_factor_of_three_of_the_counted_instructions() 
     let ratios = [
         "--window 256",
         "--window 64 --features stats",
+        // Many centres in a short code, which cost more than their bytes suggest.
+        "--window 1 --features raw",
         "--window 32 --features raw --kind pca",
         "--window 1024 --features mel --kind pca",
         "--window 1024 --features envelope --unit g --kind pca",

@@ -24,7 +24,8 @@ const PER_FEATURE: f64 = 120.0;
 const PER_WEIGHT: f64 = 2.0;
 /// The least certain of these, since a codebook's search drops a centre as soon as it cannot win.
 const PER_CODEBOOK_BYTE: f64 = 7.0;
-const PER_STATES_BYTE: f64 = 2.5;
+const PER_STATES_CENTRE: f64 = 55.0;
+const PER_STATES_BYTE: f64 = 2.0;
 
 impl ModelFile {
     /// The estimated instructions of a Cortex-M4 from one verdict to the next.
@@ -36,7 +37,11 @@ impl ModelFile {
         let weights: usize = self.layer_widths().windows(2).map(|pair| pair[0] * pair[1]).sum();
         let searches = contents.scoring.terms.iter().map(|term| match term {
             Term::Centre(codebook) => PER_CODEBOOK_BYTE * codebook.centres.len() as f64,
-            Term::States(states) => PER_STATES_BYTE * states.records.len() as f64,
+            Term::States(states) => {
+                let each = states.iter(model.feature_count(), model.code_len());
+                let centres: usize = each.map(|state| state.centre_count()).sum();
+                PER_STATES_CENTRE * centres as f64 + PER_STATES_BYTE * states.records.len() as f64
+            }
             _ => 0.0,
         });
         PER_WINDOW
