@@ -8,6 +8,10 @@ use ndarray::{ArrayView1, ArrayView2};
 
 /// The longest lag is this share of the data. Anything slower looks like a change of state.
 const LONGEST_LAG_SHARE: usize = 40;
+/// In a short recording the lags still go this far, since growth over fewer is lost in the noise.
+const LEAST_LONGEST_LAG: usize = 16;
+/// But never beyond this share of it, or too few changes would be independent.
+const UTMOST_LAG_SHARE: usize = 8;
 /// Enough to know a mean squared change to about 5 %.
 const CHANGES_PER_LAG: usize = 1000;
 
@@ -19,7 +23,9 @@ pub fn correlation_time(
     slacks: impl Iterator<Item = f32>,
 ) -> usize {
     let lags = std::iter::successors(Some(1), |lag| Some(2 * lag));
-    let lags = Vec::from_iter(lags.take_while(|&lag| lag <= rows.nrows() / LONGEST_LAG_SHARE));
+    let count = rows.nrows();
+    let longest = (count / LONGEST_LAG_SHARE).max(LEAST_LONGEST_LAG).min(count / UTMOST_LAG_SHARE);
+    let lags = Vec::from_iter(lags.take_while(|&lag| lag <= longest));
     let of_feature = |(column, slack): (ArrayView1<f32>, f32)| {
         let changes = Vec::from_iter(lags.iter().map(|&lag| squared_change(column, lag)));
         // The lesser of the last two, since a machine that alternates may be out of step at one.
@@ -43,7 +49,7 @@ fn squared_change(column: ArrayView1<f32>, lag: usize) -> f32 {
 
 #[cfg(test)]
 mod tests {
-    use ndarray::Array2;
+    use ndarray::{Array2, Axis};
     use rand::{RngExt, SeedableRng};
     use rand_chacha::ChaCha8Rng;
 
@@ -66,5 +72,16 @@ mod tests {
         assert!((7..32).contains(&time(0.9, |_| 0.0, 0.0)));
         assert!(time(0.999, |_| 0.0, 0.0) > 60);
         assert_eq!(time(0.999, |_| 0.0, 10.0), 1);
+    }
+
+    #[test]
+    fn a_short_recording_tells_wandering_from_noise_at_every_seed() {
+        for (seed, count) in (0..50).flat_map(|seed| [200, 300, 500].map(|count| (seed, count))) {
+            let mut random = ChaCha8Rng::seed_from_u64(seed);
+            let mut rows = Array2::from_shape_fn((count, 1), |_| random.random_range(-1.0..1.0));
+            assert_eq!(correlation_time(rows.view(), 1, [0.0].into_iter()), 1, "{seed} {count}");
+            rows.accumulate_axis_inplace(Axis(0), |before, step| *step += before);
+            assert!(correlation_time(rows.view(), 1, [0.0].into_iter()) > 2, "{seed} {count}");
+        }
     }
 }
