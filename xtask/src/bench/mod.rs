@@ -11,6 +11,7 @@ use anyhow::Result;
 use figures::Figures;
 pub use image::Image;
 use inputs::Inputs;
+pub use speed::{Count, traced_counts};
 
 use crate::cross::Cpu;
 

@@ -41,9 +41,11 @@ pub struct Speed {
 /// A row of the counting tool's output.
 #[derive(Serialize, Deserialize)]
 pub struct Count {
+    /// How many ran.
     pub instructions: u64,
     /// There is a timing model for the Cortex-M0+ and M4 only.
     pub cycles: Option<u64>,
+    /// Which region of the image this is.
     pub region: usize,
 }
 
@@ -64,7 +66,8 @@ fn own_counts(printed: &str) -> Result<Vec<Count>> {
     printed.lines().enumerate().map(count).collect()
 }
 
-fn traced_counts(image: &Image) -> Result<Vec<Count>> {
+/// The cost of each region of an Arm image, from a trace of its run.
+pub fn traced_counts(image: &Image) -> Result<Vec<Count>> {
     setup::programs(&[Program::ARM_BINUTILS, Program::PYTHON])?;
     let (sh, elf, machine) = (workspace::shell()?, &image.elf, image.machine());
     let core = match image.cpu {

@@ -1,7 +1,6 @@
 //! What a device learns by itself: the figures of docs/learning.md, and what they must reach.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use misfit_core::{Status, Verdict};
@@ -12,7 +11,7 @@ use misfit_trainer::model::ModelFile;
 use misfit_trainer::plan::{SensorFacts, SignalOptions};
 use misfit_trainer::progress::ignore;
 use misfit_trainer::tasks::{self, Adapted};
-use xtask::bench::Image;
+use xtask::bench::{Image, traced_counts};
 use xtask::cross::Cpu;
 
 use crate::measure::{Detection, Figures};
@@ -134,17 +133,11 @@ fn cost(all: &mut Requirements) -> Result<()> {
 
     println!("\n| modelled cycles a window | learning | watching | ratio |");
     println!("| --- | --- | --- | --- |");
-    for (cpu, core) in [(Cpu::M0, "m0plus"), (Cpu::M4, "m4")] {
+    for cpu in [Cpu::M0, Cpu::M4] {
         let image = Image::build("learning-cost", "learning_cost", &["front-end"], cpu, &inputs)?;
         image.run()?;
-        let output = Command::new("python3")
-            .arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("../xtask/cycles.py"))
-            .arg(&image.elf)
-            .args(["--machine", image.machine(), "--core", core, "--json"])
-            .output()?;
-        ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        let regions: Vec<serde_json::Value> = serde_json::from_slice(&output.stdout)?;
-        let cycles = Vec::from_iter(regions.iter().filter_map(|region| region["cycles"].as_f64()));
+        let regions = traced_counts(&image)?;
+        let cycles = Vec::from_iter(regions.iter().filter_map(|it| Some(it.cycles? as f64)));
         ensure!(cycles.len() == 4, "the image has {} regions", cycles.len());
         for (model, [learning, watching]) in ["blank", "trained"].iter().zip(cycles.as_chunks().0) {
             let (what, ratio) = (format!("{model}, {}", cpu.name()), learning / watching);
