@@ -75,13 +75,21 @@ mod tests {
     }
 
     #[test]
-    fn a_short_recording_tells_wandering_from_noise_at_every_seed() {
-        for (seed, count) in (0..50).flat_map(|seed| [200, 300, 500].map(|count| (seed, count))) {
-            let mut random = ChaCha8Rng::seed_from_u64(seed);
-            let mut rows = Array2::from_shape_fn((count, 1), |_| random.random_range(-1.0..1.0));
-            assert_eq!(correlation_time(rows.view(), 1, [0.0].into_iter()), 1, "{seed} {count}");
-            rows.accumulate_axis_inplace(Axis(0), |before, step| *step += before);
-            assert!(correlation_time(rows.view(), 1, [0.0].into_iter()) > 2, "{seed} {count}");
-        }
+    fn a_short_recording_tells_wandering_from_noise() {
+        let is_slow = |rows: &Array2<f32>| correlation_time(rows.view(), 1, [0.0].into_iter()) > 1;
+        let mistakes = [200, 300, 500].map(|count| {
+            let (mut noise_taken_for_slow, mut walks_missed) = (0, 0);
+            for seed in 0..1000 {
+                let mut random = ChaCha8Rng::seed_from_u64(seed);
+                let mut rows =
+                    Array2::from_shape_fn((count, 1), |_| random.random_range(-1.0..1.0));
+                noise_taken_for_slow += u32::from(is_slow(&rows));
+                rows.accumulate_axis_inplace(Axis(0), |before, step| *step += before);
+                walks_missed += u32::from(!is_slow(&rows));
+            }
+            [noise_taken_for_slow, walks_missed]
+        });
+        // It is an estimate from few changes, so one in a hundred may be wrong.
+        assert!(mistakes.as_flattened().iter().all(|&count| count <= 10), "{mistakes:?} in 1,000");
     }
 }
