@@ -1,5 +1,7 @@
 //! Quantities as people say them.
 
+pub use misfit_recordings::{count, list};
+
 /// Three significant digits, without an exponent or trailing zeros.
 pub fn number(value: f64) -> String {
     if value == 0.0 || !value.is_finite() {
@@ -35,18 +37,6 @@ fn in_time_units(seconds: f64, number: fn(f64) -> String) -> String {
     let (size, unit) =
         units.into_iter().find(|(size, _)| seconds >= 2.0 * size).unwrap_or((1.0, "s"));
     format!("{} {unit}", number(seconds / size))
-}
-
-/// `1 window`, `2 windows`.
-pub fn count(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-/// The first few names, and how many more there are.
-pub fn list(names: &[impl AsRef<str>]) -> String {
-    const SHOWN: usize = 12;
-    let shown = Vec::from_iter(names.iter().take(SHOWN).map(AsRef::as_ref)).join(", ");
-    if names.len() > SHOWN { format!("{shown} and {} more", names.len() - SHOWN) } else { shown }
 }
 
 #[cfg(test)]

@@ -14,7 +14,10 @@ pub const WINDOWS: &str = "x86_64-pc-windows-gnu";
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const NOTICES: [&str; 3] = ["README.md", "LICENSE-APACHE", "LICENSE-MIT"];
 /// A `dev` build only tries the packaging, and optimising would take most of its time.
-const QUICK_DEV: &str = "--config=profile.dev.package.misfit-trainer.opt-level=0";
+const QUICK_DEV: [&str; 2] = [
+    "--config=profile.dev.package.misfit-recordings.opt-level=0",
+    "--config=profile.dev.package.misfit-trainer.opt-level=0",
+];
 
 /// The options of `cargo xtask dist`.
 #[derive(clap::Args)]
@@ -68,7 +71,7 @@ fn windows_command(profile: &str) -> Result<PathBuf> {
     let sh = workspace::shell()?;
     // With all selected, as for the host, the macros and build scripts are built already.
     let build = cmd!(sh, "cargo build --locked --workspace --target {WINDOWS}");
-    workspace::build(build.args(["--profile", profile]).arg(QUICK_DEV), "misfit")
+    workspace::build(build.args(["--profile", profile]).args(QUICK_DEV), "misfit")
 }
 
 /// Builds the Python package into `folder` as `pip install ./python` would.
@@ -81,7 +84,10 @@ fn wheel(checkout: &Path, profile: &str, folder: &Path) -> Result<()> {
         .env("PATH", env::join_paths([bin.clone()].into_iter().chain(env::split_paths(&path)))?)
         .arg(checkout.join("python"))
         // By itself, pip tags a wheel for this machine alone, which PyPI does not take.
-        .env("MATURIN_PEP517_ARGS", format!("--profile {profile} {QUICK_DEV} --compatibility pypi"))
+        .env(
+            "MATURIN_PEP517_ARGS",
+            format!("--profile {profile} {} --compatibility pypi", QUICK_DEV.join(" ")),
+        )
         .env("CARGO_TARGET_DIR", workspace::root().join("target"))
         .run()
         .context("the wheel does not build")

@@ -2,7 +2,7 @@
 
 use std::io::Cursor;
 
-use misfit_trainer::data::{Layout, ReadOptions, Recording, Wanted};
+use misfit_recordings::{Layout, ReadOptions, Recording, Wanted};
 
 /// Reads `bytes` as `train` does and then as `score` does, with flags that their length chooses.
 pub fn exercise(bytes: &[u8]) -> bool {
@@ -38,6 +38,6 @@ fn read(bytes: &[u8], options: &ReadOptions, wanted: Option<&Wanted>) -> Option<
         assert_eq!((row.index, row.values.len()), (index, layout.count));
         assert!(!row.values.iter().any(|value| value.is_infinite()));
     }
-    recording.warnings();
+    recording.problems();
     Some(layout)
 }

@@ -73,16 +73,17 @@ fn commit_working_tree(sh: &Shell) -> Result<()> {
     Ok(git().args(author).args(["commit", "--quiet", "--no-gpg-sign", "-m", "test"]).run()?)
 }
 
-/// Gives the folder of the unpacked trainer, which takes its core from the other package.
+/// Gives the folder of the unpacked trainer, which takes the other crates from their packages.
 fn package_and_unpack(sh: &Shell, packages: &Path) -> Result<String> {
     cmd!(sh, "git clone --quiet misfit.git checkout").run()?;
-    let both = ["-p", "misfit-core", "-p", "misfit-trainer"];
-    cmd!(sh, "{CARGO} package --quiet --no-verify --manifest-path checkout/Cargo.toml {both...}")
+    let all = ["-p", "misfit-core", "-p", "misfit-recordings", "-p", "misfit-trainer"];
+    cmd!(sh, "{CARGO} package --quiet --no-verify --manifest-path checkout/Cargo.toml {all...}")
         .run()?;
     sh.remove_path("checkout")?;
 
-    let [core, trainer] = ["core", "trainer"].map(|name| format!("misfit-{name}-{VERSION}"));
-    for package in [&core, &trainer] {
+    let [core, recordings, trainer] =
+        ["core", "recordings", "trainer"].map(|name| format!("misfit-{name}-{VERSION}"));
+    for package in [&core, &recordings, &trainer] {
         // With today's date on its files, or cargo would take an earlier build for current.
         cmd!(sh, "tar -xmzf {packages}/{package}.crate").run()?;
         for (file, words) in [("LICENSE-MIT", "Permission is"), ("LICENSE-APACHE", "Version 2.0")] {
@@ -90,7 +91,9 @@ fn package_and_unpack(sh: &Shell, packages: &Path) -> Result<String> {
         }
     }
     assert!(sh.path_exists(Path::new(&core).join("src/pump.misfit")), "the examples need it");
-    let patch = format!("patch.crates-io.misfit-core.path = '{core}'");
+    let patch = format!(
+        "[patch.crates-io]\nmisfit-core.path = '{core}'\nmisfit-recordings.path = '{recordings}'"
+    );
     sh.write_file(".cargo/config.toml", patch)?;
     cmd!(sh, "{CARGO} update --quiet --workspace --manifest-path {trainer}/Cargo.toml").run()?;
     Ok(trainer)

@@ -6,14 +6,12 @@ use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
 use misfit_core::internals::MAX_CHANNELS;
+use misfit_recordings::{
+    Detail, Follows, Irregularity, Layout, LeftOut, Occurrence, Origin, ReadOptions, ReadProblem,
+    Recording, Row, Source, Stamp, Wanted,
+};
 
-use super::bursts::Stamp;
-use super::columns::{LeftOut, Wanted};
-use super::options::ReadOptions;
-use super::other_sensors::Origin;
-use super::recording::{Follows, Layout, Recording, Row};
-use super::source::Source;
-use crate::findings::{Detail, Irregularity, Occurrence, Place, ReadProblem, Warning};
+use crate::findings::{Place, Warning};
 use crate::progress::{Cancelled, OnProgress, Progress, ROWS_PER_REPORT};
 
 /// Every normal, finite row of some recordings.
@@ -178,7 +176,7 @@ impl Dataset {
             self.values.extend(row.values);
             (index, continues) = (index + 1, true);
         }
-        self.warnings.extend(recording.warnings());
+        self.warnings.extend(Warning::all_of(&recording));
         self.sources.push(source.name.clone());
         Ok(Origin::new(&source.name, recording.layout(), seconds))
     }

@@ -43,7 +43,7 @@ impl Replay {
                     "the virtual board holds {MAX_VALUES} values; give it fewer"
                 );
             }
-            warnings.extend(recording.warnings());
+            warnings.extend(Warning::all_of(&recording));
         }
         segments.retain(|segment| !segment.is_empty());
         let layout =

@@ -3,12 +3,12 @@
 //! The sentences for them, which are their `Display`, are in `commands::wording`.
 
 mod lesson;
-mod reading;
 
 use std::ops::RangeInclusive;
 
 pub use lesson::LessonDoubt;
-pub use reading::{Detail, Irregularity, Occurrence, ReadProblem, SensorSign};
+use misfit_recordings::Recording;
+pub use misfit_recordings::{Irregularity, ReadProblem};
 
 /// A fact about a new model or its training data.
 #[derive(Clone, Debug, PartialEq)]
@@ -228,4 +228,12 @@ pub enum Warning {
         /// What one count of a device's code stands for.
         step: f32,
     },
+}
+
+impl Warning {
+    /// What was skipped, missing or assumed in a recording so far.
+    pub fn all_of(recording: &Recording) -> Vec<Self> {
+        let warning = |problem| Self::Reading { source: recording.name().into(), problem };
+        recording.problems().into_iter().map(warning).collect()
+    }
 }

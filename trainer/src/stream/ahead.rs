@@ -81,7 +81,7 @@ fn read(
         batch.values.extend(values);
         rows += 1;
     }
-    batch.warnings = recording.warnings();
+    batch.warnings = Warning::all_of(&recording);
     if let Some(window) = wanted.window.filter(|&window| rows < window) {
         let problem = ReadProblem::NoWindow { rows, window };
         batch.warnings.push(Warning::Reading { source: source.name.clone(), problem });

@@ -109,7 +109,7 @@ pub fn decode(
                 detector.decode(&code, features)?;
             }
         }
-        decoded.warnings.extend(recording.warnings());
+        decoded.warnings.extend(Warning::all_of(&recording));
     }
     if clipped > 0 {
         decoded.warnings.push(Warning::ClippedCodes { codes: clipped, reach, step });

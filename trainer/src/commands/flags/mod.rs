@@ -6,8 +6,8 @@
 mod alarm;
 mod fields;
 mod fit;
+mod guard;
 mod plan;
-mod reading;
 
 pub use fields::Fields;
 pub(super) use plan::size;

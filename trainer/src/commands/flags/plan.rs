@@ -29,12 +29,6 @@ struct SignalFlags {
 
 flags_for!(SignalOptions from SignalFlags { window, hop, features, bands, log_bands, unit });
 
-values_for!(Unit {
-    G: "g" "Standard gravity",
-    MilliG: "mg" "A thousandth of that",
-    Metric: "m/s2" "Metres a second squared",
-});
-
 values_for!(Features {
     Auto: "auto" "Chosen from the data",
     Raw: "raw" "The samples themselves",

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use super::Line;
 use super::model::describe;
-use crate::data::{Dataset, LeftOut, Role};
+use crate::data::Dataset;
 use crate::findings::{Cycle, Finding, InputOrder};
 use crate::tasks::Trained;
 use crate::words::{count, list, number, percent};
@@ -168,19 +168,4 @@ fn shortened(values: &[f64]) -> String {
         shown.splice(6..values.len() - 1, ["…".to_owned()]);
     }
     shown.join(", ")
-}
-
-impl Display for LeftOut {
-    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        let reason = match self.role {
-            Role::Sensor => "not asked for",
-            Role::Time => "a clock",
-            Role::Index => "an index",
-            Role::Label => "a label",
-            Role::Derived => "derived from other columns",
-            Role::Text => "text",
-            Role::Empty => "empty",
-        };
-        write!(f, "{} ({reason})", self.name)
-    }
 }

@@ -1,0 +1,50 @@
+//! Reading users' files and tables.
+//!
+//! ```text
+//! source → format → table of cells → preview → long table widened → columns → clock → rows
+//! ```
+//!
+//! A format only turns bytes into a table. Which columns are sensors, and what the time column
+//! says, is decided once for all formats from a preview of the first rows, and nothing after
+//! [`Recording`] knows the format.
+//!
+//! This crate serves the `misfit` command, and changes without notice.
+
+mod bursts;
+mod clock;
+mod columns;
+mod formats;
+mod layout;
+mod limits;
+mod long;
+mod names;
+mod options;
+mod other_sensors;
+mod preview;
+mod problem;
+mod read_log;
+mod recording;
+mod roles;
+mod source;
+mod split_clock;
+mod steps;
+mod table;
+#[cfg(test)]
+mod tests;
+mod time_unit;
+mod unit;
+mod wording;
+
+pub use bursts::{Stamp, regular_period};
+pub use columns::{LeftOut, Wanted};
+pub use formats::memory::MemoryTable;
+pub use layout::Layout;
+pub use options::ReadOptions;
+pub use other_sensors::Origin;
+pub use problem::{Detail, Irregularity, Occurrence, ReadProblem, SensorSign};
+pub use recording::{Follows, Recording, Row};
+pub use roles::Role;
+pub use source::{Source, sources};
+pub use time_unit::{Start, TimeUnit};
+pub use unit::Unit;
+pub use wording::{count, list};

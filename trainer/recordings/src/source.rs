@@ -1,0 +1,126 @@
+//! Where rows come from: the files that some paths stand for, standard input, or memory.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use walkdir::WalkDir;
+
+use crate::formats::memory::MemoryTable;
+
+/// What lies beside recordings in a folder without being one.
+const OTHER_STEMS: [&str; 7] =
+    ["license", "licence", "copying", "thumbs", "__macosx", "metadata", "meta"];
+const OTHER_EXTENSIONS: [&str; 20] = [
+    "md", "misfit", "html", "pdf", "png", "jpg", "jpeg", "ini", "py", "ipynb", "ino", "hex",
+    "labels", "sig", "key", "pub", "c", "h", "onnx", "tflite",
+];
+
+/// One input.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Source {
+    /// What to call it in results and messages.
+    pub name: String,
+    pub(super) location: Location,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Location {
+    File(PathBuf),
+    StandardInput,
+    Memory(Arc<MemoryTable>),
+}
+
+impl Source {
+    /// One recording that is already in memory.
+    pub fn memory(name: impl Into<String>, table: MemoryTable) -> Self {
+        Self { name: name.into(), location: Location::Memory(Arc::new(table)) }
+    }
+
+    fn file(path: PathBuf) -> Self {
+        Self { name: path.display().to_string(), location: Location::File(path) }
+    }
+
+    /// Where it is, if it is a file.
+    pub fn path(&self) -> Option<&Path> {
+        match &self.location {
+            Location::File(path) => Some(path),
+            Location::StandardInput | Location::Memory(_) => None,
+        }
+    }
+}
+
+/// Expands files, folders and `-` (standard input). Folders are read at any depth, by name.
+pub fn sources(paths: &[PathBuf]) -> Result<Vec<Source>> {
+    let mut found: Vec<Source> = Vec::new();
+    for path in paths {
+        if path.as_os_str() == "-" {
+            let first = found.iter().all(|source| source.path().is_some());
+            ensure!(first, "standard input can be read only once; give `-` once");
+            found.push(Source { name: "-".into(), location: Location::StandardInput });
+        } else if path.metadata().with_context(|| cannot_read(path))?.is_dir() {
+            let files = files_in(path).with_context(|| cannot_read(path))?;
+            ensure!(!files.is_empty(), "the folder {} holds no data files", path.display());
+            found.extend(files);
+        } else {
+            found.push(Source::file(path.clone()));
+        }
+    }
+    Ok(found)
+}
+
+fn cannot_read(path: &Path) -> String {
+    format!("cannot read {}", path.display())
+}
+
+fn files_in(folder: &Path) -> Result<Vec<Source>> {
+    let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
+    let mut files = Vec::new();
+    for entry in walk.filter_entry(|entry| entry.depth() == 0 || may_be_data(entry.path())) {
+        let entry = entry?;
+        if entry.file_type().is_file() && entry.metadata()?.len() > 0 {
+            files.push(Source::file(entry.into_path()));
+        }
+    }
+    Ok(files)
+}
+
+fn may_be_data(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let (stem, extension) = name.rsplit_once('.').unwrap_or((&name, ""));
+    let hidden = name.starts_with(['.', '~']) || name.ends_with('~');
+    let notice = stem.starts_with("readme") || stem.starts_with("license-");
+    !(hidden || notice || OTHER_STEMS.contains(&stem) || OTHER_EXTENSIONS.contains(&extension))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn a_folder_yields_its_data_files_in_order() {
+        let folder = tempfile::tempdir().unwrap();
+        let files =
+            "b.csv a/z.WAV c-idx3-ubyte README.txt LICENSE .DS_Store .git/x m.misfit m.misfit.sig";
+        for name in files.split(' ') {
+            let path = folder.path().join(name);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, "1").unwrap();
+        }
+        fs::write(folder.path().join("empty.csv"), "").unwrap();
+        let found = sources(&[folder.path().into()]).unwrap();
+        let expected = ["a/z.WAV", "b.csv", "c-idx3-ubyte"];
+        assert_eq!(found, expected.map(|name| Source::file(folder.path().join(name))));
+    }
+
+    #[test]
+    fn nothing_to_read_is_an_error() {
+        let folder = tempfile::tempdir().unwrap();
+        let error = |paths: &[PathBuf]| sources(paths).unwrap_err().to_string();
+        assert!(error(&[folder.path().into()]).contains("no data files"));
+        assert!(error(&[folder.path().join("gone.csv")]).contains("gone.csv"));
+        assert!(error(&["-".into(), "-".into()]).contains("only once"));
+    }
+}
