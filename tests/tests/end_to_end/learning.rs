@@ -89,10 +89,6 @@ fn adding_a_speed_keeps_the_others_and_their_sensitivity() {
     }
     let advice = scratch.try_run("tune trained high.csv -o tuned").stderr;
     assert!(advice.contains("`misfit adapt --add`"), "{advice}");
-
-    scratch.run("train low.csv --rate 200 --window 64 --format 1 -o old");
-    assert!(scratch.run("adapt old high.csv --add -o added").stderr.contains("has version 2"));
-    assert!(share_over(&scratch, "added high-later.csv") < 0.03);
 }
 
 #[test]
@@ -207,9 +203,7 @@ fn a_device_learns_the_commands_bits_and_restores_only_whole_ones() {
 
 #[test]
 fn a_baseline_without_a_checksum_cannot_silence_the_detector() {
-    let scratch = fan();
-    scratch.run("train low.csv --rate 200 --window 64 --format 1 -o old");
-    let file = scratch.read("old");
+    let file = include_bytes!("../../fixtures/models/v1/auto.misfit").to_vec();
     let model = Model::parse(&file).unwrap();
     let mut memory = vec![0; model.ram_bytes()];
     let mut detector = Detector::new(&model, &mut memory).unwrap();

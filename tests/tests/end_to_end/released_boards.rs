@@ -12,7 +12,7 @@ use misfit_trainer::data::{self, ReadOptions};
 use misfit_trainer::device::{Firmware, Replay, VirtualBoard};
 use serde_json::Value;
 
-use crate::board::{Virtual, in_alarm, monitor, recording};
+use crate::board::{Virtual, monitor};
 
 fn release(part: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/release").join(part)
@@ -77,15 +77,21 @@ fn the_released_emulator_gives_the_released_verdicts() {
 #[test]
 fn a_released_board_serves_every_command_and_runs_a_format_1_model() {
     let scratch = Scratch::default();
-    scratch.write("normal.csv", recording(6000, 23.0, 1.0, 1));
-    scratch.write("fault.csv", recording(600, 71.0, 1.0, 2));
-    let board =
-        Virtual::spawn(with_released_images(&scratch, "virtual-board normal.csv --speed 20"));
+    for (name, fixture) in [
+        ("old.misfit", "../models/v1/auto.misfit"),
+        ("normal.csv", "../models/v1/signal.csv"),
+        ("fault.csv", "remounted.csv"),
+    ] {
+        symlink(release(fixture), scratch.path(name)).unwrap();
+    }
+    let board = Virtual::spawn(with_released_images(
+        &scratch,
+        "virtual-board normal.csv --rate 200 --speed 20",
+    ));
     let port = &board.port;
     // QEMU looks for a new user of its terminal only once a second.
     let _attached = File::open(port).unwrap();
     run(&scratch, &format!("capture --port {port} --seconds 30 -o got.csv"));
-    scratch.run("train got.csv --window 64 --alarm 4/5 --format 1 -o old.misfit");
     scratch.run("train got.csv --window 64 --kind pca -o new.misfit");
 
     run(&scratch, &format!("push old.misfit --port {port}"));
@@ -96,14 +102,13 @@ fn a_released_board_serves_every_command_and_runs_a_format_1_model() {
         "virtual-board normal.csv --model new.misfit",
     ] {
         let Outcome { status, stderr, .. } = try_run(&scratch, command);
-        let parts = ["firmware is older", "version 2", "train --format 1", "misfit flash"];
+        let parts = ["firmware is older", "version 2", "misfit flash"];
         assert!(status == Some(1) && parts.iter().all(|part| stderr.contains(part)), "{stderr}");
     }
     assert!(!scratch.path("new.hex").exists());
 
     // The model that it had is still running.
-    let lines = monitor(&scratch, port, 20);
-    assert_eq!((lines.len(), in_alarm(&lines)), (20, 0));
+    assert_eq!(monitor(&scratch, port, 20).len(), 20);
     assert!(run(&scratch, &format!("learn --port {port}")).contains("learned and saved"));
     run(&scratch, &format!("learn --port {port} --forget"));
 

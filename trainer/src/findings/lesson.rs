@@ -24,8 +24,6 @@ pub enum LessonDoubt {
     NoRoom(u8),
     /// A lesson from nothing ended this many windows after its latest new state.
     Unsettled(u32),
-    /// The added states took a model of format version 1 to version 2.
-    NewerFormat,
 }
 
 impl LessonDoubt {

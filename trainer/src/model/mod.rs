@@ -47,19 +47,14 @@ impl ModelFile {
         Ok(Self { bytes })
     }
 
-    /// The file of this format `version` that holds `contents`, with the notes, typical score and
-    /// known answer filled in. Every model file is written here.
-    pub fn build(contents: Contents, notes: &Notes, version: u16) -> Result<Self> {
+    /// The file that holds `contents`, with the notes, typical score and known answer filled in.
+    /// Every model file is written here.
+    pub fn build(contents: Contents, notes: &Notes) -> Result<Self> {
         let typical = notes.threshold.calibration.typical * Score::THRESHOLD.to_bits() as f32;
         let (typical, notes) = (Score::from_bits(typical as u32), notes.to_bytes()?);
         let contents = Contents { typical, notes: &notes, ..contents };
-        let bytes = internals::build(&contents, version).context("the new model is not valid")?;
+        let bytes = internals::build(&contents, 2).context("the new model is not valid")?;
         Ok(Self { bytes })
-    }
-
-    /// A file of this one's format version, with other contents and notes.
-    pub fn changed(&self, contents: Contents, notes: &Notes) -> Result<Self> {
-        Self::build(contents, notes, self.model().format_version())
     }
 
     /// The width of the network's input, and of each layer's output.
@@ -89,7 +84,7 @@ impl ModelFile {
         Model::parse(&self.bytes).expect("the bytes were checked")
     }
 
-    /// The model's parts, to look at or to make a [`Self::changed`] file from.
+    /// The model's parts, to look at or to [`Self::build`] another file from.
     pub fn contents(&self) -> Contents<'_> {
         internals::contents(&self.model()).clone()
     }

@@ -5,7 +5,7 @@ use misfit_core::internals::features::Recipe;
 use misfit_core::internals::network::{LayerShape, padded};
 use misfit_core::internals::{Outline, Sampling, TermShape};
 
-use super::options::{Format, Target};
+use super::options::Target;
 
 /// The most that the trainer's notes take in the file of a new model. `model::notes` tests it.
 pub const NOTES_BYTES: usize = 95;
@@ -76,11 +76,6 @@ pub struct Budget<'a> {
 }
 
 impl Budget<'_> {
-    /// The format that the model must be written in, which limits its score terms.
-    pub fn format(&self) -> Format {
-        self.target.format
-    }
-
     /// Whether a model of this size is sure to fit.
     pub fn allows(&self, size: LinearSize) -> bool {
         self.cost(size).is_within(self.target)

@@ -32,7 +32,7 @@ pub use budget::{Budget, Cost, LAYER_HEADER_BYTES, LinearSize, NOTES_BYTES, laye
 use front_end::FeatureChoice;
 use misfit_core::internals::features::Recipe;
 use misfit_core::internals::{Channel, MAX_FEATURES, MAX_SAMPLES, Record, Records, Sampling};
-pub use options::{Cpu, Features, Format, SignalOptions, Target};
+pub use options::{Cpu, Features, SignalOptions, Target};
 pub(crate) use scaled::ScaledWindows;
 pub use scaling::Scaling;
 pub(crate) use scaling::{FeatureUnits, counts};
@@ -97,8 +97,7 @@ impl<'a> Planner<'a> {
 
     /// At least one plan that the format allows: the best first, then ever smaller ones.
     fn candidates(self) -> Result<Vec<Plan<'a>>> {
-        let choices =
-            front_end::candidates(self.dataset, self.summaries, self.signal, self.target.format)?;
+        let choices = front_end::candidates(self.dataset, self.summaries, self.signal)?;
         let mut plans = Vec::from_iter(choices.into_iter().map(|choice| self.plan(choice)));
         let features = plans[0].feature_count();
         plans.retain(|plan| {

@@ -55,8 +55,6 @@ pub struct Target {
     pub ram: Option<usize>,
     /// The CPU to pack weights for; the model runs on any, with the same results.
     pub cpu: Cpu,
-    /// The version of the model file, which limits what the model may hold.
-    pub format: Format,
 }
 
 /// The CPU that weights are packed for. Any CPU runs any packing, with the same results.
@@ -79,22 +77,5 @@ impl Cpu {
             Self::M4 => Layout::Dsp,
             Self::M55 => Layout::Helium,
         }
-    }
-}
-
-/// The version of the model format.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Format {
-    /// All firmware reads it.
-    V1 = 1,
-    /// The current one.
-    #[default]
-    V2 = 2,
-}
-
-impl Format {
-    /// The number that a file's header states.
-    pub fn version(self) -> u16 {
-        self as u16
     }
 }

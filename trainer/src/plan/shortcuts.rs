@@ -5,7 +5,7 @@ use ndarray::{Array2, Axis};
 
 use super::front_end::FeatureChoice;
 use super::neighbours::{quantile, spread_evenly};
-use super::{Format, LinearSize, Plan};
+use super::{LinearSize, Plan};
 
 /// The two FFTs are compared on this many pairs of successive windows.
 const SAMPLED_PAIRS: usize = 100;
@@ -21,9 +21,6 @@ impl Plan<'_> {
     /// Takes the 16-bit FFT if this data cannot tell it from the 32-bit one, and keeps the frames
     /// that successive windows share.
     pub(super) fn with_shortcuts(mut self) -> Self {
-        if self.target.format == Format::V1 {
-            return self;
-        }
         let narrow = self.choice.with_spectra(|spectrum| {
             if spectrum.suits_fft16() {
                 spectrum.fft = Fft::Bits16;

@@ -10,7 +10,6 @@ use super::normal;
 use crate::data::Dataset;
 use crate::findings::{LessonDoubt, Warning};
 use crate::model::ModelFile;
-use crate::plan::Format;
 use crate::progress::OnProgress;
 use crate::words;
 
@@ -21,7 +20,7 @@ const UNIT_GAIN: f64 = 65536.0;
 
 /// An adapted model.
 pub struct Adapted {
-    /// The result, in the format version of the original unless that cannot hold added states.
+    /// The result.
     pub file: ModelFile,
     /// The windows that it learned from.
     pub windows: usize,
@@ -145,10 +144,7 @@ fn adapted(
 
     let moved_to = original.contents().scoring.gain as f64 / file.contents().scoring.gain as f64;
     let name = |index| Ok(model.feature_name(index).to_string());
-    let mut doubts = LessonDoubt::of(&lesson, model.is_blank(), moved_to, name)?;
-    if file.model().format_version() != model.format_version() {
-        doubts.push(LessonDoubt::NewerFormat);
-    }
+    let doubts = LessonDoubt::of(&lesson, model.is_blank(), moved_to, name)?;
     let mut warnings = Vec::from_iter(doubts.into_iter().map(Warning::Lesson));
     warnings.extend(normal::scores(&file, dataset, 1, progress)?.still_anomalous(windows));
     Ok(Adapted { file, windows, moved_to, lesson, warnings })
@@ -169,7 +165,7 @@ fn taught_file(
     notes.threshold =
         notes.threshold.relearned(relearned_from.unwrap_or(notes.threshold.relearned_from), gain);
 
-    let (added, mut version) = (added_states(detector), file.model().format_version());
+    let added = added_states(detector);
     let earlier = trained.scoring.learned().unwrap_or(Learned::NONE);
     let records = &[earlier.records, added].concat();
     let others = trained.scoring.terms.iter().filter(|term| !matches!(term, Term::Learned(_)));
@@ -179,7 +175,7 @@ fn taught_file(
     let mut contents = Contents { scales: Records::new(&scales), ..trained };
     contents.scoring.gain = (contents.scoring.gain as f64 * gain) as u64;
     if !added.is_empty() {
-        (contents.scoring.terms, version) = (List::new(&terms), Format::V2.version());
+        contents.scoring.terms = List::new(&terms);
     }
-    ModelFile::build(contents, &notes, version)
+    ModelFile::build(contents, &notes)
 }

@@ -9,7 +9,7 @@ use ndarray::Array2;
 
 use crate::calibrate::{AlarmOptions, Calibration, Pace, Threshold, Timing};
 use crate::model::{ModelFile, Notes};
-use crate::plan::{self, Cpu, Format, Plan, Planner, Scaling, SensorFacts, SignalOptions, Target};
+use crate::plan::{self, Cpu, Plan, Planner, Scaling, SensorFacts, SignalOptions, Target};
 use crate::quantize::{IntegerLayer, OwnedLayer};
 
 /// The states that there is room for, unless the caller states the RAM.
@@ -94,7 +94,7 @@ fn build(plan: &Plan, room: u8) -> Result<ModelFile> {
         unit: plan.unit,
         pace: Pace::Continuous,
     };
-    ModelFile::build(contents, &notes, Format::V2.version())
+    ModelFile::build(contents, &notes)
 }
 
 /// A scale that clips nothing: a doubling of a logarithm is 1.0, and a step of a reading one count.

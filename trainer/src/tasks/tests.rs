@@ -15,7 +15,7 @@ use crate::data::{self, Dataset, MemoryTable, ReadOptions, Source};
 use crate::findings::{Irregularity, ReadProblem, Warning};
 use crate::fit::Kind;
 use crate::model::ModelFile;
-use crate::plan::{self, Features, Format, Planner, Scaling, SignalOptions, Target};
+use crate::plan::{self, Features, Planner, Scaling, SignalOptions};
 use crate::progress::{Cancelled, Progress, ignore};
 use crate::stream;
 
@@ -32,9 +32,8 @@ fn dataset(values: Array2<f64>) -> Dataset {
     Dataset::read(&[source(values)], &ReadOptions::default(), &mut ignore).unwrap()
 }
 
-fn trained(dataset: &Dataset, format: Format) -> ModelFile {
-    let options = TrainOptions { target: Target { format, ..<_>::default() }, ..<_>::default() };
-    train(dataset, &options, &mut ignore).unwrap().file
+fn trained(dataset: &Dataset) -> ModelFile {
+    train(dataset, &TrainOptions::default(), &mut ignore).unwrap().file
 }
 
 fn share_anomalous(file: &ModelFile, values: Array2<f64>) -> f64 {
@@ -56,7 +55,7 @@ fn rows_in_memory_give_the_model_that_their_file_gives() {
     let in_memory = vec![Source::memory("rows", MemoryTable { names, values })];
     let [in_memory, on_disk] = [in_memory, data::sources(&[file.path().into()]).unwrap()]
         .map(|sources| Dataset::read(&sources, &ReadOptions::default(), &mut ignore).unwrap());
-    assert_eq!(trained(&in_memory, Format::V2), trained(&on_disk, Format::V2));
+    assert_eq!(trained(&in_memory), trained(&on_disk));
     let [Warning::Reading { problem, .. }] = &in_memory.warnings[..] else { panic!("one warning") };
     let ReadProblem::Irregular { kind, times, first, .. } = problem else { panic!("{problem}") };
     assert_eq!((*kind, *times, first.place), (Irregularity::Missing, 1, 701));
@@ -108,40 +107,35 @@ fn tuning_keeps_the_floor_of_a_constant_channel() {
         readings.for_each(|(reading, more)| *reading = 512.0 + more);
         values
     };
-    for format in [Format::V1, Format::V2] {
-        // With no variation at all, nothing but the floor holds the threshold up.
-        for constant in [rows(3000, 3, 0.0), rows(3000, 3, 0.0) * ndarray::array![0., 0., 0., 1.]] {
-            let mut flickering = constant.clone();
-            flickering.column_mut(3).assign(&rows(3000, 3, 1.0).column(3));
-            let dataset = dataset(constant);
-            let mut file = trained(&dataset, format);
-            for false_alarms in [0.01, 0.02] {
-                let alarm = AlarmOptions { false_alarms: Some(false_alarms), alarm: None };
-                let options = TuneOptions { alarm, ..TuneOptions::default() };
-                file = tune(&file, Some(&dataset), &options, &mut ignore).unwrap().file;
-                assert!(share_anomalous(&file, flickering.clone()) < 0.05, "{format:?}");
-            }
-            assert_eq!(
-                share_anomalous(&file, rows(100, 4, 50.0) + ndarray::array![0., 0., 0., 50.]),
-                1.0
-            );
+    // With no variation at all, nothing but the floor holds the threshold up.
+    for constant in [rows(3000, 3, 0.0), rows(3000, 3, 0.0) * ndarray::array![0., 0., 0., 1.]] {
+        let mut flickering = constant.clone();
+        flickering.column_mut(3).assign(&rows(3000, 3, 1.0).column(3));
+        let dataset = dataset(constant);
+        let mut file = trained(&dataset);
+        for false_alarms in [0.01, 0.02] {
+            let alarm = AlarmOptions { false_alarms: Some(false_alarms), alarm: None };
+            let options = TuneOptions { alarm, ..TuneOptions::default() };
+            file = tune(&file, Some(&dataset), &options, &mut ignore).unwrap().file;
+            assert!(share_anomalous(&file, flickering.clone()) < 0.05);
         }
+        assert_eq!(
+            share_anomalous(&file, rows(100, 4, 50.0) + ndarray::array![0., 0., 0., 50.]),
+            1.0
+        );
     }
 }
 
 #[test]
-fn both_formats_detect_and_adjusting_keeps_the_format() {
+fn a_model_still_detects_after_tuning_and_adapting() {
     let (normal, other) = (dataset(noise(600, 3, 5)), dataset(noise(600, 3, 6) + 0.5));
-    for (format, version) in [(Format::V1, 1), (Format::V2, 2)] {
-        let file = trained(&normal, format);
-        let tuned = tune(&file, Some(&other), &TuneOptions::default(), &mut ignore).unwrap().file;
-        let adapted = adapt(&file, &other, None, &mut ignore).unwrap().file;
-        for file in [file, tuned, adapted] {
-            assert_eq!(file.model().format_version(), version);
-            let sources = [source(noise(200, 3, 7) * 2.0 + 12.0)];
-            let scored = score(&file, &sources, &ReadOptions::default(), &mut ignore).unwrap();
-            assert!(scored.windows.iter().all(|window| window.verdict.anomalous));
-        }
+    let file = trained(&normal);
+    let tuned = tune(&file, Some(&other), &TuneOptions::default(), &mut ignore).unwrap().file;
+    let adapted = adapt(&file, &other, None, &mut ignore).unwrap().file;
+    for file in [file, tuned, adapted] {
+        let sources = [source(noise(200, 3, 7) * 2.0 + 12.0)];
+        let scored = score(&file, &sources, &ReadOptions::default(), &mut ignore).unwrap();
+        assert!(scored.windows.iter().all(|window| window.verdict.anomalous));
     }
 }
 

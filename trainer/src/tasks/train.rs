@@ -187,7 +187,7 @@ fn finish(
     let training_fingerprint = hashes.min().unwrap_or(0);
     let notes =
         Notes { kind: kind.into(), image, threshold, training_fingerprint, unit: plan.unit, pace };
-    let file = ModelFile::build(contents, &notes, plan.target.format.version())?;
+    let file = ModelFile::build(contents, &notes)?;
     file.cost().check(plan.target)?;
 
     warnings.extend(checks::glitches(dataset, windows));

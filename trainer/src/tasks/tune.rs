@@ -31,7 +31,7 @@ impl TuneOptions {
 
 /// A tuned model.
 pub struct Tuned {
-    /// The result, in the format version of the original.
+    /// The result.
     pub file: ModelFile,
     /// The new threshold as a multiple of the old, unless only the alarm rule was changed.
     pub moved_to: Option<f64>,
@@ -74,5 +74,5 @@ pub fn tune(
         contents.trend = trend::relative_to(contents.trend, level);
     }
     contents.alarm = alarm.alarm.unwrap_or(contents.alarm);
-    Ok(Tuned { file: file.changed(contents, &notes)?, moved_to, warnings })
+    Ok(Tuned { file: ModelFile::build(contents, &notes)?, moved_to, warnings })
 }

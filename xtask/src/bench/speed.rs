@@ -12,10 +12,9 @@ use crate::setup::{self, Program};
 use crate::workspace;
 
 /// The cases that `bench_inputs` writes. A name with a hyphen is a variant of another case.
-pub const CASES: [&str; 13] = [
+pub const CASES: [&str; 12] = [
     "vibration",
     "vibration-default",
-    "vibration-format1",
     "vibration-singly",
     "sound",
     "sound-default",

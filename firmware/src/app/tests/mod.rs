@@ -55,14 +55,14 @@ static MODEL: LazyLock<ModelFile> = LazyLock::new(|| {
     options.target.flash = Some(2000);
     let trained = tasks::train(&dataset, &options, &mut ignore).unwrap().file;
     let alarm = AlarmRule { needed: 3, span: 4 };
-    trained.changed(Contents { alarm, ..trained.contents() }, &trained.notes()).unwrap()
+    ModelFile::build(Contents { alarm, ..trained.contents() }, &trained.notes()).unwrap()
 });
 
 /// The model with something changed.
 fn variant(change: impl FnOnce(&mut Contents)) -> Vec<u8> {
     let mut contents = MODEL.contents();
     change(&mut contents);
-    MODEL.changed(contents, &MODEL.notes()).unwrap().bytes().to_vec()
+    ModelFile::build(contents, &MODEL.notes()).unwrap().bytes().to_vec()
 }
 
 fn flash_with_model() -> Flash {

@@ -76,7 +76,7 @@ fn a_model_whose_step_is_far_below_a_count_still_runs() {
     let tiny = Channel { offset: 0, exponent: -100, frozen_log2: 0 }.emit();
     let mut contents = MODEL.contents();
     contents.sampling.channels = Records::new(&tiny);
-    let file = MODEL.changed(contents, &MODEL.notes()).unwrap();
+    let file = ModelFile::build(contents, &MODEL.notes()).unwrap();
     for (g, status) in [(0.0, Status::Ok), (1.0, Status::OutOfRange)] {
         let mut rig = Rig::boot(Flash::blank(), &FakeChip::new(move |_| [0.0, 1.0, g]));
         rig.push(file.bytes(), None).unwrap();

@@ -30,7 +30,6 @@ pub fn vibration(cpu: &str) -> Result<Vec<Case>> {
         ("vibration-singly", "singly", peers_shape.clone()),
         ("wake", "wake", peers_shape),
         ("vibration-default", "wired", make("")?),
-        ("vibration-format1", "wired", make("--format 1")?),
     ])
 }
 

@@ -23,7 +23,7 @@ fn recordings_of_one_cycle_are_judged_whole() {
     let (false_alarms, caught) = (model.over(&cycles(200, 0)), model.over(&cycles(50, 4)));
     assert!(false_alarms <= 0.05 && caught >= 0.9, "{false_alarms}, {caught}");
 
-    for flags in ["--rate 1 --format 1", "--rate 1 --window 4", "--rate 1 --features raw"] {
+    for flags in ["--rate 1 --window 4", "--rate 1 --features raw"] {
         assert!(train_on_each(&cycles(40, 0), flags).file.model().window() <= 4, "{flags}");
     }
 }

@@ -50,8 +50,7 @@ pub fn explain(refusal: Refusal, model: Option<&Model>, offer: Option<&Offer>) -
             format!("the firmware lacks a front end that the model needs; {REFLASH}")
         }
         Refusal::Incompatible => format!(
-            "the board's firmware is older than the model's format{}; make a model that it can \
-             run with `misfit train --format 1`, or {REFLASH}",
+            "the board's firmware is older than the model's format{}; {REFLASH}",
             needs(&|model| Some(format!("version {}", model.format_version()))),
         ),
         Refusal::SelfTestFailed => "the board failed the model's known-answer test, so it would \

@@ -2,7 +2,7 @@
 
 use super::{flags_for, values_for};
 use crate::data::Unit;
-use crate::plan::{Cpu, Features, Format, SignalOptions, Target};
+use crate::plan::{Cpu, Features, SignalOptions, Target};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Windows and features")]
@@ -50,22 +50,14 @@ struct TargetFlags {
     /// The CPU to pack weights for; the model runs on any, with the same results
     #[arg(long, value_enum, default_value_t)]
     cpu: Cpu,
-    /// The version of the model file
-    #[arg(long, value_name = "VERSION", value_enum, default_value_t)]
-    format: Format,
 }
 
-flags_for!(Target from TargetFlags { flash, ram, cpu, format });
+flags_for!(Target from TargetFlags { flash, ram, cpu });
 
 values_for!(Cpu {
     M0: "m0" "Cortex-M0 and M0+",
     M4: "m4" "Cortex-M4, M7 and M33",
     M55: "m55" "Cortex-M55 and M85",
-});
-
-values_for!(Format {
-    V1: "1" "For firmware that reads no later version",
-    V2: "2" "The current version",
 });
 
 pub fn size(text: &str) -> Result<usize, &'static str> {

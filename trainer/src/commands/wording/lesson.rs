@@ -46,10 +46,6 @@ impl Display for LessonDoubt {
                  with --add",
                 count(*windows as usize, "window")
             ),
-            Self::NewerFormat => f.write_str(
-                "format version 1 cannot hold added states, so this model has version 2, which \
-                 needs newer firmware",
-            ),
         }
     }
 }

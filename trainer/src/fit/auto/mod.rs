@@ -4,7 +4,7 @@
 //! windows → metric (the code) → grouping (the states) → state (centres and limits)
 //! ```
 //!
-//! The centres take whatever flash is left. A model of format version 1, of an image, or with no
+//! The centres take whatever flash is left. A model of an image, or with no
 //! room for one state's limits gets the same code with a plain codebook.
 
 mod grouping;
@@ -67,7 +67,7 @@ impl Design {
         let largest = |states| largest_size(budget, longest, states, indices.len(), asked);
 
         let mut labels = vec![0; indices.len()];
-        let size = match largest(1).filter(|_| budget.format().version() > 1 && !windows.is_image) {
+        let size = match largest(1).filter(|_| !windows.is_image) {
             None => largest(0),
             Some(size) => {
                 let free = size.centres * States::centre_len(size.code_len);

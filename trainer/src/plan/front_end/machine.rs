@@ -4,7 +4,7 @@ use misfit_core::internals::features::{Block, Envelope, MAX_FRAME, MIN_FRAME, Sp
 
 use super::Chooser;
 use crate::data::Unit;
-use crate::plan::options::{Features, Format};
+use crate::plan::options::Features;
 
 /// A window that lasts this long holds two cycles of the lowest frequency that velocity covers.
 const VELOCITY_SECONDS: f32 = 2.0 / Velocity::BAND_HZ[0];
@@ -32,9 +32,9 @@ impl EnvelopeBands {
 }
 
 impl Chooser<'_> {
-    /// The unit of every channel, if the format can hold what follows from it.
+    /// The unit of every channel, unless the features are the samples themselves.
     fn unit(&self) -> Option<Unit> {
-        let has_velocity = self.format != Format::V1 && self.options.features != Features::Raw;
+        let has_velocity = self.options.features != Features::Raw;
         self.options.unit_of(&self.dataset.layout).filter(|_| has_velocity)
     }
 
@@ -61,7 +61,7 @@ impl Chooser<'_> {
         let run_log2 = ((rate_hz / ENVELOPE_HZ).log2() as u8).min(Envelope::MAX_RUN_LOG2);
         let frame = (window >> run_log2).min(LONGEST_ENVELOPE_FRAME);
         let bands = (frame.next_power_of_two() / 2 / BINS_PER_BAND) >> halvings;
-        (is_wanted && self.format != Format::V1 && frame >= MIN_FRAME).then(|| EnvelopeBands {
+        (is_wanted && frame >= MIN_FRAME).then(|| EnvelopeBands {
             run_log2,
             frame,
             edges: Spacing::Linear.edges(frame, bands.max(2)).collect(),

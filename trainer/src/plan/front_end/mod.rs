@@ -10,7 +10,7 @@ use machine::{ENVELOPE_LEAST_HZ, EnvelopeBands};
 use misfit_core::internals::List;
 use misfit_core::internals::features::{Block, MIN_FRAME, Recipe, Spectrum, Statistics};
 
-use super::options::{Features, Format, SignalOptions};
+use super::options::{Features, SignalOptions};
 use super::summary::ChannelSummary;
 use crate::data::Dataset;
 use crate::findings::Cycle;
@@ -92,7 +92,6 @@ pub fn candidates(
     dataset: &Dataset,
     summaries: &[ChannelSummary],
     options: &SignalOptions,
-    format: Format,
 ) -> Result<Vec<FeatureChoice>> {
     ensure!(
         options.window != Some(0) && options.hop != Some(0) && options.bands != Some(0),
@@ -116,7 +115,7 @@ pub fn candidates(
         || wants_bands;
     let is_slow = layout.rate_hz.is_some_and(|hz| hz < SLOW_HZ);
     let jumps = summaries.iter().any(|summary| summary.jumps >= RECURRING_JUMPS);
-    let chooser = Chooser { dataset, options, format, is_signal, is_slow, wants_bands, jumps };
+    let chooser = Chooser { dataset, options, is_signal, is_slow, wants_bands, jumps };
 
     let stated =
         options.window.or(layout.example_len.map(|len| len.try_into().unwrap_or(u16::MAX)));
@@ -139,15 +138,15 @@ pub fn candidates(
     );
     ensure!(
         options.features != Features::Envelope || chooser.envelope(windows[0], 0).is_some(),
-        "an envelope needs a rate of {ENVELOPE_LEAST_HZ} Hz or more, a window of 16 ms or more and \
-         format version 2; use --features spectrum"
+        "an envelope needs a rate of {ENVELOPE_LEAST_HZ} Hz or more and a window of 16 ms or more; \
+         use --features spectrum"
     );
     // Shorter windows are tried before fewer bands. Four halvings take the most bands, 32, to none.
     let each_size = |halvings| windows.iter().map(move |&window| (window, halvings));
     let all =
         (0..=4).flat_map(each_size).map(|(window, halvings)| chooser.front_end(window, halvings));
     let is_free = stated.is_none() && options.hop.is_none() && options.features == Features::Auto;
-    let may_span_a_cycle = is_slow && is_free && !wants_bands && format != Format::V1;
+    let may_span_a_cycle = is_slow && is_free && !wants_bands;
     let mut unique = if may_span_a_cycle { cycle::front_ends(dataset) } else { Vec::new() };
     all.for_each(|front_end| {
         if !unique.contains(&front_end) {
@@ -171,7 +170,6 @@ fn slow_window(dataset: &Dataset, summaries: &[ChannelSummary]) -> u16 {
 struct Chooser<'a> {
     dataset: &'a Dataset,
     options: &'a SignalOptions,
-    format: Format,
     is_signal: bool,
     is_slow: bool,
     wants_bands: bool,
