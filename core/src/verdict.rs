@@ -7,10 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::trend::Health;
 
 /// What the detector says about one window.
-///
-/// Serde and `==` cover the fields up to `cause`, so that a verdict from a board of any version equals
-/// the one computed here. The rest are its [`health`](Self::health), to send or compare beside it.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub struct Verdict {
@@ -26,17 +23,13 @@ pub struct Verdict {
     pub cause: Cause,
     /// The score of late: a slow mean, which a knock hardly moves. It holds while the machine stands
     /// still, and during a sensor fault.
-    #[serde(skip)]
     pub trend: Score,
     /// Whether the trend is higher than normal data takes it: the machine has changed, even if few
     /// windows are anomalous.
-    #[serde(skip)]
     pub warning: bool,
     /// The learned state that the window is most like, from 0, if the model has states.
-    #[serde(skip)]
     pub state: Option<u8>,
     /// Whether that state is the machine standing still.
-    #[serde(skip)]
     pub standstill: bool,
 }
 
@@ -52,15 +45,6 @@ impl Verdict {
         Self { trend, warning, state, standstill, ..self }
     }
 }
-
-impl PartialEq for Verdict {
-    fn eq(&self, other: &Self) -> bool {
-        let window = |it: &Self| (it.score, it.anomalous, it.alarm, it.status, it.cause);
-        window(self) == window(other)
-    }
-}
-
-impl Eq for Verdict {}
 
 /// How badly a window fits: never negative, and 1.0 is the threshold for every model.
 ///

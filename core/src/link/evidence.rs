@@ -15,6 +15,7 @@ pub struct Evidence {
     /// The board's clock at the end of the window.
     pub at_ms: u64,
     /// The judgement of the window.
+    #[serde(with = "super::first_fields")]
     pub verdict: Verdict,
     /// The names of the verdict's cause.
     pub cause: Vec<String<64>, 3>,

@@ -151,6 +151,7 @@ pub enum Message {
         /// The board's clock.
         at_ms: u64,
         /// The judgement.
+        #[serde(with = "super::first_fields")]
         verdict: Verdict,
     },
     /// Readings of the sensor.
@@ -162,6 +163,7 @@ pub enum Message {
         /// The board's clock.
         at_ms: u64,
         /// The judgement.
+        #[serde(with = "super::first_fields")]
         verdict: Verdict,
         /// For [`Verdict::with_health`].
         health: Health,

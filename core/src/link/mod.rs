@@ -17,6 +17,7 @@
 //! ```
 
 mod evidence;
+mod first_fields;
 mod frame;
 mod message;
 mod offer;

@@ -79,6 +79,7 @@ pub struct Alarm {
     /// The board's clock when it went off, if it has.
     pub until_ms: Option<u64>,
     /// The verdict with the highest score.
+    #[serde(with = "super::first_fields")]
     pub worst: Verdict,
 }
 

@@ -92,6 +92,7 @@ impl Rig {
     fn verdicts(&mut self) -> Vec<Verdict> {
         let verdict = |message| match message {
             Message::Verdict { verdict, .. } => Some(verdict),
+            Message::Details { verdict, health, .. } => Some(verdict.with_health(health)),
             _ => None,
         };
         self.heard.drain(..).filter_map(verdict).collect()

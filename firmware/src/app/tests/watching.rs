@@ -50,7 +50,7 @@ fn live_verdicts_equal_the_hosts_on_a_recording_of_the_same_signal() {
     let samples = [first].into_iter().chain(counts.as_chunks().0.iter().copied());
     let expected = score_on_host(samples.map(|[x, _, z]| [z, x].map(|count| range.value(count))));
     assert_eq!(expected.len(), 14);
-    assert_eq!(listen(Topic::Verdicts).verdicts(), expected);
+    assert_eq!(listen(Topic::Details).verdicts(), expected);
 }
 
 #[test]
