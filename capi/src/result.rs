@@ -44,12 +44,15 @@ pub enum misfit_result {
     MISFIT_ERROR_FOREIGN_HISTORY = -16,
     /// The model was trained without a unit, or the channel has no sound window to measure.
     MISFIT_ERROR_NO_VELOCITY = -17,
+    /// The model has an old format. Rewrite it with `misfit upgrade`, or export it again.
+    MISFIT_ERROR_OLD_VERSION = -18,
 }
 
 impl From<Error> for misfit_result {
     fn from(error: Error) -> Self {
         match error {
             Error::NotAModel => Self::MISFIT_ERROR_NOT_A_MODEL,
+            Error::OldVersion => Self::MISFIT_ERROR_OLD_VERSION,
             Error::UnknownVersion { .. } | Error::UnknownPart { .. } => Self::MISFIT_ERROR_VERSION,
             Error::Truncated { .. } => Self::MISFIT_ERROR_TRUNCATED,
             Error::Damaged | Error::Malformed => Self::MISFIT_ERROR_DAMAGED,

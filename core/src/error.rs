@@ -57,6 +57,8 @@ pub enum Error {
     BadThreshold,
     /// The stored history is damaged, or is that of another model.
     ForeignHistory,
+    /// The file has a format version that devices no longer read. `misfit upgrade` rewrites it.
+    OldVersion,
 }
 
 impl fmt::Display for Error {
@@ -65,6 +67,9 @@ impl fmt::Display for Error {
             Self::NotAModel => f.write_str("not a misfit model"),
             Self::UnknownVersion { found } => {
                 write!(f, "format version {found} is unknown to this build")
+            }
+            Self::OldVersion => {
+                f.write_str("its format is an old one; rewrite it with `misfit upgrade`")
             }
             Self::Truncated { needed } => write!(f, "truncated: it needs {needed} bytes"),
             Self::Damaged => f.write_str("damaged: the checksum does not match"),

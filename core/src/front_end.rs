@@ -71,20 +71,19 @@ impl<'a> FrontEnd<'a> {
         scratch: &mut [i32],
         each: impl FnMut(&[i32], Option<Fault>),
     ) -> Option<Fault> {
-        self.extract_and_note(scratch, each).0
+        self.follow(&self.recipe.steps(self.window.length() as u16), scratch, each)
     }
 
-    /// [`Self::extract`], which also says whether there was an envelope among the blocks.
+    /// [`Self::extract`], for a caller that has the recipe's `steps`.
     #[inline(always)]
-    pub(crate) fn extract_and_note(
+    pub(crate) fn follow(
         &mut self,
+        steps: &Steps,
         scratch: &mut [i32],
         mut each: impl FnMut(&[i32], Option<Fault>),
-    ) -> (Option<Fault>, bool) {
+    ) -> Option<Fault> {
         let fault = self.window.inspect();
         let (mut rest, length) = (self.window.samples(), self.window.length());
-        let mut steps = Steps::NONE;
-        steps.decode(self.recipe, length as u16);
         let mut states = &mut *self.state;
         while !rest.is_empty() {
             let features = if steps.is_raw() {
@@ -105,7 +104,7 @@ impl<'a> FrontEnd<'a> {
             // A block must not remember a bad sample after it has left the window.
             clear(self.state);
         }
-        (fault, steps.has_envelope())
+        fault
     }
 
     /// Moves on from a window whose features are not wanted. Later windows are just as they would

@@ -16,6 +16,7 @@
 //! | `stats`, `spectrum`, `mel`, `velocity`, `envelope`, `segments` | The front ends; all on by default. A model that needs a missing one is refused by name. |
 //! | `fft16` | The smallest part of `spectrum`: the 16-bit FFT, for frames of up to 256 samples. |
 //! | `learn` | [`Detector::learn`], and models that have learned states; on by default. |
+//! | `migrate` | Model files and lessons that earlier releases stored; on by default. |
 //! | `dsp` | The DSP kernel on a Cortex-M33. Other Cortex-M chips get their kernel unasked. |
 //! | `link` | The messages between a board and the `misfit` command. |
 //! | `defmt` | `defmt::Format` for verdicts and errors. |
@@ -42,6 +43,8 @@ mod learn;
 #[cfg(feature = "link")]
 pub mod link;
 mod memory;
+#[cfg(feature = "migrate")]
+pub mod migrate;
 mod model;
 mod network;
 mod packed;
@@ -72,15 +75,14 @@ pub mod internals {
         known_answer, push_block_profiled, push_profiled, scaled_features,
     };
     pub use crate::encoding::{List, Record, Records};
-    pub use crate::format::{
-        CRC_LEN, Contents, HEADER_LEN, MAX_FEATURES, Outline, TermShape, VERSION, reseal as seal,
-    };
+    pub use crate::format::envelope::{CRC_LEN, HEADER_LEN, VERSION, seal};
+    pub use crate::format::{Contents, MAX_FEATURES, Outline, TermShape, lesson_key, write};
     pub use crate::front_end::FrontEnd;
     pub use crate::memory::Arena;
     pub use crate::model::in_units;
     pub use crate::scale::{Scale, scale_features, scale_round_centres};
     pub use crate::score::{
-        Codebook, Learned, Limit, Measurement, Minifloat, RADIUS_BITS, Scoring, States, Term,
+        Centres, Codebook, Learned, Limit, Measurement, Minifloat, RADIUS_BITS, Scoring, States,
         WEIGHT_BITS, energy, furthest, largest,
     };
     pub use crate::trend::TrendRule;
@@ -95,11 +97,6 @@ pub mod internals {
 
     pub mod features {
         pub use crate::features::*;
-    }
-    pub mod format {
-        pub use crate::format::{
-            CRC_LEN, HEADER_LEN, NotInVersion1, VERSION, WriteError, seal, write,
-        };
     }
     pub mod network {
         pub use crate::network::*;

@@ -41,8 +41,8 @@ impl TrendRule {
     /// A shorter mean would be too noisy to warn below the threshold.
     pub const SHORTEST_SPAN_LOG2: u8 = 4;
 
-    /// The rule of a model that has none of its own, as in format version 1: it warns halfway from
-    /// the `typical` score to the threshold.
+    /// The rule of a model that no data could calibrate: it warns halfway from the
+    /// `typical` score to the threshold.
     pub fn implied(typical: Score) -> Self {
         let level = Score::from_bits(typical.to_bits() / 2 + Score::THRESHOLD.to_bits() / 2);
         Self { level, span_log2: Self::SHORTEST_SPAN_LOG2, standstill: 0 }

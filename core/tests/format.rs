@@ -1,20 +1,19 @@
-//! Both format versions, on a model that the release wrote.
+//! Writing and reading files, on the model of the documentation's examples.
 
 #![cfg(all(feature = "internals", feature = "stats", feature = "spectrum"))]
 
 use misfit_core::internals::features::Block;
-use misfit_core::internals::format::{NotInVersion1, WriteError, write};
 use misfit_core::internals::network::{LayerShape, Layers};
 use misfit_core::internals::{
-    Arena, BackEnd, Contents, FrontEnd, HEADER_LEN, List, Outline, Scoring, Term, TermShape, build,
-    contents, scale_features, seal,
+    Arena, BackEnd, Centres, Contents, FrontEnd, HEADER_LEN, List, Outline, TermShape, build,
+    contents, lesson_key, scale_features, seal, write,
 };
 use misfit_core::{Detector, Error, Model, include_model};
 
-const RELEASED: &[u8] = include_model!("../src/pump.misfit");
+const PUMP: &[u8] = include_model!("../src/pump.misfit");
 
-fn released() -> Contents<'static> {
-    contents(&Model::parse(RELEASED).unwrap()).clone()
+fn pump() -> Contents<'static> {
+    *contents(&Model::parse(PUMP).unwrap())
 }
 
 fn offset(part: &[u8], file: &[u8]) -> usize {
@@ -22,23 +21,29 @@ fn offset(part: &[u8], file: &[u8]) -> usize {
 }
 
 #[test]
-fn a_released_file_goes_to_version_2_and_back_byte_for_byte() {
-    let old = Model::parse(RELEASED).unwrap();
-    let file: Vec<u8> = build(contents(&old), 2).unwrap();
-    let new = Model::parse(&file).unwrap();
-    assert_eq!([old.format_version(), new.format_version()], [1, 2]);
-    assert_eq!(format!("{:?}", contents(&new)), format!("{:?}", contents(&old)));
-    assert_eq!(new.ram_bytes(), old.ram_bytes());
-    assert_eq!(build::<Vec<u8>>(contents(&new), 1).unwrap(), RELEASED);
+#[cfg(feature = "migrate")]
+fn an_upgraded_file_is_what_the_writer_makes_of_its_contents() {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/fixtures/models/v1");
+    for name in ["ae", "auto", "cae", "dae", "imported", "mel", "pca", "svd", "vae"] {
+        let old = std::fs::read(format!("{folder}/{name}.misfit")).unwrap();
+        let refusal = Model::parse(&old).unwrap_err();
+        assert!(refusal.to_string().contains("`misfit upgrade`"), "{refusal}");
+        let (upgrade, mut new) = (misfit_core::migrate::Upgrade::of(&old).unwrap(), Vec::new());
+        upgrade.write(&mut |piece| new.extend(piece));
+        let model = Model::parse(&new).unwrap();
+        assert_eq!(upgrade.len(), new.len());
+        assert_eq!(&model.lesson_key().to_le_bytes(), old.last_chunk().unwrap());
+        assert_eq!(build::<Vec<u8>>(contents(&model)).unwrap(), new, "{name}");
+    }
 }
 
 #[test]
 fn layers_start_at_a_multiple_of_four_whatever_precedes_them() {
-    for (version, name) in [1, 2].into_iter().flat_map(|it| (1..5).map(move |len| (it, len))) {
+    for name in 1..5 {
         let names = "x".repeat(name) + "\ny\nz\n";
-        let mut renamed = released();
+        let mut renamed = pump();
         renamed.sampling.names = names.as_bytes();
-        let file: Vec<u8> = build(&renamed, version).unwrap();
+        let file: Vec<u8> = build(&renamed).unwrap();
         let network = contents(&Model::parse(&file).unwrap()).network;
         assert_eq!(
             [network.encoder, network.decoder].map(|it| offset(it.bytes(), &file) % 4),
@@ -48,21 +53,18 @@ fn layers_start_at_a_multiple_of_four_whatever_precedes_them() {
 }
 
 #[test]
-fn a_third_term_needs_version_2() {
-    let old = released();
-    let terms = Vec::from_iter(old.scoring.terms.iter().chain([Term::Residual { weight: 9 }]));
-    let bytes: Vec<u8> = List::emit(&terms);
-    let new = Contents { scoring: Scoring { terms: List::new(&bytes), ..old.scoring }, ..old };
-    assert_eq!(build::<Vec<u8>>(&new, 1), Err(WriteError::NotInVersion1(NotInVersion1::Terms)));
-    assert_eq!(build::<Vec<u8>>(&new, 3), Err(WriteError::UnknownVersion { found: 3 }));
-    let file: Vec<u8> = build(&new, 2).unwrap();
-    assert_eq!(Vec::from_iter(contents(&Model::parse(&file).unwrap()).scoring.terms.iter()), terms);
+fn a_lessons_key_follows_what_is_known_and_not_the_threshold_or_the_alarm() {
+    let (key, mut changed) = (lesson_key::<Vec<u8>>, pump());
+    (changed.scoring.gain, changed.alarm.span, changed.notes) = (7, 9, &[]);
+    assert_eq!(key(&changed), key(&pump()));
+    changed.scoring.residual_weight += 1;
+    assert_ne!(key(&changed), key(&pump()));
 }
 
 #[test]
 fn unknown_tags_are_refused_by_name_and_number() {
-    let old = released();
-    let file: Vec<u8> = write(&old, 2).unwrap();
+    let old = pump();
+    let file: Vec<u8> = write(&old);
     let refusal = |file: &[u8], at: usize, byte: u8| {
         let mut file = file.to_vec();
         file[at] = byte;
@@ -71,20 +73,18 @@ fn unknown_tags_are_refused_by_name_and_number() {
     };
     let find = |items: Vec<u8>| file.windows(items.len()).position(|it| it == items).unwrap();
     let blocks = find(List::<Block>::emit(&Vec::from_iter(old.recipe.blocks.iter())));
-    let terms = find(List::<Term>::emit(&Vec::from_iter(old.scoring.terms.iter())));
+    let parts = find(postcard::to_extend(&(0u8, old.scoring.residual_weight), Vec::new()).unwrap());
     let layer = find(old.network.encoder.bytes().to_vec());
     for (at, byte, part, tag) in [
         (blocks, 99, "feature block", 99),
-        (terms, 98, "score term", 98),
+        (parts, 98, "part", 98),
         (layer + 4, 0xf1, "layer operator", 15),
         (layer + 4, 14, "weight layout", 14),
         (layer + 5, 97, "activation", 97),
     ] {
         assert_eq!(refusal(&file, at, byte), Error::UnknownPart { part, tag });
     }
-    assert_eq!(refusal(&file, terms, 98).to_string(), "score term 98 is unknown to this build");
-    let in_version_1 = offset(old.network.encoder.bytes(), RELEASED) + 4;
-    assert_eq!(refusal(RELEASED, in_version_1, 0xf1), Error::Malformed);
+    assert_eq!(refusal(&file, parts, 98).to_string(), "part 98 is unknown to this build");
 
     // The encoder's count of layers follows the scales.
     let ahead = (old.sampling, old.recipe.blocks, old.scales);
@@ -94,15 +94,12 @@ fn unknown_tags_are_refused_by_name_and_number() {
 
 #[test]
 fn an_outline_gives_the_ram_and_bounds_the_file() {
-    let (model, old) = (Model::parse(RELEASED).unwrap(), released());
+    let (model, old) = (Model::parse(PUMP).unwrap(), pump());
     let shapes =
         |layers: Layers| -> Vec<LayerShape> { layers.iter().flat_map(|it| it.shape()).collect() };
-    let terms = Vec::from_iter(old.scoring.terms.iter().map(|term| match term {
-        Term::Centre(it) => {
-            TermShape::Centre { centres: it.centres.len() / (model.code_len() + 1) }
-        }
-        _ => TermShape::Residual,
-    }));
+    let Centres::Codebook(codebook) = old.scoring.centres else { panic!("it is a PCA") };
+    let centres = codebook.centres.len() / (model.code_len() + 1);
+    let terms = [TermShape::Residual, TermShape::Centre { centres }];
     let outline = Outline {
         sampling: old.sampling,
         recipe: old.recipe,
@@ -114,15 +111,12 @@ fn an_outline_gives_the_ram_and_bounds_the_file() {
         notes_len: old.notes.len(),
     };
     assert_eq!(outline.ram_bytes(), model.ram_bytes());
-    for version in [1, 2] {
-        let len = build::<Vec<u8>>(&old, version).unwrap().len();
-        assert!((len..len + 48).contains(&outline.max_file_bytes()), "{len}");
-    }
+    assert!((PUMP.len()..PUMP.len() + 48).contains(&outline.max_file_bytes()));
 }
 
 #[test]
 fn the_front_end_and_the_back_end_give_the_detectors_scores() {
-    let model = Model::parse(RELEASED).unwrap();
+    let model = Model::parse(PUMP).unwrap();
     let Contents { sampling, recipe, scales, network, scoring, .. } = contents(&model);
     let mut memory = vec![0; model.ram_bytes()];
     let mut detector = Detector::new(&model, &mut memory).unwrap();

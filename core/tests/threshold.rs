@@ -1,16 +1,14 @@
 //! What moves a window across the threshold besides its score: firmware's own threshold, and readings
 //! beyond the samples' range.
-#![cfg(all(feature = "internals", feature = "spectrum", feature = "stats"))]
+#![cfg(all(feature = "spectrum", feature = "stats"))]
 
-use misfit_core::internals::{build, contents};
 use misfit_core::{Detector, Error, Model, Status, Verdict};
 
-static RELEASED: &[u8] = include_bytes!("../src/pump.misfit");
+static PUMP: &[u8] = include_bytes!("../src/pump.misfit");
 
-/// The first verdict on a tone of this size, in a model of this version that `prepare` has set up.
-fn verdict(version: u16, tone: impl Fn(u16) -> f32, prepare: impl Fn(&mut Detector)) -> Verdict {
-    let file: Vec<u8> = build(contents(&Model::parse(RELEASED).unwrap()), version).unwrap();
-    let model = Model::parse(&file).unwrap();
+/// The first verdict on a tone of this size, in a detector that `prepare` has set up.
+fn verdict(tone: impl Fn(u16) -> f32, prepare: impl Fn(&mut Detector)) -> Verdict {
+    let model = Model::parse(PUMP).unwrap();
     let mut memory = vec![0; model.ram_bytes()];
     let mut detector = Detector::new(&model, &mut memory).unwrap();
     prepare(&mut detector);
@@ -32,25 +30,21 @@ fn a_threshold_divides_the_score_until_it_is_set_again() {
             }
             detector.reset();
         };
-        verdict(2, tone(0.2), set).score.to_f32()
+        verdict(tone(0.2), set).score.to_f32()
     };
     assert!((score(&[]) / score(&[9.0, 2.5]) - 2.5).abs() < 0.01);
     assert_eq!(score(&[9.0, 1.0]), score(&[]));
 }
 
 #[test]
-fn a_severe_fault_has_a_cause_in_version_2_but_is_never_learned() {
-    let severe = verdict(2, tone(500.0), |detector| detector.set_threshold(100.0).unwrap());
+fn a_severe_fault_has_a_cause_but_is_never_learned() {
+    let severe = verdict(tone(500.0), |detector| detector.set_threshold(100.0).unwrap());
     assert!(severe.anomalous && severe.status == Status::Ok);
-    let features = Model::parse(RELEASED).unwrap().feature_count();
+    let features = Model::parse(PUMP).unwrap().feature_count();
     assert!(severe.cause.features().next().is_some_and(|at| usize::from(at) < features));
 
     let wild = |time| if time == 5 { 500.0 } else { tone(0.2)(time) };
-    for faulty in [
-        verdict(1, tone(500.0), |_| ()),
-        verdict(2, tone(500.0), |detector| detector.relearn(40)),
-        verdict(2, wild, |_| ()),
-    ] {
+    for faulty in [verdict(tone(500.0), |detector| detector.relearn(40)), verdict(wild, |_| ())] {
         assert!(faulty.anomalous && faulty.status == Status::OutOfRange);
     }
 }

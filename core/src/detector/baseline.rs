@@ -111,9 +111,11 @@ impl<'a> Baseline<'a> {
             return Err(Error::ForeignBaseline);
         };
         let [check, gain] = [check, gain].map(u32::from_le_bytes);
-        // The first release stored the model's id alone, with no checksum.
-        let is_unchecked = check == model.id() && added == 0 && model.format_version() == 1;
-        if !is_unchecked && check != check_word(model, stored) {
+        let is_intact = check == check_word(model, stored);
+        #[cfg(feature = "migrate")]
+        let is_intact =
+            is_intact || crate::migrate::is_unchecked_lesson(check, added, model.lesson_key());
+        if !is_intact {
             return Err(Error::ForeignBaseline);
         }
         // No lesson gives another gain, and one of zero would silence the detector.
@@ -213,7 +215,7 @@ pub fn stored_len(features: usize, added: usize) -> usize {
 /// One word both ties a record to its model and checks it, so that the record is as long as the
 /// first release documented.
 fn check_word(model: &Model, record: &[u8]) -> u32 {
-    model.id() ^ crc32(record.get(size_of::<u32>()..).unwrap_or_default())
+    model.lesson_key() ^ crc32(record.get(size_of::<u32>()..).unwrap_or_default())
 }
 
 /// `score` times a `gain` with 16 fraction bits.

@@ -9,18 +9,11 @@ impl Detector<'_> {
     /// The features that stand out in the window just measured.
     #[inline(always)]
     pub(super) fn explain(&mut self, measurement: &Measurement) -> Cause {
-        self.explain_with(measurement, true)
-    }
-
-    /// The same, for a caller that may know that there is no envelope to look for.
-    #[inline(always)]
-    pub(super) fn explain_with(&mut self, measurement: &Measurement, envelope: bool) -> Cause {
         if self.is_in_learned_state() {
             return self.explain_learned();
         }
         let mut cause = self.back_end.explain(measurement);
         if cfg!(feature = "envelope")
-            && envelope
             && let Some(band) = self.knock(measurement).filter(|band| !cause.0.contains(band))
         {
             let [.., last] = cause.0;
@@ -33,9 +26,9 @@ impl Detector<'_> {
     /// The band of an envelope that is furthest above its limit. It says which part knocks, and so
     /// has a place in the cause even when the ringing itself has risen more.
     fn knock(&self, measurement: &Measurement) -> Option<u16> {
-        let (contents, scaled) = (&self.model.contents, &*self.back_end.scaled);
+        let scaled = &*self.back_end.scaled;
         let is_envelope = |block: &Block| matches!(block, Block::Envelope(_));
-        let (bands, _) = contents.recipe.locate(contents.sampling.window, is_envelope)?;
+        let (bands, _) = self.model.steps.locate(is_envelope)?;
         let places = (0..self.model.sizes.per_channel).cycle().zip(0..u16::MAX);
         let mut furthest = (Limit::REACHED, None);
         for ((limit, &value), (place, index)) in

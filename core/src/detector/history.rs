@@ -36,14 +36,15 @@ impl Detector<'_> {
         let trend = self.health.trend.to_bits().min(!WARNING_BIT);
         let trend = if self.health.warning { trend | WARNING_BIT } else { trend };
         let history = History { alarm: self.alarm.history, trend, cause: self.cause.0, check: 0 };
-        bytemuck::cast(History { check: history.check_for(self.model.id()), ..history })
+        bytemuck::cast(History { check: history.check_for(self.model.lesson_key()), ..history })
     }
 
     /// Carries on from a [`Self::history`], with the verdicts that [`Self::restart`] would have led
     /// to. Damaged bytes, or those of another model, are refused and change nothing.
     pub fn resume(&mut self, history: &[u8]) -> Result<(), Error> {
         let history = bytemuck::try_pod_read_unaligned(history).ok();
-        let is_intact = |history: &History| history.check == history.check_for(self.model.id());
+        let is_intact =
+            |history: &History| history.check == history.check_for(self.model.lesson_key());
         let History { alarm, trend, cause, .. } =
             history.filter(is_intact).ok_or(Error::ForeignHistory)?;
         self.restart();

@@ -31,7 +31,7 @@ impl Detector<'_> {
 
     /// Runs the stages on a full window, and notes the cause if it is anomalous.
     fn score_window(&mut self, ended: &mut dyn FnMut(Stage)) -> (Score, Status) {
-        let (fault, in_range, has_envelope) = self.extract_and_scale();
+        let (fault, in_range) = self.extract_and_scale();
         ended(Stage::Features);
         self.back_end.reconstruct();
         ended(Stage::Network);
@@ -41,10 +41,8 @@ impl Detector<'_> {
         let trained = model.contents.scoring.score(measurement.total);
         let own = baseline.rescale(trained);
         let mut score = times(own, self.threshold_gain);
-        // An overload is the machine's fault, but a lesson cannot learn from clipped samples. Version
-        // 1 keeps the verdicts that it was released with.
-        let is_machines =
-            |fault: &Fault| fault.is_overload && !self.is_learning() && model.format_version() != 1;
+        // An overload is the machine's fault, but a lesson cannot learn from clipped samples.
+        let is_machines = |fault: &Fault| fault.is_overload && !self.is_learning();
         if let Some(Fault { status, channel, .. }) = fault.filter(|fault| !is_machines(fault)) {
             // In a cause, the channels are numbered after the features.
             self.cause = Cause::one((back_end.scaled.len() as u16).wrapping_add(channel));
@@ -59,7 +57,7 @@ impl Detector<'_> {
             score = score.max(Score::JUST_OVER);
         }
         if score > Score::THRESHOLD {
-            self.cause = self.explain_with(&measurement, has_envelope);
+            self.cause = self.explain(&measurement);
         }
         // The warning has a level of its own, which a threshold set by firmware must not move.
         self.follow(own, &measurement);
@@ -84,28 +82,27 @@ impl Detector<'_> {
 
     /// Fills the back end's scaled features, each round its centre in the baseline. Gives any
     /// sensor fault, whether all of them stayed within 16 bits, and whether any is an envelope's.
-    fn extract_and_scale(&mut self) -> (Option<Fault>, bool, bool) {
+    fn extract_and_scale(&mut self) -> (Option<Fault>, bool) {
         let Self { model, front_end, back_end, baseline, lesson, measured, .. } = self;
         let mut measured = measured.iter_mut();
         let (is_observing, lesson) = (baseline.is_observing(), Lesson::running(lesson));
         let Parts { mut centres, mut observation, .. } = baseline.parts();
         let mut scaled = &mut *back_end.scaled;
         let (mut done, mut in_range) = (0, true);
-        let (fault, has_envelope) =
-            front_end.extract_and_note(back_end.scratch, |features, fault| {
-                let scaled = scaled.split_off_mut(..features.len()).unwrap_or_default();
-                let centres = centres.split_off_mut(..features.len()).unwrap_or_default();
-                features.iter().zip(&mut measured).for_each(|(&feature, slot)| *slot = feature);
-                if let (Some(lesson), None) = (lesson, fault) {
-                    (lesson.steps.observe)(lesson, features, centres);
-                }
-                if is_observing {
-                    observation.set(done, features, centres);
-                }
-                let scales = (model.contents.scales, &*centres);
-                in_range &= scale_round_centres((features, done), scales, scaled);
-                done += features.len();
-            });
-        (fault, in_range, has_envelope)
+        let fault = front_end.follow(&model.steps, back_end.scratch, |features, fault| {
+            let scaled = scaled.split_off_mut(..features.len()).unwrap_or_default();
+            let centres = centres.split_off_mut(..features.len()).unwrap_or_default();
+            features.iter().zip(&mut measured).for_each(|(&feature, slot)| *slot = feature);
+            if let (Some(lesson), None) = (lesson, fault) {
+                (lesson.steps.observe)(lesson, features, centres);
+            }
+            if is_observing {
+                observation.set(done, features, centres);
+            }
+            let scales = (model.contents.scales, &*centres);
+            in_range &= scale_round_centres((features, done), scales, scaled);
+            done += features.len();
+        });
+        (fault, in_range)
     }
 }

@@ -4,7 +4,7 @@ use super::Detector;
 use super::baseline::{stored_len, times};
 use crate::learn::{Learner, Observation, State};
 use crate::model::Model;
-use crate::score::{self, Learned, Measurement, Term};
+use crate::score::{self, Centres, Learned, Measurement};
 use crate::verdict::{Cause, Score};
 
 impl<'a> Model<'a> {
@@ -50,23 +50,18 @@ impl<'a> Model<'a> {
 
     #[inline(always)]
     pub(super) fn learned(&self) -> Option<Learned<'a>> {
-        if cfg!(feature = "learn") { self.contents.scoring.learned() } else { None }
+        if cfg!(feature = "learn") { self.contents.scoring.learned } else { None }
     }
 
     /// The states that training found.
     fn trained_states(&self) -> usize {
-        let count = |term| match term {
-            Term::States(states) => states.iter(self.sizes.features, self.sizes.code_len).count(),
-            _ => 0,
-        };
-        self.contents.scoring.terms.iter().map(count).sum()
+        let Centres::States(states) = self.contents.scoring.centres else { return 0 };
+        states.iter(self.sizes.features, self.sizes.code_len).count()
     }
 
-    /// Whether it began blank, so that learned states are all that it has. Its network is then a
-    /// placeholder, whose codes and reconstructions mean nothing.
+    /// Whether it began blank, so that learned states are all that it has. It has no network.
     pub fn is_self_taught(&self) -> bool {
-        cfg!(feature = "learn")
-            && matches!(self.contents.scoring.terms.iter().next(), Some(Term::Learned(_)))
+        cfg!(feature = "learn") && self.contents.scoring.is_self_taught()
     }
 }
 

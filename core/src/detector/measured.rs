@@ -46,9 +46,8 @@ impl<'a> Detector<'a> {
     /// model's rate and window allow. There is none if the model was trained without a unit, before
     /// the first window or after a restart, or if the window was clipped or had a sensor fault.
     pub fn velocity(&self, channel: usize) -> Option<f32> {
-        let Contents { sampling, recipe, .. } = &self.model.contents;
-        let (_, word) =
-            recipe.locate(sampling.window, |block| matches!(block, Block::Velocity(_)))?;
+        let Contents { sampling, .. } = &self.model.contents;
+        let (_, word) = self.model.steps.locate(|block| matches!(block, Block::Velocity(_)))?;
         let word = channel.checked_mul(self.model.sizes.state_words)?.checked_add(word)?;
         let log = Velocity::latest(*self.front_end.state.get(word)?)?;
         Some(linear(Feature::Velocity, sampling.channels.get(channel)?, log as f32))

@@ -106,8 +106,7 @@ impl crate::format::Outline<'_> {
     }
 }
 
-/// What [`Detector::new`] takes. For a model of version 1 it must never grow: firmware has been
-/// built with the stated figure.
+/// What [`Detector::new`] takes.
 fn ram_bytes(sampling: &Sampling, sizes: &Sizes) -> usize {
     let front_end = FrontEnd::words_for(sampling, sizes.state_words);
     let back_end = words::<i16>(sizes.features) + sizes.scratch_words;

@@ -10,7 +10,6 @@ use super::lesson::{Lesson, LessonOutcome, Steps};
 use super::lesson_scores::LessonScores;
 use crate::features::{LOG_ONE, log2};
 use crate::learn::Dither;
-use crate::model::Model;
 use crate::scale::scale_features;
 use crate::score::Measurement;
 use crate::verdict::Score;
@@ -82,11 +81,8 @@ impl Detector<'_> {
 
 /// A lesson knows nothing of the floor that training put under the threshold, so it never lowers
 /// that. And of any scatter that training did not see, it sees only a part, the less the fewer its
-/// `windows`: so a rise gets a margin. Version 1 keeps the gain that it was released with.
-fn with_margin(gain: u32, windows: u16, model: &Model) -> u32 {
-    if model.format_version() == 1 {
-        return gain;
-    }
+/// `windows`: so a rise gets a margin.
+fn with_margin(gain: u32, windows: u16) -> u32 {
     // The threshold t is 1 / gain, and becomes t + (t − 1) · SHORT_LESSON / windows.
     let (gain, windows) = (gain.min(UNIT_GAIN), u32::from(windows));
     let divisor = windows + SHORT_LESSON * (UNIT_GAIN - gain) / UNIT_GAIN;
@@ -141,7 +137,7 @@ fn advance(detector: &mut Detector, measurement: &Measurement) {
         Some(Phase::Calibrating(scores)) => {
             let score = model.contents.scoring.score(measurement.total);
             if let Some(gain) = scores.add(score, half, model.contents.typical) {
-                baseline.set_gain(with_margin(gain, lesson.windows, model));
+                baseline.set_gain(with_margin(gain, lesson.windows));
                 baseline.seal(model, true);
                 // A window scored about what its average did, and what its scatter does now.
                 let typical = model.contents.typical.to_bits().min(0xffff);

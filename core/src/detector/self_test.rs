@@ -3,7 +3,7 @@
 use super::Detector;
 use crate::error::Error;
 #[cfg(feature = "internals")]
-use crate::format::{self, Buffer, Contents, WriteError};
+use crate::format::{self, Buffer, Contents};
 use crate::model::Model;
 use crate::score::Measurement;
 use crate::window::CountScale;
@@ -51,12 +51,16 @@ pub fn answer(model: &Model, memory: &mut [u8]) -> Result<u32, Error> {
         absorb(scale.sample(noise().into()) as i32);
     }
     while !front_end.window.store((0..model.channel_count()).map(|_| Some(noise().into())), true) {}
-    front_end.extract(back_end.scratch, |features, _| features.iter().for_each(|&it| absorb(it)));
+    front_end.follow(&model.steps, back_end.scratch, |features, _| {
+        features.iter().for_each(|&it| absorb(it))
+    });
 
     for (scaled, scale) in back_end.scaled.iter_mut().zip(model.contents.scales.iter()) {
         *scaled = noise();
         absorb(scale.apply(scale.centre.wrapping_add((*scaled).into())).into());
     }
+    // A model without a network leaves these as they are.
+    back_end.split().2.output.iter_mut().for_each(|output| *output = core::hint::black_box(0));
     back_end.reconstruct();
     let Measurement { total, matched, .. } = back_end.measure();
     // On noise a state's limits give the total, which would hide a fault in the search.
@@ -67,13 +71,13 @@ pub fn answer(model: &Model, memory: &mut [u8]) -> Result<u32, Error> {
     Ok(digest)
 }
 
-/// The checked file of this format `version` that holds `contents`, with its known answer filled in.
+/// The checked file that holds `contents`, with its known answer filled in.
 #[cfg(feature = "internals")]
-pub fn build<B: Buffer>(contents: &Contents, version: u16) -> Result<B, WriteError> {
-    let mut draft: B = format::write(contents, version)?;
-    let model = Model::parse(draft.as_mut()).map_err(WriteError::Invalid)?;
+pub fn build<B: Buffer>(contents: &Contents) -> Result<B, Error> {
+    let mut draft: B = format::write(contents);
+    let model = Model::parse(draft.as_mut())?;
     let mut memory = B::default();
     memory.extend(core::iter::repeat_n(0, model.ram_bytes()));
-    let known_answer = answer(&model, memory.as_mut()).map_err(WriteError::Invalid)?;
-    format::write(&Contents { known_answer, ..*contents }, version)
+    let known_answer = answer(&model, memory.as_mut())?;
+    Ok(format::write(&Contents { known_answer, ..*contents }))
 }

@@ -23,6 +23,14 @@ impl<'a> Cursor<'a> {
         self.rest
     }
 
+    /// The bytes that `read` goes past.
+    #[inline(always)]
+    pub fn span(&mut self, read: impl FnOnce(&mut Self)) -> &'a [u8] {
+        let all = self.rest;
+        read(self);
+        all.get(..all.len() - self.rest.len()).unwrap_or_default()
+    }
+
     /// Whether anything so far could not be read.
     pub fn has_failed(&self) -> bool {
         self.error.is_some()
@@ -43,8 +51,9 @@ impl<'a> Cursor<'a> {
         self.fail(Error::UnknownPart { part, tag });
     }
 
+    /// Fails because the bytes make no sense.
     #[inline(never)]
-    fn refuse_bytes(&mut self) {
+    pub fn refuse_bytes(&mut self) {
         self.fail(Error::Malformed);
     }
 
@@ -121,23 +130,7 @@ impl<'a> Cursor<'a> {
 
     /// Seven bits a byte, lowest first. The top bit says that more follow.
     #[inline(never)]
-    fn varint(&mut self, bits: u32) -> u64 {
-        // Lists are read again for every window, and most of their numbers take one or two bytes.
-        if let &[byte @ ..0x80, ref rest @ ..] = self.rest {
-            self.rest = rest;
-            return byte.into();
-        }
-        if let &[low, high @ ..0x80, ref rest @ ..] = self.rest {
-            self.rest = rest;
-            return u64::from(low & 0x7f) | u64::from(high) << 7;
-        }
-        self.long_varint(bits)
-    }
-
-    /// Apart, so that a short number does not pay for saving the registers that this needs.
-    #[cfg_attr(has_dsp, inline(never))]
-    #[cfg_attr(not(has_dsp), inline(always))]
-    fn long_varint(&mut self, mut bits_left: u32) -> u64 {
+    fn varint(&mut self, mut bits_left: u32) -> u64 {
         let (mut number, mut place) = (0u64, 1u64);
         loop {
             let byte = self.u8();

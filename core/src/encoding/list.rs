@@ -7,70 +7,34 @@ use super::cursor::Cursor;
 
 /// A value that a [`List`] can hold.
 pub trait Item<'a>: Sized {
-    /// Reads the entry at `index` of a list in a file of this format `version`. An entry of
-    /// version 1 can be vacant.
-    fn read(cursor: &mut Cursor<'a>, version: u16, index: usize) -> Option<Self>;
+    /// Reads one item, or makes the cursor fail.
+    fn read(cursor: &mut Cursor<'a>) -> Option<Self>;
 }
 
-/// Items back to back. They are decoded anew on every walk, so a list takes the same three words
-/// of RAM however long it is and whichever kinds of item there are.
+/// Items back to back, as a file holds them.
 #[derive(Clone, Copy)]
 pub struct List<'a, T> {
     bytes: &'a [u8],
-    version: u16,
     item: PhantomData<T>,
 }
 
 impl<'a, T: Item<'a>> List<'a, T> {
     /// Borrows emitted items.
     pub fn new(bytes: &'a [u8]) -> Self {
-        // The first version whose lists are plain postcard.
-        Self { bytes, version: 2, item: PhantomData }
+        Self { bytes, item: PhantomData }
     }
 
-    /// Reads past `count` entries, and keeps their bytes.
+    /// Reads a count and past that many items, and keeps their bytes.
     #[inline(always)]
-    pub(crate) fn take(cursor: &mut Cursor<'a>, version: u16, count: usize) -> Self {
-        let all = cursor.rest();
-        let mut index = 0;
-        while index < count && !cursor.has_failed() {
-            T::read(cursor, version, index);
-            index += 1;
-        }
-        let bytes = all.get(..all.len() - cursor.rest().len()).unwrap_or_default();
-        Self { bytes, version, item: PhantomData }
+    pub(crate) fn take(cursor: &mut Cursor<'a>) -> Self {
+        let count = cursor.usize();
+        Self::new(cursor.span(|cursor| _ = (0..count).all(|_| T::read(cursor).is_some())))
     }
 
     /// Each item in turn.
     pub fn iter(&self) -> impl Iterator<Item = T> + use<'a, T> {
-        Items {
-            cursor: Cursor::new(self.bytes),
-            version: self.version,
-            index: 0,
-            item: PhantomData,
-        }
-    }
-}
-
-struct Items<'a, T> {
-    cursor: Cursor<'a>,
-    version: u16,
-    index: usize,
-    item: PhantomData<T>,
-}
-
-impl<'a, T: Item<'a>> Iterator for Items<'a, T> {
-    type Item = T;
-
-    #[inline(never)]
-    fn next(&mut self) -> Option<T> {
-        while !self.cursor.rest().is_empty() {
-            self.index += 1;
-            if let item @ Some(_) = T::read(&mut self.cursor, self.version, self.index - 1) {
-                return item;
-            }
-        }
-        None
+        let mut cursor = Cursor::new(self.bytes);
+        core::iter::from_fn(move || T::read(&mut cursor))
     }
 }
 
@@ -92,12 +56,6 @@ impl<'a, T: Item<'a> + serde::Serialize> serde::Serialize for List<'a, T> {
         let mut items = serializer.serialize_seq(Some(self.iter().count()))?;
         self.iter().try_for_each(|item| items.serialize_element(&item))?;
         items.end()
-    }
-}
-
-impl<'a, T: Item<'a>> Default for List<'a, T> {
-    fn default() -> Self {
-        Self::new(&[])
     }
 }
 

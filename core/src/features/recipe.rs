@@ -12,7 +12,7 @@ use crate::error::{Error, require};
 
 /// Features are numbered in 16 bits.
 const MAX_PER_CHANNEL: usize = u16::MAX as usize;
-/// Enough for one block of every kind. They are decoded onto the stack.
+/// Enough for one block of every kind.
 const MAX_BLOCKS: usize = 6;
 
 /// Which features a model takes from each channel: those of each block in turn.
@@ -51,6 +51,16 @@ impl<'a> Recipe<'a> {
         self.blocks.iter().all(|block| block.suits_hop(window, hop))
     }
 
+    /// The blocks, decoded, for windows of this length.
+    #[inline(always)]
+    pub(crate) fn steps(&self, window: u16) -> Steps<'a> {
+        let mut steps = Steps { steps: [None; _], window };
+        for (slot, block) in steps.steps.iter_mut().zip(self.blocks.iter()) {
+            *slot = Some((block, block.sizes(window)));
+        }
+        steps
+    }
+
     /// What [`extract`](Self::extract) writes and needs.
     #[inline(never)]
     pub fn sizes(&self, window: u16) -> ChannelSizes {
@@ -86,37 +96,12 @@ impl<'a> Recipe<'a> {
         out: &mut [i32],
         scratch: &mut [i32],
     ) -> &'s mut [i32] {
-        let mut steps = Steps::NONE;
-        steps.decode(self, samples.len() as u16);
-        steps.extract(samples, state, out, scratch)
+        self.steps(samples.len() as u16).extract(samples, state, out, scratch)
     }
 
     /// What the feature at this place among a channel's features measures.
-    pub fn describe(&self, window: u16, mut index: usize) -> Feature {
-        for block in self.blocks.iter() {
-            match index.checked_sub(block.sizes(window).features) {
-                Some(beyond) => index = beyond,
-                None => return block.describe(window, index),
-            }
-        }
-        Feature::Sample(index as u16)
-    }
-
-    /// The first block that is `wanted`: its places among a channel's features, and that of its state.
-    pub(crate) fn locate(
-        &self,
-        window: u16,
-        wanted: fn(&Block) -> bool,
-    ) -> Option<(Range<usize>, usize)> {
-        let (mut feature, mut state) = (0, 0);
-        for block in self.blocks.iter() {
-            let sizes = block.sizes(window);
-            if wanted(&block) {
-                return Some((feature..feature + sizes.features, state));
-            }
-            (feature, state) = (feature + sizes.features, state + sizes.state_words);
-        }
-        None
+    pub fn describe(&self, window: u16, index: usize) -> Feature {
+        self.steps(window).describe(index)
     }
 
     /// Whether the features are the samples and nothing else.
@@ -141,29 +126,47 @@ impl<'a> Recipe<'a> {
     }
 }
 
-/// A recipe's blocks with their sizes, decoded once for all the channels of a window.
-pub(crate) struct Steps<'a>([Option<(Block<'a>, ChannelSizes)>; MAX_BLOCKS]);
+/// A recipe's blocks with their sizes, decoded once for all windows.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Steps<'a> {
+    steps: [Option<(Block<'a>, ChannelSizes)>; MAX_BLOCKS],
+    window: u16,
+}
 
 impl<'a> Steps<'a> {
-    pub const NONE: Self = Self([None; _]);
-
-    /// Fills them in place, since returning them would link `memcpy`.
     #[inline(always)]
-    pub fn decode(&mut self, recipe: &Recipe<'a>, window: u16) {
-        for (slot, block) in self.0.iter_mut().zip(recipe.blocks.iter()) {
-            *slot = Some((block, block.sizes(window)));
-        }
+    fn iter(&self) -> impl Iterator<Item = &(Block<'a>, ChannelSizes)> {
+        self.steps.iter().map_while(Option::as_ref)
     }
 
     /// As [`Recipe::is_raw`].
     pub fn is_raw(&self) -> bool {
-        matches!(self.0, [Some((Block::Samples, _)), None, ..])
+        matches!(self.steps, [Some((Block::Samples, _)), None, ..])
     }
 
-    /// Whether any of the blocks is an envelope.
-    pub fn has_envelope(&self) -> bool {
-        let mut steps = self.0.iter().map_while(Option::as_ref);
-        cfg!(feature = "envelope") && steps.any(|(block, _)| matches!(block, Block::Envelope(_)))
+    /// As [`Recipe::describe`].
+    #[inline(never)]
+    pub fn describe(&self, mut index: usize) -> Feature {
+        for (block, sizes) in self.iter() {
+            match index.checked_sub(sizes.features) {
+                Some(beyond) => index = beyond,
+                None => return block.describe(self.window, index),
+            }
+        }
+        Feature::Sample(index as u16)
+    }
+
+    /// The first block that is `wanted`: its places among a channel's features, and that of its state.
+    #[inline(always)]
+    pub fn locate(&self, wanted: impl Fn(&Block) -> bool) -> Option<(Range<usize>, usize)> {
+        let (mut feature, mut state) = (0, 0);
+        for (block, sizes) in self.iter() {
+            if wanted(block) {
+                return Some((feature..feature + sizes.features, state));
+            }
+            (feature, state) = (feature + sizes.features, state + sizes.state_words);
+        }
+        None
     }
 
     /// As [`Recipe::extract`].
@@ -176,7 +179,7 @@ impl<'a> Steps<'a> {
         scratch: &mut [i32],
     ) -> &'s mut [i32] {
         let mut input = Input::new(samples);
-        for (block, sizes) in self.0.iter().map_while(Option::as_ref) {
+        for (block, sizes) in self.iter() {
             if let Some(out) = out.split_off_mut(..sizes.features)
                 && let Some(state) = state.split_off_mut(..sizes.state_words)
             {

@@ -1,4 +1,4 @@
-//! What a model file of any version holds, in the order of the pipeline.
+//! What a model file holds, in the order of the pipeline.
 
 use crate::alarm::AlarmRule;
 use crate::back_end;
@@ -15,8 +15,11 @@ use crate::window::Sampling;
 /// The most features in a window, and the most values in its code.
 pub const MAX_FEATURES: usize = 1 << 14;
 
+/// Layers start at a multiple of this many bytes in a file, where kernels read them fastest.
+pub const ALIGNMENT: usize = 4;
+
 /// Everything in a model, decoded but not checked.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Contents<'a> {
     /// Readings to windows.
     pub sampling: Sampling<'a>,
@@ -24,7 +27,7 @@ pub struct Contents<'a> {
     pub recipe: Recipe<'a>,
     /// Features to the network's scale.
     pub scales: Records<'a, Scale, 8>,
-    /// Scaled features to a code and back.
+    /// Scaled features to a code and back. A self-taught model has [`Network::NONE`].
     pub network: Network<'a>,
     /// Code and residual to a score.
     pub scoring: Scoring<'a>,
@@ -32,8 +35,10 @@ pub struct Contents<'a> {
     pub typical: Score,
     /// Scores to an alarm.
     pub alarm: AlarmRule,
-    /// Scores to a warning. Version 1 stores none, and has the implied one.
+    /// Scores to a warning.
     pub trend: TrendRule,
+    /// What ties a stored lesson to this model. Without one, that is the file's checksum.
+    pub lesson_key: Option<u32>,
     /// What the trainer's build of this crate computed in the self-test.
     pub known_answer: u32,
     /// What only the trainer reads, such as the kind of model.
@@ -56,9 +61,11 @@ pub struct Sizes {
 }
 
 impl Sizes {
-    pub(super) fn new(channel: ChannelSizes, network: NetworkSizes) -> Self {
+    pub(super) fn new(sampling: &Sampling, channel: ChannelSizes, network: NetworkSizes) -> Self {
+        let features = usize::from(sampling.channel_count) * channel.features;
+        let network = NetworkSizes { features, ..network };
         Self {
-            features: network.features,
+            features,
             per_channel: channel.features,
             code_len: network.code_len,
             state_words: channel.state_words,
@@ -69,22 +76,23 @@ impl Sizes {
 
 impl Contents<'_> {
     /// Proves that the parts are valid and fit together, and that the encoder and the decoder have
-    /// the layers that the file states, if it does.
+    /// the layers that the file states.
     #[inline(always)]
-    pub(super) fn check(&self, layer_counts: Option<[usize; 2]>) -> Result<Sizes, Error> {
+    pub(super) fn check(&self, layer_counts: [usize; 2]) -> Result<Sizes, Error> {
         self.sampling.check()?;
         // Calls get copies, so that the contents need no address until they are in the model.
         let (recipe, window) = (self.recipe, self.sampling.window);
         recipe.check(window)?;
         require(recipe.suits_hop(window, self.sampling.hop))?;
-        let (channel, network) = (recipe.sizes(window), self.network.check()?);
-        let NetworkSizes { features, code_len, layers: [encoder, decoder], .. } = network;
-        require(layer_counts.is_none_or(|[first, second]| first == encoder && second == decoder))?;
-        require(features == usize::from(self.sampling.channel_count) * channel.features)?;
+        let has_network = !self.scoring.is_self_taught();
+        let network = if has_network { self.network.check()? } else { NetworkSizes::default() };
+        let sizes = Sizes::new(&self.sampling, recipe.sizes(window), network);
+        let Sizes { features, code_len, .. } = sizes;
+        require(!has_network || (network.layers == layer_counts && network.features == features))?;
         require(features <= MAX_FEATURES && code_len <= MAX_FEATURES)?;
         self.scales.check(features, |scale| scale.gain > 0)?;
         self.scoring.check(features, code_len)?;
         self.alarm.check()?;
-        Ok(Sizes::new(channel, network))
+        Ok(sizes)
     }
 }

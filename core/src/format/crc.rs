@@ -17,12 +17,17 @@ static TABLE: [u32; 16] = {
     table
 };
 
-#[inline(never)]
 pub fn crc32(bytes: &[u8]) -> u32 {
+    extend_crc32(0, bytes)
+}
+
+/// The checksum of some bytes whose checksum is `earlier`, followed by `bytes`.
+#[inline(never)]
+pub fn extend_crc32(earlier: u32, bytes: &[u8]) -> u32 {
     let half = |crc: u32| (crc >> 4) ^ TABLE[(crc & 15) as usize];
     let byte = |crc| half(half(crc));
     let (words, rest) = bytes.as_chunks();
-    let mut crc = u32::MAX;
+    let mut crc = !earlier;
     for &word in words {
         crc = byte(byte(byte(byte(crc ^ u32::from_le_bytes(word)))));
     }

@@ -4,7 +4,7 @@ use super::crc::crc32;
 use crate::error::{Error, require};
 
 const MAGIC: [u8; 4] = *b"MFIT";
-/// The latest format version. Every build reads all from 1 up to it.
+/// The format version. It grows by tags, and `migrate` brings earlier ones up to it.
 pub const VERSION: u16 = 2;
 /// The bytes before the body.
 pub const HEADER_LEN: usize = 10;
@@ -45,22 +45,21 @@ pub fn open(bytes: &[u8]) -> Result<(u16, &[u8], u32), Error> {
     Ok((version, covered.get(HEADER_LEN..).ok_or(Error::Malformed)?, crc))
 }
 
+/// The header of a file of this length.
+pub fn emit_header(len: usize) -> [u8; HEADER_LEN] {
+    let ([m, f, i, t], [low, high]) = (MAGIC, VERSION.to_le_bytes());
+    let [a, b, c, d] = (len as u32).to_le_bytes();
+    [m, f, i, t, low, high, a, b, c, d]
+}
+
 /// Fills in the header and the CRC of `file`, a body with room for both round it.
 #[cfg(feature = "internals")]
-pub fn seal(file: &mut [u8], version: u16) {
-    let length = (file.len() as u32).to_le_bytes();
-    let header = MAGIC.into_iter().chain(version.to_le_bytes()).chain(length);
+pub fn seal(file: &mut [u8]) {
+    let header = emit_header(file.len());
     file.iter_mut().zip(header).for_each(|(slot, byte)| *slot = byte);
     if let Some((covered, crc)) = file.split_last_chunk_mut() {
         *crc = crc32(covered).to_le_bytes();
     }
-}
-
-/// Repairs the header and the CRC of a file that was edited. It keeps its version, or gets the
-/// latest if it states none that exists.
-#[cfg(feature = "internals")]
-pub fn reseal(file: &mut [u8]) {
-    seal(file, header(file).map_or(VERSION, |(version, _)| version));
 }
 
 #[cfg(all(test, feature = "internals"))]
@@ -69,15 +68,15 @@ mod tests {
 
     fn sealed() -> Vec<u8> {
         let mut file = b"0123456789hi0123".to_vec();
-        seal(&mut file, 1);
+        seal(&mut file);
         file
     }
 
     #[test]
     fn the_envelope_has_these_exact_bytes() {
         let file = sealed();
-        assert_eq!(file[..12], *b"MFIT\x01\x00\x10\x00\x00\x00hi");
-        assert_eq!(open(&file), Ok((1, &b"hi"[..], crc32(&file[..12]))));
+        assert_eq!(file[..12], *b"MFIT\x02\x00\x10\x00\x00\x00hi");
+        assert_eq!(open(&file), Ok((2, &b"hi"[..], crc32(&file[..12]))));
     }
 
     #[test]
@@ -89,7 +88,7 @@ mod tests {
             open(&file).unwrap_err()
         };
         assert_eq!(flipped(0), Error::NotAModel);
-        assert_eq!(flipped(4), Error::UnknownVersion { found: 3 });
+        assert_eq!(flipped(4), Error::UnknownVersion { found: 0 });
         assert_eq!(flipped(11), Error::Damaged);
         assert_eq!(open(&file[..15]), Err(Error::Truncated { needed: 16 }));
         assert_eq!(open(&[&file[..], &[0]].concat()), Err(Error::Damaged));

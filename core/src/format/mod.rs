@@ -3,17 +3,17 @@
 //! | module | holds |
 //! | --- | --- |
 //! | `envelope` | The magic, version, length and CRC round the body. |
-//! | `contents` | What a body of any version becomes, and the checks on it. |
+//! | `contents` | What the body holds, and the checks on it. |
 //! | `schema` | The serde types that define the body's bytes. |
 //! | `read` | The same bytes read in less code. A test holds it to `schema`. |
-//! | `version1` | Where version 1 differs. |
 //! | `write`, `outline` | For the trainer: a file from its contents, and its size from their shapes. |
 //!
-//! A new feature block or score term is a variant at the end of its enum, and an arm in `read`.
+//! The format grows by tags. A new feature block or part is a variant at the end of its enum, and
+//! an arm in `read`.
 
 mod contents;
 mod crc;
-mod envelope;
+pub mod envelope;
 #[cfg(feature = "internals")]
 mod outline;
 mod read;
@@ -21,18 +21,14 @@ mod read;
 mod schema;
 #[cfg(all(test, feature = "internals"))]
 mod tests;
-mod version1;
 #[cfg(feature = "internals")]
 mod write;
 
-pub use contents::{Contents, MAX_FEATURES, Sizes};
-pub(crate) use crc::crc32;
-pub use envelope::{CRC_LEN, HEADER_LEN, VERSION, stated_len};
-pub use read::{File, read};
+pub use contents::{ALIGNMENT, Contents, MAX_FEATURES, Sizes};
+pub(crate) use crc::{crc32, extend_crc32};
+pub(crate) use read::{LESSON_KEY_TAG, read, sampling};
 #[cfg(feature = "internals")]
 pub use {
-    envelope::{reseal, seal},
     outline::{Outline, TermShape},
-    version1::NotInVersion1,
-    write::{Buffer, WriteError, write},
+    write::{Buffer, lesson_key, write},
 };

@@ -1,17 +1,16 @@
 //! What a model will take, from the shapes of its parts, before any of them is fitted.
 
-use super::contents::{Contents, Sizes};
+use super::contents::{ALIGNMENT, Contents, Sizes};
 use super::envelope::{CRC_LEN, HEADER_LEN};
-use super::schema::{Body, encoded_len};
-use super::write::ALIGNMENT;
+use super::schema::{Body, Part, encoded_len};
 use crate::alarm::AlarmRule;
-use crate::encoding::{List, Record, Records};
+use crate::encoding::{Record, Records};
 use crate::features::Recipe;
 use crate::network::{
     ChainSizes, Layer, LayerShape, Layers, Likelihood, Network, NetworkSizes, Variational,
 };
 use crate::scale::Scale;
-use crate::score::{Codebook, Scoring, States, Term};
+use crate::score::{Codebook, Scoring, States};
 use crate::trend::TrendRule;
 use crate::verdict::Score;
 use crate::window::Sampling;
@@ -37,17 +36,17 @@ pub struct Outline<'a> {
     pub notes_len: usize,
 }
 
-/// A [`Term`] without its fitted numbers.
+/// A term of the score without its fitted numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TermShape {
-    /// See [`Term::Residual`].
+    /// The reconstruction error.
     Residual,
-    /// See [`Term::Centre`].
+    /// See [`Codebook`].
     Centre {
         /// How many the codebook has.
         centres: usize,
     },
-    /// See [`Term::States`].
+    /// See [`States`].
     States {
         /// How many there are.
         states: usize,
@@ -61,10 +60,10 @@ impl Outline<'_> {
         let head = self.log_variance.map(|layer| ChainSizes::of(&[layer]));
         let network =
             NetworkSizes::new(&ChainSizes::of(self.encoder), &ChainSizes::of(self.decoder), head);
-        Sizes::new(self.recipe.sizes(self.sampling.window), network)
+        Sizes::new(&self.sampling, self.recipe.sizes(self.sampling.window), network)
     }
 
-    /// The longest that the file can be, in either version. Only padding and the varints of fitted
+    /// The longest that the file can be. Only padding and the varints of fitted
     /// numbers are unknown, so a real one is only some tens of bytes shorter.
     pub fn max_file_bytes(&self) -> usize {
         let layers = [self.encoder, self.decoder, self.log_variance.as_slice()];
@@ -76,11 +75,10 @@ impl Outline<'_> {
         let terms = self.terms.iter().map(|term| term.max_len(features, code_len));
         let tables = [self.scales * Scale { centre: 0, gain: 0 }.emit().len(), self.notes_len];
         let grown: usize = layers.chain(terms).chain(tables.map(growth)).sum();
-        HEADER_LEN + self.empty_body_len() + length_growth(self.terms.len()) + grown + CRC_LEN
+        HEADER_LEN + self.empty_body_len() + grown + CRC_LEN
     }
 
-    /// The body of version 2, which is no shorter than that of version 1, with every fitted table
-    /// empty and every fitted number at its longest.
+    /// The body with every fitted table empty and every fitted number at its longest.
     fn empty_body_len(&self) -> usize {
         let likelihood = Likelihood::Gaussian { deviation: 0.0 };
         let variational = Variational { log_variance: Layer::new(&[]), likelihood };
@@ -94,7 +92,7 @@ impl Outline<'_> {
                 code_step: 0.0,
                 variational: self.log_variance.map(|_| variational),
             },
-            scoring: Scoring { terms: List::default(), gain: u64::MAX },
+            scoring: Scoring { gain: u64::MAX, ..Scoring::default() },
             typical: Score::from_bits(u32::MAX),
             alarm: AlarmRule { needed: 0, span: 0 },
             trend: TrendRule {
@@ -102,24 +100,24 @@ impl Outline<'_> {
                 span_log2: 0,
                 standstill: u16::MAX,
             },
+            lesson_key: Some(u32::MAX),
             known_answer: u32::MAX,
             notes: &[],
         };
-        let (blocks, terms) = (contents.recipe.blocks, contents.scoring.terms);
-        encoded_len(&Body::new(&contents, blocks, |count| count, terms, contents.trend))
+        encoded_len(&Body::new(&contents))
     }
 }
 
 impl TermShape {
     fn max_len(self, features: usize, code_len: usize) -> usize {
         match self {
-            Self::Residual => encoded_len(&Term::Residual { weight: u64::MAX }),
+            Self::Residual => encoded_len(&Part::ResidualWeight(u64::MAX)),
             Self::Centre { centres } => {
-                let empty = encoded_len(&Term::Centre(Codebook { steps: &[], centres: &[] }));
+                let empty = encoded_len(&Part::Codebook(Codebook { steps: &[], centres: &[] }));
                 empty + growth(code_len) + growth(centres * Codebook::centre_len(code_len))
             }
             Self::States { states, centres } => {
-                let empty = Term::States(States { limit_total: u64::MAX, records: &[] });
+                let empty = Part::States(States { limit_total: u64::MAX, records: &[] });
                 let states = states * States::state_len(features, code_len);
                 encoded_len(&empty) + growth(states + centres * States::centre_len(code_len))
             }

@@ -1,9 +1,9 @@
-//! Reads a file of any version, field by field in the order of `schema`.
+//! Reads a file, field by field in the order of `schema`.
 //!
 //! The body's reader is inlined, so that each field goes straight to its place in the caller's model.
 
 use super::contents::{Contents, Sizes};
-use super::{envelope, version1};
+use super::envelope::{self, VERSION};
 use crate::alarm::AlarmRule;
 use crate::encoding::{Cursor, Item, List, Records};
 use crate::error::Error;
@@ -11,49 +11,83 @@ use crate::features::{
     BandShape, Block, Envelope, Fft, Frames, Recipe, Spectrum, Statistics, Velocity,
 };
 use crate::network::{Layer, Layers, Likelihood, Network, Variational};
-use crate::score::{Codebook, Learned, Scoring, States, Term};
+use crate::score::{Centres, Codebook, Learned, Scoring, States};
 use crate::trend::TrendRule;
 use crate::verdict::Score;
 use crate::window::Sampling;
 
-/// A file that has passed every check.
-pub struct File<'a> {
-    /// What it holds.
-    pub contents: Contents<'a>,
-    /// The lengths that follow from that.
-    pub sizes: Sizes,
-    /// Its format version.
-    pub version: u16,
-    /// Its checksum.
-    pub crc: u32,
-}
+/// The tag of the part that holds [`Contents::lesson_key`].
+pub const LESSON_KEY_TAG: u32 = 4;
 
-/// Reads and checks a whole file.
+/// Reads and checks a whole file. It gives its checksum too.
 #[inline(always)]
-pub fn read(bytes: &[u8]) -> Result<File<'_>, Error> {
-    let (version, body, crc) = envelope::open(bytes)?;
+pub fn read(bytes: &[u8]) -> Result<(Contents<'_>, Sizes, u32), Error> {
+    let (VERSION, body, crc) = envelope::open(bytes)? else { return Err(Error::OldVersion) };
     let mut cursor = Cursor::new(body);
-    let (contents, layer_counts) = self::body(&mut cursor, version);
-    let checked = match cursor.finish() {
-        Ok(()) => contents.check(layer_counts),
-        Err(error) => Err(error),
-    };
-    match checked {
-        Ok(sizes) => Ok(File { contents, sizes, version, crc }),
-        // Nothing will be added to version 1, so no other build knows the tag either.
-        Err(Error::UnknownPart { .. }) if version == 1 => Err(Error::Malformed),
-        Err(error) => Err(error),
+    let (mut contents, layer_counts) = self::body(&mut cursor);
+    cursor.finish()?;
+    if contents.scoring.is_self_taught() {
+        contents.network = Network::NONE;
     }
+    let sizes = contents.check(layer_counts)?;
+    Ok((contents, sizes, crc))
 }
 
 /// The unchecked contents, and how many layers the encoder and the decoder are stated to have.
 #[inline(always)]
-pub(super) fn body<'a>(
-    cursor: &mut Cursor<'a>,
-    version: u16,
-) -> (Contents<'a>, Option<[usize; 2]>) {
-    let counted = version != 1;
-    let sampling = Sampling {
+pub(super) fn body<'a>(cursor: &mut Cursor<'a>) -> (Contents<'a>, [usize; 2]) {
+    let sampling = sampling(cursor);
+    let recipe = Recipe { blocks: List::take(cursor) };
+    let scales = Records::new(cursor.bytes());
+
+    let (encoder_count, encoder) = (cursor.usize(), Layers::new(aligned(cursor)));
+    let (decoder_count, decoder) = (cursor.usize(), Layers::new(aligned(cursor)));
+    let network = Network {
+        encoder,
+        decoder,
+        code_step: cursor.f32(),
+        variational: if cursor.is_some() { Some(variational(cursor)) } else { None },
+    };
+
+    let (mut scoring, mut lesson_key) = (Scoring::default(), None);
+    let mut count = cursor.usize();
+    while count > 0 && !cursor.has_failed() {
+        match cursor.u32() {
+            0 => scoring.residual_weight = cursor.u64(),
+            1 => {
+                let codebook = Codebook { steps: cursor.bytes(), centres: cursor.bytes() };
+                scoring.centres = Centres::Codebook(codebook);
+            }
+            2 => {
+                let states = States { limit_total: cursor.u64(), records: cursor.bytes() };
+                scoring.centres = Centres::States(states);
+            }
+            3 => scoring.learned = Some(Learned { room: cursor.u8(), records: cursor.bytes() }),
+            LESSON_KEY_TAG => lesson_key = Some(cursor.u32()),
+            tag => cursor.refuse_tag("part", tag),
+        }
+        count -= 1;
+    }
+    scoring.gain = cursor.u64();
+    let contents = Contents {
+        sampling,
+        recipe,
+        scales,
+        network,
+        scoring,
+        typical: Score::from_bits(cursor.u32()),
+        alarm: AlarmRule { needed: cursor.u8(), span: cursor.u8() },
+        trend: trend(cursor),
+        lesson_key,
+        known_answer: cursor.u32(),
+        notes: cursor.bytes(),
+    };
+    (contents, [encoder_count, decoder_count])
+}
+
+#[inline(always)]
+pub fn sampling<'a>(cursor: &mut Cursor<'a>) -> Sampling<'a> {
+    Sampling {
         channel_count: cursor.u16(),
         names: cursor.bytes(),
         channels: Records::new(cursor.bytes()),
@@ -61,50 +95,16 @@ pub(super) fn body<'a>(
         full_scale: cursor.is_some().then(|| cursor.f32()),
         window: cursor.u16(),
         hop: cursor.u32(),
-    };
-    let block_count = if counted { cursor.usize() } else { version1::block_entries(cursor) };
-    let recipe = Recipe { blocks: List::take(cursor, version, block_count) };
-    let scales = Records::new(cursor.bytes());
-
-    let encoder_count = if counted { cursor.usize() } else { 0 };
-    let encoder = Layers::new(aligned(cursor));
-    let decoder_count = if counted { cursor.usize() } else { 0 };
-    let network = Network {
-        encoder,
-        decoder: Layers::new(aligned(cursor)),
-        code_step: cursor.f32(),
-        variational: if cursor.is_some() { Some(variational(cursor)) } else { None },
-    };
-
-    let term_count = if counted { cursor.usize() } else { version1::TERM_ENTRIES };
-    let scoring = Scoring { terms: List::take(cursor, version, term_count), gain: cursor.u64() };
-    let typical = Score::from_bits(cursor.u32());
-    let contents = Contents {
-        sampling,
-        recipe,
-        scales,
-        network,
-        scoring,
-        typical,
-        alarm: AlarmRule { needed: cursor.u8(), span: cursor.u8() },
-        trend: if counted { trend(cursor) } else { TrendRule::implied(typical) },
-        known_answer: cursor.u32(),
-        notes: cursor.bytes(),
-    };
-    (contents, counted.then_some([encoder_count, decoder_count]))
+    }
 }
 
 impl<'a> Item<'a> for Block<'a> {
     #[inline(never)]
-    fn read(cursor: &mut Cursor<'a>, version: u16, index: usize) -> Option<Self> {
-        let tag = if version == 1 { version1::block_tag(cursor, index)? } else { cursor.u32() };
-        match tag {
+    fn read(cursor: &mut Cursor<'a>) -> Option<Self> {
+        let block = match cursor.u32() {
             0 => Some(Self::Samples),
-            1 => match Statistics::from_bits(cursor.u8()) {
-                Statistics::NONE if version == 1 => None,
-                chosen => Some(Self::Statistics(chosen)),
-            },
-            2 => Some(Self::Spectrum(spectrum(cursor, version))),
+            1 => Some(Self::Statistics(Statistics::from_bits(cursor.u8()))),
+            2 => Some(Self::Spectrum(spectrum(cursor))),
             3 => Some(Self::Velocity(Velocity {
                 frame: cursor.u16(),
                 band: [cursor.u16(), cursor.u16()],
@@ -116,32 +116,17 @@ impl<'a> Item<'a> for Block<'a> {
                 edges: cursor.bytes(),
             })),
             5 => Some(Self::Segments(cursor.u16())),
-            _ => {
+            tag => {
                 cursor.refuse_tag("feature block", tag);
                 None
             }
-        }
-    }
-}
-
-impl<'a> Item<'a> for Term<'a> {
-    #[inline(never)]
-    fn read(cursor: &mut Cursor<'a>, version: u16, _index: usize) -> Option<Self> {
-        match if version == 1 { version1::term_tag(cursor)? } else { cursor.u32() } {
-            0 => Some(Self::Residual { weight: cursor.u64() }),
-            1 => Some(Self::Centre(Codebook { steps: cursor.bytes(), centres: cursor.bytes() })),
-            2 => Some(Self::States(States { limit_total: cursor.u64(), records: cursor.bytes() })),
-            3 => Some(Self::Learned(Learned { room: cursor.u8(), records: cursor.bytes() })),
-            tag => {
-                cursor.refuse_tag("score term", tag);
-                None
-            }
-        }
+        };
+        block.filter(|_| !cursor.has_failed())
     }
 }
 
 #[inline(always)]
-fn spectrum<'a>(cursor: &mut Cursor<'a>, version: u16) -> Spectrum<'a> {
+fn spectrum<'a>(cursor: &mut Cursor<'a>) -> Spectrum<'a> {
     Spectrum {
         frame: cursor.u16(),
         stride: cursor.u16(),
@@ -154,8 +139,8 @@ fn spectrum<'a>(cursor: &mut Cursor<'a>, version: u16) -> Spectrum<'a> {
             _ => BandShape::Triangular,
         },
         edges: cursor.bytes(),
-        fft: if version == 1 || cursor.tag("FFT", 1) == 0 { Fft::Bits32 } else { Fft::Bits16 },
-        kept_frames: if version == 1 { 0 } else { cursor.u16() },
+        fft: if cursor.tag("FFT", 1) == 0 { Fft::Bits32 } else { Fft::Bits16 },
+        kept_frames: cursor.u16(),
     }
 }
 

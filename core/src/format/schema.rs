@@ -4,35 +4,32 @@ use serde::{Deserialize, Serialize};
 
 use super::contents::Contents;
 use crate::alarm::AlarmRule;
-use crate::encoding::Records;
+use crate::encoding::{List, Records};
+use crate::features::Block;
 use crate::network::Likelihood;
 use crate::scale::Scale;
+use crate::score::{Centres, Codebook, Learned, States};
+use crate::trend::TrendRule;
 use crate::verdict::Score;
 use crate::window::Sampling;
 
-/// The body of a file. [`Contents`] explains the fields.
-///
-/// | parameter | version 2 | version 1 |
-/// | --- | --- | --- |
-/// | `Blocks` | a sequence of `Block` | `version1::Recipe` |
-/// | `Count` | `usize` | `()`, which takes no bytes |
-/// | `Terms` | a sequence of `Term` | `[Option<Term>; 2]` |
-/// | `Trend` | `TrendRule` | `()` |
+/// The body of a file. [`Contents`] explains the fields. `Blocks` is a sequence of [`Block`], and
+/// `Parts` one of [`Part`].
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Body<'a, Blocks, Count, Terms, Trend> {
+pub struct Body<'a, Blocks, Parts> {
     #[serde(borrow)]
     pub sampling: Sampling<'a>,
     pub blocks: Blocks,
     pub scales: Records<'a, Scale, 8>,
-    pub encoder: (Count, Aligned<'a>),
-    pub decoder: (Count, Aligned<'a>),
+    pub encoder: (usize, Aligned<'a>),
+    pub decoder: (usize, Aligned<'a>),
     pub code_step: f32,
     pub variational: Option<(Aligned<'a>, Likelihood)>,
-    pub terms: Terms,
+    pub parts: Parts,
     pub gain: u64,
     pub typical: Score,
     pub alarm: AlarmRule,
-    pub trend: Trend,
+    pub trend: TrendRule,
     pub known_answer: u32,
     pub notes: &'a [u8],
 }
@@ -44,47 +41,70 @@ pub struct Aligned<'a> {
     pub layers: &'a [u8],
 }
 
-impl<'a, Blocks, Count, Terms, Trend> Body<'a, Blocks, Count, Terms, Trend> {
-    /// The body of `contents`, with no padding yet, given the parts that depend on the version.
-    pub fn new(
-        contents: &Contents<'a>,
-        blocks: Blocks,
-        count: fn(usize) -> Count,
-        terms: Terms,
-        trend: Trend,
-    ) -> Self {
-        let Contents {
-            sampling,
-            recipe: _,
-            scales,
-            network,
-            scoring,
-            typical,
-            alarm,
-            trend: _,
-            known_answer,
-            notes,
-        } = *contents;
+/// What only some models have. A variant's place is its tag.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Part<'a> {
+    ResidualWeight(u64),
+    Codebook(#[serde(borrow)] Codebook<'a>),
+    States(#[serde(borrow)] States<'a>),
+    Learned(#[serde(borrow)] Learned<'a>),
+    LessonKey(u32),
+}
+
+/// The parts of some contents, which are written as a `Vec` of them would be.
+#[derive(Debug)]
+pub struct Parts<'c, 'a>(pub &'c Contents<'a>);
+
+impl<'a> Parts<'_, 'a> {
+    pub fn iter(&self) -> impl Iterator<Item = Part<'a>> {
+        let Contents { scoring, lesson_key, .. } = self.0;
+        let parts = [
+            (scoring.residual_weight > 0).then_some(Part::ResidualWeight(scoring.residual_weight)),
+            match scoring.centres {
+                Centres::None => None,
+                Centres::Codebook(codebook) => Some(Part::Codebook(codebook)),
+                Centres::States(states) => Some(Part::States(states)),
+            },
+            scoring.learned.map(Part::Learned),
+            lesson_key.map(Part::LessonKey),
+        ];
+        parts.into_iter().flatten()
+    }
+}
+
+impl Serialize for Parts<'_, '_> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        use serde::ser::SerializeSeq;
+        let mut parts = serializer.serialize_seq(Some(self.iter().count()))?;
+        self.iter().try_for_each(|part| parts.serialize_element(&part))?;
+        parts.end()
+    }
+}
+
+impl<'c, 'a> Body<'a, List<'a, Block<'a>>, Parts<'c, 'a>> {
+    /// The body of `contents`, with no padding yet.
+    pub fn new(contents: &'c Contents<'a>) -> Self {
+        let Contents { sampling, scales, network, typical, alarm, trend, .. } = *contents;
         let unpadded = |layers| Aligned { padding: &[], layers };
         let [encoder, decoder] = [network.encoder, network.decoder]
-            .map(|layers| (count(layers.iter().count()), unpadded(layers.bytes())));
+            .map(|layers| (layers.iter().count(), unpadded(layers.bytes())));
         let variational =
             network.variational.map(|it| (unpadded(it.log_variance.bytes()), it.likelihood));
         Self {
             sampling,
-            blocks,
+            blocks: contents.recipe.blocks,
             scales,
             encoder,
             decoder,
             code_step: network.code_step,
             variational,
-            terms,
-            gain: scoring.gain,
+            parts: Parts(contents),
+            gain: contents.scoring.gain,
             typical,
             alarm,
             trend,
-            known_answer,
-            notes,
+            known_answer: contents.known_answer,
+            notes: contents.notes,
         }
     }
 }

@@ -1,54 +1,28 @@
-//! Writes a file of either version, with its layers where kernels read them fastest.
+//! Writes a file, with its layers where kernels read them fastest.
 
-use core::fmt::{self, Display, Formatter};
-
-use serde::Serialize;
-
-use super::contents::Contents;
-use super::envelope::{CRC_LEN, HEADER_LEN, VERSION, seal};
+use super::contents::{ALIGNMENT, Contents};
+use super::crc::crc32;
+use super::envelope::{CRC_LEN, HEADER_LEN, seal};
 use super::schema::{Aligned, Body, encoded_len};
-use super::version1::{self, NotInVersion1};
-use crate::error::Error;
-
-/// Layers start at a multiple of this many bytes: a word.
-pub const ALIGNMENT: usize = 4;
+use crate::score::Scoring;
 
 /// Bytes that can grow, such as a `Vec<u8>`, which this crate cannot name.
 pub trait Buffer: Default + Extend<u8> + AsMut<[u8]> {}
 impl<B: Default + Extend<u8> + AsMut<[u8]>> Buffer for B {}
 
-/// Why no file was written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum WriteError {
-    /// There is no such format version.
-    UnknownVersion {
-        /// The version that was asked for.
-        found: u16,
-    },
-    /// The contents need a later version.
-    NotInVersion1(NotInVersion1),
-    /// The contents are no model.
-    Invalid(Error),
+/// A checksum of all that a lesson depends on: the features, and what is known of them. The
+/// threshold and the rules that follow a score over time are left out.
+pub fn lesson_key<B: Buffer>(contents: &Contents) -> u32 {
+    let Contents { sampling, recipe, scales, network, scoring, .. } = contents;
+    let Scoring { residual_weight, centres, learned, gain: _ } = scoring;
+    let layers = (network.encoder.bytes(), network.decoder.bytes());
+    let known = (sampling, recipe.blocks, scales, layers, residual_weight, centres, learned);
+    crc32(emit::<B>(&known).as_mut())
 }
 
 /// The file that holds `contents` just as they are, unchecked.
-pub fn write<B: Buffer>(contents: &Contents, version: u16) -> Result<B, WriteError> {
-    let (blocks, terms) = (contents.recipe.blocks, contents.scoring.terms);
-    match version {
-        1 => {
-            let blocks = version1::recipe(blocks).map_err(WriteError::NotInVersion1)?;
-            let terms = version1::terms(terms).map_err(WriteError::NotInVersion1)?;
-            file(Body::new(contents, blocks, |_| (), terms, ()), version)
-        }
-        VERSION => file(Body::new(contents, blocks, |count| count, terms, contents.trend), version),
-        found => Err(WriteError::UnknownVersion { found }),
-    }
-}
-
-fn file<B: Buffer>(
-    mut body: Body<impl Serialize, impl Serialize, impl Serialize, impl Serialize>,
-    version: u16,
-) -> Result<B, WriteError> {
+pub fn write<B: Buffer>(contents: &Contents) -> B {
+    let mut body = Body::new(contents);
     let mut offset = HEADER_LEN + encoded_len(&(body.sampling, &body.blocks, body.scales));
     for (count, layers) in [&mut body.encoder, &mut body.decoder] {
         offset = pad(layers, offset + encoded_len(count));
@@ -57,11 +31,14 @@ fn file<B: Buffer>(
         pad(layer, offset + encoded_len(&(body.code_step, Some(()))));
     }
 
-    let framed = ([0u8; HEADER_LEN], body, [0u8; CRC_LEN]);
-    let file = postcard::to_extend(&framed, B::default());
-    let mut file = file.map_err(|_| WriteError::Invalid(Error::Malformed))?;
-    seal(file.as_mut(), version);
-    Ok(file)
+    let mut file: B = emit(&([0u8; HEADER_LEN], body, [0u8; CRC_LEN]));
+    seal(file.as_mut());
+    file
+}
+
+fn emit<B: Buffer>(value: &impl serde::Serialize) -> B {
+    // Postcard fails only when it runs out of room, and the buffer grows.
+    postcard::to_extend(value, B::default()).unwrap_or_default()
 }
 
 /// Pads layers whose field begins at `offset` in the file, and gives the offset of its end.
@@ -72,20 +49,3 @@ fn pad(field: &mut Aligned, offset: usize) -> usize {
     field.padding = &[0; ALIGNMENT][..padded_start - start];
     padded_start + field.layers.len()
 }
-
-impl Display for WriteError {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        match *self {
-            Self::UnknownVersion { found } => Error::UnknownVersion { found }.fmt(f),
-            Self::NotInVersion1(NotInVersion1::Blocks) => {
-                f.write_str("format version 1 cannot hold these features")
-            }
-            Self::NotInVersion1(NotInVersion1::Terms) => {
-                f.write_str("format version 1 cannot hold these score terms")
-            }
-            Self::Invalid(error) => error.fmt(f),
-        }
-    }
-}
-
-impl core::error::Error for WriteError {}

@@ -1,13 +1,13 @@
 //! A checked model, and what it can tell about itself.
 
 mod names;
+mod units;
 
-use core::fmt::Display;
-
-pub use names::in_units;
+pub use units::in_units;
 
 use crate::error::Error;
-use crate::format::{self, Contents, File, Sizes};
+use crate::features::Steps;
+use crate::format::{self, Contents, Sizes};
 
 /// A model file that has been checked. It borrows the bytes, so the weights stay in flash.
 ///
@@ -17,8 +17,8 @@ use crate::format::{self, Contents, File, Sizes};
 pub struct Model<'a> {
     pub(crate) contents: Contents<'a>,
     pub(crate) sizes: Sizes,
+    pub(crate) steps: Steps<'a>,
     id: u32,
-    version: u16,
 }
 
 impl<'a> Model<'a> {
@@ -32,14 +32,15 @@ impl<'a> Model<'a> {
     /// ```
     #[inline]
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
-        let File { contents, sizes, version, crc } = format::read(bytes)?;
-        Ok(Self { contents, sizes, id: crc, version })
+        let (contents, sizes, id) = format::read(bytes)?;
+        let steps = contents.recipe.steps(contents.sampling.window);
+        Ok(Self { contents, sizes, steps, id })
     }
 
     /// The length of the model file that `bytes` begin, to cut it out of a larger flash region.
     /// The first ten bytes are enough.
     pub fn stated_len(bytes: &[u8]) -> Result<usize, Error> {
-        format::stated_len(bytes)
+        format::envelope::stated_len(bytes)
     }
 
     /// The file's CRC-32, which tells models apart.
@@ -47,9 +48,15 @@ impl<'a> Model<'a> {
         self.id
     }
 
-    /// The version of the file format that the model was written in.
+    /// What ties a stored lesson or history to this model. It outlasts an update that changes only
+    /// the threshold or the rules of the alarm.
+    pub fn lesson_key(&self) -> u32 {
+        self.contents.lesson_key.unwrap_or(self.id)
+    }
+
+    /// The version of the file format, which is the only one that [`Self::parse`] takes.
     pub fn format_version(&self) -> u16 {
-        self.version
+        format::envelope::VERSION
     }
 
     /// The readings in one sample.
@@ -87,11 +94,6 @@ impl<'a> Model<'a> {
         self.sizes.features
     }
 
-    /// Names an index of a [`Cause`](crate::Cause): `z 12–16 Hz`, or plain `z` for a sensor fault.
-    pub fn feature_name(&self, index: u16) -> impl Display + '_ {
-        names::Name { contents: &self.contents, index: index.into() }
-    }
-
     /// The values in a window's code.
     pub fn code_len(&self) -> usize {
         self.sizes.code_len
@@ -104,17 +106,16 @@ impl<'a> Model<'a> {
 
     /// Converts scaled features to the sensor's units, given where each is centred.
     pub(crate) fn write_in_units(&self, scaled: &[i16], centres: &[i32], out: &mut [f32]) {
-        let Contents { sampling, recipe, scales, .. } = &self.contents;
+        let Contents { sampling, scales, .. } = &self.contents;
         let per_channel = self.sizes.per_channel;
-        let features = (sampling.channels.iter().take(self.channel_count())).flat_map(|channel| {
-            (0..per_channel).map(move |i| (recipe.describe(sampling.window, i), channel))
-        });
+        let features = (sampling.channels.iter().take(self.channel_count()))
+            .flat_map(|channel| (0..per_channel).map(move |i| (self.steps.describe(i), channel)));
         let values = scales.iter().zip(centres).zip(scaled);
         for ((slot, (feature, channel)), ((mut scale, &centre), &scaled)) in
             out.iter_mut().zip(features).zip(values)
         {
             scale.centre = centre;
-            *slot = names::in_units(feature, channel, scale.undo(scaled));
+            *slot = in_units(feature, channel, scale.undo(scaled));
         }
     }
 }

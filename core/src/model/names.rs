@@ -1,28 +1,31 @@
-//! Features as people want them: by name, and in the sensor's units.
+//! The names of features.
 
 use core::fmt::{self, Display, Formatter};
 
-use crate::features::{Feature, LEVEL_ONE, LOG_ONE};
-use crate::format::Contents;
+use super::Model;
+use crate::features::Feature;
 use crate::rounded::Rounded;
-use crate::window::Channel;
+
+impl Model<'_> {
+    /// Names an index of a [`Cause`](crate::Cause): `z 12–16 Hz`, or plain `z` for a sensor fault.
+    pub fn feature_name(&self, index: u16) -> impl Display + '_ {
+        Name { model: self, index: index.into() }
+    }
+}
 
 /// Prints a feature's name, or a channel's for the indices that follow the features'.
-pub struct Name<'a> {
-    pub contents: &'a Contents<'a>,
-    pub index: usize,
+struct Name<'a> {
+    model: &'a Model<'a>,
+    index: usize,
 }
 
 impl Display for Name<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Contents { sampling, recipe, network, .. } = self.contents;
-        let per_channel = recipe.features_per_channel(sampling.window).max(1);
-        let (channel, feature) = match self.index.checked_sub(network.features()) {
+        let Model { contents, sizes, steps, .. } = self.model;
+        let (sampling, per_channel) = (&contents.sampling, sizes.per_channel.max(1));
+        let (channel, feature) = match self.index.checked_sub(sizes.features) {
             Some(channel) => (channel, None),
-            None => (
-                self.index / per_channel,
-                Some(recipe.describe(sampling.window, self.index % per_channel)),
-            ),
+            None => (self.index / per_channel, Some(steps.describe(self.index % per_channel))),
         };
         match sampling.names().nth(channel) {
             Some(name) => f.write_str(name)?,
@@ -61,24 +64,4 @@ fn write_band(
     let edge = |bins: u16| Rounded { value: f32::from(bins) * bin, tolerance: width };
     let unit = if rate_hz.is_some() { "Hz" } else { "per sample" };
     write!(f, " {}–{} {unit}", edge(low), edge(high))
-}
-
-/// An unscaled feature in the channel's units; logarithms in decibels relative to one unit.
-pub fn in_units(feature: Feature, channel: Channel, value: f32) -> f32 {
-    /// 20 · log₁₀ 2.
-    const DECIBELS_PER_DOUBLING: f32 = 6.0206;
-    let doublings = value / LOG_ONE as f32;
-    match feature {
-        Feature::Sample(_) => channel.reading(value),
-        Feature::Level | Feature::Segment { .. } => channel.reading(value / LEVEL_ONE as f32),
-        // It is a ratio of powers, not of amplitudes.
-        Feature::Kurtosis => doublings * DECIBELS_PER_DOUBLING / 2.0,
-        Feature::Rms
-        | Feature::Peak
-        | Feature::Band { .. }
-        | Feature::Velocity
-        | Feature::Envelope { .. } => {
-            (doublings + f32::from(channel.exponent)) * DECIBELS_PER_DOUBLING
-        }
-    }
 }

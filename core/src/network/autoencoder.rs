@@ -20,6 +20,14 @@ pub struct Network<'a> {
 }
 
 impl Network<'_> {
+    /// That of a model which has no use for one. It has no layers, and writes nothing.
+    pub const NONE: Self = Self {
+        encoder: Layers::new(&[]),
+        decoder: Layers::new(&[]),
+        code_step: 1.0,
+        variational: None,
+    };
+
     /// Proves that the layers are whole and that their shapes fit together.
     #[inline(always)]
     pub fn check(&self) -> Result<NetworkSizes, Error> {

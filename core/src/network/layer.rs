@@ -122,7 +122,7 @@ pub struct Layers<'a>(&'a [u8]);
 
 impl<'a> Layers<'a> {
     /// Borrows packed bytes, unchecked.
-    pub fn new(bytes: &'a [u8]) -> Self {
+    pub const fn new(bytes: &'a [u8]) -> Self {
         Self(bytes)
     }
 

@@ -14,40 +14,37 @@ pub use codebook::{Codebook, Nearest};
 pub use learned::Learned;
 pub use limits::Limit;
 pub use minifloat::Minifloat;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 pub use states::{Match, States};
 #[cfg(feature = "internals")]
 pub use states::{RADIUS_BITS, WEIGHT_BITS};
 pub use sums::energy;
 
-use crate::encoding::List;
 use crate::error::{Error, require};
 use crate::verdict::Score;
 
-/// One way in which a window can be unlike the training data. Each adds to a running total.
-/// A variant's place is its tag in a model file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Term<'a> {
-    /// The squared reconstruction error, against features that the network did not clip.
-    Residual {
-        /// With 16 fraction bits.
-        weight: u64,
-    },
-    /// The squared distance from the code to a centre. The centre's weight applies to the whole
-    /// total, since a state that scatters widely also reconstructs less well.
-    Centre(#[serde(borrow)] Codebook<'a>),
-    /// Like [`Self::Centre`], with the centres grouped into states. The total is then raised to
-    /// what that state's limits on each feature give.
-    States(#[serde(borrow)] States<'a>),
-    /// States that a device has learned, and room for more. It comes last.
-    Learned(#[serde(borrow)] Learned<'a>),
+/// Where normal codes lie. A centre's weight applies to the reconstruction error too, since a state
+/// that scatters widely also reconstructs less well.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub enum Centres<'a> {
+    /// Anywhere.
+    #[default]
+    None,
+    /// Near one of these.
+    Codebook(Codebook<'a>),
+    /// Near a centre of one of these states, and within that state's limits on each feature.
+    States(States<'a>),
 }
 
-/// The terms, and the gain that puts the threshold at 1.0.
+/// What a model knows to be normal, and the gain that puts the threshold at 1.0.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Scoring<'a> {
-    /// Applied in order.
-    pub terms: List<'a, Term<'a>>,
+    /// Of the squared reconstruction error, with 16 fraction bits.
+    pub residual_weight: u64,
+    /// What training found.
+    pub centres: Centres<'a>,
+    /// What lessons have added, and the room for more.
+    pub learned: Option<Learned<'a>>,
     /// `score bits = total · gain / 2^32`.
     pub gain: u64,
 }
@@ -71,28 +68,24 @@ const MAX_TOTAL: u64 = (1 << 48) - 1;
 impl<'a> Scoring<'a> {
     #[inline(always)]
     pub(crate) fn check(&self, features: usize, code_len: usize) -> Result<(), Error> {
-        if !cfg!(feature = "learn") && self.terms.iter().any(|it| matches!(it, Term::Learned(_))) {
+        if !cfg!(feature = "learn") && self.learned.is_some() {
             return Err(Error::MissingFeature { name: "learn" });
         }
-        require(self.terms.iter().all(|term| match term {
-            Term::Residual { .. } => true,
-            Term::Centre(codebook) => codebook.fits(code_len),
-            Term::States(states) => states.fits(features, code_len),
-            Term::Learned(learned) => learned.fits(features),
-        }))
-    }
-
-    /// The learned states, if it has such a term.
-    #[inline(never)]
-    pub fn learned(&self) -> Option<Learned<'a>> {
-        self.terms.iter().find_map(|term| match term {
-            Term::Learned(learned) => Some(learned),
-            _ => None,
+        require(self.learned.is_none_or(|learned| learned.fits(features)))?;
+        require(match self.centres {
+            Centres::None => true,
+            Centres::Codebook(codebook) => codebook.fits(code_len),
+            Centres::States(states) => states.fits(features, code_len),
         })
     }
 
-    /// Applies the terms. Every step saturates, so a worse window never scores less. `spare` is
-    /// working memory, as long as the code.
+    /// Whether learned states are all that it has.
+    pub fn is_self_taught(&self) -> bool {
+        self.learned.is_some() && self.residual_weight == 0 && matches!(self.centres, Centres::None)
+    }
+
+    /// Measures a window against what training found. Every step saturates, so a worse window never
+    /// scores less. `spare` is working memory, as long as the code.
     pub fn measure(
         &self,
         features: &[i16],
@@ -100,24 +93,18 @@ impl<'a> Scoring<'a> {
         reconstruction: &[i16],
         spare: &mut [i16],
     ) -> Measurement<'a> {
-        let mut measurement = Measurement::default();
-        for term in self.terms.iter() {
-            let total = match term {
-                Term::Residual { weight } => {
-                    measurement.residual =
-                        fixed_product(energy(features, reconstruction), weight, 16);
-                    measurement.total + measurement.residual
-                }
-                Term::Centre(codebook) => {
-                    measurement.nearest.insert(codebook.nearest(code, measurement.total)).total()
-                }
-                Term::States(states) => states
-                    .measure(features, code, spare, measurement.total, &mut measurement.matched)
-                    .unwrap_or(MAX_TOTAL),
-                Term::Learned(_) => measurement.total,
-            };
-            measurement.total = total.min(MAX_TOTAL);
-        }
+        let residual = fixed_product(energy(features, reconstruction), self.residual_weight, 16);
+        let mut measurement = Measurement { residual, ..Measurement::default() };
+        let total = match self.centres {
+            Centres::None => residual,
+            Centres::Codebook(codebook) => {
+                measurement.nearest.insert(codebook.nearest(code, residual)).total()
+            }
+            Centres::States(states) => states
+                .measure(features, code, spare, residual, &mut measurement.matched)
+                .unwrap_or(MAX_TOTAL),
+        };
+        measurement.total = total.min(MAX_TOTAL);
         measurement
     }
 
@@ -148,10 +135,7 @@ mod tests {
     use super::*;
 
     fn residual_only(weight: u64, gain: u64) -> Scoring<'static> {
-        Scoring {
-            terms: List::new(List::emit::<Vec<u8>>(&[Term::Residual { weight }]).leak()),
-            gain,
-        }
+        Scoring { residual_weight: weight, gain, ..Scoring::default() }
     }
 
     #[test]

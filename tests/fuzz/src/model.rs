@@ -31,7 +31,7 @@ pub fn exercise(bytes: &[u8]) -> bool {
     code(&model, &mut detector);
 
     // The host refuses a wrong known answer, so that is repaired too.
-    let file = internals::build(internals::contents(&model), model.format_version()).unwrap();
+    let file = internals::build(internals::contents(&model)).unwrap();
     match ModelFile::new(file) {
         Ok(file) => assert!(!describe(&file).is_empty()),
         Err(error) => assert_eq!(error, Error::Malformed, "only its notes can be wrong"),

@@ -77,6 +77,6 @@ pub fn facts(file: &ModelFile) -> Value {
         "estimated_m4_instructions": file.estimated_instructions().round(),
         "estimated_seconds_per_window": file.estimated_seconds(),
         "learning_ram_bytes": model.learning_ram_bytes(),
-        "learned_states": contents.scoring.learned().map_or(0, |it| it.count(model.feature_count())),
+        "learned_states": contents.scoring.learned.map_or(0, |it| it.count(model.feature_count())),
     })
 }

@@ -16,6 +16,7 @@ pub mod inspect;
 pub mod score;
 mod train;
 mod tune;
+mod upgrade;
 pub mod wording;
 
 use std::ffi::OsString;
@@ -48,6 +49,7 @@ enum Command {
     Tune(tune::Args),
     Adapt(adapt::Args),
     Blank(blank::Args),
+    Upgrade(upgrade::Args),
     Export(export::Args),
     #[command(flatten)]
     Board(board::Command),
@@ -75,6 +77,7 @@ impl Command {
             Self::Tune(args) => tune::run(args),
             Self::Adapt(args) => adapt::run(args),
             Self::Blank(args) => blank::run(args),
+            Self::Upgrade(args) => upgrade::run(args),
             Self::Export(args) => export::run(args),
             Self::Board(command) => command.run(),
             Self::Import(args) => import::run(args),

@@ -2,7 +2,7 @@
 
 use misfit_core::internals::features::Feature;
 use misfit_core::internals::network::ONE;
-use misfit_core::internals::{Contents, Limit, Scale, Term, in_units};
+use misfit_core::internals::{Centres, Contents, Limit, Scale, in_units};
 
 use super::ModelFile;
 
@@ -20,11 +20,11 @@ pub fn features(Contents { recipe, sampling, .. }: &Contents) -> Vec<(usize, Fea
 /// The limits of each feature in each of the model's states, if it has any.
 pub fn states(contents: &Contents) -> impl Iterator<Item = Vec<Limit>> {
     let sizes = contents.network.check().unwrap_or_default();
-    let states = contents.scoring.terms.iter().filter_map(move |term| match term {
-        Term::States(states) => Some(states.iter(sizes.features, sizes.code_len)),
+    let states = match contents.scoring.centres {
+        Centres::States(states) => Some(states.iter(sizes.features, sizes.code_len)),
         _ => None,
-    });
-    states.flatten().map(|state| state.limits().collect())
+    };
+    states.into_iter().flatten().map(|state| state.limits().collect())
 }
 
 /// Each feature's lower limit, mean and upper limit in a `state`, in the sensor's units or decibels.

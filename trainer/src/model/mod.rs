@@ -10,6 +10,7 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow};
 pub use features::{features, normal_ranges, states};
 use misfit_core::internals::{self, Contents};
+use misfit_core::migrate::Upgrade;
 use misfit_core::{Error, Model, Score};
 pub use notes::Notes;
 
@@ -39,29 +40,45 @@ impl ModelFile {
         })
     }
 
-    /// Checks a file's bytes.
-    pub fn new(bytes: Vec<u8>) -> Result<Self, Error> {
+    /// Checks a file's bytes, and upgrades those of an old format.
+    pub fn new(mut bytes: Vec<u8>) -> Result<Self, Error> {
+        if matches!(Model::parse(&bytes), Err(Error::OldVersion)) {
+            let mut upgraded = Vec::new();
+            Upgrade::of(&bytes)?.write(&mut |piece| upgraded.extend(piece));
+            bytes = upgraded;
+        }
         let model = Model::parse(&bytes)?;
         model.self_test(&mut vec![0; model.ram_bytes()])?;
         Notes::parse(internals::contents(&model).notes).ok_or(Error::Malformed)?;
         Ok(Self { bytes })
     }
 
-    /// The file that holds `contents`, with the notes, typical score and known answer filled in.
-    /// Every model file is written here.
+    /// The file that holds `contents`, with the notes, typical score, lesson key and known answer
+    /// filled in. Every model file is written here.
     pub fn build(contents: Contents, notes: &Notes) -> Result<Self> {
+        Self::with_key(contents, notes, key_of(&contents))
+    }
+
+    /// This model with other contents and notes. Its stored lessons still fit, unless something that
+    /// they depend on has changed.
+    pub fn changed(&self, contents: Contents, notes: &Notes) -> Result<Self> {
+        let key = key_of(&contents);
+        let lessons_fit = key == key_of(&self.contents());
+        Self::with_key(contents, notes, if lessons_fit { self.model().lesson_key() } else { key })
+    }
+
+    fn with_key(contents: Contents, notes: &Notes, key: u32) -> Result<Self> {
         let typical = notes.threshold.calibration.typical * Score::THRESHOLD.to_bits() as f32;
         let (typical, notes) = (Score::from_bits(typical as u32), notes.to_bytes()?);
-        let contents = Contents { typical, notes: &notes, ..contents };
-        let bytes = internals::build(&contents, 2).context("the new model is not valid")?;
-        Ok(Self { bytes })
+        let contents = Contents { typical, lesson_key: Some(key), notes: &notes, ..contents };
+        Ok(Self { bytes: internals::build(&contents).context("the new model is not valid")? })
     }
 
     /// The width of the network's input, and of each layer's output.
     pub fn layer_widths(&self) -> Vec<usize> {
         let network = self.contents().network;
         let layers = network.encoder.iter().chain(network.decoder.iter());
-        [network.features()].into_iter().chain(layers.map(|layer| layer.rows())).collect()
+        [self.model().feature_count()].into_iter().chain(layers.map(|layer| layer.rows())).collect()
     }
 
     /// How its windows followed one another in training.
@@ -86,11 +103,15 @@ impl ModelFile {
 
     /// The model's parts, to look at or to [`Self::build`] another file from.
     pub fn contents(&self) -> Contents<'_> {
-        internals::contents(&self.model()).clone()
+        *internals::contents(&self.model())
     }
 
     /// What the trainer noted about the model.
     pub fn notes(&self) -> Notes {
         Notes::parse(self.contents().notes).expect("the notes were checked")
     }
+}
+
+fn key_of(contents: &Contents) -> u32 {
+    internals::lesson_key::<Vec<u8>>(contents)
 }

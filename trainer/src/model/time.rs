@@ -3,7 +3,7 @@
 //! The weights are instructions on a Cortex-M4, rounded from `misfit emulate --profile`. A test
 //! holds the total to within a factor of three of that count.
 
-use misfit_core::internals::Term;
+use misfit_core::internals::Centres;
 use misfit_core::internals::features::{Block, Fft};
 
 use super::ModelFile;
@@ -35,20 +35,20 @@ impl ModelFile {
         let blocks: f64 = contents.recipe.blocks.iter().map(|it| block_cost(it, window)).sum();
         let channel = PER_NEW_SAMPLE * window.min(model.hop() as f64) + blocks;
         let weights: usize = self.layer_widths().windows(2).map(|pair| pair[0] * pair[1]).sum();
-        let searches = contents.scoring.terms.iter().map(|term| match term {
-            Term::Centre(codebook) => PER_CODEBOOK_BYTE * codebook.centres.len() as f64,
-            Term::States(states) => {
+        let search = match contents.scoring.centres {
+            Centres::Codebook(codebook) => PER_CODEBOOK_BYTE * codebook.centres.len() as f64,
+            Centres::States(states) => {
                 let each = states.iter(model.feature_count(), model.code_len());
                 let centres: usize = each.map(|state| state.centre_count()).sum();
                 PER_STATES_CENTRE * centres as f64 + PER_STATES_BYTE * states.records.len() as f64
             }
-            _ => 0.0,
-        });
+            Centres::None => 0.0,
+        };
         PER_WINDOW
             + channel * model.channel_count() as f64
             + PER_FEATURE * model.feature_count() as f64
             + PER_WEIGHT * weights as f64
-            + searches.sum::<f64>()
+            + search
     }
 
     /// The time that they take at 64 MHz.

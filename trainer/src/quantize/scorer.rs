@@ -4,7 +4,7 @@
 
 use anyhow::Result;
 use misfit_core::internals::network::{Network, ONE};
-use misfit_core::internals::{Arena, BackEnd, List, Outcome, Scoring, States, Term, energy};
+use misfit_core::internals::{Arena, BackEnd, Centres, Outcome, Scoring, States, energy};
 use ndarray::{Array1, Array2, ArrayView2, s};
 
 use super::autoencoder::{OwnedNetwork, quantize};
@@ -37,8 +37,9 @@ pub struct Scorer {
     may_flicker: bool,
     /// The misfit of a window that is on a limit.
     limit_misfit: f64,
-    /// The terms, as the model file holds them.
-    terms: Vec<u8>,
+    codebook: Option<OwnedCodebook>,
+    /// The states, as the model file holds them.
+    records: Vec<u8>,
 }
 
 /// What a window's misfit is made of, before the parts are balanced.
@@ -72,7 +73,7 @@ impl Scorer {
         let (autoencoder, tolerances) = (fitted.autoencoder.clone(), windows.tolerances.clone());
         // An image's constant pixels are its empty border, not a sensor at rest.
         let may_flicker = !windows.is_image && tolerances.iter().any(|it| it.is_constant);
-        let (residual_weight, states, limit_misfit, terms) = Default::default();
+        let (residual_weight, states, limit_misfit, codebook, records) = Default::default();
         let mut scorer = Self {
             autoencoder,
             network,
@@ -81,14 +82,15 @@ impl Scorer {
             tolerances,
             may_flicker,
             limit_misfit,
-            terms,
+            codebook,
+            records,
         };
         match &fitted.terms {
             &Terms::Codebook { centres, balance } => {
                 let (codebook, weight) =
                     OwnedCodebook::new(&scorer.encode(rows.view()), centres, balance, seed);
                 scorer.residual_weight = weight;
-                scorer.terms = scorer.after_residual(Term::Centre(codebook.codebook()));
+                scorer.codebook = Some(codebook);
             }
             Terms::States { states, residual_weight } => {
                 let quantize = |state: &crate::fit::State| {
@@ -119,16 +121,7 @@ impl Scorer {
             state.emit(*margins, &self.tolerances, &mut records);
         }
         self.limit_misfit = limit_misfit.max(self.harmless_misfit());
-        let limit_total = (self.limit_misfit / self.unit()) as u64;
-        self.terms = self.after_residual(Term::States(States { limit_total, records: &records }));
-    }
-
-    /// The bytes of the residual term, if it has any weight, and then of `term`.
-    fn after_residual(&self, term: Term) -> Vec<u8> {
-        // Terms count in squared steps of the code, and the weight has 16 fraction bits.
-        let per_count = self.residual_weight / f64::from(ONE).powi(2) / self.unit();
-        let weight = (per_count * 2f64.powi(16)).round() as u64;
-        List::emit(&[Term::Residual { weight }, term][usize::from(weight == 0)..])
+        self.records = records;
     }
 
     fn encode(&self, rows: ArrayView2<f32>) -> Encoded {
@@ -160,7 +153,15 @@ impl Scorer {
     pub(crate) fn scoring(&self, threshold: f64) -> Scoring<'_> {
         // The gain has 32 fraction bits, and the score that it gives has 16.
         let gain = 2f64.powi(48) * self.unit() / threshold;
-        Scoring { terms: List::new(&self.terms), gain: gain as u64 }
+        // Terms count in squared steps of the code, and the weight has 16 fraction bits.
+        let per_count = self.residual_weight / f64::from(ONE).powi(2) / self.unit();
+        let residual_weight = (per_count * 2f64.powi(16)).round() as u64;
+        let limit_total = (self.limit_misfit / self.unit()) as u64;
+        let centres = match &self.codebook {
+            Some(codebook) => Centres::Codebook(codebook.codebook()),
+            None => Centres::States(States { limit_total, records: &self.records }),
+        };
+        Scoring { residual_weight, centres, learned: None, gain: gain as u64 }
     }
 
     /// The integer model's sum of terms for each row, in the float model's units.

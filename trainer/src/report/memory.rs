@@ -8,15 +8,13 @@ use super::markup::{bar, card};
 
 pub fn budget(model: &Model<'_>, flash_bytes: usize) -> String {
     let contents = internals::contents(model);
-    let (network, terms, blocks) =
-        (contents.network, contents.scoring.terms, contents.recipe.blocks);
+    let (network, blocks) = (contents.network, contents.recipe.blocks);
     let head = network.variational.map_or(0, |head| head.log_variance.bytes().len());
     let layers = network.encoder.bytes().len() + network.decoder.bytes().len() + head;
-    let terms: Vec<u8> = List::emit(&Vec::from_iter(terms.iter()));
     let blocks: Vec<u8> = List::emit(&Vec::from_iter(blocks.iter()));
     let flash = [
         ("network", layers),
-        ("scoring", terms.len()),
+        ("scoring", stored_len(&(contents.scoring.centres, contents.scoring.learned))),
         ("features and scaling", blocks.len() + stored_len(&contents.scales)),
     ];
     let window = [("window of samples", model.window() * model.channel_count() * size_of::<i16>())];

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use misfit_core::internals::{
-    Contents, Learned, List, Record, Records, Scale, Term, added_states, baseline_in_use,
+    Contents, Learned, Record, Records, Scale, added_states, baseline_in_use,
 };
 use misfit_core::{Detector, LessonOutcome, LessonReport};
 
@@ -166,16 +166,13 @@ fn taught_file(
         notes.threshold.relearned(relearned_from.unwrap_or(notes.threshold.relearned_from), gain);
 
     let added = added_states(detector);
-    let earlier = trained.scoring.learned().unwrap_or(Learned::NONE);
+    let earlier = trained.scoring.learned.unwrap_or(Learned::NONE);
     let records = &[earlier.records, added].concat();
-    let others = trained.scoring.terms.iter().filter(|term| !matches!(term, Term::Learned(_)));
-    let terms: Vec<u8> =
-        List::emit(&Vec::from_iter(others.chain([Term::Learned(Learned { records, ..earlier })])));
 
     let mut contents = Contents { scales: Records::new(&scales), ..trained };
     contents.scoring.gain = (contents.scoring.gain as f64 * gain) as u64;
     if !added.is_empty() {
-        contents.scoring.terms = List::new(&terms);
+        contents.scoring.learned = Some(Learned { records, ..earlier });
     }
-    ModelFile::build(contents, &notes)
+    file.changed(contents, &notes)
 }

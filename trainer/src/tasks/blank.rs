@@ -3,14 +3,12 @@
 use anyhow::{Result, bail};
 use misfit_core::Score;
 use misfit_core::internals::features::{Feature, LEVEL_ONE, LOG_ONE};
-use misfit_core::internals::network::{Activation, Layers, Network, ONE};
-use misfit_core::internals::{Contents, Learned, List, Records, Scale, Scoring, Term, TrendRule};
-use ndarray::Array2;
+use misfit_core::internals::network::{Network, ONE};
+use misfit_core::internals::{Contents, Learned, Records, Scale, Scoring, TrendRule};
 
 use crate::calibrate::{AlarmOptions, Calibration, Pace, Threshold, Timing};
 use crate::model::{ModelFile, Notes};
-use crate::plan::{self, Cpu, Plan, Planner, Scaling, SensorFacts, SignalOptions, Target};
-use crate::quantize::{IntegerLayer, OwnedLayer};
+use crate::plan::{self, Plan, Planner, Scaling, SensorFacts, SignalOptions, Target};
 
 /// The states that there is room for, unless the caller states the RAM.
 const DEFAULT_ROOM: u8 = 16;
@@ -55,8 +53,7 @@ fn build(plan: &Plan, room: u8) -> Result<ModelFile> {
     let scales =
         (0..features).map(|index| scale(recipe.describe(sampling.window, index % per_channel)));
     let scales = plan::record_bytes(&Vec::from_iter(scales));
-    let (encoder, decoder) = (placeholder(1, features)?, placeholder(features, 1)?);
-    let terms: Vec<u8> = List::emit(&[Term::Learned(Learned { room, records: &[] })]);
+    let learned = Some(Learned { room, records: &[] });
 
     let options = AlarmOptions::default();
     let threshold = Threshold {
@@ -72,17 +69,13 @@ fn build(plan: &Plan, room: u8) -> Result<ModelFile> {
         sampling,
         recipe,
         scales: Records::new(&scales),
-        network: Network {
-            encoder: Layers::new(encoder.bytes()),
-            decoder: Layers::new(decoder.bytes()),
-            code_step: 1.0,
-            variational: None,
-        },
+        network: Network::NONE,
         // A total is a score's bits.
-        scoring: Scoring { terms: List::new(&terms), gain: 1 << 32 },
+        scoring: Scoring { learned, gain: 1 << 32, ..Scoring::default() },
         alarm: threshold.alarm_rule(&options, Timing::new(&sampling, Pace::Continuous)),
         trend: TrendRule::implied(typical),
         typical,
+        lesson_key: None,
         known_answer: 0,
         notes: &[],
     };
@@ -105,17 +98,4 @@ fn scale(feature: Feature) -> Scale {
         _ => LEVEL_ONE,
     };
     Scale { centre: 0, gain: Scale::UNIT_GAIN / per_count }
-}
-
-/// Every model has a network. This one's layers give zeros, and no term reads them.
-fn placeholder(rows: usize, columns: usize) -> Result<OwnedLayer> {
-    let layer = IntegerLayer {
-        weights: Array2::zeros((rows, columns)),
-        biases: vec![0; rows],
-        multipliers: vec![0; rows],
-        shift: 16,
-        byte_inputs: false,
-        activation: Activation::Linear,
-    };
-    layer.pack(Cpu::default())
 }

@@ -176,6 +176,7 @@ fn finish(
         trend: TrendRule::implied(Score::default()),
         // `ModelFile::build` fills these in.
         typical: Score::default(),
+        lesson_key: None,
         known_answer: 0,
         notes: &[],
     };

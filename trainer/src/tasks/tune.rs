@@ -74,5 +74,5 @@ pub fn tune(
         contents.trend = trend::relative_to(contents.trend, level);
     }
     contents.alarm = alarm.alarm.unwrap_or(contents.alarm);
-    Ok(Tuned { file: ModelFile::build(contents, &notes)?, moved_to, warnings })
+    Ok(Tuned { file: file.changed(contents, &notes)?, moved_to, warnings })
 }

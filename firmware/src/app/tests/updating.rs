@@ -2,7 +2,7 @@
 
 use ed25519_compact::{KeyPair, Seed};
 use misfit_core::Status;
-use misfit_core::internals::format;
+use misfit_core::internals::write;
 use misfit_core::link::{Refusal, Reply};
 
 use super::rig::{MEMORY_BYTES, SLOT_PAGES, id, transfer};
@@ -16,7 +16,7 @@ fn successor() -> Vec<u8> {
 
 fn wrong_answer() -> Vec<u8> {
     let contents = Contents { known_answer: !MODEL.contents().known_answer, ..MODEL.contents() };
-    format::write(&contents, format::VERSION).unwrap()
+    write(&contents)
 }
 
 #[test]

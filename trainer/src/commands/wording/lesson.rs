@@ -68,7 +68,7 @@ pub fn added(lesson: &LessonReport) -> Vec<Line> {
 /// Corrects the `lines` that describe a model as trained, if it has learned states or is blank.
 pub(super) fn amend(lines: &mut Vec<Line>, file: &ModelFile) {
     let model = file.model();
-    let Some(learned) = file.contents().scoring.learned() else { return };
+    let Some(learned) = file.contents().scoring.learned else { return };
     let states = states(learned.count(model.feature_count()), learned.room);
     for (label, line) in lines.iter_mut().filter(|_| model.is_self_taught()) {
         match *label {

@@ -4,8 +4,8 @@
 use bytemuck::cast_slice;
 use misfit_core::Status;
 use misfit_core::internals::{
-    Arena, Channel, Limit, List, Minifloat, Record, Records, Sampling, Scale, Scoring, Window,
-    energy, furthest, largest, scale_round_centres,
+    Arena, Centres, Channel, Limit, Minifloat, Record, Records, Sampling, Scale, Scoring, States,
+    Window, energy, furthest, largest, scale_round_centres,
 };
 
 const MOST: usize = 64;
@@ -79,6 +79,10 @@ fn scaling(random: &mut Random, len: usize, bits: usize, offset: usize) {
     assert_eq!(in_range, !expected.contains(&i16::MIN) && !expected.contains(&i16::MAX));
 }
 
+fn of_states(records: &[u8]) -> Scoring<'_> {
+    Scoring { centres: Centres::States(States { limit_total: 0, records }), ..Scoring::default() }
+}
+
 /// One state of random centres, with no features and a weight of one.
 fn search(random: &mut Random, len: usize, bits: usize) {
     const CENTRES: usize = 5;
@@ -99,7 +103,7 @@ fn search(random: &mut Random, len: usize, bits: usize) {
         let radius = u64::from(Minifloat(centre[2]).value() >> 4);
         (squares.sum::<u64>() + radius * radius) * u64::from(Minifloat(centre[1]).value())
     });
-    let scoring = Scoring { terms: List::new(term), gain: 0 };
+    let scoring = of_states(&term[4..]);
     let (index, least) = weighted.enumerate().min_by_key(|&(_, total)| total).unwrap();
     let (found, mut nearest) = (scoring.measure(&[], &code[..len], &[], &mut [0; MOST]), [0; MOST]);
     assert_eq!(found.total, least >> 12);
@@ -124,7 +128,7 @@ fn limits(random: &mut Random, len: usize, bits: usize, offset: usize) {
     }
     let limits = term[9..].as_chunks().0.iter().map(Limit::parse);
     let mut sizes = limits.zip(&features[..len]).map(|(limit, &feature)| limit.deviation(feature));
-    let scoring = Scoring { terms: List::new(term), gain: 0 };
+    let scoring = of_states(&term[4..]);
     let found = scoring.measure(&features[..len], &[0], &[], &mut [0]).matched.unwrap();
     assert_eq!(Some(found.deviation), sizes.clone().max());
     assert_eq!(found.cause, largest(&mut sizes));

@@ -1,0 +1,24 @@
+//! Features in the units that people want.
+
+use crate::features::{Feature, LEVEL_ONE, LOG_ONE};
+use crate::window::Channel;
+
+/// An unscaled feature in the channel's units; logarithms in decibels relative to one unit.
+pub fn in_units(feature: Feature, channel: Channel, value: f32) -> f32 {
+    /// 20 · log₁₀ 2.
+    const DECIBELS_PER_DOUBLING: f32 = 6.0206;
+    let doublings = value / LOG_ONE as f32;
+    match feature {
+        Feature::Sample(_) => channel.reading(value),
+        Feature::Level | Feature::Segment { .. } => channel.reading(value / LEVEL_ONE as f32),
+        // It is a ratio of powers, not of amplitudes.
+        Feature::Kurtosis => doublings * DECIBELS_PER_DOUBLING / 2.0,
+        Feature::Rms
+        | Feature::Peak
+        | Feature::Band { .. }
+        | Feature::Velocity
+        | Feature::Envelope { .. } => {
+            (doublings + f32::from(channel.exponent)) * DECIBELS_PER_DOUBLING
+        }
+    }
+}
