@@ -58,7 +58,7 @@ fn array(scratch: &Scratch, command: &str) -> Array2<f64> {
     let file = scratch.read("out.npy");
     let (header, data) = file.split_at(10 + usize::from(u16::from_le_bytes([file[8], file[9]])));
     let shape = str::from_utf8(&header[10..]).unwrap().split(['(', ')']).nth(1).unwrap();
-    let (rows, columns) = shape.split_once(", ").unwrap();
+    let (rows, columns) = shape.trim_end_matches(", ").split_once(", ").unwrap();
     let values = data.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes).into()).collect();
     Array2::from_shape_vec((rows.parse().unwrap(), columns.parse().unwrap()), values).unwrap()
 }

@@ -5,47 +5,48 @@
 use std::io::{Cursor, Read};
 
 use anyhow::{Context, Result, bail, ensure};
+use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
 use super::packed::{self, Encoding, Kind, Length};
 use super::{Input, Opened, buffered, bytes};
 use crate::limits;
 
 /// NumPy itself refuses longer headers.
-const HEADER_BYTES: u32 = 10_000;
+const HEADER_BYTES: usize = 10_000;
+const NOT_PLAIN: &str = "it holds no plain real numbers; save it after `.astype('float32')`";
 
 pub fn open(mut input: Input) -> Result<Opened> {
-    let length = match bytes::<8>(&mut input)? {
-        [.., 1, _] => u16::from_le_bytes(bytes(&mut input)?).into(),
-        [.., 2 | 3, _] => u32::from_le_bytes(bytes(&mut input)?),
-        [.., version, _] => bail!("its format version {version} is unknown"),
+    let array = NpyHeader::from_reader(&checked_header(&mut input)?[..])
+        .ok()
+        .context("its header is damaged; save or copy it again")?;
+    let DType::Plain(number) = array.dtype() else { bail!(NOT_PLAIN) };
+    let kind = match number.type_char() {
+        TypeChar::Uint | TypeChar::Bool => Kind::Unsigned,
+        TypeChar::Int => Kind::Signed,
+        TypeChar::Float => Kind::Float,
+        _ => bail!(NOT_PLAIN),
     };
-    ensure!(length <= HEADER_BYTES, "its header claims {length} bytes");
-    let mut text = String::new();
-    input.by_ref().take(length.into()).read_to_string(&mut text)?;
-    let text = text.replace(' ', "").replace('"', "'");
-    let field = |start: &str, end: char| Some(text.split_once(start)?.1.split_once(end)?.0);
-
-    let encoding = encoding(field("'descr':'", '\'').unwrap_or_default())?;
-    let sides = field("'shape':(", ')').context("its header has no shape")?.split_terminator(',');
-    let shape: Result<Vec<u64>, _> = sides.map(|side| side.trim_end_matches('L').parse()).collect();
-    let shape = shape.context("its shape is damaged")?;
-    let (rows, header) = packed::describe(&shape)?;
-    if text.contains("'fortran_order':True") {
-        input = buffered(Box::new(Cursor::new(row_major(input, &shape, encoding.size)?)));
+    let big_endian = number.endianness() == Endianness::Big;
+    let encoding = Encoding::new(kind, number.size_field() as usize, big_endian)?;
+    let (rows, header) = packed::describe(array.shape())?;
+    if array.order() == Order::Fortran {
+        input = buffered(Box::new(Cursor::new(row_major(input, array.shape(), encoding.size)?)));
     }
     Ok(packed::open(input, header, encoding, Length::Exactly(rows)))
 }
 
-/// Reads a type such as `<f4`.
-fn encoding(descr: &str) -> Result<Encoding> {
-    let kind = match descr.get(1..2) {
-        Some("u" | "b") => Kind::Unsigned,
-        Some("i") => Kind::Signed,
-        Some("f") => Kind::Float,
-        _ => bail!("it holds no plain real numbers; save it after `.astype('float32')`"),
-    };
-    let size = descr[2..].parse().context("its number type is damaged")?;
-    Encoding::new(kind, size, descr.starts_with('>'))
+/// `npyz` allocates whatever length a header claims, and its time doubles with each nested bracket.
+fn checked_header(input: &mut Input) -> Result<Vec<u8>> {
+    let mut header = bytes::<10>(input)?.to_vec();
+    if header[6] > 1 {
+        // From version 2 on, the length has four bytes.
+        header.extend(bytes::<2>(input)?);
+    }
+    let (start, length) = (header.len(), packed::unsigned(&header[8..], false));
+    ensure!(length <= HEADER_BYTES as u64, "its header claims {length} bytes");
+    input.take(length).read_to_end(&mut header)?;
+    ensure!(header[start..].iter().filter(|byte| b"{([".contains(byte)).count() <= 2, NOT_PLAIN);
+    Ok(header)
 }
 
 /// Reads a whole array whose first index varies fastest, and reorders it so that the last does.

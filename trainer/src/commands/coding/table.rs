@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use anyhow::Result;
+use npyz::{WriteOptions, WriterBuilder};
 
 use crate::output::csv_text;
 use crate::tasks::NamedRows;
@@ -35,30 +36,22 @@ pub fn could_write_csv(table: &NamedRows, start: &[u8]) -> bool {
         && old.iter().map(|cell| digits(cell)).max().unwrap_or(0) >= expected
 }
 
-/// With the 10 bytes before it, the data starts at 128. The format asks for a multiple of 64.
-const HEADER_BYTES: u16 = 118;
-const NPY_START: &[u8] = b"\x93NUMPY\x01\x00";
-
 /// Whether a file is an array from [`write_npy`], or starts with the values of `table` anyway.
 pub fn could_write_npy(table: &NamedRows, start: &[u8]) -> bool {
-    let Some((header, old)) = start.split_at_checked(10 + usize::from(HEADER_BYTES)) else {
+    let Some(end) = memchr::memchr(b'}', start).filter(|_| start.starts_with(b"\x93NUMPY")) else {
         return false;
     };
+    let old = start[end..].splitn(2, |&byte| byte == b'\n').nth(1).unwrap_or_default();
     let new = table.values.iter().flat_map(|value| value.to_le_bytes());
-    header.starts_with(NPY_START)
-        && (header.trim_ascii_end().ends_with(b")}") || new.take(old.len()).eq(old.iter().copied()))
+    // `npyz` ends a shape with a comma and NumPy does not, which tells a result from a user's array.
+    start[..end].ends_with(b", ), ") || new.take(old.len()).eq(old.iter().copied())
 }
 
-/// Writes version 1.0 of NumPy's format: the magic, the header's length, the header, the data.
 pub fn write_npy(table: &NamedRows, out: &mut dyn Write) -> Result<()> {
-    let shape = (table.rows().len(), table.names.len());
-    // NumPy puts a comma before the brace. Its absence tells a result from a user's own array.
-    let header = format!("{{'descr': '<f4', 'fortran_order': False, 'shape': {shape:?}}}");
-    out.write_all(NPY_START)?;
-    out.write_all(&HEADER_BYTES.to_le_bytes())?;
-    writeln!(out, "{header:0$}", usize::from(HEADER_BYTES - 1))?;
-    table.values.iter().try_for_each(|value| out.write_all(&value.to_le_bytes()))?;
-    Ok(out.flush()?)
+    let shape = [table.rows().len() as u64, table.names.len() as u64];
+    let mut array = WriteOptions::new().default_dtype().shape(&shape).writer(out).begin_nd()?;
+    array.extend(table.values.iter().copied())?;
+    Ok(array.finish()?)
 }
 
 #[cfg(test)]
@@ -66,12 +59,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn an_array_has_the_layout_that_numpy_loads() {
-        let names = vec!["a".into(), "b".into()];
-        let table = NamedRows { names, values: vec![1.0, -2.0], warnings: Vec::new() };
+    fn a_result_is_told_from_an_array_that_numpy_wrote() {
+        let table =
+            |values| NamedRows { names: vec!["a".into(), "b".into()], values, warnings: vec![] };
+        let (earlier, later) = (table(vec![1.0, -2.0]), table(vec![3.0, 4.0]));
         let mut written = Vec::new();
-        write_npy(&table, &mut written).unwrap();
-        let header = b"\x93NUMPY\x01\0v\0{'descr': '<f4', 'fortran_order': False, 'shape': (1, 2)}";
-        assert_eq!(written, [&header[..], &[b' '; 60], b"\n\0\0\x80?\0\0\0\xc0"].concat());
+        write_npy(&earlier, &mut written).unwrap();
+        assert!(written.ends_with(b"\n\0\0\x80?\0\0\0\xc0") && could_write_npy(&later, &written));
+        let numpy =
+            b"\x93NUMPY\x01\0<\0{'descr': '<f4', 'fortran_order': False, 'shape': (1, 2), }\n";
+        let numpy = [&numpy[..], &written[written.len() - 8..]].concat();
+        assert!(could_write_npy(&earlier, &numpy) && !could_write_npy(&later, &numpy));
     }
 }
