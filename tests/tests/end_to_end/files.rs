@@ -313,3 +313,33 @@ fn a_timestamp_in_fractions_is_milliseconds_from_edge_impulse_and_else_gets_a_wa
         );
     }
 }
+
+/// The clean recording, so many times as loud.
+fn louder(factor: f64) -> String {
+    text("x,y,z\n", |_, [x, y, z]| format!("{},{y},{z}\n", factor * x))
+}
+
+#[test]
+fn the_last_burst_is_the_one_with_the_highest_number() {
+    let scratch = trained();
+    for (number, factor) in [(2, 1.0), (30, 1.0), (100, 9.0)] {
+        scratch.write(&format!("life/burst{number}.csv"), louder(factor));
+    }
+    let verdicts = scratch.run("score clean.misfit life --bursts --fields file,alarm").stdout;
+    assert!(verdicts.ends_with("burst100.csv,1\n"), "{verdicts}");
+}
+
+#[test]
+fn a_healthy_machine_does_not_hide_a_failing_one_of_the_same_dates() {
+    let scratch = trained();
+    for (day, factor) in [(1, 1.0), (2, 9.0), (3, 9.0)] {
+        scratch.write(&format!("plant/pump1_2024030{day}T0800.csv"), louder(factor));
+        scratch.write(&format!("plant/pump2_2024030{day}T0805.csv"), clean());
+    }
+    let Outcome { stdout, stderr, .. } =
+        scratch.run("eval clean.misfit plant --bursts --report plant.html");
+    let end = stdout.lines().find(|line| line.starts_with("at the end")).unwrap();
+    assert!(!end.contains("normal") && stderr.contains("2 machines"), "{stdout}{stderr}");
+    let verdicts = scratch.run("score clean.misfit plant --bursts --fields file,alarm").stdout;
+    assert!(verdicts.lines().all(|line| !line.contains("pump2") || line.ends_with(",0")));
+}

@@ -33,6 +33,29 @@ impl Stamp {
     }
 }
 
+/// Tells whether each source goes on from the one before, or turns the calendar back, as the first
+/// of another machine does.
+#[derive(Default)]
+pub struct Succession {
+    /// The first and the latest date in the current source.
+    span: Option<[f64; 2]>,
+}
+
+impl Succession {
+    /// Takes note of the next row, and tells whether it begins a source that goes back in time.
+    pub fn goes_back(&mut self, is_first_row: bool, stamp: Option<Stamp>) -> bool {
+        /// A date in a name may be rounded to the minute.
+        const SLACK_SECONDS: f64 = 60.0;
+        let (before, now) = (self.span, stamp.filter(|it| it.is_date).map(|it| it.seconds));
+        let start = before.filter(|_| !is_first_row).map(|[start, _]| start);
+        self.span = now.map(|now| [start.unwrap_or(now), now]);
+        // The middle, since files that follow on may overlap a little by their nominal rate.
+        let is_early =
+            |([start, end], now): ([f64; 2], f64)| now < start.midpoint(end) - SLACK_SECONDS;
+        is_first_row && before.zip(now).is_some_and(is_early)
+    }
+}
+
 /// Stamps the rows of one recording.
 pub struct Stamper {
     start: Start,
@@ -68,7 +91,7 @@ impl Stamper {
 }
 
 /// Seconds since 1970 of a file such as `2004.02.12.10.32.39` or `pump7_20240301T0810.wav`.
-fn date_in(path: &str) -> Option<f64> {
+pub fn date_in(path: &str) -> Option<f64> {
     let name = path.rsplit(['/', '\\']).next()?;
     let groups = Vec::from_iter(name.split(|c: char| !c.is_ascii_digit()));
     (0..groups.len()).filter(|&first| groups[first].len() >= 4).find_map(|first| {

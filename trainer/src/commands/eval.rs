@@ -9,12 +9,12 @@ use clap::ArgGroup;
 
 use super::wording::describe;
 use super::{print_lines, print_warnings};
-use crate::data::{ReadOptions, Source, sources};
-use crate::evaluate::{Evaluation, Figures, Headline, Truth};
+use crate::data::{ReadOptions, Source, in_time_order, sources};
+use crate::evaluate::{Evaluation, Figures, Headline, Track, Truth};
 use crate::model::ModelFile;
 use crate::output::{Guard, Kind};
 use crate::report::Report;
-use crate::words;
+use crate::{progress, stream, words};
 
 /// Measure how well a model tells anomalous data from normal
 #[derive(clap::Args, Debug)]
@@ -67,7 +67,10 @@ pub fn run(args: Args) -> Result<()> {
         .map(|path| args.guard.output(path, Kind::REPORT, paths))
         .transpose()?;
 
-    let evaluation = Evaluation::score(&file.model(), &inputs, &args.read, &mut print_warnings)?;
+    let evaluation = match args.data.is_empty() || args.read.label.is_some() {
+        true => Evaluation::score(&file.model(), &inputs, &args.read, &mut print_warnings)?,
+        false => worst_machine(&file, &inputs, &args.read)?,
+    };
     let figures = Figures::of(&evaluation);
     match (figures.normal_windows, figures.anomalous_windows) {
         (0, 0) if args.read.label.is_none() => {}
@@ -109,6 +112,35 @@ pub fn run(args: Args) -> Result<()> {
         writeln!(io::stdout(), "\n{}", figures.threshold_table().join("\n"))?;
     }
     Ok(())
+}
+
+/// Without labels, the question is how one machine is at the end. Of several, that is the worst.
+fn worst_machine(
+    file: &ModelFile,
+    inputs: &[(Source, Truth)],
+    read: &ReadOptions,
+) -> Result<Evaluation> {
+    let (model, sources) = (file.model(), Vec::from_iter(inputs.iter().map(|it| it.0.clone())));
+    let order = in_time_order(&sources, read, Some(&stream::wanted_by(&model)));
+    let inputs = Vec::from_iter(order.into_iter().map(|index| inputs[index].clone()));
+    let all = Evaluation::score(&model, &inputs, read, &mut print_warnings)?;
+    let machines = Vec::from_iter(all.machines());
+    let at_the_end = |tracks: &&&[Track]| {
+        let verdict = tracks.last()?.outcomes.last()?.verdict;
+        Some((verdict.alarm, verdict.warning, verdict.trend))
+    };
+    let Some(worst) = machines.iter().max_by_key(at_the_end).filter(|_| machines.len() > 1) else {
+        return Ok(all);
+    };
+    eprintln!(
+        "warning: these are {} machines over the same dates, which begin with {}; the results are \
+         those of the worst, which begins with {}, so give each of the others by itself",
+        machines.len(),
+        words::list(&Vec::from_iter(machines.iter().map(|tracks| &tracks[0].name))),
+        worst[0].name
+    );
+    let inputs = Vec::from_iter(worst.iter().map(|track| inputs[track.source].clone()));
+    Evaluation::score(&model, &inputs, read, &mut progress::ignore)
 }
 
 /// Every file, with the truth about it.

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use misfit_core::internals::MAX_CHANNELS;
 use misfit_recordings::{
     Detail, Follows, Irregularity, Layout, LeftOut, Occurrence, Origin, ReadOptions, ReadProblem,
-    Recording, Row, Source, Stamp, Wanted,
+    Recording, Row, Source, Stamp, Wanted, reading_order,
 };
 
 use crate::findings::{Place, Warning};
@@ -62,7 +62,10 @@ impl Dataset {
     ) -> Result<Self> {
         let (mut dataset, mut originals) = (None, HashMap::new());
         let (mut origins, mut has_doubted) = (Vec::new(), false);
-        for (done, source) in sources.iter().enumerate() {
+        for (done, index) in
+            reading_order(sources, options, wanted.as_ref()).into_iter().enumerate()
+        {
+            let source = &sources[index];
             let recording = Recording::open(source, options, wanted.as_ref())?.after(done);
             let channels = recording.layout().count;
             ensure!(

@@ -10,7 +10,7 @@ use super::episodes::Episodes;
 use super::kept::KeptWindows;
 use super::outcome::Outcome;
 use super::ranking::Ranking;
-use crate::data::{Dataset, Follows, ReadOptions, Row, Source, Stamp};
+use crate::data::{Dataset, Follows, ReadOptions, Row, Source, Stamp, Succession};
 use crate::progress::OnProgress;
 use crate::stream;
 
@@ -30,6 +30,10 @@ pub enum Truth {
 pub struct Track {
     /// The file's name.
     pub name: String,
+    /// Its place among the inputs.
+    pub source: usize,
+    /// How often the dates went back before it. In time order, that counts the machines before its own.
+    pub machine: usize,
     /// Its windows, in order.
     pub outcomes: Vec<Outcome>,
     /// For each stretch of anomalous windows, the row at which the anomaly began.
@@ -90,6 +94,11 @@ impl Evaluation {
         self.tracks.iter().flat_map(|track| &track.outcomes)
     }
 
+    /// The recordings of each machine.
+    pub fn machines(&self) -> impl Iterator<Item = &[Track]> {
+        self.tracks.chunk_by(|a, b| a.machine == b.machine)
+    }
+
     /// Whether the truth about any window is known.
     pub fn is_labelled(&self) -> bool {
         self.outcomes().any(|outcome| outcome.anomalous.is_some())
@@ -119,7 +128,10 @@ impl Evaluation {
 /// Builds an evaluation, row by row.
 struct Collector<'a> {
     model: &'a Model<'a>,
+    names: Vec<String>,
+    /// In the order in which they are read.
     tracks: Vec<Track>,
+    succession: Succession,
     kept: KeptWindows,
     episodes: Episodes,
     latest_stamp: Option<Stamp>,
@@ -130,11 +142,12 @@ struct Collector<'a> {
 
 impl<'a> Collector<'a> {
     fn new<'n>(model: &'a Model<'a>, names: impl Iterator<Item = &'n String>) -> Self {
-        let tracks = names.map(|name| Track { name: name.clone(), ..Track::default() }).collect();
         let kept = KeptWindows::new(model.feature_count());
         Self {
             model,
-            tracks,
+            names: names.cloned().collect(),
+            tracks: Vec::new(),
+            succession: Succession::default(),
             kept,
             episodes: Episodes::default(),
             latest_stamp: None,
@@ -150,6 +163,13 @@ impl<'a> Collector<'a> {
         verdict: Option<Verdict>,
         detector: &mut Detector<'_>,
     ) -> Result<()> {
+        let is_new = self.tracks.last().is_none_or(|track| track.source != source);
+        let goes_back = self.succession.goes_back(is_new, row.stamp);
+        if is_new {
+            let machine = self.tracks.last().map_or(0, |it| it.machine) + usize::from(goes_back);
+            let name = self.names[source].clone();
+            self.tracks.push(Track { name, source, machine, ..Track::default() });
+        }
         match row.follows {
             Follows::Start => (self.labels, self.rows) = (Labels::new(self.model), 0),
             Follows::Pause => {
@@ -174,7 +194,7 @@ impl<'a> Collector<'a> {
             verdict,
             anomalous: self.labels.truth(),
         };
-        let track = &mut self.tracks[source];
+        let track = self.tracks.last_mut().expect("the source has begun one");
         let before = track.outcomes.last().and_then(|last| last.anomalous);
         if outcome.anomalous == Some(true) && before != Some(true) {
             track.onsets.push(self.labels.onset);

@@ -5,7 +5,9 @@ use std::{mem, panic, thread};
 
 use anyhow::Result;
 
-use crate::data::{ReadOptions, Recording, Row, Source, Wanted};
+use crate::data::{
+    Follows, ReadOptions, Recording, Row, Source, Succession, Wanted, reading_order,
+};
 use crate::findings::{ReadProblem, Warning};
 
 /// Large enough that waking the other thread costs little, and small enough to stay in the cache.
@@ -48,9 +50,12 @@ pub fn read_ahead(
     let (sources, options) = (sources.to_vec(), options.clone());
     // Not a scoped thread: if `each` fails, nobody should wait for a silent standard input.
     let reader = thread::Builder::new().spawn(move || {
-        sources.iter().enumerate().try_for_each(|(index, source)| {
+        let mut succession = Succession::default();
+        let order = reading_order(&sources, &options, Some(&wanted));
+        order.into_iter().enumerate().try_for_each(|(done, index)| {
+            let recording = Recording::open(&sources[index], &options, Some(&wanted))?.after(done);
             let mut batch = Batch::of(index);
-            let outcome = read(source, &options, &wanted, &mut batch, &sender);
+            let outcome = read(recording, &wanted, &mut succession, &mut batch, &sender);
             sender.send(batch)?;
             outcome
         })
@@ -61,13 +66,12 @@ pub fn read_ahead(
 
 /// Leaves the last rows unsent in `batch`, also when it fails.
 fn read(
-    source: &Source,
-    options: &ReadOptions,
+    mut recording: Recording,
     wanted: &Wanted,
+    succession: &mut Succession,
     batch: &mut Batch,
     sender: &SyncSender<Batch>,
 ) -> Result<()> {
-    let mut recording = Recording::open(source, options, Some(wanted))?.after(batch.source);
     let mut rows = 0;
     loop {
         batch.is_waiting = recording.would_wait();
@@ -77,6 +81,9 @@ fn read(
         let Some(Row { index, values, time, stamp, label, follows }) = recording.next_row()? else {
             break;
         };
+        // The alarm and the trend carry on from burst to burst, but not to another machine.
+        let follows =
+            if succession.goes_back(index == 0, stamp) { Follows::Start } else { follows };
         batch.rows.push(Row { index, values: &[], time, stamp, label, follows });
         batch.values.extend(values);
         rows += 1;
@@ -84,7 +91,7 @@ fn read(
     batch.warnings = Warning::all_of(&recording);
     if let Some(window) = wanted.window.filter(|&window| rows < window) {
         let problem = ReadProblem::NoWindow { rows, window };
-        batch.warnings.push(Warning::Reading { source: source.name.clone(), problem });
+        batch.warnings.push(Warning::Reading { source: recording.name().into(), problem });
     }
     Ok(())
 }
