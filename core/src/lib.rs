@@ -68,11 +68,9 @@ pub use verdict::{Cause, Score, Status, Verdict};
 pub mod internals {
     pub use crate::alarm::AlarmRule;
     pub use crate::back_end::{BackEnd, Outcome};
-    #[cfg(feature = "link")]
-    pub use crate::detector::push_wired_profiled;
     pub use crate::detector::{
         Stage, added_states, baseline_in_use, build, features_in_units, is_beyond_scale,
-        known_answer, push_block_profiled, push_profiled, scaled_features,
+        known_answer, push_profiled, push_wired_profiled, scaled_features,
     };
     pub use crate::encoding::{List, Record, Records};
     pub use crate::format::envelope::{CRC_LEN, HEADER_LEN, VERSION, seal};
@@ -87,7 +85,7 @@ pub mod internals {
     };
     pub use crate::trend::TrendRule;
     pub use crate::window::{
-        Channel, Count, Fault, MAX_CHANNELS, MAX_SAMPLES, Sampling, Window, Wired,
+        Channel, Columns, Count, Fault, MAX_CHANNELS, MAX_SAMPLES, Sampling, Window,
     };
 
     /// What a checked model holds.

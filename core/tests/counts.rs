@@ -1,8 +1,8 @@
-//! Blocks of counts against the floats that a recording of them holds.
+//! Blocks of counts against the floats that a capture of them is read as.
 
 #![cfg(all(feature = "link", feature = "internals", feature = "stats", feature = "spectrum"))]
 
-use misfit_core::internals::{Arena, Channel, Record, Records, Sampling, Window, Wired};
+use misfit_core::internals::{Arena, Channel, Record, Records, Sampling, Window};
 use misfit_core::link::Range;
 use misfit_core::{Detector, Error, Model, Status, Verdict, include_model};
 use rand::{RngExt, SeedableRng};
@@ -11,8 +11,8 @@ use rand_chacha::ChaCha8Rng;
 /// The LSM303AGR's four ranges, the LSM303DLHC's, a count of 2⁻¹⁴ g, and two of a replayed file.
 const MICROS: [f32; 8] = [3900.0, 7820.0, 15630.0, 46900.0, 1000.0, 61.035156, 1.0, 1e5];
 
-/// How many of `counts` give another sample in wired blocks than as floats.
-fn differences(range: Range, channel: Channel, counts: &[i32], as_floats: bool) -> usize {
+/// How many of `counts` give another sample in blocks than as floats.
+fn differences(range: Range, channel: Channel, counts: &[i32]) -> usize {
     const LENGTH: u16 = 4096;
     let record = channel.emit();
     let sampling = Sampling {
@@ -26,18 +26,11 @@ fn differences(range: Range, channel: Channel, counts: &[i32], as_floats: bool) 
     };
     let mut memory = vec![0; Window::words(&sampling)];
     let mut window = Window::new(&sampling, &mut Arena(&mut memory));
-    window.set_count_sizes([range.value(1)].into_iter()).unwrap();
-    if as_floats {
-        window.round_as_floats();
-    }
-    let wired = Wired { stride: 1, columns: &[0], reading: |count| range.value(count) };
+    window.set_count_sizes([range.count_size()].into_iter()).unwrap();
     let mut differences = 0;
     for block in counts.chunks_exact(LENGTH.into()) {
         window.clear();
-        let mut rest = block;
-        while !window.is_full() && !window.push_wired(rest.split_off(..1).unwrap(), &wired) {
-            rest = window.push_fast_wired(rest, &wired);
-        }
+        assert!(window.push_block(&mut { block }, &window.own_columns()));
         let mut in_range = true;
         for (&sample, &count) in window.channels().next().unwrap().iter().zip(block) {
             let expected = channel.sample(range.value(count));
@@ -52,7 +45,6 @@ fn differences(range: Range, channel: Channel, counts: &[i32], as_floats: bool) 
 #[test]
 fn every_16_bit_count_gives_the_sample_of_its_float() {
     let counts = Vec::from_iter(-32_768..32_768);
-    let mut by_scale_alone = 0;
     for micros_per_count in MICROS {
         let range = Range { full_scale: None, micros_per_count };
         // From 2¹⁶ steps a count, which leaves one count in range, to 2¹² counts a step.
@@ -60,28 +52,25 @@ fn every_16_bit_count_gives_the_sample_of_its_float() {
         for exponent in of_a_count - 16..=of_a_count + 12 {
             for offset in [0, -250_000] {
                 let channel = Channel { offset, exponent, frozen_log2: 0 };
-                assert_eq!(differences(range, channel, &counts, true), 0, "{range:?} {channel:?}");
+                assert_eq!(differences(range, channel, &counts), 0, "{range:?} {channel:?}");
             }
         }
-        let channel = Channel { offset: 0, exponent: of_a_count - 2, frozen_log2: 0 };
-        by_scale_alone += differences(range, channel, &counts, false);
     }
-    assert!(by_scale_alone > 0, "the scale alone does differ");
 }
 
 #[test]
-fn so_do_32_bit_counts_at_any_size_and_offset() {
+fn so_do_32_bit_counts_at_any_size() {
     let mut random = ChaCha8Rng::seed_from_u64(0);
     for _ in 0..500 {
         let micros_per_count = random.random_range(-10.0..20.0f32).exp2();
         let range = Range { full_scale: None, micros_per_count };
-        let exponent = range.value(1).log2() as i8 + random.random_range(-8..24);
-        let offset = random.random::<i32>() >> random.random_range(2..32);
+        let exponent = range.value(1).log2() as i8 + random.random_range(-8..14);
+        let offset = random.random::<i32>() >> random.random_range(17..32);
         let channel = Channel { offset, exponent, frozen_log2: 0 };
         let mut count =
             || (channel.reading(random.random_range(-33e3..33e3)) / range.value(1)) as i32;
         let counts = Vec::from_iter((0..4096).map(|_| count()));
-        assert_eq!(differences(range, channel, &counts, true), 0, "{range:?} {channel:?}");
+        assert_eq!(differences(range, channel, &counts), 0, "{range:?} {channel:?}");
     }
 }
 

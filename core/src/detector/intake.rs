@@ -1,12 +1,15 @@
-//! The ways in which samples reach a detector: floats, counts, and blocks of counts.
+//! The ways in which samples reach a detector. Each is an entry to the window's path for floats or
+//! to its path for counts.
 
 use super::coding::expect_len;
 use super::{Detector, Stage};
 use crate::error::Error;
+#[cfg(feature = "link")]
+use crate::link::Range;
 use crate::verdict::Verdict;
-use crate::window::{Count, Window};
+use crate::window::{Columns, Count};
 
-impl<'a> Detector<'a> {
+impl Detector<'_> {
     /// Adds one reading of each channel, in the units of the training data. Every
     /// [`hop`](crate::Model::hop) samples a window is complete, and its verdict comes back.
     pub fn push(&mut self, readings: &[f32]) -> Option<Verdict> {
@@ -28,16 +31,14 @@ impl<'a> Detector<'a> {
     }
 
     /// Like [`Self::push`], for the sensor's own integers. It uses no float arithmetic.
-    #[inline]
     pub fn push_counts(&mut self, counts: &[i32]) -> Option<Verdict> {
-        match self.front_end.window.push_fast_sample(counts) {
-            Some(()) => None,
-            None => self.push_any_counts(counts),
-        }
+        let window = &mut self.front_end.window;
+        let full = window.push_counts(counts, &window.own_columns());
+        self.answer(full, &mut |_| ())
     }
 
     /// Like [`Self::push_counts`] for each of several samples in a row, as a sensor's queue gives
-    /// them, in half the time. It takes samples off the front of `counts` until one gives a
+    /// them, in a fraction of the time. It takes samples off the front of `counts` until one gives a
     /// verdict, so call it until it gives none.
     ///
     /// ```
@@ -49,63 +50,61 @@ impl<'a> Detector<'a> {
     /// # }
     /// ```
     pub fn push_block(&mut self, counts: &mut &[i32]) -> Option<Verdict> {
-        self.push_any_block(counts)
+        self.take_block(counts, &self.front_end.window.own_columns(), &mut |_| ())
     }
 
     /// [`Self::push_block`] for 16-bit counts, as most sensors and converters give them.
     pub fn push_block_i16(&mut self, counts: &mut &[i16]) -> Option<Verdict> {
-        self.push_any_block(counts)
+        self.take_block(counts, &self.front_end.window.own_columns(), &mut |_| ())
     }
 
-    #[inline(always)]
-    fn push_any_block<C: Count>(&mut self, counts: &mut &[C]) -> Option<Verdict> {
-        let stride = self.model.channel_count();
-        self.take_block(counts, stride, &mut |_| (), Window::push_fast_block, Window::push_counts)
+    /// [`Self::set_count_size`] with the size of the range's counts.
+    #[cfg(feature = "link")]
+    pub fn set_range(&mut self, range: Range) -> Result<(), Error> {
+        self.set_count_size(range.count_size())
     }
 
-    /// Takes samples of `stride` counts until a verdict is due: as many as it can by the window's
-    /// `fast` path, and each that this declines by the `general` one.
-    #[inline(always)]
-    pub(super) fn take_block<'c, C>(
+    /// Like [`Self::push_block`], for `i16` or `i32` counts of a sensor whose channels may be more
+    /// than the model's, or in another order. A sample has `stride` counts, and `channels` gives
+    /// the place in it of each of the model's. With `channels` that do not suit the model or the
+    /// stride, every window is invalid.
+    pub fn push_wired<C: Count>(
         &mut self,
-        counts: &mut &'c [C],
+        counts: &mut &[C],
         stride: usize,
-        ended: &mut dyn FnMut(Stage),
-        fast: impl Fn(&mut Window<'a>, &'c [C]) -> &'c [C],
-        general: impl Fn(&mut Window<'a>, &'c [C]) -> bool,
+        channels: &[u8],
     ) -> Option<Verdict> {
-        let full = loop {
-            // The first sample after a gap gets a verdict of its own.
-            if !self.after_gap {
-                *counts = fast(&mut self.front_end.window, counts);
-                if self.front_end.window.is_full() {
-                    break true;
-                }
-            }
-            // Counts left over at the end are a sample of the wrong length.
-            let Some(sample @ [_, ..]) = counts.split_off(..stride.min(counts.len())) else {
-                ended(Stage::Window);
-                return None;
-            };
-            let full = general(&mut self.front_end.window, sample);
-            if full || self.after_gap {
-                break full;
-            }
-        };
+        self.take_block(counts, &Columns { stride, places: Some(channels) }, &mut |_| ())
+    }
+
+    /// Takes samples off the front of `counts` until a verdict is due.
+    #[inline(always)]
+    fn take_block<C: Count>(
+        &mut self,
+        counts: &mut &[C],
+        columns: &Columns,
+        ended: &mut dyn FnMut(Stage),
+    ) -> Option<Verdict> {
+        if counts.is_empty() {
+            return None;
+        }
+        let full = self.fill(counts, columns);
         ended(Stage::Window);
-        let verdict = self.judge(full, ended);
-        ended(Stage::Score);
-        Some(verdict)
+        self.answer(full, ended).inspect(|_| ended(Stage::Score))
+    }
+
+    #[inline(never)]
+    fn fill<C: Count>(&mut self, counts: &mut &[C], columns: &Columns) -> bool {
+        // The first sample after a gap gets a verdict of its own.
+        match self.after_gap {
+            true => self.front_end.window.push_first(counts, columns),
+            false => self.front_end.window.push_block(counts, columns),
+        }
     }
 
     #[inline(always)]
     fn answer(&mut self, full: bool, ended: &mut dyn FnMut(Stage)) -> Option<Verdict> {
         (full || self.after_gap).then(|| self.judge(full, ended))
-    }
-
-    fn push_any_counts(&mut self, counts: &[i32]) -> Option<Verdict> {
-        let full = self.front_end.window.push_counts(counts);
-        self.answer(full, &mut |_| ())
     }
 }
 
@@ -121,13 +120,14 @@ pub fn push_profiled(
     detector.answer(full, ended).inspect(|_| ended(Stage::Score))
 }
 
-/// [`Detector::push_block`], calling `ended` after each stage that runs.
+/// [`Detector::push_wired`], calling `ended` after each stage that runs.
 #[cfg(feature = "internals")]
-pub fn push_block_profiled<C: Count>(
+pub fn push_wired_profiled(
     detector: &mut Detector,
-    counts: &mut &[C],
+    counts: &mut &[i32],
+    stride: usize,
+    channels: &[u8],
     ended: &mut dyn FnMut(Stage),
 ) -> Option<Verdict> {
-    let stride = detector.model.channel_count();
-    detector.take_block(counts, stride, ended, Window::push_fast_block, Window::push_counts)
+    detector.take_block(counts, &Columns { stride, places: Some(channels) }, ended)
 }

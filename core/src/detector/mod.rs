@@ -26,18 +26,14 @@ mod measured;
 mod relearn;
 mod self_test;
 mod threshold;
-#[cfg(feature = "link")]
-mod wired;
 
 use baseline::Baseline;
 pub use coding::Draw;
 use lesson::Lesson;
 pub use lesson::{LessonOutcome, LessonReport};
-#[cfg(all(feature = "internals", feature = "link"))]
-pub use wired::push_wired_profiled;
 #[cfg(feature = "internals")]
 pub use {
-    intake::{push_block_profiled, push_profiled},
+    intake::{push_profiled, push_wired_profiled},
     learned::{added_states, is_beyond_scale},
     measured::features_in_units,
     self_test::{answer as known_answer, build},
@@ -73,9 +69,6 @@ pub struct Detector<'a> {
     /// Of the latest anomalous window.
     cause: Cause,
     after_gap: bool,
-    /// Of the range that [`Self::set_range`] was given.
-    #[cfg(feature = "link")]
-    micros_per_count: f32,
 }
 
 /// A part of the work on one window.
@@ -145,8 +138,6 @@ impl<'a> Detector<'a> {
             measured: &mut [],
             cause: Cause::NONE,
             after_gap: false,
-            #[cfg(feature = "link")]
-            micros_per_count: 0.0,
         })
     }
 

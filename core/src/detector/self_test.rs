@@ -48,7 +48,7 @@ pub fn answer(model: &Model, memory: &mut [u8]) -> Result<u32, Error> {
     for channel in model.contents.sampling.channels.iter().take(model.channel_count()) {
         let count_size = f32::from_bits(channel.step().to_bits().wrapping_sub(THIRD_OF_MANTISSA));
         let scale = CountScale::new(channel, count_size).ok_or(Error::SelfTestFailed)?;
-        absorb(scale.sample(noise().into()) as i32);
+        absorb(scale.sample(noise().into()));
     }
     while !front_end.window.store((0..model.channel_count()).map(|_| Some(noise().into())), true) {}
     front_end.follow(&model.steps, back_end.scratch, |features, _| {

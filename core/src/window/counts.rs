@@ -1,260 +1,152 @@
 //! Filling a window from a sensor's integers.
 //!
-//! Nearly every sample takes a fast path, which only converts and stores. It declines a sample
-//! that is out of range, or one that comes singly and is the first or the last of its window. The
-//! general path takes those.
+//! [`Window::push_counts`] takes one sample, and defines the result. A block is converted a channel
+//! at a time by a quicker loop, which takes all of a run or declines it, as it does if a sample is
+//! out of range. The run then goes through `push_counts`.
 
-use super::count_scale::{Count, CountScale, TieMargin};
-use super::{Channel, ChannelState, Window};
+use super::count_scale::{Count, CountScale};
+use super::{Window, loops};
 use crate::error::Error;
 
-/// Where the model's channels are among a sensor's counts, and what a count reads as a float.
-pub struct Wired<'w, F> {
+/// Where the model's channels are among a sensor's counts.
+#[derive(Clone, Copy)]
+pub struct Columns<'c> {
     /// The counts in one sample of the sensor.
     pub stride: usize,
-    /// For each of the model's channels, its place in such a sample.
-    pub columns: &'w [u8],
-    /// Asked only about counts near a tie; see [`Window::round_as_floats`].
-    pub reading: F,
+    /// Each channel's place in such a sample. `None` is the model's own order.
+    pub places: Option<&'c [u8]>,
 }
 
-impl<F: Fn(i32) -> f32> Wired<'_, F> {
-    #[inline(always)]
-    fn sample(
-        &self,
-        count: i32,
-        state: &ChannelState,
-        channel: impl Fn() -> Option<Channel>,
-    ) -> Option<i32> {
-        Some(match state.scale.is_near_tie(count, state.tie_margin) {
-            true => channel()?.sample((self.reading)(count)),
-            false => narrow(state.scale.sample(count)),
-        })
-    }
+/// The places of a sensor that needs no wiring. One with more channels goes a sample at a time.
+const IN_ORDER: [u8; 16] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
+
+/// What [`Window::set_count_sizes`] was told.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum CountSizes {
+    Unknown,
+    /// Each [is usual](CountScale::is_usual), and a window is longer than one sample.
+    SuitBlocks,
+    Other,
 }
 
 impl Window<'_> {
     /// States the reading that one count stands for, in each channel.
     pub fn set_count_sizes(&mut self, sizes: impl Iterator<Item = f32>) -> Result<(), Error> {
-        (self.has_count_size, self.fast_until) = (false, 0);
-        let channels = self.sampling.channels.iter().zip(sizes);
+        self.count_sizes = CountSizes::Unknown;
+        let (channels, mut suit) = (self.sampling.channels.iter().zip(sizes), self.length > 1);
         for (state, (channel, size)) in self.states.iter_mut().zip(channels) {
             state.scale = CountScale::new(channel, size).ok_or(Error::BadCountSize)?;
-            state.tie_margin = TieMargin::NONE;
+            suit &= state.scale.is_usual();
         }
-        self.has_count_size = true;
+        self.count_sizes = if suit { CountSizes::SuitBlocks } else { CountSizes::Other };
         Ok(())
     }
 
-    /// Makes wired counts give the very samples that their readings give as floats.
-    ///
-    /// No scale alone can do that. Rounding to an `f32` moves a reading that is almost midway
-    /// between two samples onto or over the middle, from further away the larger the reading is.
-    /// So those few counts do go through the float, and all others provably need not.
-    pub fn round_as_floats(&mut self) {
-        self.states.iter_mut().for_each(|state| state.tie_margin = state.scale.tie_margin());
-    }
-
-    /// Like [`Self::push`], for the sensor's integers. This is the general path.
-    pub fn push_counts<C: Count>(&mut self, counts: &[C]) -> bool {
-        self.store_counts(counts.len() == self.states.len(), |channel, state| {
-            Some(narrow(state.scale.sample((*counts.get(channel)?).into())))
-        })
-    }
-
-    /// The fast path for one sample. `None` declines it.
+    /// Those of a sensor that has just the model's channels.
     #[inline(always)]
-    pub fn push_fast_sample(&mut self, counts: &[i32]) -> Option<()> {
-        if self.filled >= self.fast_until || counts.len() != self.states.len() {
-            return None;
-        }
-        let (mut at, length) = (usize::from(self.filled), usize::from(self.length));
-        for (state, &count) in self.states.iter().zip(counts) {
-            *self.samples.get_mut(at)? = state.scale.sample(count).try_into().ok()?;
-            at += length;
-        }
-        self.filled += 1;
-        Some(())
+    pub fn own_columns(&self) -> Columns<'static> {
+        Columns { stride: self.states.len(), places: None }
     }
 
-    /// The fast path for as many samples as it can take from the front of `counts`. Gives the rest.
-    /// It may leave the window [full](Self::is_full).
-    #[inline(always)]
-    pub fn push_fast_block<'c, C: Count>(&mut self, counts: &'c [C]) -> &'c [C] {
-        let stride = self.states.len();
-        self.fill::<C, false>(counts, stride, 0, |channel| channel, &|_, _, _| None)
-    }
-
-    /// [`Self::push_counts`] for one sample of a wired sensor.
-    pub fn push_wired<C: Count>(
-        &mut self,
-        counts: &[C],
-        wired: &Wired<impl Fn(i32) -> f32>,
-    ) -> bool {
-        let channels = self.sampling.channels;
-        let usable = counts.len() == wired.stride && wired.columns.len() == self.states.len();
-        self.store_counts(usable, |channel, state| {
-            let count = *counts.get(usize::from(*wired.columns.get(channel)?))?;
-            wired.sample(count.into(), state, || channels.get(channel))
-        })
-    }
-
-    /// [`Self::push_fast_block`] for a wired sensor.
-    pub fn push_fast_wired<'c, C: Count>(
-        &mut self,
-        counts: &'c [C],
-        wired: &Wired<impl Fn(i32) -> f32>,
-    ) -> &'c [C] {
-        let (channels, &Wired { stride, columns, .. }) = (self.sampling.channels, wired);
-        if columns.len() != self.states.len() {
-            return counts;
-        }
-        let first = core::cfg_select! {
-            has_dsp => {
-                match self.fill_clear_of_ties(counts, stride, columns) {
-                    Ok(taken) => return counts.get(taken..).unwrap_or_default(),
-                    Err(channel) => channel,
-                }
-            }
-            _ => { 0 }
-        };
-        let column = |channel| columns.get(channel).map_or(stride, |&column: &u8| column.into());
-        let near_tie =
-            |channel, state: &_, count| wired.sample(count, state, || channels.get(channel));
-        self.fill::<C, true>(counts, stride, first, column, &near_tie)
-    }
-
-    /// [`Self::fill`] for the usual block, in which no count needs a second look. Gives how many
-    /// counts it took, or else the first channel that it could not fill. Each has a column.
-    #[cfg(has_dsp)]
-    #[allow(unsafe_code)]
-    #[cfg_attr(kernel = "helium", inline(always))]
-    #[cfg_attr(kernel = "dsp", inline(never))]
-    fn fill_clear_of_ties<C: Count>(
-        &mut self,
-        counts: &[C],
-        stride: usize,
-        columns: &[u8],
-    ) -> Result<usize, usize> {
-        let offered = counts.len().checked_div(stride).unwrap_or(0).min(self.room_for_blocks());
-        let length = usize::from(self.length);
-        if offered == 0 || self.samples.len() != self.states.len() * length {
-            return Ok(0);
-        }
-        let slots = self.samples.as_mut_ptr().wrapping_add(self.filled.into());
-        let (counts, slots) = ((counts.as_ptr(), stride), (slots, length));
-        // SAFETY: there are `offered` whole strides of counts. Each channel has `length` slots,
-        // and `offered` of them after the filled ones.
-        unsafe {
-            super::tuned::convert_clear_of_ties(self.states, columns, counts, slots, offered)
-        }?;
-        self.filled += offered as u16;
-        Ok(offered * stride)
-    }
-
-    /// Fills each channel's next slots from its `column`, but for those before the `first`, which
-    /// are full. Keeps the samples that every channel has, and gives the counts after them.
+    /// Like [`Self::push`], for one sample of the sensor's integers.
     #[inline(never)]
-    fn fill<'c, C: Count, const TIES: bool>(
-        &mut self,
-        counts: &'c [C],
-        stride: usize,
-        first: usize,
-        column: impl Fn(usize) -> usize,
-        near_tie: &NearTie,
-    ) -> &'c [C] {
-        let Ok(stride @ 1..) = u16::try_from(stride) else { return counts };
-        // Every channel is offered as many, so that the loop has no length to work out.
-        let offered = (counts.len() / usize::from(stride)).min(self.room_for_blocks()) as u16;
-        let (mut taken, length) = (offered, usize::from(self.length));
-        let start = first * length + usize::from(self.filled);
-        let (Some(mut rest), 1..) = (self.samples.get_mut(start..), offered) else {
-            return counts;
-        };
-        let Some(run) = counts.get(..usize::from(offered) * usize::from(stride)) else {
-            return counts;
-        };
-        for (channel, state) in self.states.iter().enumerate().skip(first) {
-            let Some(slots) = rest.get_mut(..offered.into()) else { return counts };
-            let (scale, column) = (&state.scale, column(channel));
-            let done =
-                scale.convert_quickly::<C, TIES>(state.tie_margin, (run, stride, column), slots);
-            if done < slots.len() {
-                let source = (run, stride, column);
-                let done = finish::<C, TIES>((channel, state), source, near_tie, slots, done);
-                taken = taken.min(done as u16);
-                if taken == 0 {
-                    return counts;
-                }
-            }
-            rest = rest.get_mut(length..).unwrap_or_default();
-        }
-        self.filled += taken;
-        counts.get(usize::from(taken) * usize::from(stride)..).unwrap_or_default()
-    }
-
-    #[inline(always)]
-    fn room_for_blocks(&self) -> usize {
-        // Blocks are converted a channel at a time, which does not pay for a window of one.
-        let is_open = self.has_count_size && self.skip == 0 && self.length > 1;
-        if is_open { self.length.saturating_sub(self.filled).into() } else { 0 }
-    }
-
-    /// Stores each channel's `sample`, and opens the fast path up to the window's last sample.
-    #[inline(always)]
-    fn store_counts(
-        &mut self,
-        usable: bool,
-        sample: impl Fn(usize, &ChannelState) -> Option<i32>,
-    ) -> bool {
+    pub fn push_counts<C: Count>(&mut self, counts: &[C], columns: &Columns) -> bool {
         let states = core::mem::take(&mut self.states);
-        let samples = states.iter().enumerate().map(|(channel, state)| sample(channel, state));
-        let full = self.store(samples, self.has_count_size && usable);
+        let usable = self.count_sizes != CountSizes::Unknown
+            && counts.len() == columns.stride
+            && columns.places.map_or(counts.len(), <[u8]>::len) == states.len();
+        let samples = states.iter().enumerate().map(|(channel, state)| {
+            let place = columns.places.and_then(|places| places.get(channel));
+            let count = counts.get(place.map_or(channel, |&place| place.into()))?;
+            Some(state.scale.sample((*count).into()))
+        });
+        let full = self.store(samples, usable);
         self.states = states;
-        let ready = self.has_count_size && self.skip == 0;
-        self.fast_until = if ready { self.length.saturating_sub(1) } else { 0 };
         full
     }
-}
 
-/// Given a channel, its state and a count that may be near a tie, it gives the sample.
-type NearTie<'f> = dyn Fn(usize, &ChannelState, i32) -> Option<i32> + 'f;
-
-/// Goes on from `done` with a channel that the quick loop has left. Gives how many slots are filled.
-#[cold]
-#[inline(never)]
-fn finish<C: Count, const TIES: bool>(
-    (channel, state): (usize, &ChannelState),
-    (counts, stride, column): (&[C], u16, usize),
-    near_tie: &NearTie,
-    slots: &mut [i16],
-    mut done: usize,
-) -> usize {
-    let (scale, margin, step) = (&state.scale, state.tie_margin, usize::from(stride));
-    while column < step
-        && let Some(counts) = counts.get(done * step..)
-        && let Some(own @ [count, ..]) = counts.get(column..)
-        && let Some(slots @ [_, ..]) = slots.get_mut(done..)
-    {
-        // A count near a tie is settled here, or the other channels would start again.
-        let converted = if TIES && scale.is_within((*count).into(), margin) {
-            let sample = near_tie(channel, state, (*count).into()).map(i16::try_from);
-            let (Some(Ok(sample)), [slot, later @ ..]) = (sample, slots) else { break };
-            *slot = sample;
-            let rest = (counts.get(step..).unwrap_or_default(), stride, column);
-            1 + scale.convert_quickly::<C, TIES>(margin, rest, later)
-        } else {
-            scale.convert::<C, TIES>(margin, own, step, slots)
-        };
-        if converted == 0 {
-            break;
-        }
-        done += converted;
+    /// Takes the first sample off `counts`, or whatever is left of one, and pushes it.
+    #[inline(always)]
+    pub fn push_first<C: Count>(&mut self, counts: &mut &[C], columns: &Columns) -> bool {
+        let sample = counts.split_off(..columns.stride.max(1).min(counts.len()));
+        self.push_counts(sample.unwrap_or_default(), columns)
     }
-    done
+
+    /// Takes samples off the front of `counts` until the window is full, and says whether it is.
+    #[inline(always)]
+    pub fn push_block<C: Count>(&mut self, counts: &mut &[C], columns: &Columns) -> bool {
+        let mut declined = 0usize;
+        while !counts.is_empty() {
+            if declined == 0 {
+                let run = self.run_of(counts.len(), columns.stride);
+                if run > 0 && self.convert_run(counts, columns, run) {
+                    *counts = counts.get(run * columns.stride..).unwrap_or_default();
+                    self.filled += run as u16;
+                    if self.is_full() {
+                        return true;
+                    }
+                    continue;
+                }
+                declined = run;
+            }
+            declined = declined.saturating_sub(1);
+            if self.push_first(counts, columns) {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// How many samples the loops for blocks may take from this many counts.
+    #[inline(always)]
+    fn run_of(&self, counts: usize, stride: usize) -> usize {
+        let is_open = self.count_sizes == CountSizes::SuitBlocks && self.skip == 0;
+        let room = if is_open { self.length.saturating_sub(self.filled) } else { 0 };
+        counts.checked_div(stride).unwrap_or(0).min(room.into())
+    }
+
+    /// Fills each channel's next slots from a [run](Self::run_of) that is not empty, or declines it.
+    #[allow(unsafe_code)]
+    #[inline(always)]
+    fn convert_run<C: Count>(&mut self, counts: &[C], columns: &Columns, run: usize) -> bool {
+        let places = columns.places.or(IN_ORDER.get(..self.states.len())).unwrap_or_default();
+        let length = usize::from(self.length);
+        if places.len() != self.states.len() || self.samples.len() != places.len() * length {
+            return false;
+        }
+        let slots = self.samples.as_mut_ptr().wrapping_add(self.filled.into());
+        let (counts, slots) = ((counts.as_ptr(), columns.stride), (slots, length));
+        // SAFETY: there are `run` whole strides of counts. Each channel has a place and `length`
+        // slots, `run` of them after the filled ones.
+        unsafe { loops::convert_channels(self.states, places, counts, slots, run) }
+    }
 }
 
-/// Cuts a sample to 32 bits. One that is beyond 16 bits stays beyond them, on the same side.
-fn narrow(sample: i64) -> i32 {
-    sample.clamp(-1 << 16, 1 << 16) as i32
+/// Fills `len` slots of each channel from its place among the counts. It declines a place beyond
+/// the stride and a sample beyond 16 bits, and may decline a count beyond 16 bits.
+///
+/// # Safety
+///
+/// `len` must not be zero, and there must be that many whole strides of counts. Each state must
+/// have a place, and `len` slots that lie `length` after those of the one before.
+#[cfg(not(kernel = "helium"))]
+#[allow(unsafe_code)]
+#[inline(always)]
+pub(super) unsafe fn convert_channels<C: Count>(
+    states: &[super::ChannelState],
+    places: &[u8],
+    (counts, stride): (*const C, usize),
+    (mut slots, length): (*mut i16, usize),
+    len: usize,
+) -> bool {
+    for (state, &place) in states.iter().zip(places) {
+        let own = (counts.wrapping_add(place.into()), stride);
+        // SAFETY: the place is within a stride, and the caller vouches for the rest.
+        if usize::from(place) >= stride || !unsafe { loops::convert(&state.scale, own, slots, len) }
+        {
+            return false;
+        }
+        slots = slots.wrapping_add(length);
+    }
+    true
 }

@@ -9,174 +9,66 @@ use core::mem::offset_of;
 
 use super::ChannelState;
 use super::channel::Channel;
-use super::count_scale::{Count, CountScale, TieMargin};
+use super::count_scale::{Count, CountScale};
+pub(super) use super::counts::convert_channels;
 use crate::encoding::Records;
 
 /// The Q flag's place in the status register.
 const SATURATED: u32 = 1 << 27;
 
-/// As [`CountScale::convert`], but it takes none unless all counts and samples fit 16 bits.
-///
-/// # Safety
-///
-/// There must be a sample, and a count at every `stride` from `counts` for each.
-#[inline(always)]
-pub unsafe fn convert_counts<C: Count, const TIES: bool>(
-    &CountScale { whole, fraction, zero }: &CountScale,
-    margin: TieMargin,
-    (counts, stride): (*const C, usize),
-    samples: &mut [i16],
-) -> usize {
-    if whole > i16::MAX.into() || (TIES && margin == TieMargin::ALL) {
-        return 0;
-    }
-    let (len, slots) = (samples.len(), samples.as_mut_ptr_range());
-    let status: u32;
-    let mut slot = slots.start;
-    // SAFETY: the loop reads one count for each sample that it writes, at the count's own size. An
-    // odd one comes first, by entering half way.
-    unsafe {
-        asm!(
-            env!("MISFIT_ALLOW_DSP"),
-            unrolled!(80),
-            ".macro load to, from:vararg",
-            ".if {size} == 2", r"ldrsh \to, \from", ".else", r"ldr \to, \from", ".endif",
-            ".endm",
-            ".macro convert count",
-            // As in `is_within`. Doubling the start drops its 2^31 and leaves two margins.
-            ".if {ties}",
-            r"mla r2, \count, {fraction}, {tie_start}; cmp r2, {tie_start}, lsl #1; blo 4f",
-            ".endif",
-            ".if {size} == 4", r"ssat \count, #16, \count", ".endif",
-            r"smmlar r2, \count, {fraction}, {zero}; mla r2, \count, {whole}, r2",
-            "ssat r2, #16, r2; strh r2, [{slot}], #2",
-            ".endm",
-            // The shift clears Q, and leaves the length's lowest bit in N.
-            "lsls r2, r2, #31; msr APSR_nzcvq, r2",
-            "bpl 2f",
-            "load r1, [{counts}]; add {counts}, {stride}",
-            "b 3f",
-            "2:",
-            "load r0, [{counts}]; load r1, [{counts}, {stride}]",
-            "add {counts}, {counts}, {stride}, lsl #1",
-            "convert r0",
-            "3:",
-            "convert r1",
-            "cmp {slot}, {end}",
-            "bne 2b",
-            "4:",
-            "mrs r2, APSR",
-            ".purgem load", ".purgem convert",
-            size = const size_of::<C>(),
-            ties = const TIES as u8,
-            counts = inout(reg) counts => _,
-            stride = in(reg) size_of::<C>() * stride,
-            whole = in(reg) whole,
-            fraction = in(reg) fraction,
-            zero = in(reg) zero,
-            tie_start = in(reg) 1 << 31 | u32::from(margin.0) << 16,
-            slot = inout(reg) slot,
-            end = in(reg) slots.end,
-            inout("r2") len => status,
-            out("r0") _, out("r1") _,
-            options(nostack),
-        );
-    }
-    if status & SATURATED == 0 { (slot.addr() - slots.start.addr()) / 2 } else { 0 }
-}
-
-/// Fills `len` slots of each channel from its column of the counts. The error is the first channel
-/// in which a sample does not fit 16 bits, or a count [may tip](CountScale::may_tip).
-///
-/// # Safety
-///
-/// There must be `len` whole strides of counts, and for each state `len` slots, `length` after
-/// those of the one before.
-#[inline(always)]
-pub(super) unsafe fn convert_clear_of_ties<C: Count>(
-    states: &[ChannelState],
-    columns: &[u8],
-    (counts, stride): (*const C, usize),
-    (mut slots, length): (*mut i16, usize),
-    len: usize,
-) -> Result<(), usize> {
-    for (channel, (state, &column)) in states.iter().zip(columns).enumerate() {
-        let own = (counts.wrapping_add(column.into()), stride);
-        if usize::from(column) >= stride
-            // SAFETY: the column is within a stride, and the caller vouches for the rest.
-            || !unsafe { convert_column(&state.scale, own, slots, len) }
-        {
-            return Err(channel);
-        }
-        slots = slots.wrapping_add(length);
-    }
-    Ok(())
-}
-
-/// The same for one channel. It declines a count of 15.5 steps or more.
+/// Fills `len` slots by a [usual](CountScale::is_usual) scale, and says whether all counts and
+/// samples fit 16 bits.
 ///
 /// # Safety
 ///
 /// There must be `len` slots, and a count at every `stride` from `counts` for each.
 #[inline(always)]
-unsafe fn convert_column<C: Count>(
+pub unsafe fn convert<C: Count>(
     scale: &CountScale,
     (counts, stride): (*const C, usize),
     slots: *mut i16,
     len: usize,
 ) -> bool {
-    // Twice the error must fit 16 bits.
-    if scale.whole as u32 >= 16 {
-        return false;
-    }
-    // One more, so that a count which only touches a tie crosses it.
-    let error = scale.error_per_count() as i32 + 1;
     let status: u32;
     // SAFETY: the loops read one count for each sample that they write, at the count's own size.
-    // The first takes single ones until fours are left. An odd four enters the second half way.
+    // The first takes single ones until fours are left.
     unsafe {
         asm!(
             env!("MISFIT_ALLOW_DSP"),
-            unrolled!(320),
+            unrolled!(160),
             ".macro load to, from:vararg",
             ".if {size} == 2", r"ldrsh \to, \from", ".else", r"ldr \to, \from", ".endif",
             ".endm",
             ".macro convert count",
             ".if {size} == 4", r"ssat \count, #16, \count", ".endif",
-            // A product's low word is the part beyond a whole step, and overflows at a tie. So Q is
-            // set if there is one on the way from the least product to the greatest.
-            r"mul r2, \count, {least}; smlabt r2, \count, {factors}, r2",
-            r"smmlar r2, \count, {fraction}, {zero}; smlabb r2, \count, {factors}, r2",
-            "ssat r2, #16, r2; strh r2, [{slot}], #2",
+            r"lsls \count, {shift}; smmlar \count, \count, {multiplier}, {zero}",
+            r"ssat \count, #16, \count; strh \count, [{slot}], #2",
             ".endm",
-            ".macro pair",
-            "load r0, [{counts}]; load r1, [{counts}, {stride}]",
-            "add {counts}, {counts}, {stride}, lsl #1; convert r0; convert r1",
-            ".endm",
-            "msr APSR_nzcvq, r1; cbz r1, 3f",
+            "msr APSR_nzcvq, r1; cmp r1, #0; beq 4f",
             "2:",
             "load r0, [{counts}]; add {counts}, {stride}; convert r0",
-            "subs r1, #1; bne 2b",
+            "subs r1, #1; bne 2b; b 4f",
             "3:",
-            // The shift leaves in the carry whether the fours are odd in number.
-            "subs r0, {end}, {slot}; beq 6f; lsrs r0, #4; bcs 5f",
-            "4:", "pair; pair",
-            "5:", "pair; pair",
-            "cmp {slot}, {end}; bne 4b",
-            "6:",
+            "load r0, [{counts}]; load r1, [{counts}, {stride}]",
+            "load r2, [{counts}, {stride}, lsl #1]; load r3, [{counts}, {third}]",
+            "add {counts}, {counts}, {stride}, lsl #2",
+            "convert r0; convert r1; convert r2; convert r3",
+            "4:",
+            "cmp {slot}, {end}; bne 3b",
             "mrs r1, APSR",
-            ".purgem load", ".purgem convert", ".purgem pair",
+            ".purgem load", ".purgem convert",
             size = const size_of::<C>(),
             counts = inout(reg) counts => _,
             stride = in(reg) size_of::<C>() * stride,
-            factors = in(reg) (2 * error) << 16 | scale.whole,
-            fraction = in(reg) scale.fraction,
-            least = in(reg) scale.fraction.wrapping_sub(error),
+            third = in(reg) 3 * size_of::<C>() * stride,
+            // The product's top word has one fraction bit fewer than the multiplier.
+            shift = in(reg) scale.doublings + 1,
+            multiplier = in(reg) scale.multiplier,
             zero = in(reg) scale.zero,
             slot = inout(reg) slots => _,
             end = in(reg) slots.wrapping_add(len),
             inout("r1") len % 4 => status,
-            out("r0") _, out("r2") _,
+            out("r0") _, out("r2") _, out("r3") _,
             options(nostack),
         );
     }

@@ -7,99 +7,42 @@ use core::arch::asm;
 
 use super::ChannelState;
 use super::channel::Channel;
-use super::count_scale::{Count, CountScale, TieMargin};
+use super::count_scale::Count;
 use crate::encoding::Records;
 
-/// As [`CountScale::convert`], but it takes all or none, and none unless the counts fit 16 bits.
+/// Fills `len` slots of each channel from its place among the counts, by usual scales. It declines
+/// a place beyond the stride, and a sample beyond 16 bits.
 ///
 /// # Safety
 ///
-/// There must be a count at every `stride` from `counts` for each sample.
+/// `len` must not be zero, and there must be that many whole strides of counts. Each state must
+/// have a place, and `len` slots that lie `length` after those of the one before.
 #[inline(always)]
-pub unsafe fn convert_counts<C: Count, const TIES: bool>(
-    scale: &CountScale,
-    _: TieMargin,
-    (counts, stride): (*const C, usize),
-    samples: &mut [i16],
-) -> usize {
-    // The greatest magnitudes of a count, of a product's part beyond whole steps, and of a sample.
-    let (mut most_count, mut most_fraction, mut most_sample) = (0u32, 0u32, 0u32);
-    // SAFETY: the loop switches off the lanes beyond the samples, and loads counts by their size.
-    unsafe {
-        asm!(
-            unrolled!(32),
-            "vdup.32 q2, {fraction}; vidup.u32 q3, r0, #1; vmul.i32 q3, q3, {stride}",
-            "wlstp.32 lr, lr, 3f",
-            "2:",
-            ".if {size} == 2",
-            "vldrh.s32 q0, [{counts}, q3]",
-            ".else",
-            "vldrw.32 q0, [{counts}, q3]",
-            ".endif",
-            "add {counts}, {counts}, {stride}, lsl #2",
-            ".if {size} == 4 || {ties}", "vmaxav.s32 {most_count}, q0", ".endif",
-            ".if {ties}", "vmul.i32 q1, q0, q2; vmaxav.s32 {most_fraction}, q1", ".endif",
-            "vrmulh.s32 q1, q0, q2; vmla.s32 q1, q0, {whole}; vadd.i32 q1, q1, {zero}",
-            "vmaxav.s32 r2, q1",
-            "vstrh.32 q1, [r1], #8",
-            "letp lr, 2b",
-            "3:",
-            size = const size_of::<C>(),
-            ties = const TIES as u8,
-            counts = inout(reg) counts => _,
-            stride = in(reg) size_of::<C>() * stride,
-            whole = in(reg) scale.whole,
-            fraction = in(reg) scale.fraction,
-            zero = in(reg) scale.zero,
-            most_count = inout(reg) most_count,
-            most_fraction = inout(reg) most_fraction,
-            inout("r0") 0 => _,
-            inout("r1") samples.as_mut_ptr() => _,
-            inout("r2") most_sample,
-            inout("lr") samples.len() => _,
-            out("q0") _, out("q1") _, out("q2") _, out("q3") _,
-            options(nostack),
-        );
-    }
-    // Within these limits no sum can have wrapped.
-    let fits = (most_count | scale.whole as u32 | most_sample) <= i16::MAX as u32;
-    if fits && !(TIES && scale.may_tip(most_count, most_fraction)) { samples.len() } else { 0 }
-}
-
-/// Fills `len` slots of each channel from its column of the counts. The error is the first channel
-/// in which a sample does not fit 16 bits, or a count [may tip](CountScale::may_tip).
-///
-/// # Safety
-///
-/// There must be `len` whole strides of counts, and for each state `len` slots, `length` after
-/// those of the one before.
-#[inline(always)]
-pub(super) unsafe fn convert_clear_of_ties<C: Count>(
+pub(super) unsafe fn convert_channels<C: Count>(
     states: &[ChannelState],
-    columns: &[u8],
+    places: &[u8],
     (counts, stride): (*const C, usize),
     (slots, length): (*mut i16, usize),
     len: usize,
-) -> Result<(), usize> {
-    let channels = states.len().min(columns.len());
-    if channels == 0 || len == 0 {
-        return Ok(());
+) -> bool {
+    let mut left = states.len();
+    // The greatest magnitude of a sample.
+    let most: usize;
+    if left == 0 {
+        return true;
     }
-    let mut left = channels;
-    // SAFETY: each column is checked to lie within a stride, and the inner loop switches off the
+    // SAFETY: each place is checked to lie within a stride, and the inner loop switches off the
     // lanes beyond `len`.
     unsafe {
         asm!(
-            unrolled!(128),
-            "vmov.i32 q5, #0",
-            // A lane's place among the counts is its number times the stride, in q2, plus the column.
+            unrolled!(96),
+            // A lane's place among the counts is its number times the stride, in q2, plus its channel's.
             "movs r2, #0; vidup.u32 q2, r2, #1; vmul.i32 q2, q2, {step}; lsl {step}, {step}, #2",
+            "movs r0, #0",
             "2:",
-            "ldrb r2, [{columns}], #1; cmp {step}, r2, lsl #2; bls 4f; vadd.i32 q3, q2, r2",
-            // The scale's whole, fraction and zero.
-            "ldm {states}, {{r0, r2, r3}}; vdup.32 q1, r2",
-            // As in `convert_counts`, with the greatest fraction in r2 and the greatest sample in q5.
-            "movs r2, #0; mov {most}, #0",
+            "ldrb r2, [{places}], #1; cmp {step}, r2, lsl #2; bls 4f; vadd.i32 q3, q2, r2",
+            // The scale's multiplier, doublings and zero.
+            "ldm {states}, {{r2, r3, r4}}; vdup.32 q1, r2",
             "dlstp.32 lr, {len}",
             "3:",
             ".if {size} == 2",
@@ -107,36 +50,30 @@ pub(super) unsafe fn convert_clear_of_ties<C: Count>(
             ".else",
             "vldrw.32 q0, [{counts}, q3, uxtw #2]",
             ".endif",
-            "vadd.i32 q3, q3, {step}; vmaxav.s32 {most}, q0",
-            "vmul.i32 q4, q0, q1; vmaxav.s32 r2, q4",
-            "vrmulh.s32 q4, q0, q1; vmla.s32 q4, q0, r0; vadd.i32 q4, q4, r3",
-            "vmaxa.s32 q5, q4; vstrh.32 q4, [r1], #8",
+            // A count that saturates gives at least 2³⁰ steps, which no zero brings back in range.
+            "vadd.i32 q3, q3, {step}; vqshl.s32 q0, r3; vqrdmlash.s32 q0, q1, r4",
+            "vmaxav.s32 r0, q0; vstrh.32 q0, [r1], #8",
             "letp lr, 3b",
-            // As in `may_tip`. r0 ends as zero only if the fraction plus the error is under 2³¹,
-            // the whole is under 2¹³, and all counts and samples are under 2¹⁵.
-            "ldr r3, [{states}, #4]; asrs r3, #22; add r3, r3, r0, lsl #10; adds r3, #3",
-            "lsrs r0, #13; umlal r2, r0, r3, {most}; orr r0, r0, r2, lsr #31",
-            "vmaxv.u32 {most}, q5; orrs r0, r0, {most}, lsr #15; bne 4f",
             "add {states}, #{state}; add r1, {gap}; subs {left}, #1; bne 2b",
             "4:",
             size = const size_of::<C>(),
             state = const size_of::<ChannelState>(),
             states = inout(reg) states.as_ptr() => _,
-            columns = inout(reg) columns.as_ptr() => _,
+            places = inout(reg) places.as_ptr() => _,
             left = inout(reg) left,
             counts = in(reg) counts,
             step = inout(reg) stride => _,
             len = in(reg) len,
             // The inner loop moves on by whole fours.
             gap = in(reg) (2 * length).wrapping_sub(2 * len.next_multiple_of(4)),
-            most = out(reg) _,
+            out("r0") most,
             inout("r1") slots => _,
-            out("r0") _, out("r2") _, out("r3") _, out("lr") _,
-            out("q0") _, out("q1") _, out("q2") _, out("q3") _, out("q4") _, out("q5") _,
+            out("r2") _, out("r3") _, out("r4") _, out("lr") _,
+            out("q0") _, out("q1") _, out("q2") _, out("q3") _,
             options(nostack),
         );
     }
-    if left == 0 { Ok(()) } else { Err(channels - left) }
+    left | most >> 15 == 0
 }
 
 /// Sets the samples of a window of one from the readings, if all are finite and well in range.

@@ -3,26 +3,26 @@
 mod channel;
 mod count_scale;
 mod counts;
-mod overload;
-mod sampling;
-#[cfg(tuned)]
+#[cfg_attr(not(tuned), path = "portable.rs")]
 #[cfg_attr(kernel = "thumb1", path = "thumb1.rs")]
 #[cfg_attr(kernel = "dsp", path = "dsp.rs")]
 #[cfg_attr(kernel = "helium", path = "helium.rs")]
-mod tuned;
+mod loops;
+mod overload;
+mod sampling;
 
 use core::num::NonZeroU8;
 
 use bytemuck::{Pod, Zeroable};
 pub use channel::Channel;
-use count_scale::TieMargin;
 pub use count_scale::{Count, CountScale};
-pub use counts::Wired;
+pub use counts::Columns;
+use counts::CountSizes;
+#[cfg(has_dsp)]
+use loops::{count_repeats_in_row, slide};
 pub use sampling::Sampling;
 #[cfg(feature = "internals")]
 pub use sampling::{MAX_CHANNELS, MAX_SAMPLES};
-#[cfg(has_dsp)]
-use tuned::{count_repeats_in_row, slide};
 
 use crate::memory::{Arena, words};
 use crate::verdict::Status;
@@ -38,14 +38,14 @@ pub struct Fault {
     pub is_overload: bool,
 }
 
-/// What is kept for each channel. Its 20 bytes are part of the RAM that models were stated to need.
+/// What is kept for each channel.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct ChannelState {
     scale: CountScale,
-    tie_margin: TieMargin,
     /// The latest sample that [`Window::inspect`] has seen.
     last_sample: i16,
+    padding: i16,
     /// How many samples in a row have had that value.
     repeats: u32,
 }
@@ -56,11 +56,9 @@ pub struct Window<'a> {
     sampling: &'a Sampling<'a>,
     samples: &'a mut [i16],
     states: &'a mut [ChannelState],
-    has_count_size: bool,
+    count_sizes: CountSizes,
     /// The lowest [`Channel::frozen_log2`] of the channels that have one.
     least_frozen_log2: Option<NonZeroU8>,
-    /// Until this many are filled, single samples may take the fast path.
-    fast_until: u16,
     length: u16,
     filled: u16,
     /// The samples that the previous window also held.
@@ -89,9 +87,8 @@ impl<'a> Window<'a> {
             sampling,
             samples: memory.take(channels * usize::from(sampling.window)),
             states: memory.take(channels),
-            has_count_size: false,
+            count_sizes: CountSizes::Unknown,
             least_frozen_log2: limits.filter_map(|it| NonZeroU8::new(it.frozen_log2)).min(),
-            fast_until: 0,
             length: sampling.window,
             filled: 0,
             kept: 0,
@@ -105,7 +102,7 @@ impl<'a> Window<'a> {
 
     /// Forgets every sample.
     pub fn clear(&mut self) {
-        (self.filled, self.kept, self.skip, self.fault_span, self.fast_until) = (0, 0, 0, 0, 0);
+        (self.filled, self.kept, self.skip, self.fault_span) = (0, 0, 0, 0);
         self.states.iter_mut().for_each(|state| state.repeats = 0);
     }
 
@@ -130,7 +127,7 @@ impl<'a> Window<'a> {
             return false;
         }
         core::cfg_select! {
-            has_dsp => { tuned::convert_row(readings, channels, self.samples) }
+            has_dsp => { loops::convert_row(readings, channels, self.samples) }
             _ => {
                 let convert = |slot: &mut i16, reading: f32, channel: Channel| {
                     let sample = channel.sample(reading);
@@ -247,7 +244,7 @@ impl<'a> Window<'a> {
             slide(samples, hop);
         }
         self.kept = length.saturating_sub(hop) as u16;
-        (self.filled, self.fast_until) = (self.kept, 0);
+        self.filled = self.kept;
         self.skip = hop.saturating_sub(length) as u32;
         self.fault_span = usize::from(self.fault_span).saturating_sub(hop) as u16;
     }
@@ -366,7 +363,7 @@ mod tests {
     }
 
     #[test]
-    fn the_fast_path_changes_nothing_in_blocks_of_any_size() {
+    fn blocks_of_any_size_give_the_windows_of_their_floats() {
         let mut counts: Vec<i32> = (0..120).map(|i| i * 547 % 65_536 - 32_768).collect();
         (counts[9], counts[40], counts[41], counts[77]) = (32_768, i32::MIN, 32_767, -32_769);
         let readings: Vec<[f32; 2]> =
@@ -377,25 +374,13 @@ mod tests {
             let mut memory = vec![-1; Window::words(&sampling)];
             let mut window = Window::new(&sampling, &mut Arena(&mut memory));
             window.set_count_sizes(core::iter::repeat(1.0)).unwrap();
-            let mut full = Vec::new();
+            let (mut full, columns) = (Vec::new(), window.own_columns());
             for mut rest in counts.chunks(2 * block) {
-                while !rest.is_empty() {
-                    rest = window.push_fast_block(rest);
-                    if window.is_full()
-                        || rest.split_off(..2).is_some_and(|sample| window.push_counts(sample))
-                    {
-                        full.push(take(&mut window));
-                    }
+                while window.push_block(&mut rest, &columns) {
+                    full.push(take(&mut window));
                 }
             }
             assert_eq!(full, windows(length, hop, &readings));
-
-            window.clear();
-            let singly = counts.chunks(2).filter_map(|sample| {
-                let full = window.push_fast_sample(sample).is_none() && window.push_counts(sample);
-                full.then(|| take(&mut window))
-            });
-            assert_eq!(Vec::from_iter(singly), full);
         }
     }
 

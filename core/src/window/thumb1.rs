@@ -2,47 +2,57 @@
 
 #![allow(unsafe_code)]
 
-use super::count_scale::{Count, CountScale, TieMargin};
+use super::count_scale::{Count, CountScale};
+pub(super) use super::counts::convert_channels;
 
-/// As [`CountScale::convert`], but it also stops at a count of more than 16 bits.
+/// Fills `len` slots by a [usual](CountScale::is_usual) scale, and says whether all counts and
+/// samples fit 16 bits.
 ///
 /// # Safety
 ///
-/// There must be a sample, and a count at every `stride` from `counts` for each.
+/// `len` must not be zero. There must be that many slots, and a count at every `stride` from
+/// `counts` for each.
 #[inline(always)]
-pub unsafe fn convert_counts<C: Count, const TIES: bool>(
-    &CountScale { whole, fraction, zero }: &CountScale,
-    margin: TieMargin,
+pub unsafe fn convert<C: Count>(
+    &CountScale { multiplier, doublings, zero }: &CountScale,
     (counts, stride): (*const C, usize),
-    samples: &mut [i16],
-) -> usize {
-    if whole > i16::MAX.into() {
-        return 0;
+    slots: *mut i16,
+    len: usize,
+) -> bool {
+    // A product has `shift` fraction bits and is under 2³⁰. It is added to the zero, to the half
+    // that rounds it, and to a bias under which a sample that fits has no bit above the 16th.
+    let (shift, biased_zero) = ((15 - doublings) & 31, zero.wrapping_add(0x8000));
+    let start = biased_zero << shift | 1 << shift >> 1;
+    if start >> shift != biased_zero {
+        return false;
     }
-    let (slots, margin) = (samples.as_mut_ptr_range(), if TIES { margin.0.into() } else { 0 });
-    let (start, halves) = (slots.start as usize, [fraction & 0xffff, fraction >> 16]);
-    // SAFETY: the loop reads one count for each sample that it writes, at the count's own size.
-    let [_, slot, ..] = unsafe {
+    let (low, high) = (multiplier as usize & 0xffff, multiplier as usize >> 16);
+    let (fours_end, end) = (slots.wrapping_add(len & !3), slots.wrapping_add(len));
+    // SAFETY: the loops read one count for each sample that they write, at the count's own size.
+    let [_, _, seen, ..] = unsafe {
         thumb1!(
-            low: [counts as usize, start, halves[0] as usize, halves[1] as usize, whole as usize],
-            high: [size_of::<C>() * stride, 0x8000 + margin, 2 * margin, zero as usize, slots.end as usize, 0],
-            "2:",
+            low: [counts as usize, slots as usize, low, high, shift as usize],
+            high: [size_of::<C>() * stride, start as usize, 0x8000, fours_end as usize, end as usize, 0],
+            ".macro convert at",
             ".if {size} == 2",
             "ldrh r5, [r0]; sxth r5, r5; movs r6, r5",
             ".else",
-            "ldr r5, [r0]; sxth r6, r5; cmp r6, r5; bne 3f",
+            "ldr r5, [r0]; sxth r6, r5; cmp r6, r5; bne 6f",
             ".endif",
-            // As in `sample`. Adding the margin too changes the rounding only within it.
-            "muls r6, r2; asrs r6, #16; movs r7, r5; muls r7, r3; adds r6, r7; add r6, r9",
-            "uxth r7, r6; cmp r7, r10; blo 3f",
-            "asrs r6, #16; muls r5, r4; adds r5, r6; add r5, r11",
-            "sxth r6, r5; cmp r6, r5; bne 3f",
-            "strh r5, [r1]; adds r1, #2; add r0, r8",
-            "cmp r1, r12",
-            "bne 2b",
-            "3:",
+            // As in `usual_sample`. A sum that wraps has a high bit set.
+            "muls r6, r2; asrs r6, #16; muls r5, r3; adds r5, r6; add r5, r9; asrs r5, r4",
+            r"orrs r7, r5; add r5, r10; strh r5, [r1, #\at]; add r0, r8",
+            ".endm",
+            "movs r7, #0; b 3f",
+            "2:", "convert 0; convert 2; convert 4; convert 6; adds r1, #8",
+            "3:", "cmp r1, r11; bne 2b; b 5f",
+            "4:", "convert 0; adds r1, #2",
+            "5:", "cmp r1, r12; bne 4b; b 7f",
+            "6:", "movs r7, #0; subs r7, #1",
+            "7:", "movs r2, r7",
+            ".purgem convert",
             ; size = size_of::<C>()
         )
     };
-    (slot - start) / 2
+    seen >> 16 == 0
 }

@@ -42,7 +42,8 @@ impl<'a, F: Slot> RunningModel<'a, F> {
         let mut detector = measuring_detector(model, memory)?;
         let count_channels = match source {
             Some(Source { wiring, range, .. }) => {
-                detector.set_range(*range).is_ok().then(|| wiring.channels.clone())
+                let takes_counts = floats_hold_steps(model) && detector.set_range(*range).is_ok();
+                takes_counts.then(|| wiring.channels.clone())
             }
             None => count_in_steps(&mut detector, model),
         };
@@ -137,8 +138,8 @@ impl<'a, F: Slot> RunningModel<'a, F> {
         verdict.map(|verdict| (*next_index - 1, verdict))
     }
 
-    /// The same by way of the floats that a capture would hold. It serves a model whose step in
-    /// some channel is so far from the size of a count that the detector refuses counts.
+    /// The same by way of the floats that a capture is read as. It serves a model with a step that
+    /// is too far from the size of a count for the detector, or [too fine](floats_hold_steps).
     #[cold]
     fn push_as_floats(
         &mut self,
@@ -263,6 +264,13 @@ pub fn feature_name(model: &Model, index: u16) -> String<64> {
     let mut name = String::new();
     _ = write!(name, "{}", model.feature_name(index));
     name
+}
+
+/// Whether an `f32` holds every half step that a sample can have. If not, a count gives a finer
+/// sample than the host gets from a capture.
+fn floats_hold_steps(model: &Model) -> bool {
+    let mut channels = contents(model).sampling.channels.iter().take(model.channel_count());
+    channels.all(|channel| channel.offset.unsigned_abs() < (1 << 23) - (1 << 15))
 }
 
 /// Has a count stand for one step of its channel, as the host's do, if a sensor could have that

@@ -89,9 +89,10 @@ fn capture_train_push_and_monitor_work_together() {
     assert!(report.contains("warning: the sensor did not keep to its rate"), "{report}");
     let text = |name| String::from_utf8(scratch.read(name)).unwrap();
     let (got, played) = (text("got.csv"), text("normal.csv"));
-    assert!(got.starts_with("# full scale: 4\ntime,x,y,z\n0.000000,"));
+    assert!(got.starts_with("# full scale: 4\n# count size: 0.000001\ntime,x,y,z\n0.000000,"));
     let values = |text: &str| -> String {
-        let rows = text.lines().skip(2).map(|line| line.split_once(',').unwrap().1.to_owned());
+        let rows = text.lines().filter(|line| !line.starts_with(['#', 't']));
+        let rows = rows.map(|line| line.split_once(',').unwrap().1.to_owned());
         rows.map(|row| format!(",{row},").replace(",-0,", ",0,").replace(",-0,", ",0,")).collect()
     };
     assert!(values(&played).repeat(2).contains(&values(&got)));
@@ -128,10 +129,11 @@ fn live_verdicts_equal_those_of_score_on_a_capture() {
 
     // The time column skips where the recording starts again, and one whole pass follows.
     let got = String::from_utf8(scratch.read("got.csv")).unwrap();
-    let rows = Vec::from_iter(got.lines().skip(1));
+    let lines = Vec::from_iter(got.lines());
+    let (head, rows) = lines.split_at(2);
     let time = |row: &str| row.split(',').next().unwrap().parse::<f64>().unwrap();
     let start = 1 + rows.windows(2).position(|r| time(r[1]) - time(r[0]) > 0.01).unwrap();
-    scratch.write("pass.csv", format!("time,x,y,z\n{}\n", rows[start..][..PASS].join("\n")));
+    scratch.write("pass.csv", [head, &rows[start..][..PASS], &[""]].concat().join("\n"));
     let expected = scratch.score("zx.misfit pass.csv");
     assert!(expected.iter().any(|line| line.alarm) && expected.iter().any(|line| !line.anomaly));
 
@@ -223,7 +225,7 @@ fn capture_keeps_its_whole_rows_when_the_disk_fills() {
     assert!(output.status.code() == Some(1) && report.contains("what it had is kept"), "{report}");
 
     let got = String::from_utf8(scratch.read("got.csv")).unwrap();
-    let rows = got.lines().count() - 2;
+    let rows = got.lines().count() - 3;
     assert!(
         got.ends_with('\n') && report.contains(&format!("Recorded {rows} samples")),
         "{report}"
@@ -313,7 +315,11 @@ fn readings_on_the_i2c_bus_raise_the_alarm() {
     qmp.set_field([20.0, 30.0, 40.0]);
     eventually("the alarm is off", || (!qmp.alarm_led()).then_some(()));
     let captured = run(&scratch, &format!("capture --port {} --seconds 0.1", board.port)).stdout;
-    assert!(captured.starts_with("# full scale: 130 µT\ntime,x,y,z\n0.000000,20,30,40\n"));
+    assert!(
+        captured.starts_with(
+            "# full scale: 130 µT\n# count size: 0.001\ntime,x,y,z\n0.000000,20,30,40\n"
+        )
+    );
 
     qmp.set_field([20.0, 30.1, 40.0]);
     eventually("the alarm is off", || (!qmp.alarm_led()).then_some(()));

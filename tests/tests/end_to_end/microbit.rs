@@ -192,7 +192,8 @@ fn a_capture_trains_a_model_that_is_pushed_without_loss(bench: &mut Bench) {
     assert!(report.contains("at 400 Hz, measured 400 Hz; none lost"), "{report}");
     let values = |name: &str| -> Vec<f32> {
         let text = String::from_utf8(bench.scratch.read(name)).unwrap();
-        let cells = text.lines().skip(2).flat_map(|line| line.split(',').skip(1));
+        let rows = text.lines().filter(|line| !line.starts_with(['#', 't']));
+        let cells = rows.flat_map(|line| line.split(',').skip(1));
         cells.map(|cell| cell.parse().unwrap()).collect()
     };
     let (got, played) = (values("got.csv"), values("normal.csv"));
@@ -296,8 +297,8 @@ fn the_microphone_records_in_bursts_and_a_voice_raises_the_alarm(bench: &mut Ben
     let report = bench.misfit("capture --channel sound --seconds 2 -o sound.csv");
     assert!(report.contains("at 16000 Hz in 2 bursts; none lost"), "{report}");
     let text = String::from_utf8(bench.scratch.read("sound.csv")).unwrap();
-    assert!(text.starts_with("# full scale: 1 FS\ntime,sound\n"));
-    let values = text.lines().skip(2).map(|row| row.split_once(',').unwrap().1.parse().unwrap());
+    assert!(text.starts_with("# full scale: 1 FS\n# count size: 0.00012207031\ntime,sound\n"));
+    let values = text.lines().skip(3).map(|row| row.split_once(',').unwrap().1.parse().unwrap());
     let first: Vec<f64> = values.take(1600).collect();
     let mean = |power: i32| first.iter().map(|value| value.powi(power)).sum::<f64>() / 1600.0;
     assert!(mean(1).abs() < 0.002, "the bias has settled and is gone: {}", mean(1));

@@ -13,6 +13,7 @@
 mod bursts;
 mod clock;
 mod columns;
+mod count_size;
 mod formats;
 mod layout;
 mod limits;

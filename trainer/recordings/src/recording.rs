@@ -287,7 +287,9 @@ impl Recording {
         let mut fault = None;
         for (value, &column) in self.values.iter_mut().zip(&self.columns.values) {
             *value = match self.cells[column] {
-                Cell::Number(number) => number as f32,
+                Cell::Number(number) => {
+                    self.header.count_size.map_or(number as f32, |size| size.reading(number))
+                }
                 Cell::Flag(flag) => f32::from(flag),
                 _ => f32::NAN,
             };

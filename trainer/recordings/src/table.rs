@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use crate::count_size::CountSize;
 use crate::read_log::ReadLog;
 
 /// One value as the file states it.
@@ -48,6 +49,7 @@ pub struct Header {
     pub noted_rate_hz: Option<f64>,
     pub image: Option<(usize, usize)>,
     pub full_scale: Option<f32>,
+    pub count_size: Option<CountSize>,
     /// Whether records are lines of text, rather than rows of an array.
     pub is_text: bool,
 }

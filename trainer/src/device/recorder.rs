@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use anyhow::{Context, Result};
-use misfit_core::link::{Offer, Range, Samples, Seam, Settings};
+use misfit_core::link::{Offer, Samples, Seam, Settings};
 
 use crate::output::csv_text;
 
@@ -14,7 +14,8 @@ const SHORTEST_BREAK: u64 = 3;
 pub struct Recorder<W> {
     out: W,
     rate_hz: f64,
-    range: Range,
+    /// The size of a count as the header states it, and how many decimals that has.
+    count_size: (f64, usize),
     channels: usize,
     /// The next row's time, in samples.
     position: u64,
@@ -58,6 +59,9 @@ impl<W: Write> Recorder<W> {
         if let Some(full_scale) = range.full_scale {
             writeln!(out, "{}", format!("# full scale: {full_scale} {}", offer.unit).trim_end())?;
         }
+        let size = range.count_size().to_string();
+        writeln!(out, "# count size: {size}")?;
+        let count_size = (size.parse()?, size.split_once('.').map_or(0, |(_, it)| it.len()));
         let names = offer.channels.iter().zip(1..).map(|(name, number)| match name.as_str() {
             "" => format!("channel {number}"),
             name => csv_text(name),
@@ -66,7 +70,7 @@ impl<W: Write> Recorder<W> {
 
         let (rate_hz, channels) = (rate_hz.into(), offer.channels.len().max(1));
         let stats = CaptureStats::default();
-        Ok(Self { out, rate_hz, range, channels, position: 0, previous: None, stats })
+        Ok(Self { out, rate_hz, count_size, channels, position: 0, previous: None, stats })
     }
 
     /// Writes the samples, but no more than `limit` in all.
@@ -98,7 +102,7 @@ impl<W: Write> Recorder<W> {
         let (mut text, len) = (Vec::new(), len.min(limit - self.stats.samples));
         for row in rows.take(len as usize) {
             write!(text, "{:.6}", self.position as f64 / self.rate_hz)?;
-            row.iter().try_for_each(|&count| write!(text, ",{}", self.range.value(count)))?;
+            row.iter().try_for_each(|&count| write!(text, ",{}", self.reading(count)))?;
             writeln!(text)?;
             self.position += 1;
         }
@@ -107,10 +111,19 @@ impl<W: Write> Recorder<W> {
         self.stats.samples += len;
         Ok(self.out.flush()?)
     }
+
+    /// The count times its size in full, so that a reader can work out the count again.
+    fn reading(&self, count: i32) -> String {
+        let (size, decimals) = self.count_size;
+        let text = format!("{:.decimals$}", f64::from(count) * size);
+        if decimals == 0 { text } else { text.trim_end_matches('0').trim_end_matches('.').into() }
+    }
 }
 
 #[cfg(test)]
 mod tests {
+    use misfit_core::link::Range;
+
     use super::*;
     use crate::data::{Follows, ReadOptions, Recording};
     use crate::device::microbit_v2_offer;
@@ -130,11 +143,29 @@ mod tests {
     #[test]
     fn the_file_states_its_range_and_ends_at_the_limit() {
         let (text, _) = record(&[(70, 900, Seam::Loss)], 2);
+        let head = "# full scale: 4 g\n# count size: 0.00782";
         let row = "0.00782,-0.01564,1.00096";
-        assert_eq!(
-            text,
-            format!("# full scale: 4 g\ntime,x,y,z\n0.000000,{row}\n0.010000,{row}\n")
-        );
+        assert_eq!(text, format!("{head}\ntime,x,y,z\n0.000000,{row}\n0.010000,{row}\n"));
+    }
+
+    #[test]
+    fn each_count_is_read_back_as_the_value_that_gives_its_sample() {
+        for micros_per_count in [3900.0, 46_900.0, 1e6 / 8192.0, 0.1, 1.0, 1e7] {
+            let range = Range { full_scale: None, micros_per_count };
+            let (offer, mut text) = (Offer::new(&["x"], "", &[100.0], &[range]), Vec::new());
+            let mut recorder = Recorder::new(&mut text, &offer, Settings::default()).unwrap();
+            let counts = Vec::from_iter((-600..600).flat_map(|count| [count, count * 27_961]));
+            for (&count, first) in counts.iter().zip(0..) {
+                let counts = [count].into_iter().collect();
+                let samples = Samples { first, at_ms: 0, seam: Seam::None, counts };
+                recorder.write(&samples, u64::MAX).unwrap();
+            }
+            let (text, options) = (std::io::Cursor::new(text), ReadOptions::default());
+            let mut file = Recording::from_reader("a", text, &options, None).unwrap();
+            for count in counts {
+                assert_eq!(file.next_row().unwrap().unwrap().values, [range.value(count)]);
+            }
+        }
     }
 
     #[test]

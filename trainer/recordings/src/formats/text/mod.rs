@@ -21,6 +21,7 @@ use self::fields::Fields;
 use self::head::{Head, full_scale, noted_rate};
 use self::lines::{Lines, bare, comment, is_control};
 use super::{Input, Opened, Request, check_width};
+use crate::count_size::CountSize;
 use crate::limits;
 use crate::problem::Detail;
 use crate::read_log::{ReadLog, excerpt};
@@ -95,6 +96,7 @@ pub fn open(input: Input, request: Request<'_>, log: &mut ReadLog) -> Result<Ope
         units: unit.map_or(head.units, |unit| vec![unit; head.width]),
         noted_rate_hz: noted_rate(above, &reading),
         full_scale,
+        count_size: above.iter().find_map(|line| CountSize::stated_in(comment(line)?)),
         is_text: true,
         ..Header::default()
     };
