@@ -1,4 +1,4 @@
-//! Runs the `misfit` command with firmware that is built from the sources as they are now.
+//! Runs the `misfit` command with firmware of the sources as they are now.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -9,14 +9,14 @@ use std::time::{Duration, Instant};
 
 use crate::{Outcome, Scratch};
 
-/// The folder of fresh images, with these in it. Each is built when a test first asks for it.
+/// The folder of fresh images, with these in it. Each is supplied when a test first asks for it.
 pub fn folder_with(images: &[&'static str]) -> PathBuf {
     static BUILT: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
     // After one test's build has failed, the next should show the compiler's message too.
     let mut built = BUILT.lock().unwrap_or_else(PoisonError::into_inner);
     for &image in images {
         if !built.contains(image) {
-            xtask::images::build_fresh(image).unwrap();
+            xtask::images::supply_fresh(image).unwrap();
             built.insert(image);
         }
     }

@@ -2,6 +2,7 @@
 //! no checkout and no cross compiler.
 
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::sync::LazyLock;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
@@ -83,12 +84,29 @@ pub fn fresh_folder() -> Result<PathBuf> {
 pub fn build_fresh(name: &str) -> Result<()> {
     let image = IMAGES.into_iter().find(|image| image.0 == name);
     let (_, feature, cpu) = image.with_context(|| format!("no image is named {name}"))?;
+    copy_to_fresh_folder(name, &cross::build("misfit-firmware", name, &[feature], cpu)?)
+}
+
+/// Like [`build_fresh`], but it takes the committed image while that is of these sources. A test
+/// then saves a build, and runs the very bytes that ship.
+pub fn supply_fresh(name: &str) -> Result<()> {
+    static IS_CURRENT: LazyLock<bool> = LazyLock::new(|| BUNDLED.is_current().unwrap_or(false));
+    let committed = workspace::root().join(BUNDLED.folder).join(name).with_extension("elf");
+    if *IS_CURRENT { copy_to_fresh_folder(name, &committed) } else { build_fresh(name) }
+}
+
+fn copy_to_fresh_folder(name: &str, elf: &Path) -> Result<()> {
     let folder = fresh_folder()?;
     // Replaced in one step, since a test may be reading the old one.
     let draft = tempfile::NamedTempFile::new_in(&folder)?;
-    fs::copy(cross::build("misfit-firmware", name, &[feature], cpu)?, &draft)?;
+    fs::copy(elf, &draft)?;
     draft.persist(folder.join(name).with_extension("elf"))?;
     Ok(())
+}
+
+/// Fails unless every image builds with this compiler, which the committed ones do not show.
+pub fn build_each() -> Result<()> {
+    IMAGES.into_iter().try_for_each(|(name, ..)| build_fresh(name))
 }
 
 fn build_all(folder: &Path) -> Result<()> {

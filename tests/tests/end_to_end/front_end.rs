@@ -73,15 +73,14 @@ fn cases() -> Result<Vec<Vec<u8>>> {
     Ok(inputs)
 }
 
-fn run(name: &str, cpu: Cpu, inputs: &[Vec<u8>]) -> Result<String> {
-    Image::build(name, "front_end", &["front-end"], cpu, inputs)?.run()
-}
-
 #[test]
 fn every_cpu_agrees_with_the_host() -> Result<()> {
     let inputs = cases()?;
     for cpu in Cpu::TESTED {
-        assert_eq!(run("front-end", cpu, &inputs)?, format!("{} cases agree\n", inputs.len() / 3));
+        assert_eq!(
+            Image::check("front end", cpu, &inputs)?,
+            format!("{} cases agree\n", inputs.len() / 3)
+        );
     }
     Ok(())
 }
@@ -90,7 +89,7 @@ fn every_cpu_agrees_with_the_host() -> Result<()> {
 fn a_wrong_feature_is_noticed() -> Result<()> {
     let mut inputs = case(&[Block::Samples], &[1, 2, 3])?;
     inputs[2][0] ^= 1;
-    let error = run("wrong-feature", Cpu::M4, &inputs).unwrap_err();
+    let error = Image::check("front end", Cpu::M4, &inputs).unwrap_err();
     assert!(error.to_string().contains("case 0 differs"), "{error}");
     Ok(())
 }

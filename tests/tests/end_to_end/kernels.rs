@@ -75,10 +75,10 @@ fn agrees_with_the_host(cpu: Cpu, own_layouts: &[Layout]) -> Result<()> {
         while inputs.iter().map(Vec::len).sum::<usize>() < IMAGE_BYTES {
             inputs.extend(case(&mut rng, own_layouts));
         }
-        let printed = Image::build("kernels", "kernels", &[], cpu, &inputs)?.run()?;
+        let printed = Image::check("layers", cpu, &inputs)?;
         assert_eq!(printed, format!("{} cases agree\n", inputs.len() / 3));
     }
-    Ok(())
+    Image::check("loops", cpu, &[]).map(drop)
 }
 
 #[test]
@@ -111,7 +111,7 @@ fn a_wrong_answer_is_noticed() -> Result<()> {
     let mut inputs = case(&mut ChaCha8Rng::seed_from_u64(6), &[Layout::Dsp]);
     inputs[2][0] ^= 1;
     for cpu in [Cpu::M4, Cpu::Rv32] {
-        let error = Image::build("wrong", "kernels", &[], cpu, &inputs)?.run().unwrap_err();
+        let error = Image::check("layers", cpu, &inputs).unwrap_err();
         assert!(error.to_string().contains("case 0 differs"), "{error}");
     }
     Ok(())

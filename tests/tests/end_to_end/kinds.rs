@@ -1,6 +1,6 @@
 //! Every kind of model through every operation: on the command line, and on every CPU under QEMU.
 
-#[path = "../../device/src/bin/coding/transcript.rs"]
+#[path = "../../device/src/bin/checks/coding.rs"]
 mod transcript;
 
 use std::io::Cursor;
@@ -235,7 +235,6 @@ fn every_kind_and_operation_gives_the_hosts_bits_on_every_cpu() {
         }
         assert_eq!(expected.matches("\nreconstruct [").count(), 8 * 3);
         assert_eq!(expected.matches("\nsample [").count(), 3 * 3);
-        let image = Image::build("coding", "coding", &["front-end"], cpu, &inputs).unwrap();
-        assert_eq!(image.run().unwrap(), expected, "{}", cpu.name());
+        assert_eq!(Image::check("coding", cpu, &inputs).unwrap(), expected, "{}", cpu.name());
     }
 }

@@ -1,6 +1,6 @@
 //! Learning from nothing, adding states, and lessons that can be trusted.
 
-#[path = "../../device/src/bin/learning/transcript.rs"]
+#[path = "../../device/src/bin/checks/learning.rs"]
 mod transcript;
 
 use misfit_core::{Detector, Error, LessonOutcome, Model};
@@ -227,8 +227,7 @@ fn every_cpu_learns_the_same_bits() {
     assert_eq!(expected.matches("outcome: Learned").count(), 4);
     assert_eq!(expected.matches(" states: 2").count(), 6);
     for cpu in Cpu::TESTED {
-        let image = Image::build("learning", "learning", &["front-end"], cpu, &inputs).unwrap();
-        assert_eq!(image.run().unwrap(), expected, "{}", cpu.name());
+        assert_eq!(Image::check("learning", cpu, &inputs).unwrap(), expected, "{}", cpu.name());
     }
 }
 

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -57,6 +58,14 @@ impl Image {
         let elf = workspace::output_dir("images")?.join(format!("{name}-{}.elf", cpu.name()));
         fs::write(&elf, bytes)?;
         Ok(Self { elf, cpu })
+    }
+
+    /// Runs a job of the `checks` binary on `inputs`, and gives what it printed.
+    pub fn check(job: &str, cpu: Cpu, inputs: &[Vec<u8>]) -> Result<String> {
+        // Tests run side by side, so each image has a name of its own.
+        static IMAGES: AtomicUsize = AtomicUsize::new(0);
+        let name = format!("check-{}", IMAGES.fetch_add(1, Ordering::Relaxed));
+        Self::build(&name, "checks", &["front-end"], cpu, &[&[job.into()], inputs].concat())?.run()
     }
 
     /// QEMU's name for a board that runs it.

@@ -38,6 +38,7 @@ pub const RELEASE: &[Step] = &[
     Step("python", "Clippy passes the Python extension", Run(lints::python_extension)),
     Step("macos", "Clippy passes the command for macOS", Run(lints::macos)),
     Step("docs", "The API documentation builds without warnings", Run(lints::docs)),
+    Step("firmware", "Every firmware image builds", Run(images::build_each)),
     Step("header", "The C header matches its sources", Run(header::check)),
     Step("c", "The CMake example gives the host's verdicts", SlowTests("c_api")),
     Step("c-targets", "Each prebuilt C library gives the host's verdicts", SlowTests("c_targets")),

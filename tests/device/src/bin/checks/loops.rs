@@ -10,16 +10,16 @@ use misfit_core::internals::{
 
 const MOST: usize = 64;
 
-struct Random(u32);
+pub struct Random(pub u32);
 
 impl Random {
-    fn next(&mut self) -> u32 {
+    pub fn next(&mut self) -> u32 {
         self.0 = self.0.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
         self.0 ^ self.0 >> 15
     }
 
     /// Signed values of up to this many bits, of which one in eight is at an end of that range.
-    fn values<const N: usize>(&mut self, bits: usize) -> [i32; N] {
+    pub fn values<const N: usize>(&mut self, bits: usize) -> [i32; N] {
         core::array::from_fn(|_| {
             let value = match self.next() % 16 {
                 0 => i32::MIN,
