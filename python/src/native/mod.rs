@@ -1,5 +1,6 @@
 //! The module `misfit._native`.
 
+mod errors;
 mod model;
 mod source;
 mod worker;
@@ -16,9 +17,9 @@ mod _native {
     use super::worker::{Arguments, run};
     #[pymodule_export]
     use super::{
+        errors::{MisfitError, MisfitWarning},
         model::{describe, inspect, load, save},
         source::Source,
-        worker::{MisfitError, MisfitWarning},
     };
     use crate::tasks::{self, Table};
 

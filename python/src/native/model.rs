@@ -7,7 +7,7 @@ use misfit_trainer::model::ModelFile;
 use misfit_trainer::output::{Guard, Kind};
 use pyo3::prelude::*;
 
-use super::worker::exception;
+use super::errors::exception;
 
 /// Checks a model's bytes.
 fn checked(model: &[u8]) -> PyResult<ModelFile> {

@@ -7,7 +7,7 @@ use ndarray::Array2;
 use pyo3::buffer::PyBuffer;
 use pyo3::prelude::*;
 
-use super::worker::{MisfitError, exception};
+use super::errors::{MisfitError, exception};
 
 /// One recording.
 #[pyclass(frozen, from_py_object)]

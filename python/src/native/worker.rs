@@ -4,20 +4,16 @@
 use std::ffi::CString;
 use std::sync::mpsc::RecvTimeoutError;
 use std::time::Duration;
-use std::{io, panic, thread};
+use std::{panic, thread};
 
 use anyhow::Result;
-use pyo3::create_exception;
-use pyo3::exceptions::{PyTypeError, PyUserWarning, PyValueError};
 use pyo3::prelude::*;
 
+use super::errors::{MisfitWarning, exception};
 use super::source::Source;
 use crate::caller::Caller;
-use crate::keywords::{Keywords, UnknownKeyword};
+use crate::keywords::Keywords;
 use crate::tasks::Call;
-
-create_exception!(misfit, MisfitError, PyValueError, "Data, a model or an option cannot be used.");
-create_exception!(misfit, MisfitWarning, PyUserWarning, "A reason to doubt the data or a result.");
 
 /// Too short for a person to notice.
 const SIGNAL_CHECK_INTERVAL: Duration = Duration::from_millis(50);
@@ -49,14 +45,4 @@ pub fn run<T: Send + 'static>(
         }
     }
     worker.join().unwrap_or_else(|cause| panic::resume_unwind(cause)).map_err(exception)
-}
-
-/// The command's message, in the exception that fits.
-pub fn exception(error: anyhow::Error) -> PyErr {
-    let message = format!("{error:#}");
-    match error.downcast_ref::<io::Error>().filter(|cause| cause.raw_os_error().is_some()) {
-        Some(cause) => io::Error::new(cause.kind(), message).into(),
-        None if error.is::<UnknownKeyword>() => PyTypeError::new_err(message),
-        None => MisfitError::new_err(message),
-    }
 }
