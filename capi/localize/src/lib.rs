@@ -9,10 +9,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
 
+use object::FileKind;
+use object::read::archive::ArchiveFile;
+
 const PREFIX: &str = "misfit_";
-const ARCHIVE_MAGIC: &str = "!<arch>\n";
-const ELF_32_MAGIC: &[u8] = b"\x7fELF\x01";
-const MEMBER_HEADER_LEN: usize = 60;
 
 /// Writes the archive `input`, which holds ELF objects, to `output` with its other symbols local.
 /// An `output` that is already right is left alone, so that nothing is linked again.
@@ -29,14 +29,18 @@ pub fn localize(input: &Path, output: &Path) -> io::Result<()> {
         .args(functions.iter().map(|name| format!("--undefined={name}")))
         .args([input, "-o".as_ref(), &draft]))?;
 
-    // Objcopy fills the index in.
-    let empty_index = member("/", &0u32.to_be_bytes());
     let object = fs::read(&draft)?;
-    let members = [empty_index, member("misfit.o/", &object)].concat();
-    fs::write(&draft, [ARCHIVE_MAGIC.as_bytes(), &members].concat())?;
+    // Objcopy fills the index in.
+    let empty_index = 0u32.to_be_bytes();
+    let mut members = ar::Builder::new(Vec::new());
+    for (name, contents) in [("/", &empty_index[..]), ("misfit.o/", &object)] {
+        members.append(&ar::Header::new(name.into(), contents.len() as u64), contents)?;
+    }
+    fs::write(&draft, members.into_inner()?)?;
     // A PC needs this note to keep its stack from being executable. Newlib has none, and GNU ld
     // warns of a mixture.
-    let stack_note = object.starts_with(ELF_32_MAGIC).then_some("--remove-section=.note.GNU-stack");
+    let is_device = FileKind::parse(&*object) == Ok(FileKind::Elf32);
+    let stack_note = is_device.then_some("--remove-section=.note.GNU-stack");
     run(rust_tool("rust-objcopy")?
         .args(["--wildcard", &format!("--keep-global-symbol={PREFIX}*"), "--strip-unneeded"])
         // Bitcode for LTO, and tables for unwinding, which nothing here does.
@@ -51,20 +55,10 @@ pub fn localize(input: &Path, output: &Path) -> io::Result<()> {
     }
 }
 
-/// The archive's first member is its index: a count, that many offsets, and that many C strings.
 fn exported_functions(archive: &[u8]) -> Option<Vec<&str>> {
-    let index = archive.strip_prefix(ARCHIVE_MAGIC.as_bytes())?.get(MEMBER_HEADER_LEN..)?;
-    let (count, rest) = index.split_first_chunk()?;
-    let count = u32::from_be_bytes(*count) as usize;
-    let names = rest.get(count * size_of::<u32>()..)?.split(|&byte| byte == 0).take(count);
-    let names = names.filter_map(|name| str::from_utf8(name).ok());
+    let symbols = ArchiveFile::parse(archive).ok()?.symbols().ok()??;
+    let names = symbols.filter_map(|symbol| str::from_utf8(symbol.ok()?.name()).ok());
     Some(Vec::from_iter(names.filter(|name| name.starts_with(PREFIX)))).filter(|f| !f.is_empty())
-}
-
-/// The header holds the name, date, owner, group, mode and size. Members start at even offsets.
-fn member(name: &str, contents: &[u8]) -> Vec<u8> {
-    let header = format!("{name:16}{:<12}{:<6}{:<6}{:<8}{:<10}`\n", 0, 0, 0, 644, contents.len());
-    [header.as_bytes(), contents, &b"\n"[..contents.len() % 2]].concat()
 }
 
 fn rust_tool(name: &str) -> io::Result<Command> {

@@ -1,6 +1,6 @@
 //! `misfit eval`, and the reports of `eval` and `train`.
 
-use misfit_tests::signals::{csv, noise};
+use misfit_tests::signals::{csv, noise, vibration};
 use misfit_tests::{Line, Scratch};
 use serde_json::json;
 
@@ -135,12 +135,28 @@ fn the_reports_have_their_sections_and_load_nothing() {
 #[test]
 fn names_stay_text_in_a_report() {
     let scratch = trained_on_noise("<u>x,y&amp", "--window 1 --report r.html");
-    assert!(page(&scratch).contains("&lt;u&gt;x") && !page(&scratch).contains("<u>"));
+    assert!(page(&scratch).contains("&#60;u&#62;x") && !page(&scratch).contains("<u>"));
     scratch.write("<u>.csv", staged(&[(0, 200)], &[]).replace("x,y,", "<u>x,y&amp,"));
     std::fs::rename(scratch.path("m.misfit"), scratch.path("<u>.misfit")).unwrap();
     scratch.run("eval <u>.misfit --normal train.csv --anomaly <u>.csv --report r.html");
     let page = page(&scratch);
-    assert!(page.contains("&lt;u&gt;.csv") && page.contains("y&amp;amp") && !page.contains("<u>"));
+    assert!(
+        page.contains("&#60;u&#62;.csv") && page.contains("y&#38;amp") && !page.contains("<u>")
+    );
+}
+
+#[test]
+fn a_files_name_stays_text_in_the_tiles_and_episodes() {
+    let scratch = Scratch::default();
+    scratch.write("train.csv", csv("<u>x,y,z", vibration(9000, 25.0, 1)));
+    scratch.write("later/0.csv", csv("<u>x,y,z", vibration(2000, 25.0, 2)));
+    scratch.write("later/<img src=x onerror=f()>.csv", csv("<u>x,y,z", vibration(4000, 60.0, 3)));
+    scratch.run("train train.csv --rate 200 -o m.misfit");
+    scratch.run("eval m.misfit later --report r.html");
+    let page = page(&scratch);
+    let (tiles, cards) = page.split_once("<main>").unwrap();
+    assert!([tiles, cards].iter().all(|part| part.contains("&#60;img src=x onerror=f()&#62;.csv")));
+    assert!(cards.contains("On average") && !page.contains("<img") && !page.contains("<u>"));
 }
 
 #[test]

@@ -3,14 +3,30 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use askama::Template;
 use misfit_core::Model;
 
-use super::markup::{KINDS, Text, bar, card, kind};
+use super::markup::{KINDS, Markup, bar, kind};
 use crate::evaluate::{Evaluation, Outcome};
 
 const SHOWN: usize = 8;
 
-pub fn table(model: &Model<'_>, evaluation: &Evaluation) -> String {
+#[derive(Template)]
+#[template(path = "report/causes.html")]
+struct Causes {
+    any_alarm: bool,
+    rows: Vec<Row>,
+    other_causes: usize,
+    other_windows: u64,
+}
+
+struct Row {
+    name: String,
+    windows: u64,
+    bar: Markup,
+}
+
+pub fn table(model: &Model<'_>, evaluation: &Evaluation) -> Markup {
     // With no alarm to explain, the windows that came nearest to raising one are of interest.
     let any_alarm = evaluation.outcomes().any(|outcome| outcome.verdict.alarm);
     let counts = |o: &&Outcome| o.verdict.anomalous && (o.verdict.alarm || !any_alarm);
@@ -27,8 +43,9 @@ pub fn table(model: &Model<'_>, evaluation: &Evaluation) -> String {
         causes.into_iter().map(|(c, n)| (n.iter().sum::<u64>(), c, n)).collect();
     causes.sort_by_key(|(total, ..)| Reverse(*total));
 
-    let mut rows = String::new();
-    for (total, (feature, status), counts) in causes.iter().take(SHOWN) {
+    let (shown, others) = causes.split_at(causes.len().min(SHOWN));
+    let mut rows = Vec::new();
+    for (total, (feature, status), counts) in shown {
         let name = match (feature.map(|index| model.feature_name(index)), *status) {
             (Some(name), "ok") => name.to_string(),
             (Some(name), fault) => format!("{name}: {fault}"),
@@ -36,19 +53,8 @@ pub fn table(model: &Model<'_>, evaluation: &Evaluation) -> String {
         };
         let part = |(k, &count)| (kind(k).0, count as f64 / causes[0].0 as f64);
         let parts: Vec<_> = KINDS.into_iter().zip(counts).map(part).collect();
-        let (name, bar) = (Text(name), bar(&parts));
-        rows += &format!(r#"<tr><th>{name}<td>{total}<td class="graph">{bar}"#);
+        rows.push(Row { name, windows: *total, bar: bar(&parts) });
     }
-    if causes.len() > SHOWN {
-        let others: u64 = causes[SHOWN..].iter().map(|(total, ..)| total).sum();
-        rows += &format!("<tr><th>{} more<td>{others}<td>", causes.len() - SHOWN);
-    }
-    let caption = match (any_alarm, causes.is_empty()) {
-        (true, _) => "Alarming windows, by the feature that contributed most.",
-        (false, false) => {
-            "The alarm never came on. These features put single windows over the threshold."
-        }
-        (false, true) => "No window was over the threshold.",
-    };
-    card("", "What caused the alarms", caption, &format!("<table>{rows}</table>"))
+    let other_windows = others.iter().map(|(total, ..)| total).sum();
+    Causes { any_alarm, rows, other_causes: others.len(), other_windows }.into()
 }

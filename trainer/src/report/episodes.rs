@@ -2,9 +2,10 @@
 
 use std::cmp::Reverse;
 
+use askama::Template;
 use misfit_core::internals::features::Feature;
 
-use super::markup::{Text, card, legend};
+use super::markup::{Markup, legend, remark};
 use super::plot::{Axis, Plot};
 use crate::evaluate::{Episode, Evaluation};
 use crate::model::{self, ModelFile};
@@ -17,6 +18,21 @@ const ROW: f64 = 1020.0;
 const NAMED: usize = 4;
 /// A longer waveform is drawn as the range of each of this many columns.
 const WAVE_COLUMNS: usize = 256;
+
+#[derive(Template)]
+#[template(path = "report/episode.html")]
+struct Card {
+    title: String,
+    windows: String,
+    lasted: Option<String>,
+    /// The features that changed most, and how. None did if there were only sensor faults.
+    changes: Vec<String>,
+    status: &'static str,
+    /// The channel that is plotted.
+    channel: String,
+    legend: Option<Markup>,
+    plots: Vec<(&'static str, Markup)>,
+}
 
 /// One feature during an episode, in the sensor's units or decibels.
 struct Seen {
@@ -42,20 +58,23 @@ impl Seen {
 }
 
 /// A card for each of the longest episodes, the longest first.
-pub fn cards(file: &ModelFile, evaluation: &Evaluation) -> Option<String> {
-    let episodes = Some(&evaluation.episodes).filter(|_| evaluation.is_signal)?;
+pub fn cards(file: &ModelFile, evaluation: &Evaluation) -> Vec<Markup> {
+    if !evaluation.is_signal {
+        return Vec::new();
+    }
+    let episodes = &evaluation.episodes;
     let mut kept = Vec::from_iter(&episodes.kept);
     kept.sort_by_key(|episode| Reverse(episode.windows));
-    let mut cards = String::from_iter(kept.into_iter().map(|it| episode(file, evaluation, it)));
+    let mut cards = Vec::from_iter(kept.into_iter().map(|it| episode(file, evaluation, it)));
     if let more @ 1.. = episodes.total - episodes.kept.len() {
         let more = words::count(more, "shorter episode");
-        cards += &format!(r#"<p class="wide">{more} with a warning or an alarm not shown.</p>"#);
+        cards.push(remark(&format!("{more} with a warning or an alarm not shown.")));
     }
-    Some(cards)
+    cards
 }
 
-fn episode(file: &ModelFile, evaluation: &Evaluation, episode: &Episode) -> String {
-    let (model, when) = (file.model(), |moment| Text(evaluation.moment_text(moment)));
+fn episode(file: &ModelFile, evaluation: &Evaluation, episode: &Episode) -> Markup {
+    let (model, when) = (file.model(), |moment| evaluation.moment_text(moment));
     let title = match &episode.alarm {
         _ if episode.start.outcome.verdict.alarm => format!("Alarm from {}", when(&episode.start)),
         Some(alarm) => format!("Warning from {}; alarm from {}", when(&episode.start), when(alarm)),
@@ -70,20 +89,11 @@ fn episode(file: &ModelFile, evaluation: &Evaluation, episode: &Episode) -> Stri
     let named = furthest.iter().enumerate().filter(|&(place, seen)| {
         place == 0 || (place < NAMED - 1 || Some(place) == knock) && seen.deviation() > 0.5
     });
-    let named =
+    let changes =
         named.map(|(_, seen)| format!("{} {}", model.feature_name(seen.index), seen.change()));
-    let named = match Vec::from_iter(named).join(", ") {
-        none if none.is_empty() => {
-            format!("The sensor's status was “{}”", episode.end.verdict.status.name())
-        }
-        named => format!("On average: <b>{}</b>", Text(named)),
-    };
     let stamps = episode.start.outcome.stamp.zip(episode.end.stamp).filter(|_| episode.windows > 1);
     let stamps = stamps.filter(|_| !evaluation.is_bursts || evaluation.common_clock().is_some());
-    let lasted =
-        stamps.map(|(start, end)| format!(" in {}", duration(end.seconds - start.seconds)));
-    let windows = words::count(episode.windows, "window");
-    let caption = format!("{windows}{}. {named}.", lasted.unwrap_or_default());
+    let lasted = stamps.map(|(start, end)| duration(end.seconds - start.seconds));
 
     let name = model.feature_name((model.feature_count() + channel) as u16).to_string();
     let unit = file.notes().unit.map_or("input unit", |unit| unit.name());
@@ -94,23 +104,27 @@ fn episode(file: &ModelFile, evaluation: &Evaluation, episode: &Episode) -> Stri
     });
     let spectra = Vec::from_iter(spectra.into_iter().filter(|(_, bands)| !bands.is_empty()));
     let width = ROW / (spectra.len() + 1) as f64;
-    let figure =
-        |title: &str, chart: String| format!("<div><h3>{} {title}</h3>{chart}</div>", Text(&name));
-    let mut charts = String::from_iter(
-        spectra
-            .iter()
-            .map(|(title, bands)| figure(title, spectrum(bands, evaluation.rate_hz, unit, width))),
-    );
+    let plot =
+        |(title, bands): &(_, Vec<_>)| (*title, spectrum(bands, evaluation.rate_hz, unit, width));
+    let mut plots = Vec::from_iter(spectra.iter().map(plot));
     if model.window() > 1 {
         let samples = episode.samples.iter().skip(channel).step_by(model.channel_count());
         let samples = Vec::from_iter(samples.map(|&sample| f64::from(sample)));
         let title = if episode.alarm.is_some() { "at the alarm" } else { "at the warning" };
-        charts += &figure(title, waveform(&samples, evaluation.rate_hz, unit, width));
+        plots.push((title, waveform(&samples, evaluation.rate_hz, unit, width)));
     }
     let keys =
         [("normal pale", "normal range"), ("ink", "at the beginning"), ("alarm", "on average")];
-    let key = if spectra.is_empty() { String::new() } else { legend(&keys) };
-    card("wide", &title, &caption, &format!(r#"{key}<div class="row">{charts}</div>"#))
+    Markup::from(Card {
+        title,
+        windows: words::count(episode.windows, "window"),
+        lasted,
+        changes: changes.collect(),
+        status: episode.end.verdict.status.name(),
+        channel: name,
+        legend: (!spectra.is_empty()).then(|| legend(&keys)),
+        plots,
+    })
 }
 
 /// Every feature, or none if the episode had only sensor faults.
@@ -140,7 +154,7 @@ fn edges(feature: Feature, is_envelope: bool) -> Option<[f64; 2]> {
     Some([low, high].map(|bins| f64::from(bins) / f64::from(fft_len)))
 }
 
-fn spectrum(bands: &[([f64; 2], &Seen)], rate_hz: Option<f64>, unit: &str, width: f64) -> String {
+fn spectrum(bands: &[([f64; 2], &Seen)], rate_hz: Option<f64>, unit: &str, width: f64) -> Markup {
     let (rate, title) = rate_hz.map_or((1.0, "cycles a sample"), |hz| (hz, "Hz"));
     let ([lowest, first_top], [last_bottom, highest]) = (bands[0].0, bands[bands.len() - 1].0);
     // Bands that widen are told apart only on a logarithmic axis.
@@ -185,7 +199,7 @@ fn spectrum(bands: &[([f64; 2], &Seen)], rate_hz: Option<f64>, unit: &str, width
     plot.finish("Bands over their normal range")
 }
 
-fn waveform(samples: &[f64], rate_hz: Option<f64>, unit: &str, width: f64) -> String {
+fn waveform(samples: &[f64], rate_hz: Option<f64>, unit: &str, width: f64) -> Markup {
     let (step, title) = match rate_hz {
         Some(hz) if (samples.len() as f64) < hz => (1000.0 / hz, "milliseconds"),
         Some(hz) => (1.0 / hz, "seconds"),

@@ -1,10 +1,10 @@
 //! The learning curve.
 
-use super::markup::{card, legend};
+use super::markup::Markup;
 use super::plot::{Axis, HALF, Plot};
 use crate::progress::Epoch;
 
-pub fn chart(curve: &[Epoch]) -> Option<String> {
+pub fn chart(curve: &[Epoch]) -> Option<Markup> {
     let best = curve.iter().min_by(|a, b| a.validation_loss.total_cmp(&b.validation_loss))?;
     let losses = || curve.iter().flat_map(|epoch| [epoch.training_loss, epoch.validation_loss]);
     let (low, high) = (losses().fold(0.0, f32::min), losses().fold(0.0, f32::max));
@@ -19,11 +19,8 @@ pub fn chart(curve: &[Epoch]) -> Option<String> {
     let loss = best.validation_loss.into();
     plot.strokes("marks ink", 9.0, [(best.number as f64, loss, loss)].into_iter());
 
-    let key = legend(&[
-        ("muted", "training windows"),
-        ("normal", "held-out windows"),
-        ("ink", "weights kept"),
-    ]);
+    let key =
+        [("muted", "training windows"), ("normal", "held-out windows"), ("ink", "weights kept")];
     let caption = "A wide gap between the lines calls for more data.";
-    Some(card("", "Learning curve", caption, &(key + &plot.finish("Loss by epoch"))))
+    Some(plot.card("Learning curve", caption, &key))
 }

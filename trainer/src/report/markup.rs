@@ -1,42 +1,56 @@
 //! The pieces of HTML that every section uses.
 
-use std::fmt::{self, Display, Formatter, Write};
+use std::fmt::{self, Display, Formatter};
 
-/// Displays as text in an element or an attribute, whatever it contains.
-pub struct Text<T>(pub T);
+use askama::Template;
+use askama::filters::HtmlSafe;
 
-impl<T: Display> Display for Text<T> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        self.0.to_string().chars().try_for_each(|letter| match letter {
-            '&' => f.write_str("&amp;"),
-            '<' => f.write_str("&lt;"),
-            '>' => f.write_str("&gt;"),
-            '"' => f.write_str("&quot;"),
-            '\'' => f.write_str("&#39;"),
-            _ => f.write_char(letter),
-        })
+/// HTML that a template made. Another template takes it as it is, and escapes all other text.
+pub struct Markup(String);
+
+impl<T: Template> From<T> for Markup {
+    fn from(template: T) -> Self {
+        Self(template.to_string())
     }
 }
 
-/// A section with a title and a sentence on how to read it. All arguments are HTML.
-pub fn card(class: &str, title: &str, caption: &str, body: &str) -> String {
-    format!("\n<section class=\"{class}\"><h2>{title}</h2><p>{caption}</p>{body}</section>")
+impl Display for Markup {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl HtmlSafe for Markup {}
+
+/// A sentence between two cards.
+pub fn remark(text: &str) -> Markup {
+    #[derive(Template)]
+    #[template(path = "report/remark.html")]
+    struct Remark<'a> {
+        text: &'a str,
+    }
+    Remark { text }.into()
 }
 
 /// The key to a chart's colours: a class and a label for each.
-pub fn legend(entries: &[(&str, &str)]) -> String {
-    let entry =
-        |(class, label): &(&str, &str)| format!(r#"<li><i class="{class}"></i>{label}</li>"#);
-    format!(r#"<ul class="legend">{}</ul>"#, entries.iter().map(entry).collect::<String>())
+pub fn legend(entries: &[(&str, &str)]) -> Markup {
+    #[derive(Template)]
+    #[template(path = "report/legend.html")]
+    struct Legend<'a> {
+        entries: &'a [(&'a str, &'a str)],
+    }
+    Legend { entries }.into()
 }
 
 /// A horizontal bar of parts, each a class and a share of the full width.
-pub fn bar(parts: &[(&str, f64)]) -> String {
-    let part = |(class, share): &(&str, f64)| {
-        format!(r#"<i class="{class}" style="width:{:.1}%"></i>"#, share * 100.0)
-    };
-    let parts: String = parts.iter().filter(|(_, share)| *share > 0.0).map(part).collect();
-    format!(r#"<span class="bar">{parts}</span>"#)
+pub fn bar(parts: &[(&str, f64)]) -> Markup {
+    #[derive(Template)]
+    #[template(path = "report/bar.html")]
+    struct Bar<'a> {
+        parts: Vec<(&'a str, f64)>,
+    }
+    let visible = parts.iter().filter(|(_, share)| *share > 0.0);
+    Bar { parts: visible.map(|&(class, share)| (class, share * 100.0)).collect() }.into()
 }
 
 /// The class and the label of windows that are truly normal, anomalous or neither.
@@ -50,13 +64,3 @@ pub fn kind(anomalous: Option<bool>) -> (&'static str, &'static str) {
 
 /// The values that [`kind`] tells apart.
 pub const KINDS: [Option<bool>; 3] = [Some(false), Some(true), None];
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn markup_in_a_name_stays_text() {
-        assert_eq!(Text("<a b=\"c\">&'").to_string(), "&lt;a b=&quot;c&quot;&gt;&amp;&#39;");
-    }
-}

@@ -1,12 +1,26 @@
 //! Where the model's flash and RAM go.
 
+use askama::Template;
 use misfit_core::Model;
 use misfit_core::internals::{self, List};
 use serde::Serialize;
 
-use super::markup::{bar, card};
+use super::markup::{Markup, bar};
 
-pub fn budget(model: &Model<'_>, flash_bytes: usize) -> String {
+#[derive(Template)]
+#[template(path = "report/memory.html")]
+struct Memory {
+    rows: Vec<Row>,
+}
+
+struct Row {
+    class: &'static str,
+    name: &'static str,
+    bytes: usize,
+    bar: Markup,
+}
+
+pub fn budget(model: &Model<'_>, flash_bytes: usize) -> Markup {
     let contents = internals::contents(model);
     let (network, blocks) = (contents.network, contents.recipe.blocks);
     let head = network.variational.map_or(0, |head| head.log_variance.bytes().len());
@@ -19,10 +33,9 @@ pub fn budget(model: &Model<'_>, flash_bytes: usize) -> String {
     ];
     let window = [("window of samples", model.window() * model.channel_count() * size_of::<i16>())];
     let largest = flash_bytes.max(model.ram_bytes());
-    let rows = breakdown("Flash", flash_bytes, &flash, "names and checks", largest)
-        + &breakdown("RAM", model.ram_bytes(), &window, "working space", largest);
-    let caption = "In bytes, without the library's code and stack.";
-    card("", "Memory on the device", caption, &format!("<table>{rows}</table>"))
+    let mut rows = breakdown("Flash", flash_bytes, &flash, "names and checks", largest);
+    rows.extend(breakdown("RAM", model.ram_bytes(), &window, "working space", largest));
+    Memory { rows }.into()
 }
 
 fn stored_len(part: &impl Serialize) -> usize {
@@ -31,17 +44,19 @@ fn stored_len(part: &impl Serialize) -> usize {
 
 /// The rows for a total, its known parts and the rest.
 fn breakdown(
-    title: &str,
+    title: &'static str,
     total: usize,
-    parts: &[(&str, usize)],
-    rest: &str,
+    parts: &[(&'static str, usize)],
+    rest: &'static str,
     largest: usize,
-) -> String {
-    let row = |class, colour, name: &str, bytes: usize| {
-        let bar = bar(&[(colour, bytes as f64 / largest as f64)]);
-        format!(r#"<tr class="{class}"><th>{name}<td>{}<td class="graph">{bar}"#, bytes)
+) -> Vec<Row> {
+    let row = |class, colour, name, bytes: usize| Row {
+        class,
+        name,
+        bytes,
+        bar: bar(&[(colour, bytes as f64 / largest as f64)]),
     };
     let rest = (rest, total.saturating_sub(parts.iter().map(|part| part.1).sum()));
     let parts = parts.iter().chain([&rest]).map(|&(name, bytes)| row("part", "muted", name, bytes));
-    row("total", "ink", title, total) + &parts.collect::<String>()
+    [row("total", "ink", title, total)].into_iter().chain(parts).collect()
 }

@@ -1,21 +1,27 @@
 //! One self-contained HTML page about a model and its verdicts.
 //!
 //! Charts are inline SVG, drawn to a fixed number of marks however many windows there are. The
-//! page has no script and loads nothing.
+//! page has no script and loads nothing. All its HTML is in `templates/report`, and a template
+//! escapes whatever it is given but the [`Markup`] of another.
 
 mod causes;
 mod clock;
 mod episodes;
+mod files;
 mod learning;
 mod markup;
 mod memory;
+mod page;
 mod plot;
 mod reconstruction;
 mod separation;
 mod timeline;
 
-use self::markup::{Text, card};
-use crate::evaluate::{Evaluation, Figures, Headline};
+use askama::Template;
+
+use self::markup::Markup;
+use self::page::Page;
+use crate::evaluate::{Evaluation, Figures};
 use crate::model::ModelFile;
 use crate::progress::Epoch;
 use crate::words::{self, duration};
@@ -44,43 +50,19 @@ impl Report<'_> {
             None if evaluation.is_labelled() => "Evaluation",
             None => "Monitoring report",
         };
-        let cards = [
-            Some(timeline::chart(evaluation, self.file.contents().trend.level)),
-            episodes::cards(self.file, evaluation),
-            Some(separation::histogram(evaluation)),
-            separation::roc(evaluation, &figures),
-            self.training.and_then(learning::chart),
-            reconstruction::charts(model, self.file.notes().image, evaluation),
-            Some(causes::table(model, evaluation)),
-            Some(memory::budget(model, self.file.bytes().len())),
-            Some(self.facts()),
-            timeline::files(evaluation),
-        ];
-        format!(
-            r#"<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>{name}: {title}</title>
-<style>{style}</style>
-</head>
-<body>
-<header><p class="kicker">misfit · {title}</p><h1>{name}</h1><p>{scope}</p></header>
-<dl class="tiles">{tiles}</dl>
-<main>{cards}</main>
-<footer>Model {id:08x} · misfit {version} · Scores come from the integer code that runs on the device.</footer>
-</body>
-</html>
-"#,
-            name = Text(self.name),
-            style = include_str!("style.css"),
-            scope = self.scope(),
-            tiles = tiles(&evaluation.headlines(&figures)),
-            cards = cards.into_iter().flatten().collect::<String>(),
-            id = model.id(),
-            version = env!("CARGO_PKG_VERSION"),
-        )
+        let mut cards = vec![timeline::chart(evaluation, self.file.contents().trend.level)];
+        cards.extend(episodes::cards(self.file, evaluation));
+        cards.push(separation::histogram(evaluation));
+        cards.extend(separation::roc(evaluation, &figures));
+        cards.extend(self.training.and_then(learning::chart));
+        cards.extend(reconstruction::charts(model, self.file.notes().image, evaluation));
+        cards.push(causes::table(model, evaluation));
+        cards.push(memory::budget(model, self.file.bytes().len()));
+        cards.push(Markup::from(Facts { facts: self.facts }));
+        cards.extend(files::table(evaluation));
+        let (tiles, subject) =
+            (evaluation.headlines(&figures), format!("Model {:08x}", model.id()));
+        Page { title, name: self.name, scope: self.scope(), tiles, cards, subject }.to_string()
     }
 
     /// What the figures rest on.
@@ -94,19 +76,10 @@ impl Report<'_> {
         });
         format!("{windows} from {files}{}.{}", time.unwrap_or_default(), caveat.unwrap_or_default())
     }
-
-    fn facts(&self) -> String {
-        let row = |(label, text): &(&str, String)| {
-            format!("<dt>{}</dt><dd>{}</dd>", Text(label), Text(text))
-        };
-        let rows: String = self.facts.iter().map(row).collect();
-        card("wide", "The model", "", &format!(r#"<dl class="facts">{rows}</dl>"#))
-    }
 }
 
-fn tiles(headlines: &[Headline]) -> String {
-    let tiles = headlines.iter().map(|line| {
-        format!("<div><dt>{}</dt><dd><b>{}</b>{}</dd></div>", line.label, line.value, line.detail)
-    });
-    tiles.collect()
+#[derive(Template)]
+#[template(path = "report/facts.html")]
+struct Facts<'a> {
+    facts: &'a [(&'a str, String)],
 }

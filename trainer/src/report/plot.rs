@@ -1,8 +1,10 @@
 //! Axes and marks in SVG. Colours and line widths are left to the style sheet.
 
-use std::fmt::Display;
+use std::fmt::{self, Display, Formatter};
 
-use super::markup::Text;
+use askama::Template;
+
+use super::markup::{Markup, legend};
 use crate::words::number;
 
 /// Widths in pixels of a chart across the page, and across half of it.
@@ -65,12 +67,49 @@ pub struct Plot {
     height: f64,
     pub x: Axis,
     pub y: Axis,
-    svg: String,
+    /// Each with its class.
+    marks: Vec<(String, Mark)>,
+}
+
+enum Mark {
+    Line { points: String },
+    Strokes { thickness: Pixels, path: String },
+    Rectangle { left: Pixels, top: Pixels, across: Pixels, down: Pixels, hint: String },
+    Text { left: Pixels, top: Pixels, text: String },
+    UprightText { top: Pixels, text: String },
+}
+
+/// A length, shown no more exactly than it can be seen.
+struct Pixels(f64);
+
+impl Display for Pixels {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "{:.1}", self.0)
+    }
+}
+
+#[derive(Template)]
+#[template(path = "report/plot.html")]
+struct Svg<'a> {
+    width: f64,
+    height: f64,
+    description: &'a str,
+    marks: Vec<(String, Mark)>,
+}
+
+#[derive(Template)]
+#[template(path = "report/chart.html")]
+struct Card<'a> {
+    is_wide: bool,
+    title: &'a str,
+    caption: &'a str,
+    legend: Markup,
+    plot: Markup,
 }
 
 impl Plot {
     pub fn new(width: f64, height: f64, x: Axis, y: Axis) -> Self {
-        let mut plot = Self { width, height, x, y, svg: String::new() };
+        let mut plot = Self { width, height, x, y, marks: Vec::new() };
         let (Axis { low: left, high: right, .. }, floor) = (&plot.x, plot.y.low);
         let (left, right) = (*left, *right);
         for (at, text) in plot.y.ticks.clone() {
@@ -82,11 +121,8 @@ impl Plot {
         }
         plot.line("axis", [(left, floor), (right, floor)]);
         plot.text("middle", ((left + right) / 2.0, floor), (0.0, 35.0), plot.x.title.clone());
-        let middle = (TOP + height - BOTTOM) / 2.0;
-        plot.svg += &format!(
-            r#"<text class="middle" transform="translate(10 {middle}) rotate(-90)">{}</text>"#,
-            Text(&plot.y.title)
-        );
+        let (top, text) = (Pixels((TOP + height - BOTTOM) / 2.0), plot.y.title.clone());
+        plot.add("middle", Mark::UprightText { top, text });
         plot
     }
 
@@ -96,7 +132,7 @@ impl Plot {
             points.into_iter().map(|point| self.pixel(point)).collect();
         pixels.dedup_by(|a, b| (a.0 - b.0).abs() < 0.5 && (a.1 - b.1).abs() < 0.5);
         let points: String = pixels.iter().map(|(x, y)| format!("{x:.1},{y:.1} ")).collect();
-        self.svg += &format!(r#"<polyline class="{class}" points="{points}"/>"#);
+        self.add(class, Mark::Line { points });
     }
 
     /// Upright strokes with round ends, each an x and two y. One of no length is a dot.
@@ -110,36 +146,37 @@ impl Plot {
             let ((x, from), (_, to)) = (self.pixel((x, from)), self.pixel((x, to)));
             format!("M{x:.1} {from:.1}V{to:.1}")
         };
-        let path: String = strokes.map(stroke).collect();
-        self.svg += &format!(r#"<path class="{class}" stroke-width="{width:.1}" d="{path}"/>"#);
+        let path = strokes.map(stroke).collect();
+        self.add(class, Mark::Strokes { thickness: Pixels(width), path });
     }
 
     /// A rectangle between two corners, which shows `hint` under the pointer.
     pub fn rectangle(&mut self, class: &str, from: (f64, f64), to: (f64, f64), hint: &str) {
         let ((left, bottom), (right, top)) = (self.pixel(from), self.pixel(to));
-        self.svg += &format!(
-            r#"<rect class="{class}" x="{left:.1}" y="{top:.1}" width="{:.1}" height="{:.1}"><title>{}</title></rect>"#,
-            right - left,
-            bottom - top,
-            Text(hint)
-        );
+        let [left, top, across, down] = [left, top, right - left, bottom - top].map(Pixels);
+        self.add(class, Mark::Rectangle { left, top, across, down, hint: hint.into() });
     }
 
     /// Text at a point, moved by some pixels. The class says how it is anchored.
     pub fn text(&mut self, class: &str, at: (f64, f64), shift: (f64, f64), text: impl Display) {
         let (x, y) = self.pixel(at);
-        let (x, y) = (x + shift.0, y + shift.1);
-        self.svg +=
-            &format!(r#"<text class="{class}" x="{x:.1}" y="{y:.1}">{}</text>"#, Text(text));
+        let [left, top] = [x + shift.0, y + shift.1].map(Pixels);
+        self.add(class, Mark::Text { left, top, text: text.to_string() });
     }
 
     /// The chart, with a description for those who cannot see it.
-    pub fn finish(self, description: &str) -> String {
-        let Self { width, height, svg, .. } = self;
-        format!(
-            r#"<div class="chart"><svg viewBox="0 0 {width} {height}" style="min-width:{}px" role="img" aria-label="{description}">{svg}</svg></div>"#,
-            (width * 0.65).round()
-        )
+    pub fn finish(self, description: &str) -> Markup {
+        Svg { width: self.width, height: self.height, description, marks: self.marks }.into()
+    }
+
+    /// A card that holds only this chart, under a legend of classes and their labels.
+    pub fn card(self, title: &str, caption: &str, keys: &[(&str, &str)]) -> Markup {
+        let is_wide = self.width > HALF;
+        Card { is_wide, title, caption, legend: legend(keys), plot: self.finish(title) }.into()
+    }
+
+    fn add(&mut self, class: &str, mark: Mark) {
+        self.marks.push((class.into(), mark));
     }
 
     fn pixel(&self, (x, y): (f64, f64)) -> (f64, f64) {

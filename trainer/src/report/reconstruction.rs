@@ -2,9 +2,10 @@
 
 use std::iter::zip;
 
+use askama::Template;
 use misfit_core::Model;
 
-use super::markup::{Text, card, kind, legend};
+use super::markup::{Markup, kind, legend};
 use super::plot::{Axis, Plot, WIDE};
 use crate::evaluate::{Evaluation, KeptWindow};
 use crate::words::number;
@@ -14,11 +15,35 @@ const NAMES: usize = 12;
 /// More features than this are too close for a dot each.
 const DOTS: usize = 200;
 
+#[derive(Template)]
+#[template(path = "report/reconstruction.html")]
+struct Reconstructions<'a> {
+    windows: Vec<Window<'a>>,
+}
+
+struct Window<'a> {
+    title: &'a str,
+    file: &'a str,
+    row: u64,
+    score: String,
+    /// Two pictures, or a legend and a chart.
+    parts: [Markup; 2],
+}
+
+#[derive(Template)]
+#[template(path = "report/picture.html")]
+struct Picture {
+    width: usize,
+    height: usize,
+    /// An opacity, and the path round the pixels that have it.
+    shades: Vec<(f64, String)>,
+}
+
 pub fn charts(
     model: &Model<'_>,
     image: Option<(usize, usize)>,
     evaluation: &Evaluation,
-) -> Option<String> {
+) -> Option<Markup> {
     if model.is_self_taught() {
         return None;
     }
@@ -27,24 +52,18 @@ pub fn charts(
     let in_units = |values: &[f32]| -> Vec<f64> {
         zip(values, &units).map(|(&value, (zero, one))| (f64::from(value) - zero) / one).collect()
     };
-    let mut body = String::new();
+    let mut windows = Vec::new();
     for (title, window) in zip(["A typical normal window", "The highest score"], kept) {
         let (input, output) = (in_units(&window.features), in_units(&window.reconstruction));
         let KeptWindow { file, outcome, .. } = window;
-        body += &format!(
-            "<h3>{title} <small>{}, row {}, score {}</small></h3>",
-            Text(file),
-            outcome.row,
-            number(outcome.verdict.score.to_f32().into())
-        );
-        body += &match image {
-            Some(shape) => picture(&input, shape) + &picture(&output, shape),
+        let parts = match image {
+            Some(shape) => [picture(&input, shape), picture(&output, shape)],
             None => profile(model, window, &input, &output),
         };
+        let score = number(outcome.verdict.score.to_f32().into());
+        windows.push(Window { title, file, row: outcome.row, score, parts });
     }
-    let caption =
-        "A score grows with what the network cannot rebuild, and with how unusual the rest is.";
-    Some(card("wide", "Input against reconstruction", caption, &body))
+    Some(Reconstructions { windows }.into())
 }
 
 /// The zero and the unit of each feature: mean and deviation, or for pixels black and white.
@@ -58,7 +77,7 @@ fn units(evaluation: &Evaluation, count: usize, is_image: bool) -> Vec<(f64, f64
     spreads.map(|(mean, deviation)| (mean, if deviation > 0.0 { deviation } else { 1.0 })).collect()
 }
 
-fn profile(model: &Model<'_>, window: &KeptWindow, input: &[f64], output: &[f64]) -> String {
+fn profile(model: &Model<'_>, window: &KeptWindow, input: &[f64], output: &[f64]) -> [Markup; 2] {
     let widen = |(low, high): (f64, f64), &value: &f64| (low.min(value), high.max(value));
     let (low, high) = input.iter().chain(output).fold((-3.0, 3.0), widen);
     let (low, high) = (low - (high - low) * 0.08, high + (high - low) * 0.08);
@@ -90,11 +109,11 @@ fn profile(model: &Model<'_>, window: &KeptWindow, input: &[f64], output: &[f64]
     let causes = || verdict.cause.features().filter(|_| verdict.anomalous);
     let marked = causes().map(usize::from).filter_map(|i| Some((at(i), *input.get(i)?, input[i])));
     plot.strokes("marks ink", 8.0, marked);
-    let names: Vec<String> = causes().map(|i| Text(model.feature_name(i)).to_string()).collect();
+    let names: Vec<String> = causes().map(|i| model.feature_name(i).to_string()).collect();
     let cause = format!("cause: {}", names.join(", "));
     let keys = [(colour, "input"), ("muted", "reconstruction"), ("ink", &cause)];
-    legend(&keys[..if names.is_empty() { 2 } else { 3 }])
-        + &plot.finish("Features and their reconstruction")
+    let keys = &keys[..if names.is_empty() { 2 } else { 3 }];
+    [legend(keys), plot.finish("Features and their reconstruction")]
 }
 
 /// The features in order, with each channel's name under the middle of its own.
@@ -113,16 +132,13 @@ fn feature_axis(model: &Model<'_>) -> Axis {
 }
 
 /// Pixels from 0 to 1 as a picture, in sixteen shades.
-fn picture(pixels: &[f64], (height, width): (usize, usize)) -> String {
+fn picture(pixels: &[f64], (height, width): (usize, usize)) -> Markup {
     let shade = |level: u8| {
         let has_shade =
             |(_, pixel): &(usize, &f64)| (pixel.min(1.0) * 15.0).round() == f64::from(level);
         let square = |(i, _)| format!("M{} {}h1v1h-1z", i % width, i / width);
         let path: String = pixels.iter().enumerate().filter(has_shade).map(square).collect();
-        format!(r#"<path opacity="{:.2}" d="{path}"/>"#, f64::from(level) / 15.0)
+        (f64::from(level) / 15.0, path)
     };
-    let shades: String = (1..=15).map(shade).collect();
-    format!(
-        r#"<svg class="picture" viewBox="0 0 {width} {height}" role="img" aria-label="Image">{shades}</svg>"#
-    )
+    Picture { width, height, shades: (1..=15).map(shade).collect() }.into()
 }

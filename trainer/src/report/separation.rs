@@ -2,7 +2,7 @@
 
 use misfit_core::Score;
 
-use super::markup::{KINDS, card, kind, legend};
+use super::markup::{KINDS, Markup, kind};
 use super::plot::{Axis, HALF, Plot};
 use crate::evaluate::{Evaluation, Figures, Outcome};
 use crate::words::percent;
@@ -28,7 +28,7 @@ pub fn score_axis(evaluation: &Evaluation) -> Axis {
     Axis::logarithmic(low - margin, high + margin, "score")
 }
 
-pub fn histogram(evaluation: &Evaluation) -> String {
+pub fn histogram(evaluation: &Evaluation) -> Markup {
     let x = score_axis(evaluation);
     // Bins are counted from the threshold, so that none straddles it.
     let width = (x.high - x.low) / BINS;
@@ -57,16 +57,11 @@ pub fn histogram(evaluation: &Evaluation) -> String {
     plot.line("threshold", [(0.0, 0.0), (0.0, tallest)]);
     plot.text("middle note", (0.0, tallest), (0.0, -6.0), "threshold");
     let keys: Vec<_> = series.iter().map(|(key, _)| *key).collect();
-    let body = legend(&keys) + &plot.finish("Histogram of scores");
-    card(
-        "",
-        "Distribution of scores",
-        "Windows to the right of the threshold count as anomalous.",
-        &body,
-    )
+    let caption = "Windows to the right of the threshold count as anomalous.";
+    plot.card("Distribution of scores", caption, &keys)
 }
 
-pub fn roc(evaluation: &Evaluation, figures: &Figures) -> Option<String> {
+pub fn roc(evaluation: &Evaluation, figures: &Figures) -> Option<Markup> {
     let ranking = evaluation.ranking()?;
     let axis = |title| Axis::linear(0.0, 100.0, 5.0, title);
     let mut plot = Plot::new(
@@ -79,7 +74,7 @@ pub fn roc(evaluation: &Evaluation, figures: &Figures) -> Option<String> {
     plot.line("curve normal", ranking.curve().map(|(x, y)| (x * 100.0, y * 100.0)));
     let (x, y) = (figures.false_alarm_rate? * 100.0, figures.detection_rate? * 100.0);
     plot.strokes("marks ink", 9.0, [(x, y, y)].into_iter());
-    let key = legend(&[("normal", "every possible threshold"), ("ink", "the model's threshold")]);
+    let key = [("normal", "every possible threshold"), ("ink", "the model's threshold")];
     let caption = "What another threshold would catch, and at what cost.";
-    Some(card("", "ROC curve", caption, &(key + &plot.finish("ROC curve"))))
+    Some(plot.card("ROC curve", caption, &key))
 }

@@ -1,20 +1,19 @@
-//! Scores over time, and file by file.
+//! Scores over time.
 
 use std::ops::Range;
 
 use misfit_core::{Score, Verdict};
 
 use super::clock::Clock;
-use super::markup::{KINDS, Text, bar, card, kind, legend};
+use super::markup::{KINDS, Markup, kind};
 use super::plot::{Plot, WIDE};
 use super::separation::{level, level_of, score_axis};
-use crate::evaluate::{Evaluation, Outcome, Track};
-use crate::words::{self, duration, number, percent};
+use crate::evaluate::{Evaluation, Outcome};
 
 /// More windows than this are grouped into columns.
 const DOTS: usize = 1_500;
 const COLUMNS: usize = 400;
-/// More files than this are not marked on the chart or listed in full.
+/// More files than this are not marked on the chart.
 const FILES: usize = 60;
 /// The lanes below the scores.
 const LANES: [Lane; 3] =
@@ -24,7 +23,7 @@ const LANES: [Lane; 3] =
 type Lane = (&'static str, fn(&Verdict) -> bool);
 
 /// Scores, and for a signal the trend, which warns above `warning_level`.
-pub fn chart(evaluation: &Evaluation, warning_level: Score) -> String {
+pub fn chart(evaluation: &Evaluation, warning_level: Score) -> Markup {
     let outcomes: Vec<&Outcome> = evaluation.outcomes().collect();
     let count = outcomes.len();
     let columns = if count <= DOTS { count } else { COLUMNS };
@@ -109,60 +108,5 @@ pub fn chart(evaluation: &Evaluation, warning_level: Score) -> String {
     let has_several = is_end_to_end && evaluation.tracks.len() > 1;
     let files = if has_several { " The files are laid end to end." } else { "" };
     let title = if evaluation.is_signal { "Score and trend over time" } else { "Scores in order" };
-    card("wide", title, &format!("{mark}. {lines}{files}"), &(legend(&keys) + &plot.finish(title)))
-}
-
-/// A table of the files, those that the model got most wrong first.
-pub fn files(evaluation: &Evaluation) -> Option<String> {
-    let share = |track: &Track, test: &dyn Fn(&Outcome) -> bool| {
-        track.outcomes.iter().filter(|o| test(o)).count() as f64 / track.outcomes.len() as f64
-    };
-    // The chart has said all that there is to say of bursts without labels.
-    if evaluation.is_bursts && !evaluation.is_labelled() {
-        return None;
-    }
-    let wrong = |track| share(track, &|o| o.anomalous.unwrap_or(false) != o.verdict.anomalous);
-    let mut tracks: Vec<(f64, &Track)> =
-        evaluation.tracks.iter().map(|track| (wrong(track), track)).collect();
-    tracks.sort_by(|a, b| b.0.total_cmp(&a.0));
-
-    let row = |&(_, track): &(f64, &Track)| {
-        let over =
-            KINDS.map(|k| (kind(k).0, share(track, &|o| o.anomalous == k && o.verdict.anomalous)));
-        let truth = match share(track, &|o| o.anomalous == Some(true)) {
-            0.0 if share(track, &|o| o.anomalous.is_none()) == 1.0 => "unknown".to_owned(),
-            0.0 => "normal".to_owned(),
-            1.0 => "anomalous".to_owned(),
-            part => format!("{} anomalous", percent(part)),
-        };
-        let alarm = track.outcomes.iter().find(|outcome| outcome.verdict.alarm).map(|first| {
-            evaluation
-                .rate_hz
-                .map_or(format!("row {}", first.row), |hz| duration(first.row as f64 / hz))
-        });
-        let peak = track.outcomes.iter().map(|o| o.verdict.score.to_f32()).fold(0.0, f32::max);
-        format!(
-            r#"<tr><th>{}<td class="words">{truth}<td>{}<td>{}<td>{}<td>{}<td class="graph">{}"#,
-            Text(&track.name),
-            track.outcomes.len(),
-            number(peak.into()),
-            alarm.as_deref().unwrap_or("–"),
-            percent(over.iter().map(|part| part.1).sum()),
-            bar(&over),
-        )
-    };
-    let rows: String = tracks.iter().take(FILES).map(row).collect();
-    let head = r#"<th>file<td class="words">truth<td>windows<td>top score<td>first alarm<td>over threshold<td>"#;
-    let worst = if evaluation.is_labelled() { "wrong verdicts" } else { "anomalous windows" };
-    let caption = match tracks.len() {
-        ..=1 => return None,
-        2..=FILES => format!("Those with the largest share of {worst} come first."),
-        all => format!(
-            "The {FILES} of {} with the largest share of {worst}.",
-            words::count(all, "file")
-        ),
-    };
-    let table =
-        format!(r#"<div class="chart"><table><thead><tr>{head}<tbody>{rows}</table></div>"#);
-    Some(card("wide", "File by file", &caption, &table))
+    plot.card(title, &format!("{mark}. {lines}{files}"), &keys)
 }
