@@ -26,6 +26,7 @@ mod export;
 pub mod findings;
 #[doc(hidden)]
 pub mod fit;
+mod interrupt;
 #[doc(hidden)]
 pub mod model;
 #[doc(hidden)]

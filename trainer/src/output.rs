@@ -1,13 +1,15 @@
 //! Output files, written whole or not at all, and never over a file of another kind.
 
-use std::fs::{self, File};
-use std::io::{BufWriter, Read, Write};
+use std::fs::{self, File, Metadata};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use memchr::memmem;
 use misfit_core::{Error, Model};
 use same_file::{Handle, is_same_file};
+
+use crate::interrupt;
 
 /// How much of an existing file is read to tell what wrote it. It holds a header of 1,000 names.
 const START_BYTES: u64 = 1 << 16;
@@ -40,7 +42,7 @@ impl Kind<'static> {
 /// Which existing files a command may replace.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Guard {
-    /// Any file but the command's own inputs.
+    /// Any file but the command's own inputs, and those that are read-only.
     pub force: bool,
 }
 
@@ -51,8 +53,8 @@ pub struct Output {
 }
 
 impl Guard {
-    /// Refuses a `path` that cannot be a file, that is one of the command's `inputs`, or that holds
-    /// something of another `kind`, as it does after a slip such as `-o recordings/*.csv`.
+    /// Refuses a `path` that cannot be a file, that is read-only or one of the command's `inputs`, or
+    /// that holds something of another `kind`, as it does after a slip such as `-o recordings/*.csv`.
     pub fn output<P: AsRef<Path>>(
         self,
         path: &Path,
@@ -63,10 +65,17 @@ impl Guard {
         ensure!(!path.is_dir(), "{name} is a folder; name a file to write");
         let folder = folder_of(path);
         ensure!(folder.is_dir(), "there is no folder {}; create it first", folder.display());
-        let is_stdin = path.is_file() && Handle::from_path(path).ok() == Handle::stdin().ok();
-        if is_stdin || inputs.into_iter().any(|input| is_same_file(input, path).unwrap_or(false)) {
+        // Comparing opens both files, which for a pipe would wait for a writer.
+        let is_stdin = || Handle::from_path(path).ok() == Handle::stdin().ok();
+        let is_input = |input| is_same_file(input, path).unwrap_or(false);
+        if path.is_file() && (is_stdin() || inputs.into_iter().any(is_input)) {
             bail!("{name} is also an input and would be lost; write to another file");
         }
+        // Renaming a draft over a file would need no right to write that file.
+        ensure!(
+            !is_read_only(path),
+            "{name} is read-only; write to another file, or make it writable"
+        );
         if path.is_file() && !self.force {
             let mut start = Vec::new();
             File::open(path)
@@ -107,15 +116,35 @@ impl Output {
         if self.path.exists() && !self.path.is_file() {
             return finish(&File::create(&self.path).with_context(failure)?);
         }
-        // Created like any other file, since a temporary one would be private.
-        let draft = tempfile::Builder::new()
-            .make_in(folder_of(&self.path), |path| File::create_new(path))
-            .with_context(failure)?;
+        let draft = interrupt::draft_in(folder_of(&self.path)).with_context(failure)?;
+        if let Ok(old) = fs::metadata(&self.path) {
+            inherit(draft.as_file(), &old);
+        }
         finish(draft.as_file())?;
         draft.as_file().sync_all().with_context(failure)?;
         draft.persist(&self.path).with_context(failure)?;
         Ok(())
     }
+}
+
+fn is_read_only(path: &Path) -> bool {
+    let is_denied = |error: io::Error| error.kind() == io::ErrorKind::PermissionDenied;
+    // The first test holds for an administrator too, and the second for another user's file.
+    path.is_file()
+        && (fs::metadata(path).is_ok_and(|file| file.permissions().readonly())
+            || File::options().write(true).open(path).is_err_and(is_denied))
+}
+
+/// Gives a draft the owner and mode of the file that it replaces, as far as this user may and the
+/// file system has them.
+fn inherit(draft: &File, old: &Metadata) {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, fchown};
+        _ = fchown(draft, None, Some(old.gid()));
+        _ = fchown(draft, Some(old.uid()), None);
+    }
+    _ = draft.set_permissions(old.permissions());
 }
 
 fn folder_of(path: &Path) -> &Path {

@@ -1,5 +1,11 @@
 //! No output replaces a file that it could not have written.
 
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
+use std::thread;
+use std::time::{Duration, Instant};
+
 use misfit_tests::Scratch;
 use misfit_tests::signals::{csv, vibration};
 
@@ -55,7 +61,7 @@ fn a_result_of_other_data_is_replaced_and_an_input_never_is() {
 #[test]
 fn a_full_standard_output_or_error_is_no_panic() {
     let scratch = trained();
-    let full = || std::fs::File::create("/dev/full").unwrap();
+    let full = || fs::File::create("/dev/full").unwrap();
     for command in ["keygen plant.key", "score m.misfit run.csv", "inspect m.misfit"] {
         let outcome = scratch.command(command).stdout(full()).output().unwrap();
         assert_eq!(outcome.status.code(), Some(1), "{command}");
@@ -66,4 +72,56 @@ fn a_full_standard_output_or_error_is_no_panic() {
         let outcome = scratch.command(command).stderr(full()).output().unwrap();
         assert_eq!(outcome.status.code(), Some(status), "{command}");
     }
+}
+
+#[test]
+fn a_replaced_file_keeps_its_mode_and_a_read_only_one_is_kept() {
+    let scratch = trained();
+    let path = scratch.path("m.misfit");
+    fs::set_permissions(&path, Permissions::from_mode(0o640)).unwrap();
+    scratch.run("train run.csv --kind pca --layers 1 -o m.misfit");
+    assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o777, 0o640);
+
+    fs::set_permissions(&path, Permissions::from_mode(0o444)).unwrap();
+    let before = scratch.read("m.misfit");
+    let refusal = scratch.fail("train run.csv --kind pca --layers 2 -o m.misfit --force");
+    assert!(refusal.contains("m.misfit is read-only"), "{refusal}");
+    assert_eq!(scratch.read("m.misfit"), before);
+}
+
+#[test]
+fn ctrl_c_leaves_no_draft() {
+    let scratch = trained();
+    let files = || fs::read_dir(scratch.path(".")).unwrap().count();
+    // Nobody reads this pipe, so the export waits there with the drafts of the other files open.
+    Command::new("mkfifo").arg(scratch.path("misfit.h")).status().unwrap();
+    let before = files();
+    // A test that runs in the background would hand down an order to ignore Ctrl-C.
+    let mut command = Command::new("env");
+    command.arg("--default-signal").arg(misfit_tests::misfit().get_program());
+    command
+        .args("export m.misfit --c . --target cortex-m4".split(' '))
+        .current_dir(scratch.path("."));
+    let mut child = command.spawn().unwrap();
+    let deadline = Instant::now() + Duration::from_secs(30);
+    while files() == before && Instant::now() < deadline {
+        thread::sleep(Duration::from_millis(10));
+    }
+    Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
+    assert_eq!((child.wait().unwrap().code(), files()), (Some(130), before));
+}
+
+#[test]
+fn every_model_exported_to_a_folder_keeps_its_own_files_and_is_listed() {
+    let scratch = trained();
+    for name in ["насос", "вентилятор", "Nasos"] {
+        scratch.write(&format!("{name}.misfit"), scratch.read("m.misfit"));
+    }
+    scratch.run("export насос.misfit --c out --target cortex-m4");
+    scratch.run("export вентилятор.misfit --c out");
+    scratch.run("export насос.misfit --c out");
+    let list = String::from_utf8(scratch.read("out/CMakeLists.txt")).unwrap();
+    assert!(list.contains("/nasos_model.c") && list.contains("/ventiliator_model.c"), "{list}");
+    assert!(scratch.fail("export Nasos.misfit --c out").contains("another file name"));
+    scratch.run("export Nasos.misfit --c out --force");
 }

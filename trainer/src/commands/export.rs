@@ -1,10 +1,11 @@
 //! `misfit export`.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, ValueEnum};
 use memchr::memmem;
@@ -44,22 +45,32 @@ fn target() -> impl TypedValueParser<Value = &'static Target> {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let (file, name) = (ModelFile::load(&args.model)?, model_source::identifier(&args.model));
-    args.folder.iter().try_for_each(|folder| write_c(&args, folder, &file, &name))?;
-    args.arduino.iter().try_for_each(|path| write_arduino(&args, path, &file, &name))
+    let file = ModelFile::load(&args.model)?;
+    args.folder.iter().try_for_each(|folder| write_c(&args, folder, &file))?;
+    args.arduino.iter().try_for_each(|path| write_arduino(&args, path, &file))
 }
 
-fn write_c(args: &Args, folder: &Path, model: &ModelFile, name: &str) -> Result<()> {
+fn write_c(args: &Args, folder: &Path, model: &ModelFile) -> Result<()> {
     fs::create_dir_all(folder)
         .with_context(|| format!("cannot make the folder {}", folder.display()))?;
-    let mut files = model_source::files(name, model)?;
-    if let Some(target) = args.target {
-        files.extend(c_project::files(target, name, &models_in(folder)?));
+    let mut files = model_source::files(&args.model, model)?;
+    for path in files.iter().map(|file| folder.join(&file.name)) {
+        let old = fs::read_to_string(&path).unwrap_or_default();
+        ensure!(
+            args.guard.force || !model_source::is_of_another_model(&old, &args.model),
+            "{} holds a model with another file name and would be lost; rename {}, or give --force",
+            path.display(),
+            args.model.display()
+        );
     }
+    let (name, mut models) = (model_source::identifier(&args.model), models_in(folder)?);
+    files.extend(args.target.into_iter().flat_map(|target| c_project::files(target, &name)));
+    models.insert(name);
+    let list = c_project::cmake_lists(&models);
+    let has_list = fs::read(folder.join(&list.name)).is_ok_and(|old| list.could_be(&old));
+    files.extend((args.target.is_some() || has_list).then_some(list));
     let output = |file: &File| {
-        // Every file's first line is the same in every export.
-        let first_line = file.bytes.split(|&byte| byte == b'\n').next().unwrap_or_default();
-        let could_write = &|start: &[u8]| start.starts_with(first_line);
+        let could_write = &|start: &[u8]| file.could_be(start);
         let kind = Kind { name: "from `misfit export`", could_write };
         args.guard.output(&folder.join(&file.name), kind, [&args.model])
     };
@@ -93,25 +104,25 @@ fn write_all_or_none(outputs: &[Output], files: &[File]) -> Result<()> {
 }
 
 /// The C names of the models that earlier exports left in a folder.
-fn models_in(folder: &Path) -> Result<Vec<String>> {
+fn models_in(folder: &Path) -> Result<BTreeSet<String>> {
     let is_exported = |text: Vec<u8>| text.starts_with(model_source::NOTICE.as_bytes());
-    let mut names = Vec::new();
+    let mut names = BTreeSet::new();
     for entry in fs::read_dir(folder)? {
         let path = entry?.path();
         let name = model_source::identifier(&path);
         if path.ends_with(format!("{name}.c")) && fs::read(&path).is_ok_and(is_exported) {
-            names.push(name);
+            names.insert(name);
         }
     }
     Ok(names)
 }
 
-fn write_arduino(args: &Args, path: &Path, model: &ModelFile, name: &str) -> Result<()> {
+fn write_arduino(args: &Args, path: &Path, model: &ModelFile) -> Result<()> {
     let could_write = &|start: &[u8]| {
         start.starts_with(b"PK") && memmem::find(start, arduino::NOTICE.as_bytes()).is_some()
     };
     let kind = Kind { name: "an Arduino library from `misfit export`", could_write };
-    args.guard.output(path, kind, [&args.model])?.write(&arduino::library(name, model)?)?;
+    args.guard.output(path, kind, [&args.model])?.write(&arduino::library(&args.model, model)?)?;
     if let Some(packed) = export::packing_of(model) {
         eprintln!(
             "note: the model is packed for --cpu {}; a board with another kind of CPU gives the \

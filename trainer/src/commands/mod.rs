@@ -92,6 +92,7 @@ impl Command {
 
 /// Runs the `misfit` command, and gives its exit status. The first argument is the program's name.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    crate::interrupt::own_the_process();
     let outcome = Command::parse_from(arguments).run().and_then(|()| Ok(console::finish()?));
     let Err(error) = outcome else { return 0 };
     // Whoever reads the output has all that they want, as with `| head`.

@@ -1,6 +1,7 @@
 //! An Arduino library, as the ZIP file that the IDE installs.
 
 use std::io::Write;
+use std::path::Path;
 
 use anyhow::Result;
 use flate2::Compression;
@@ -40,8 +41,9 @@ const TEMPLATES: [(&str, &str); 4] = [
     ("examples/Watch/Watch.ino", include_str!("templates/Watch.ino")),
 ];
 
-/// The library `name`, which is also the C name of its model.
-pub fn library(name: &str, model: &ModelFile) -> Result<Vec<u8>> {
+/// The library of the model that is kept at `path`. Both have the same name in C.
+pub fn library(path: &Path, model: &ModelFile) -> Result<Vec<u8>> {
+    let name = &*model_source::identifier(path);
     let values = [
         ("model", name),
         ("MODEL", &name.to_ascii_uppercase()),
@@ -49,7 +51,7 @@ pub fn library(name: &str, model: &ModelFile) -> Result<Vec<u8>> {
     ];
     let mut files =
         Vec::from(TEMPLATES.map(|(path, text)| File::from_template(path, text, &values)));
-    let sources = model_source::files(name, model)?.into_iter().chain([target::header()]);
+    let sources = model_source::files(path, model)?.into_iter().chain([target::header()]);
     files.extend(sources.map(|file| File::new(format!("src/{}", file.name), file.bytes)));
     for (target, folders) in FOLDERS {
         let File { name, bytes } = Target::named(target)?.library();

@@ -1,17 +1,14 @@
 //! What a C project needs beside its models: the library, its header, and ways to add them.
 
+use std::collections::BTreeSet;
+
 use super::{File, Target, target};
 
-/// The files for a folder that holds `model` and perhaps `other_models`, by their C names.
-pub fn files(target: &Target, model: &str, other_models: &[String]) -> Vec<File> {
-    let mut models = Vec::from_iter(other_models.iter().map(String::as_str).chain([model]));
-    models.sort_unstable();
-    models.dedup();
-    let source = |model| format!("\n    \"${{CMAKE_CURRENT_LIST_DIR}}/{model}.c\"");
+/// The library for `target`, and how to add it and the model whose C name is `model`.
+pub fn files(target: &Target, model: &str) -> Vec<File> {
     let values = [
         ("model", model),
         ("MODEL", &model.to_ascii_uppercase()),
-        ("sources", &String::from_iter(models.into_iter().map(source))),
         ("target", target.name),
         ("chips", target.chips),
         ("flags", target.flags),
@@ -19,7 +16,14 @@ pub fn files(target: &Target, model: &str, other_models: &[String]) -> Vec<File>
     vec![
         target::header(),
         target.library(),
-        File::from_template("CMakeLists.txt", include_str!("templates/project.cmake"), &values),
         File::from_template("README-misfit.md", include_str!("templates/project.md"), &values),
     ]
+}
+
+/// `CMakeLists.txt` for a folder that holds `models`, by their C names.
+pub fn cmake_lists(models: &BTreeSet<String>) -> File {
+    let source = |model| format!("\n    \"${{CMAKE_CURRENT_LIST_DIR}}/{model}.c\"");
+    let sources = String::from_iter(models.iter().map(source));
+    let template = include_str!("templates/project.cmake");
+    File::from_template("CMakeLists.txt", template, &[("sources", &sources)])
 }

@@ -18,6 +18,12 @@ impl File {
         Self { name: name.into(), bytes: bytes.into() }
     }
 
+    /// Whether an export could have written a file that starts so. Every file's first line is the
+    /// same in every export.
+    pub fn could_be(&self, start: &[u8]) -> bool {
+        start.starts_with(self.bytes.split(|&byte| byte == b'\n').next().unwrap_or_default())
+    }
+
     /// A file of `templates/`, with each `@key@` replaced by its value.
     fn from_template(name: impl Into<String>, template: &str, values: &[(&str, &str)]) -> Self {
         let fill =

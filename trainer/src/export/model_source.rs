@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 
+use deunicode::deunicode;
 use misfit_core::Model;
 
 use super::File;
@@ -11,17 +12,35 @@ use crate::model::ModelFile;
 /// The first line of both files.
 pub const NOTICE: &str = "/* Written by `misfit export`; do not edit. */";
 
-/// `NAME.h` and `NAME.c`, which declare and define the array `name`.
-pub fn files(name: &str, file: &ModelFile) -> io::Result<Vec<File>> {
-    let (mut h, mut c) = (Vec::new(), Vec::new());
+/// How their second line starts.
+const ORIGIN: &str = "/* The model is ";
+
+/// `NAME.h` and `NAME.c`, which declare and define the array of the model that is kept at `path`.
+pub fn files(path: &Path, file: &ModelFile) -> io::Result<Vec<File>> {
+    let name = &identifier(path);
+    let mut h = Vec::from(format!("{NOTICE}\n{}\n", origin(path)));
+    let mut c = h.clone();
     header(&mut h, name, &file.model(), file.bytes().len())?;
     source(&mut c, name, file)?;
     Ok(vec![File::new(format!("{name}.h"), h), File::new(format!("{name}.c"), c)])
 }
 
-/// The name of the array and its files. The suffix keeps it clear of keywords and `misfit.h`.
+/// Whether an exported file came from a model that is not named as the one at `path` is. Two names
+/// can give one [`identifier`], as `pump-1` and `Pump 1` do.
+pub fn is_of_another_model(text: &str, path: &Path) -> bool {
+    text.lines().nth(1).is_some_and(|line| line.starts_with(ORIGIN) && line != origin(path))
+}
+
+/// A file's name holds no `/`, so it cannot end the comment.
+fn origin(path: &Path) -> String {
+    format!("{ORIGIN}{}. */", literal(&path.file_stem().unwrap_or_default().to_string_lossy()))
+}
+
+/// The name of the array and its files, in Latin letters. The suffix keeps it clear of keywords and
+/// `misfit.h`.
 pub fn identifier(model: &Path) -> String {
-    let stem = model.file_stem().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    let stem =
+        deunicode(&model.file_stem().unwrap_or_default().to_string_lossy()).to_ascii_lowercase();
     let mut words = Vec::from_iter(stem.split(|c: char| !c.is_ascii_alphanumeric()));
     words.retain(|word| !word.is_empty());
     if words.first().is_some_and(|word| word.starts_with(|c: char| c.is_ascii_digit())) {
@@ -63,7 +82,7 @@ fn header(out: &mut dyn Write, name: &str, model: &Model, len: usize) -> io::Res
         ("CODE_STEP", "The real number that one count of a code is", float(model.code_step())),
     ];
     let prefix = name.to_ascii_uppercase();
-    writeln!(out, "{NOTICE}\n#ifndef {prefix}_H\n#define {prefix}_H\n\n#include <stdint.h>\n")?;
+    writeln!(out, "#ifndef {prefix}_H\n#define {prefix}_H\n\n#include <stdint.h>\n")?;
     for (suffix, meaning, value) in macros {
         if value != "{}" {
             writeln!(out, "/* {meaning}. */\n#define {prefix}_{suffix} {value}")?;
@@ -91,8 +110,7 @@ fn source(out: &mut dyn Write, name: &str, file: &ModelFile) -> io::Result<()> {
     let (prefix, id) = (name.to_ascii_uppercase(), file.model().id());
     writeln!(
         out,
-        r#"{NOTICE}
-#include "{name}.h"
+        r##"#include "{name}.h"
 
 #if {prefix}_ID != {id:#010x}u
 #error "{name}.h belongs to another model; export it again"
@@ -106,7 +124,7 @@ __attribute__((aligned(4)))
 #else
 _Alignas(4)
 #endif
-const uint8_t {name}[{prefix}_BYTES] = {{"#
+const uint8_t {name}[{prefix}_BYTES] = {{"##
     )?;
     for line in file.bytes().chunks(16) {
         let bytes = Vec::from_iter(line.iter().map(|byte| format!("{byte:#04x},")));
@@ -130,9 +148,10 @@ mod tests {
 
     #[test]
     fn any_file_name_gives_an_identifier() {
-        let names = ["a/Pump #2.misfit", "model.misfit", "int", "3-axis.bin", "é.misfit", "_x_"];
+        let names =
+            ["a/Pump #2.misfit", "model.misfit", "int", "3-axis.bin", "насос.misfit", "_x_"];
         let expected =
-            ["pump_2_model", "model", "int_model", "the_3_axis_model", "model", "x_model"];
+            ["pump_2_model", "model", "int_model", "the_3_axis_model", "nasos_model", "x_model"];
         assert_eq!(names.map(|name| identifier(name.as_ref())), expected);
     }
 }

@@ -1,6 +1,6 @@
 # Written by `misfit export`; do not edit.
 #
-# Gives the target `misfit`: the library for @target@, and the models in this folder.
+# Gives the target `misfit`: the library and the models in this folder.
 cmake_minimum_required(VERSION 3.13)
 
 # An interface, so that the models are compiled with the flags of the target that links it.
