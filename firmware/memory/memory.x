@@ -8,7 +8,3 @@ _misfit_models = ORIGIN(MODELS);
 _misfit_models_end = ORIGIN(MODELS) + LENGTH(MODELS);
 _misfit_work = ORIGIN(WORK);
 _misfit_work_end = ORIGIN(WORK) + LENGTH(WORK);
-
-/* The newest model format that the firmware reads, so that the command can refuse a newer model
-   before it is flashed. */
-_misfit_format = 2;

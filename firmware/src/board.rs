@@ -1,6 +1,8 @@
-//! What the application needs of a board besides its port, sensor and flash.
+//! What the application needs of a board besides its port, sensor and slots.
 
 use misfit_core::Score;
+
+use crate::AlarmLog;
 
 /// A board's clock, sleep, lights and buttons.
 pub trait Board {
@@ -31,8 +33,18 @@ pub trait Board {
         None
     }
 
-    /// The Ed25519 key that must have signed any new model.
+    /// The Ed25519 key that must have signed any new model, and any order from the host.
     fn key(&self) -> Option<[u8; 32]> {
+        None
+    }
+
+    /// The chip's unique number. With it, an order that was signed for another board is no good here.
+    fn chip_id(&self) -> u64 {
+        0
+    }
+
+    /// Where to keep the latest alarms for `misfit alarms`: an [`AlarmRing`](crate::AlarmRing).
+    fn alarms(&mut self) -> Option<&mut dyn AlarmLog> {
         None
     }
 
@@ -46,11 +58,11 @@ pub trait Board {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Condition {
-    /// There is no model or a blank one, it is paused for a recording, or no window is full yet.
+    /// There is no model or a blank one, or no window is full yet.
     Idle,
     /// The alarm is off, and the last window had this score.
     Watching(Score),
-    /// It is learning a baseline.
+    /// It is in a lesson.
     Learning,
     /// The alarm is on.
     Alarm,
@@ -60,12 +72,14 @@ pub enum Condition {
     Warning(Score),
     /// As `Learning`, but new states have stopped turning up, so the lesson may be ended.
     Settled,
+    /// The host keeps it from watching, with a recording at other settings or a long transfer.
+    Paused,
 }
 
 impl Condition {
     /// Whether the alarm output is on. A board that cannot watch must not look healthy.
     pub fn needs_attention(self) -> bool {
-        matches!(self, Self::Alarm | Self::Fault)
+        matches!(self, Self::Alarm | Self::Fault | Self::Paused)
     }
 }
 

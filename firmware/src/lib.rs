@@ -38,8 +38,9 @@ pub mod regions;
 pub mod sensor;
 mod store;
 
-pub use app::{Hardware, run, run_keeping_alarms};
+pub use app::{Hardware, run};
 pub use board::{Board, Button, Condition};
 pub use panel::Panel;
 pub use sensor::Sensor;
 pub use store::Slot;
+pub use store::alarm_log::{AlarmLog, AlarmRing};

@@ -49,6 +49,7 @@ impl<O: OutputPin, I: InputPin> Panel<O, I> {
             Condition::Settled => (0b11111, 0b01010),
             Condition::Warning(_) => (0b01110, 0b01110),
             Condition::Alarm => (0b11111, 0b11111),
+            Condition::Paused => (0b00100, 0b11111),
             Condition::Fault => (0b10001, 0b10001),
         };
         let rows = rows & lit_rows;
@@ -149,6 +150,7 @@ mod tests {
             (Condition::Warning(Score::THRESHOLD), "..... .###. .###. .###. .....", false),
             (Condition::Settled, ".#.#. .#.#. .#.#. .#.#. .#.#.", false),
             (Condition::Alarm, "##### ##### ##### ##### #####", true),
+            (Condition::Paused, "..... ..... ##### ..... .....", true),
             (Condition::Fault, "#...# ..... ..... ..... #...#", true),
         ] {
             assert_eq!(Wires::default().shown(condition), (picture.into(), alarm));

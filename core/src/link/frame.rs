@@ -10,7 +10,7 @@ use serde::{Serialize, de::DeserializeOwned};
 
 /// The version of the messages. The envelope round them never changes, so any two builds can
 /// tell each other their versions.
-pub const VERSION: u8 = 1;
+pub const VERSION: u8 = 2;
 
 /// The longest frame before COBS.
 const PLAIN_BYTES: usize = 320;
@@ -50,6 +50,7 @@ pub enum FrameError {
 
 /// Numbers messages and turns them into bytes.
 pub struct Encoder {
+    version: u8,
     sequence: u16,
     wire: [u8; WIRE_BYTES],
 }
@@ -57,7 +58,12 @@ pub struct Encoder {
 impl Encoder {
     /// An encoder whose first frame has this sequence number.
     pub const fn new(sequence: u16) -> Self {
-        Self { sequence, wire: [0; WIRE_BYTES] }
+        Self { version: VERSION, sequence, wire: [0; WIRE_BYTES] }
+    }
+
+    /// The same for the messages of another version.
+    pub const fn of_version(self, version: u8) -> Self {
+        Self { version, ..self }
     }
 
     /// The sequence number of the next frame.
@@ -68,7 +74,7 @@ impl Encoder {
     /// The bytes to send. Every message of this module fits.
     pub fn encode<M: Serialize>(&mut self, body: &M) -> Result<&[u8], FrameError> {
         let mut plain = [0; PLAIN_BYTES];
-        let contents = (VERSION, self.sequence.to_le_bytes(), body);
+        let contents = (self.version, self.sequence.to_le_bytes(), body);
         let len = postcard::to_slice(&contents, &mut plain).map_err(|_| FrameError::TooLong)?.len();
         self.sequence = self.sequence.wrapping_add(1);
         self.wrap(&mut plain, len).ok_or(FrameError::TooLong)
@@ -85,17 +91,28 @@ impl Encoder {
 }
 
 /// Finds frames in a stream of bytes, whatever else it holds.
-#[derive(Default)]
 pub struct Decoder {
+    version: u8,
     cobs: DecoderState,
     plain: Vec<u8, PLAIN_BYTES>,
     overflowed: bool,
 }
 
+impl Default for Decoder {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
 impl Decoder {
     /// A decoder between frames.
     pub const fn new() -> Self {
-        Self { cobs: DecoderState::Idle, plain: Vec::new(), overflowed: false }
+        Self { version: VERSION, cobs: DecoderState::Idle, plain: Vec::new(), overflowed: false }
+    }
+
+    /// The same for the messages of another version.
+    pub fn of_version(self, version: u8) -> Self {
+        Self { version, ..self }
     }
 
     /// Takes the next byte, and answers if it ends a frame or a run of noise.
@@ -112,19 +129,19 @@ impl Decoder {
                 None
             }
             Ok(DecodeResult::DataComplete) if self.overflowed => Some(Err(FrameError::TooLong)),
-            Ok(DecodeResult::DataComplete) => Some(unwrap_frame(&self.plain)),
+            Ok(DecodeResult::DataComplete) => Some(unwrap_frame(&self.plain, self.version)),
             Err(_) => Some(Err(FrameError::Damaged)),
         }
     }
 }
 
-fn unwrap_frame<M: DeserializeOwned>(plain: &[u8]) -> Result<Frame<M>, FrameError> {
+fn unwrap_frame<M: DeserializeOwned>(plain: &[u8], expected: u8) -> Result<Frame<M>, FrameError> {
     let (contents, crc) = plain.split_last_chunk().ok_or(FrameError::Damaged)?;
     let (&[version, low, high], body) = contents.split_first_chunk().ok_or(FrameError::Damaged)?;
     if CRC.checksum(contents) != u32::from_le_bytes(*crc) {
         return Err(FrameError::Damaged);
     }
-    if version != VERSION {
+    if version != expected {
         return Err(FrameError::UnknownVersion { found: version });
     }
     let sequence = u16::from_le_bytes([low, high]);
@@ -175,8 +192,8 @@ mod tests {
     #[test]
     fn the_documented_frame_has_these_bytes() {
         let mut encoder = Encoder::new(0x0102);
-        let bytes = encoder.encode(&Request::Learn { windows: 40 }).unwrap();
-        assert_eq!(bytes, [0x00, 0x0a, 0x01, 0x02, 0x01, 0x08, 0x28, 0xe3, 0x5e, 0xe5, 0xad, 0x00]);
+        let bytes = encoder.encode(&Request::FeatureName(40)).unwrap();
+        assert_eq!(bytes, [0x00, 0x0a, 0x02, 0x02, 0x01, 0x03, 0x28, 0xf8, 0xfd, 0xb1, 0x09, 0x00]);
     }
 
     #[test]
@@ -199,7 +216,7 @@ mod tests {
         while offer.rates_hz.push(0.1).is_ok() {}
         while offer.ranges.push(Range { full_scale: Some(0.1), micros_per_count: 0.1 }).is_ok() {}
         assert_eq!(offer.channels[0].capacity(), 20);
-        round_trip(Message::Reply { to: u16::MAX, result: Ok(Reply::Offer(offer)) });
+        round_trip(Message::Offer { sensor: u8::MAX, offer });
     }
 
     #[test]
@@ -238,7 +255,7 @@ mod tests {
     #[test]
     fn each_kind_of_bad_frame_is_named() {
         let error = |bytes: &[u8]| decode::<Request>(bytes).remove(0).unwrap_err();
-        assert_eq!(error(&forge(&[2, 0, 0, 0])), FrameError::UnknownVersion { found: 2 });
+        assert_eq!(error(&forge(&[1, 0, 0, 0])), FrameError::UnknownVersion { found: 1 });
         assert_eq!(error(&forge(&[VERSION, 7, 0, 99])), FrameError::UnknownMessage { sequence: 7 });
         assert_eq!(
             error(&forge(&[VERSION, 0, 0, 0, 0])),

@@ -6,8 +6,8 @@
 use heapless::{String, Vec};
 use serde::{Deserialize, Serialize};
 
-use super::{Alarm, BoardStatus, EvidencePiece, Offer, Refusal, Settings};
-use crate::{Changes, Health, LessonReport, Verdict};
+use super::{Alarm, BoardStatus, Offer, Order, Refusal, Settings, Signature};
+use crate::{Changes, Verdict};
 
 /// The bytes of a model in each [`Request::Write`] but the last.
 pub const CHUNK_BYTES: usize = 256;
@@ -23,11 +23,11 @@ pub const LEASE_MS: u64 = 3000;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Request {
-    /// Asks for [`Reply::Status`], [as the first release knew it](BoardStatus::as_released).
+    /// Asks for [`Reply::Status`].
     Status,
-    /// Asks for [`Reply::Offer`] of the first sensor.
+    /// Asks for a [`Message::Offer`] of each sensor, and then [`Reply::Sensors`].
     Offer,
-    /// Asks for [`Reply::Alarm`]: the oldest one kept whose number is at least this.
+    /// Asks for [`Reply::Alarm`]: the oldest one in RAM whose number is at least this.
     Alarm(u32),
     /// Asks for [`Reply::Name`] of this feature of the running model.
     FeatureName(u16),
@@ -35,7 +35,7 @@ pub enum Request {
     Listen(Topic),
     /// Starts the transfer of a model.
     Begin {
-        /// The size of the file.
+        /// The size of the file, and of its [time of signing](super::split_model) if it has one.
         len: u32,
     },
     /// The next piece of the model.
@@ -49,16 +49,16 @@ pub enum Request {
     Commit {
         /// The model's [`id`](crate::Model::id).
         id: u32,
-        /// The two halves of an Ed25519 signature of the file.
-        signature: Option<[[u8; 32]; 2]>,
+        /// Of all that was transferred.
+        signature: Option<Signature>,
     },
-    /// Has the board take the next windows as normal.
-    Learn {
-        /// How many.
-        windows: u16,
+    /// Changes what the board reports.
+    Order {
+        /// What to do.
+        order: Order,
+        /// Of [`Order::to_sign`].
+        signature: Option<Signature>,
     },
-    /// Has the board go back to the model as trained.
-    Forget,
     /// Samples for a board that has no sensor, channels interleaved. A sample may span requests.
     Feed(Vec<f32, FEED_VALUES>),
     /// A break in the samples that are fed.
@@ -69,27 +69,14 @@ pub enum Request {
     /// count is one step of the model's channel. It is unsupported for a model with more than
     /// [`MAX_CHANNELS`](super::MAX_CHANNELS).
     FeedCounts(Vec<i32, BATCH_COUNTS>),
-    /// Asks for [`Reply::Status`] with every cause as it is.
-    ExactStatus,
-    /// Asks for [`Reply::Offer`] of this sensor, counting from 0. It is unsupported past the last.
-    OfferOf(u8),
-    /// Asks for [`Reply::Evidence`].
-    Evidence {
+    /// Asks for [`Reply::AlarmPiece`].
+    ReadAlarm {
         /// With an offset of 0, the oldest alarm in flash whose number is at least this.
         /// Otherwise that very one.
         number: u32,
         /// The place of the piece.
         offset: u32,
     },
-    /// Has the board add the states in its next windows to what is normal.
-    Add {
-        /// How many, unless `Finish` comes first.
-        windows: u16,
-    },
-    /// Ends a lesson that adds states, and keeps what it found.
-    Finish,
-    /// Asks for [`Reply::Lesson`].
-    Lesson,
     /// Asks for [`Reply::Piece`] of the running model's file, from this offset. A board that takes
     /// only signed models does not give it out.
     ReadModel(u32),
@@ -110,13 +97,13 @@ pub enum Topic {
     /// For a sensor that is faster than the line: as many samples as the board's memory holds,
     /// and then the next such burst. Each begins with [`Seam::Restart`].
     Bursts {
-        /// As in [`Request::OfferOf`].
+        /// As in [`Message::Offer`].
         sensor: u8,
         /// A choice from its offer.
         settings: Settings,
     },
-    /// Every verdict, as [`Message::Details`]. For samples that are fed, the choice outlasts the lease.
-    Details,
+    /// Every verdict, for the host that gives a lesson. Any other topic gives that lesson up.
+    Lesson,
 }
 
 /// The method of [`Detector`](crate::Detector) to call between two samples that are fed.
@@ -151,24 +138,18 @@ pub enum Message {
         /// The board's clock.
         at_ms: u64,
         /// The judgement.
-        #[serde(with = "super::first_fields")]
         verdict: Verdict,
+        /// Which way and how far its cause has moved.
+        changes: Changes,
     },
     /// Readings of the sensor.
     Samples(Samples),
-    /// A `Verdict` with what its own bytes leave out.
-    Details {
-        /// As in `Verdict`.
-        sample: u64,
-        /// The board's clock.
-        at_ms: u64,
-        /// The judgement.
-        #[serde(with = "super::first_fields")]
-        verdict: Verdict,
-        /// For [`Verdict::with_health`].
-        health: Health,
-        /// Which way and how far its cause has moved.
-        changes: Changes,
+    /// What a sensor can supply.
+    Offer {
+        /// Which of the board's, counting from 0.
+        sensor: u8,
+        /// Its channels, rates and ranges.
+        offer: Offer,
     },
 }
 
@@ -180,8 +161,8 @@ pub enum Reply {
     Done,
     /// How the board is.
     Status(BoardStatus),
-    /// What its sensor can supply.
-    Offer(Offer),
+    /// How many offers it has just sent.
+    Sensors(u8),
     /// An alarm that it kept, or none if there are no more.
     Alarm(Option<Alarm>),
     /// The name of a feature, cut short if it is longer.
@@ -189,16 +170,22 @@ pub enum Reply {
     /// The time that the samples fed took.
     Cost(Cost),
     /// Part of an alarm in flash, or none if there is no such alarm.
-    Evidence(Option<EvidencePiece>),
-    /// How learning is going.
-    Lesson {
-        /// Whether the board [knows nothing yet](crate::Detector::is_blank).
-        is_blank: bool,
-        /// The running lesson or the latest, if there has been one since the last reset.
-        report: Option<LessonReport>,
-    },
+    AlarmPiece(Option<AlarmPiece>),
     /// Bytes that were asked for. Fewer than [`CHUNK_BYTES`] are the last.
     Piece(Vec<u8, CHUNK_BYTES>),
+}
+
+/// Part of an alarm in flash.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AlarmPiece {
+    /// Counts from 0 since the board's flash was last erased.
+    pub number: u32,
+    /// Whether it came after the board's last reset, so that its time is on the present clock.
+    pub since_reset: bool,
+    /// The size of the whole: an [`AlarmRecord`](super::AlarmRecord) and counts.
+    pub len: u32,
+    /// The bytes from the offset that was asked for.
+    pub bytes: Vec<u8, CHUNK_BYTES>,
 }
 
 /// Consecutive readings of the sensor.

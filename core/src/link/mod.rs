@@ -16,20 +16,23 @@
 //! # Ok::<(), misfit_core::link::FrameError>(())
 //! ```
 
-mod evidence;
-mod first_fields;
 mod frame;
 mod message;
 mod offer;
+mod order;
+mod rate;
 mod status;
+mod stored;
 #[cfg(test)]
 mod tests;
 
-pub use evidence::{Evidence, EvidencePiece};
 pub use frame::{Decoder, Encoder, Frame, FrameError, VERSION};
 pub use message::{
-    BATCH_COUNTS, CHUNK_BYTES, Cost, FEED_VALUES, LEASE_MS, Mark, Message, Reply, Request, Samples,
-    Seam, Topic,
+    AlarmPiece, BATCH_COUNTS, CHUNK_BYTES, Cost, FEED_VALUES, LEASE_MS, Mark, Message, Reply,
+    Request, Samples, Seam, Topic,
 };
-pub use offer::{MAX_CHANNELS, Offer, Range, Settings, Wiring, rates_agree};
-pub use status::{Alarm, Baseline, BoardStatus, Counters, Refusal, Running, SensorFault};
+pub use offer::{MAX_CHANNELS, Offer, Range, Settings, Wiring};
+pub use order::{Challenge, Order, Signature};
+pub use rate::{is_near_nominal, rates_agree, true_rate};
+pub use status::{Alarm, BoardStatus, Counters, LessonState, Lock, Refusal, Running, SensorFault};
+pub use stored::{AlarmRecord, AlarmTail, Preface, split_model};

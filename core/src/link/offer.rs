@@ -3,20 +3,11 @@
 use heapless::{String, Vec};
 use serde::{Deserialize, Serialize};
 
-use super::Refusal;
+use super::{Refusal, is_near_nominal, rates_agree};
 use crate::Model;
 
 /// The most channels that a board's sensor may have.
 pub const MAX_CHANNELS: usize = 8;
-
-/// A rate that is further off moves the spectrum into other bands than the model knows.
-const RATE_TOLERANCE: f32 = 0.05;
-
-/// Whether samples at `rate_hz` can stand for samples at `expected_hz`: within 5 %. It is the one
-/// rule for files, for a sensor's settings and for its measured rate.
-pub fn rates_agree(rate_hz: f32, expected_hz: f32) -> bool {
-    (rate_hz - expected_hz).abs() <= expected_hz * RATE_TOLERANCE
-}
 
 /// What a sensor can supply. The first rate and the first range are its defaults.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -93,19 +84,21 @@ impl Offer {
         Some((*rate_hz, *self.ranges.get(usize::from(settings.range))?))
     }
 
-    /// The settings for a rate and a range. Either takes its default if it is not given.
+    /// The settings for a range and the nearest rate. Either takes its default if it is not given.
     pub fn choose(
         &self,
         rate_hz: Option<f32>,
         full_scale: Option<f32>,
     ) -> Result<Settings, Refusal> {
-        let rate = (self.rates_hz.iter())
-            .position(|&offered| rate_hz.is_none_or(|wanted| rates_agree(wanted, offered)));
+        let distance = |offered: f32| rate_hz.map_or(0.0, |wanted| (wanted - offered).abs());
+        let rate = (self.rates_hz.iter().copied().enumerate())
+            .filter(|&(_, offered)| rate_hz.is_none_or(|wanted| is_near_nominal(wanted, offered)))
+            .min_by(|a, b| distance(a.1).total_cmp(&distance(b.1)));
         let range = self.ranges.iter().position(|offered| {
             full_scale.zip(offered.full_scale).is_none_or(|(wanted, offered)| wanted == offered)
         });
         Ok(Settings {
-            rate: rate.ok_or(Refusal::Rate)? as u8,
+            rate: rate.ok_or(Refusal::Rate)?.0 as u8,
             range: range.ok_or(Refusal::Range)? as u8,
         })
     }
@@ -121,7 +114,13 @@ impl Offer {
         let channels = self.find(model.channel_names(), model.channel_count());
         let channels = channels.ok_or(Refusal::Channels)?;
         let rate_hz = model.rate_hz().ok_or(Refusal::Rate)?;
-        Ok(Wiring { settings: self.choose(Some(rate_hz), model.full_scale())?, channels })
+        let settings = self.choose(Some(rate_hz), model.full_scale())?;
+        // Only a capture, which states its full scale, has the rate that was measured on a sensor.
+        let is_nominal = self.get(settings).is_some_and(|(own_hz, _)| rates_agree(rate_hz, own_hz));
+        if model.full_scale().is_none() && !is_nominal {
+            return Err(Refusal::Rate);
+        }
+        Ok(Wiring { settings, channels })
     }
 
     fn find<'a>(
@@ -160,7 +159,7 @@ mod tests {
     #[test]
     fn settings_are_found_or_refused_with_the_reason() {
         assert_eq!(offer().choose(None, None), Ok(Settings::default()));
-        assert_eq!(offer().choose(Some(50.7), Some(4.0)), Ok(Settings { rate: 1, range: 1 }));
+        assert_eq!(offer().choose(Some(57.0), Some(4.0)), Ok(Settings { rate: 1, range: 1 }));
         assert_eq!(offer().choose(Some(60.0), None), Err(Refusal::Rate));
         assert_eq!(offer().choose(Some(f32::NAN), None), Err(Refusal::Rate));
         assert_eq!(offer().choose(None, Some(3.0)), Err(Refusal::Range));

@@ -3,8 +3,8 @@
 use heapless::String;
 use serde::{Deserialize, Serialize};
 
-use super::Settings;
-use crate::{Error, Verdict};
+use super::{Challenge, Settings};
+use crate::{Error, LessonReport, Verdict};
 
 /// How a board is.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -17,56 +17,56 @@ pub struct BoardStatus {
     pub model: Result<Running, Refusal>,
     /// Why the sensor has stopped delivering, if it has.
     pub sensor_fault: Option<SensorFault>,
-    /// Whether it takes only signed models.
-    pub needs_signature: bool,
+    /// Its key, if it takes only signed models and orders.
+    pub lock: Option<Lock>,
     /// What has gone wrong since its last reset.
     pub counters: Counters,
 }
 
-impl BoardStatus {
-    /// The status with the nearest cause that the first release knew in place of any later one,
-    /// since a host cannot decode a message that holds a variant it lacks.
-    pub fn as_released(mut self) -> Self {
-        if let Err(Refusal::TooSlow { .. }) = self.model {
-            self.model = Err(Refusal::Rate);
-        }
-        if let Some(SensorFault::WrongRate { .. }) = self.sensor_fault {
-            self.sensor_fault = Some(SensorFault::Silent);
-        }
-        self
-    }
-
-    /// Whether [`Self::as_released`] may have put a cause in place of another.
-    pub fn may_be_inexact(&self) -> bool {
-        self.model == Err(Refusal::Rate) || self.sensor_fault == Some(SensorFault::Silent)
-    }
+/// What a board with a key asks of a signature.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Lock {
+    /// The public key.
+    pub key: [u8; 32],
+    /// A new model must have been [signed](super::split_model) later than this.
+    pub signed_at_ms: u64,
+    /// What the next order must be signed for.
+    pub challenge: Challenge,
 }
 
 /// The model that a board runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Running {
     /// Its [`id`](crate::Model::id).
     pub id: u32,
     /// The sensor settings that it needs, if it takes the board's first sensor.
     pub settings: Option<Settings>,
-    /// What it takes as normal.
-    pub baseline: Baseline,
+    /// Whether it [knows nothing yet](crate::Detector::is_blank).
+    pub is_blank: bool,
+    /// Whether it is learning, or has learned.
+    pub lesson: LessonState,
+    /// The running lesson or the latest, if there has been one since the last reset.
+    pub report: Option<LessonReport>,
     /// What relearning multiplies its scores by, with 16 fraction bits.
     pub gain: u32,
+    /// The sensor's rate as it was measured during the lesson that is stored.
+    pub lesson_rate_hz: Option<f32>,
 }
 
-/// What a running model takes as normal.
+/// How far a board is with its lessons.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub enum Baseline {
-    /// What it was trained on.
-    Trained,
-    /// The windows that are coming in.
-    Learning,
-    /// What it learned on the board, and has in flash.
-    Learned,
-    /// What it learned on the board but could not write to flash.
+pub enum LessonState {
+    /// It runs the model as trained.
+    None,
+    /// It takes the windows that are coming in as normal.
+    Running,
+    /// It has what it learned in flash.
+    Saved,
+    /// It has learned, but could not write that to flash.
     Unsaved,
+    /// The host's lesson has ended, and waits for [`Order::Keep`](super::Order::Keep).
+    Waiting,
 }
 
 /// A spell during which the alarm was on.
@@ -79,7 +79,6 @@ pub struct Alarm {
     /// The board's clock when it went off, if it has.
     pub until_ms: Option<u64>,
     /// The verdict with the highest score.
-    #[serde(with = "super::first_fields")]
     pub worst: Verdict,
 }
 
@@ -118,11 +117,11 @@ pub enum SensorFault {
     Bus,
     /// It answers, but has no samples.
     Silent,
-    /// By the board's clock its rate does not [agree](super::rates_agree) with the model's.
+    /// By the board's clock its rate is too far from what is expected.
     WrongRate {
         /// The rate that it has, in thousandths of a hertz.
         measured_millihertz: u32,
-        /// The model's.
+        /// That of the lesson, or else the model's.
         expected_millihertz: u32,
     },
 }
@@ -156,9 +155,9 @@ pub enum Refusal {
     Incompatible,
     /// The board does not compute the answer that the trainer stored in the model.
     SelfTestFailed,
-    /// The board takes only signed models.
+    /// The board has a key, and takes this only with a signature.
     Unsigned,
-    /// The signature is not of this file by the board's key.
+    /// The signature is not of this file or order by the board's key.
     BadSignature,
     /// The sensor lacks one of the model's channels.
     Channels,
@@ -173,6 +172,10 @@ pub enum Refusal {
         /// The time that the board has for one.
         available_us: u32,
     },
+    /// The board's model was signed later than this one.
+    Superseded,
+    /// The file is of a format that `misfit upgrade` must rewrite first.
+    OldFormat,
 }
 
 impl From<Error> for Refusal {
@@ -181,6 +184,7 @@ impl From<Error> for Refusal {
             Error::UnknownVersion { .. }
             | Error::UnknownPart { .. }
             | Error::MissingFeature { .. } => Self::Incompatible,
+            Error::OldVersion => Self::OldFormat,
             Error::SelfTestFailed => Self::SelfTestFailed,
             _ => Self::Damaged,
         }

@@ -1,4 +1,4 @@
-//! The bytes of every message. Boards in the field depend on them, so they never change.
+//! The bytes of every message. Boards in the field depend on them, so they change only with `VERSION`.
 
 use serde::Serialize;
 
@@ -19,18 +19,13 @@ fn assert_tags<T: Serialize>(variants: impl IntoIterator<Item = T>) {
 }
 
 const SETTINGS: Settings = Settings { rate: 1, range: 2 };
-const VERDICT: Verdict = Verdict {
-    score: Score::from_bits(9),
-    anomalous: true,
-    alarm: false,
-    status: Status::Frozen,
-    cause: Cause([4, 5, Cause::UNUSED]),
-    trend: Score::THRESHOLD,
-    warning: true,
-    state: Some(1),
-    standstill: true,
-};
-const VERDICT_BYTES: &[u8] = &[9, 1, 0, 2, 4, 5, 0xff, 0xff, 3];
+
+fn verdict() -> Verdict {
+    let (score, cause) = (Score::from_bits(9), Cause::from_iter([4, 5]));
+    let (status, state) = (Status::Frozen, Some(1));
+    Verdict { score, anomalous: true, status, cause, state, ..Verdict::default() }
+}
+const VERDICT_BYTES: &[u8] = &[9, 1, 0, 2, 4, 5, 0xff, 0xff, 3, 0, 0, 1, 1, 0];
 
 #[test]
 fn requests() {
@@ -43,20 +38,14 @@ fn requests() {
     assert_bytes(Request::Write { offset: 7, bytes: [0xff].into() }, &[6, 7, 1, 0xff]);
     let signed = Request::Commit { id: 9, signature: Some([[2; 32], [3; 32]]) };
     assert_bytes(signed, &[&[7, 9, 1][..], &[2; 32], &[3; 32]].concat());
-    assert_bytes(Request::Learn { windows: 40 }, &[8, 40]);
-    assert_bytes(Request::Forget, &[9]);
-    assert_bytes(Request::Feed([2.0].into()), &[10, 1, 0, 0, 0, 0x40]);
-    assert_bytes(Request::Mark(Mark::Reset), &[11, 2]);
-    assert_bytes(Request::Profile, &[12]);
-    assert_bytes(Request::FeedCounts([-1, 2].into()), &[13, 2, 1, 4]);
-    assert_bytes(Request::ExactStatus, &[14]);
-    assert_bytes(Request::OfferOf(1), &[15, 1]);
-    assert_bytes(Request::Add { windows: 60 }, &[17, 60]);
-    assert_bytes(Request::Finish, &[18]);
-    assert_bytes(Request::Lesson, &[19]);
-    assert_bytes(Request::ReadModel(7), &[20, 7]);
-    assert_bytes(Request::ReadBaseline(7), &[21, 7]);
-    assert_bytes(Request::Evidence { number: 7, offset: 8 }, &[16, 7, 8]);
+    assert_bytes(Request::Order { order: Order::Forget, signature: None }, &[8, 3, 0]);
+    assert_bytes(Request::Feed([2.0].into()), &[9, 1, 0, 0, 0, 0x40]);
+    assert_bytes(Request::Mark(Mark::Reset), &[10, 2]);
+    assert_bytes(Request::Profile, &[11]);
+    assert_bytes(Request::FeedCounts([-1, 2].into()), &[12, 2, 1, 4]);
+    assert_bytes(Request::ReadAlarm { number: 7, offset: 8 }, &[13, 7, 8]);
+    assert_bytes(Request::ReadModel(7), &[14, 7]);
+    assert_bytes(Request::ReadBaseline(7), &[15, 7]);
     assert_bytes(
         Request::Listen(Topic::Bursts { sensor: 7, settings: SETTINGS }),
         &[4, 3, 7, 1, 2],
@@ -68,20 +57,31 @@ fn messages() {
     assert_bytes(Message::Hello, &[0]);
     assert_bytes(Message::Reply { to: 7, result: Ok(Reply::Done) }, &[1, 7, 0, 0]);
     assert_bytes(Message::Reply { to: 7, result: Err(Refusal::Flash) }, &[1, 7, 1, 3]);
-    let verdict = Message::Verdict { sample: 7, at_ms: 8, verdict: VERDICT };
-    assert_bytes(verdict, &[&[2, 7, 8], VERDICT_BYTES].concat());
+    let change = Change { feature: 4, amount: 2.0, in_decibels: true, or_more: false };
+    let changes = [Some(change), None, None];
+    let verdict = Message::Verdict { sample: 7, at_ms: 8, verdict: verdict(), changes };
+    assert_bytes(
+        verdict,
+        &[&[2, 7, 8], VERDICT_BYTES, &[1, 4, 0, 0, 0, 0x40, 1, 0, 0, 0]].concat(),
+    );
     let samples = Samples { first: 7, at_ms: 8, seam: Seam::Loss, counts: [-1, 2].into() };
     assert_bytes(Message::Samples(samples), &[3, 7, 8, 2, 2, 1, 4]);
+    let range = Range { full_scale: Some(8.0), micros_per_count: 32.0 };
+    let bytes = [4, 7, 1, 1, b'x', 1, b'g', 1, 0, 0, 0, 0x40, 1, 1, 0, 0, 0, 0x41, 0, 0, 0, 0x42];
+    let offer = Offer::new(&["x"], "g", &[2.0], &[range]);
+    assert_bytes(Message::Offer { sensor: 7, offer }, &bytes);
 }
 
 #[test]
-fn details() {
-    assert_bytes(Request::Listen(Topic::Details), &[4, 4]);
-    let change = Change { feature: 4, amount: 2.0, in_decibels: true, or_more: false };
-    let (health, changes) = (VERDICT.health(), [Some(change), None, None]);
-    let details = Message::Details { sample: 7, at_ms: 8, verdict: VERDICT, health, changes };
-    let (health, changes) = (&[0x80, 0x80, 4, 1, 1, 1, 1], &[1, 4, 0, 0, 0, 0x40, 1, 0, 0, 0]);
-    assert_bytes(details, &[&[4, 7, 8], VERDICT_BYTES, health, changes].concat());
+fn orders() {
+    assert_bytes(Order::Learn { windows: Some(60) }, &[0, 1, 60]);
+    assert_bytes(Order::Relearn { windows: 40 }, &[1, 40]);
+    assert_bytes(Order::Keep, &[2]);
+    assert_bytes(Order::Listen(Topic::Lesson), &[4, 4]);
+    let signed = Order::Forget.to_sign(Challenge { chip: 7, orders: 8 });
+    assert_eq!(signed, b"\x0cmisfit order\x07\x08\x03");
+    let longest = Order::Learn { windows: Some(u16::MAX) };
+    assert!(longest.to_sign(Challenge { chip: u64::MAX, orders: u64::MAX }).len() > 33);
 }
 
 #[test]
@@ -92,11 +92,18 @@ fn replies() {
         model: Ok(Running {
             id: 8,
             settings: Some(SETTINGS),
-            baseline: Baseline::Unsaved,
+            is_blank: false,
+            lesson: LessonState::Unsaved,
+            report: None,
             gain: 9,
+            lesson_rate_hz: None,
         }),
         sensor_fault: Some(SensorFault::WrongIdentity { found: 0xc7 }),
-        needs_signature: false,
+        lock: Some(Lock {
+            key: [5; 32],
+            signed_at_ms: 6,
+            challenge: Challenge { chip: 7, orders: 8 },
+        }),
         counters: Counters {
             gaps: 1,
             lost_samples: 2,
@@ -107,33 +114,44 @@ fn replies() {
             flash_faults: 7,
         },
     };
-    let bytes = [1, 1, b'b', 7, 0, 8, 1, 1, 2, 3, 9, 1, 1, 0xc7, 0, 1, 2, 3, 4, 5, 6, 7];
+    let before_key = [1, 1, b'b', 7, 0, 8, 1, 1, 2, 0, 3, 0, 9, 0, 1, 1, 0xc7, 1];
+    let bytes = [&before_key[..], &[5; 32], &[6, 7, 8, 1, 2, 3, 4, 5, 6, 7]].concat();
     assert_bytes(Reply::Status(status), &bytes);
+    assert_bytes(Reply::Sensors(7), &[2, 7]);
 
-    let range = Range { full_scale: Some(8.0), micros_per_count: 32.0 };
-    let bytes = [2, 1, 1, b'x', 1, b'g', 1, 0, 0, 0, 0x40, 1, 1, 0, 0, 0, 0x41, 0, 0, 0, 0x42];
-    assert_bytes(Reply::Offer(Offer::new(&["x"], "g", &[2.0], &[range])), &bytes);
-
-    let alarm = Alarm { number: 6, from_ms: 7, until_ms: Some(8), worst: VERDICT };
+    let alarm = Alarm { number: 6, from_ms: 7, until_ms: Some(8), worst: verdict() };
     assert_bytes(Reply::Alarm(Some(alarm)), &[&[3, 1, 6, 7, 1, 8], VERDICT_BYTES].concat());
     assert_bytes(Reply::Name("x".try_into().unwrap()), &[4, 1, b'x']);
     assert_bytes(Reply::Cost(Cost { windows: 9, ticks: [1, 2, 3, 4] }), &[5, 9, 1, 2, 3, 4]);
-    let piece = EvidencePiece { number: 7, since_reset: true, len: 8, bytes: [9].into() };
-    assert_bytes(Reply::Evidence(Some(piece)), &[6, 1, 7, 1, 8, 1, 9]);
+    let piece = AlarmPiece { number: 7, since_reset: true, len: 8, bytes: [9].into() };
+    assert_bytes(Reply::AlarmPiece(Some(piece)), &[6, 1, 7, 1, 8, 1, 9]);
+    assert_bytes(Reply::Piece([0xff].into()), &[7, 1, 0xff]);
 }
 
+/// These bytes lie in flash, so not even a new `VERSION` may change them.
 #[test]
-fn evidence() {
-    let evidence = Evidence {
+fn stored_records() {
+    let Verdict { score, anomalous, alarm, status, cause, .. } = verdict();
+    let record = AlarmRecord {
         model: 6,
         at_ms: 7,
-        verdict: VERDICT,
-        cause: ["x".try_into().unwrap()].into(),
+        score,
+        anomalous,
+        alarm,
+        status,
+        cause,
+        cause_names: ["x".try_into().unwrap()].into(),
         skipped: 8,
         sensor: Offer::default(),
-        is_16_bit: true,
+        tail: AlarmTail::Counts16,
     };
-    assert_bytes(evidence, &[&[6, 7], VERDICT_BYTES, &[1, 1, b'x', 8, 0, 0, 0, 0, 1]].concat());
+    assert_bytes(record, &[6, 7, 9, 1, 0, 2, 4, 5, 0xff, 0xff, 3, 1, 1, b'x', 8, 0, 0, 0, 0, 1]);
+
+    let preface = Preface { rate_hz: Some(2.0), orders: 7 };
+    let record = b"\0\0\0\x40note\x07\0\0\0\0\0\0\0baseline";
+    assert_eq!(preface.emit(), record[..16]);
+    assert_eq!(Preface::split(record), (preface, &record[16..]));
+    assert_eq!(Preface::split(&record[1..]), (Preface::default(), &record[1..]));
 }
 
 #[test]
@@ -141,7 +159,10 @@ fn lists() {
     assert_tags([Topic::Nothing, Topic::Verdicts, Topic::Samples(SETTINGS)]);
     assert_tags([Mark::Gap, Mark::Restart, Mark::Reset]);
     assert_tags([Seam::None, Seam::Restart, Seam::Loss]);
-    assert_tags([Baseline::Trained, Baseline::Learning, Baseline::Learned, Baseline::Unsaved]);
+    {
+        use LessonState::*;
+        assert_tags([None, Running, Saved, Unsaved, Waiting]);
+    }
     {
         use Status::*;
         assert_tags([Ok, Invalid, Frozen, Gap, OutOfRange, Learning]);
@@ -168,6 +189,8 @@ fn lists() {
         Rate,
         Range,
         TooSlow { needed_us: 0, available_us: 0 },
+        Superseded,
+        OldFormat,
     ]);
 }
 
@@ -192,7 +215,5 @@ fn lessons() {
         cause: Cause([4, 5, 6]),
         decibels: -1,
     };
-    let reply = Reply::Lesson { is_blank: false, report: Some(report) };
-    assert_bytes(reply, &[7, 0, 1, 1, 60, 2, 52, 3, 8, 9, 4, 5, 6, 0xff]);
-    assert_bytes(Reply::Piece([0xff].into()), &[8, 1, 0xff]);
+    assert_bytes(report, &[1, 60, 2, 52, 3, 8, 9, 4, 5, 6, 0xff]);
 }

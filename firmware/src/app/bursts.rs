@@ -15,7 +15,7 @@ pub struct Burst {
     left: usize,
 }
 
-impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, '_, B, P, S, F> {
+impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, B, P, S, F> {
     /// Called after each batch that went into the history, while the host listens to bursts.
     pub(super) fn start_burst_if_full(&mut self, at_ms: u64) {
         let left = self.history.samples();

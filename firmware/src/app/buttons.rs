@@ -3,32 +3,30 @@
 use embedded_io::{Read, ReadReady, Write};
 
 use super::App;
+use super::lessons::{Kind, Teacher};
 use crate::{Board, Button, Sensor, Slot};
 
-/// The windows that a trained model relearns from, as `misfit learn` does by default.
+/// The windows that a trained model relearns from, as `misfit relearn` does by default.
 const RELEARNING_WINDOWS: u16 = 40;
-/// A board is blind while it adds a state, so that ends after this many windows at the latest.
-const MOST_ADDING_WINDOWS: u16 = 2000;
 
-impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, '_, B, P, S, F> {
+impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, B, P, S, F> {
     pub(super) fn obey_buttons(&mut self) {
         let (pressed, Ok(running)) = (self.device.board.pressed(), &mut self.running) else {
             return;
         };
-        match pressed {
+        let kind = match pressed {
             Some(Button::Learn) if !running.model.is_self_taught() => {
-                running.learn(RELEARNING_WINDOWS);
+                Kind::Relearn(RELEARNING_WINDOWS)
             }
             // Only the user knows when a machine has been through all of its states.
             Some(Button::Learn | Button::Add) if running.detector.is_blank() => {
-                _ = running.add(Some(u16::MAX));
+                Kind::Learn(Some(u16::MAX))
             }
-            Some(Button::Learn | Button::Add) => {
-                _ = running.add_until_settled(MOST_ADDING_WINDOWS);
-            }
-            Some(Button::Finish) => running.detector.finish_learning(),
-            Some(Button::Forget) => _ = self.device.after_flash_use(running.forget()),
-            None => {}
-        }
+            Some(Button::Learn | Button::Add) => Kind::Learn(None),
+            Some(Button::Finish) => return running.detector.finish_learning(),
+            Some(Button::Forget) => return self.forget().unwrap_or_default(),
+            None => return,
+        };
+        _ = running.begin_lesson(kind, Teacher::Buttons);
     }
 }

@@ -25,7 +25,7 @@ impl Feed {
     }
 }
 
-impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, '_, B, P, S, F> {
+impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, B, P, S, F> {
     /// Scores whole samples of counts, by the same block call as a sensor's.
     pub(super) fn feed_counts(&mut self, mut counts: &[i32]) -> Result<(), Refusal> {
         let Self { device, running, feed, .. } = self;
@@ -45,8 +45,7 @@ impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, '_, B, P
             let Some((sample, verdict)) = scored else { return Ok(()) };
             let at_ms = device.board.now_ms();
             running.record(verdict, at_ms);
-            let topic = device.link.last_topic();
-            device.send(&running.message(topic, sample, at_ms, verdict));
+            device.send(&running.message(sample, at_ms, verdict));
         }
     }
 
@@ -75,8 +74,7 @@ impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, '_, B, P
             if let Some(verdict) = verdict {
                 let at_ms = device.board.now_ms();
                 running.record(verdict, at_ms);
-                let topic = device.link.last_topic();
-                device.send(&running.message(topic, sample, at_ms, verdict));
+                device.send(&running.message(sample, at_ms, verdict));
             }
         }
         Ok(())

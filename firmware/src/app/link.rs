@@ -46,9 +46,9 @@ impl<P: Read + ReadReady + Write> Link<P> {
         if now_ms < self.topic_ends_ms { self.topic } else { Topic::Nothing }
     }
 
-    /// What it asked for last, however long ago.
-    pub fn last_topic(&self) -> Topic {
-        self.topic
+    /// Makes up for time in which the board was too busy to hear the host renew its `topic`.
+    pub fn renew(&mut self, asked_at_ms: u64, now_ms: u64) {
+        self.listen(self.topic(asked_at_ms), now_ms);
     }
 
     pub fn listen(&mut self, topic: Topic, now_ms: u64) {
@@ -72,7 +72,7 @@ impl<P: Read + ReadReady + Write> Link<P> {
     }
 
     /// The next request among the bytes at hand.
-    #[inline(never)] // See `App::step`.
+    #[inline(never)] // See `App::poll`.
     pub fn receive(&mut self, counters: &mut Counters) -> Option<Frame<Request>> {
         loop {
             let byte = *self.inbox.get(self.unread.next()?)?;

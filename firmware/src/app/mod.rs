@@ -11,10 +11,12 @@
 mod alarms;
 mod bursts;
 mod buttons;
-mod evidence;
 mod feed;
 mod history;
+mod keeper;
+mod lessons;
 mod link;
+mod orders;
 mod profiler;
 mod rate_meter;
 mod requests;
@@ -22,19 +24,19 @@ mod running_model;
 mod sampler;
 #[cfg(test)]
 mod tests;
+mod update;
 mod validate;
 
 use embedded_io::{Read, ReadReady, Write};
-use misfit_core::link::{Counters, Message, Refusal, SensorFault, Topic, rates_agree};
+use misfit_core::link::{Counters, Message, Refusal, SensorFault, Topic, split_model};
 
 use self::sampler::{Input, Sampler};
-use self::{bursts::Burst, evidence::Keeper, feed::Feed, history::History, link::Link};
-use self::{running_model::RunningModel, validate::BOOT_SHARE};
-use crate::store::alarm_log::{AlarmLog, Ring};
-use crate::store::{self, Slot, SlotWriter};
+use self::{bursts::Burst, feed::Feed, history::History, keeper::Keeper, link::Link};
+use self::{running_model::RunningModel, update::Update, validate::BOOT_SHARE};
+use crate::store::{self, Slot};
 use crate::{Board, Condition, Sensor};
 
-/// Everything that the application runs on. What later versions need comes as methods of [`Board`].
+/// Everything that the application runs on. What is optional comes as methods of [`Board`].
 pub struct Hardware<'a, B, P, S, F> {
     /// The clock, lights and buttons.
     pub board: B,
@@ -54,42 +56,30 @@ pub struct Hardware<'a, B, P, S, F> {
 pub fn run<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot>(
     hardware: Hardware<'_, B, P, S, F>,
 ) {
-    run_with(hardware, None);
-}
-
-/// Like [`run`], and keeps the latest alarms in the flash of `alarms`, for `misfit alarms`.
-pub fn run_keeping_alarms<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot>(
-    hardware: Hardware<'_, B, P, S, F>,
-    alarms: &mut impl Slot,
-) {
-    run_with(hardware, Some(&mut Ring::open(alarms)));
-}
-
-fn run_with<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot>(
-    hardware: Hardware<'_, B, P, S, F>,
-    log: Option<&mut dyn AlarmLog>,
-) {
     let Hardware { board, port, sensor, models, baselines, memory } = hardware;
     let (memory, scratch) = memory.split_at_mut(memory.len() / 2);
     let mut device = Device {
         board,
         link: Link::new(port),
         sampler: sensor.map(Sampler::new),
-        log,
         counters: Counters::default(),
     };
     log!("{=str} starts", B::NAME);
     device.send(&Message::Hello);
+    device.board.feed_watchdog();
+    _ = device.after_flash_use(store::upgrade_model(models));
 
     // One pass for each model, which stays borrowed from flash while it runs.
     while !device.link.closed() {
         let mut refusal = Refusal::NoModel;
-        let (file, update) = store::open(models, |file| {
-            let checked = device.try_out(file, scratch, BOOT_SHARE);
+        let signed_at_ms = store::records(models).map(|record| split_model(record).1).max();
+        let (record, spare) = store::open(models, |record| {
+            let checked = device.try_out(split_model(record).0, scratch, BOOT_SHARE);
             checked.map_err(|why| refusal = device.refuse(why)).is_ok()
         });
         // `open` only lends a file to its closure, so the one that it chose is checked once more
         // to get a model that outlives the call.
+        let file = record.map(|record| split_model(record).0);
         let model = file.ok_or(refusal).and_then(|file| device.check(file, scratch));
         let running = match &model {
             Ok((model, source)) => RunningModel::new(model, source.as_ref(), memory, baselines),
@@ -98,37 +88,43 @@ fn run_with<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot>(
         let mut app = App {
             device: &mut device,
             running,
-            file: file.unwrap_or_default(),
+            update: Update::new(record.unwrap_or_default(), spare, signed_at_ms.unwrap_or(0)),
             feed: Feed::default(),
-            update,
-            refused: None,
+            last_order: None,
             scratch,
             history: History::default(),
             burst: None,
             keeper: Keeper::default(),
-            replaced: false,
         };
-        while !app.replaced && !app.device.link.closed() {
-            app.step();
-        }
-        // A model starts as trained, even one that ran before. If the power fails before this
-        // erase, the old baseline stays, but it holds its model's id and so no other model takes it.
-        if app.replaced {
-            _ = device.after_flash_use(running_model::erase_baseline(baselines));
+        loop {
+            match app.poll() {
+                Poll::Busy => {}
+                Poll::Idle => app.device.board.sleep(),
+                Poll::Over => break,
+            }
         }
     }
 }
 
+/// What comes after one pass of the application.
+enum Poll {
+    /// More work is waiting.
+    Busy,
+    /// There is none until the sensor or the host sends more.
+    Idle,
+    /// The model has been replaced, or the port has ended.
+    Over,
+}
+
 /// What outlasts a change of model.
-struct Device<'l, B, P, S> {
+struct Device<B, P, S> {
     board: B,
     link: Link<P>,
     sampler: Option<Sampler<S>>,
-    log: Option<&'l mut dyn AlarmLog>,
     counters: Counters,
 }
 
-impl<B: Board, P: Read + ReadReady + Write, S: Sensor> Device<'_, B, P, S> {
+impl<B: Board, P: Read + ReadReady + Write, S: Sensor> Device<B, P, S> {
     fn send(&mut self, message: &Message) {
         self.link.send(message, &mut self.counters);
     }
@@ -153,44 +149,44 @@ impl<B: Board, P: Read + ReadReady + Write, S: Sensor> Device<'_, B, P, S> {
 }
 
 /// A device with one model, or with none.
-struct App<'a, 'l, B, P, S, F> {
-    device: &'a mut Device<'l, B, P, S>,
+struct App<'a, B, P, S, F> {
+    device: &'a mut Device<B, P, S>,
     running: Result<RunningModel<'a, F>, Refusal>,
-    /// The running model's bytes.
-    file: &'a [u8],
+    update: Update<'a, F>,
     feed: Feed,
-    update: SlotWriter<'a, F>,
-    refused: Option<requests::RefusedCommit>,
+    last_order: Option<orders::Obeyed>,
     /// Memory to try a new model on, which the history has at all other times.
     scratch: &'a mut [u8],
     history: History,
     /// While there is one, the history stands still.
     burst: Option<Burst>,
     keeper: Keeper,
-    /// A new model has been sealed.
-    replaced: bool,
 }
 
-impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, '_, B, P, S, F> {
+impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, B, P, S, F> {
+    /// Does one pass of the work, and waits for nothing but flash and the port's transmitter.
+    ///
     /// Its large parts are never inlined, so that they take turns with the stack. Together they
     /// would outgrow that of a Cortex-M0 with 16 KB of RAM.
     #[inline(never)]
-    fn step(&mut self) {
+    fn poll(&mut self) -> Poll {
         self.device.board.feed_watchdog();
         let backlog = self.sample();
         self.obey_buttons();
-        if let Some(result) = self.running.as_mut().ok().and_then(RunningModel::save_baseline) {
-            _ = self.device.after_flash_use(result);
-        }
+        self.tend_lesson();
         let condition = self.condition();
         self.device.board.show(condition);
         // This may take a second, so the alarm has been shown first.
-        if let Some(result) = self.keep_evidence() {
+        if let Some(result) = self.keep_alarm() {
             _ = self.device.after_flash_use(result);
         }
         let host_active = self.serve();
-        if !backlog && !self.send_burst() && !host_active {
-            self.device.board.sleep();
+        if self.update.is_sealed || self.device.link.closed() {
+            Poll::Over
+        } else if backlog || self.send_burst() || host_active {
+            Poll::Busy
+        } else {
+            Poll::Idle
         }
     }
 
@@ -200,8 +196,14 @@ impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, '_, B, P
         recorded_input(self.device.link.topic(now_ms)).or_else(own).unwrap_or_default()
     }
 
+    /// Whether sampling this `input` keeps the model from watching, or from its lesson.
+    fn is_paused_by(&self, input: Input) -> bool {
+        let at_work = self.running.as_ref().ok().filter(|running| !running.awaits_a_lesson());
+        at_work.and_then(RunningModel::input).is_some_and(|own| own != input)
+    }
+
     /// Passes on a batch of samples, and tells whether more may be waiting.
-    #[inline(never)] // See `App::step`.
+    #[inline(never)] // See `App::poll`.
     fn sample(&mut self) -> bool {
         let now_ms = self.device.board.now_ms();
         let (topic, input) = (self.device.link.topic(now_ms), self.input(now_ms));
@@ -209,7 +211,7 @@ impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, '_, B, P
         if self.burst.is_some() && !wants_bursts {
             self.release_scratch();
         }
-        let Device { link, sampler: Some(sampler), counters, log, .. } = self.device else {
+        let Device { link, sampler: Some(sampler), counters, board } = self.device else {
             return false;
         };
         let Some(batch) = sampler.poll(input, now_ms, counters) else { return false };
@@ -219,12 +221,12 @@ impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, '_, B, P
         {
             running.push_batch(&batch, |running, sample, verdict| {
                 self.keeper.note(sample, verdict);
-                if matches!(topic, Topic::Verdicts | Topic::Details) {
-                    link.send(&running.message(topic, sample, now_ms, verdict), counters);
+                if matches!(topic, Topic::Verdicts | Topic::Lesson) {
+                    link.send(&running.message(sample, now_ms, verdict), counters);
                 }
             });
         }
-        if self.burst.is_none() && (wants_bursts || log.is_some()) {
+        if self.burst.is_none() && (wants_bursts || board.alarms().is_some()) {
             self.history.push(&batch, self.scratch);
             if wants_bursts {
                 self.start_burst_if_full(now_ms);
@@ -242,24 +244,20 @@ impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, '_, B, P
         let sampler = sampler.as_ref()?;
         sampler.fault().or_else(|| {
             let running = self.running.as_ref().ok()?;
-            let (measured_hz, expected_hz) = (sampler.measured_hz()?, running.model.rate_hz()?);
-            let is_wrong = running.input() == Some(sampler.input())
-                && !rates_agree(measured_hz, expected_hz)
-                && board.now_us().is_some();
-            is_wrong.then_some(SensorFault::WrongRate {
-                measured_millihertz: (measured_hz * 1000.0) as u32,
-                expected_millihertz: (expected_hz * 1000.0) as u32,
-            })
+            let is_timed = running.input() == Some(sampler.input()) && board.now_us().is_some();
+            running.wrong_rate(sampler.measured_hz().filter(|_| is_timed)?)
         })
     }
 
     fn condition(&mut self) -> Condition {
         let now_ms = self.device.board.now_ms();
         let (sensor_failed, input) = (self.sensor_fault().is_some(), self.input(now_ms));
+        let is_recording = self.is_paused_by(input);
         match &mut self.running {
             _ if sensor_failed => Condition::Fault,
-            Ok(running) if running.input().is_none_or(|own| own == input) => running.condition(),
-            Ok(_) | Err(Refusal::NoModel) => Condition::Idle,
+            Ok(running) if is_recording || running.is_overdue(now_ms) => Condition::Paused,
+            Ok(running) => running.condition(),
+            Err(Refusal::NoModel) => Condition::Idle,
             Err(_) => Condition::Fault,
         }
     }

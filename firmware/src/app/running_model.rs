@@ -4,13 +4,19 @@ use core::fmt::Write;
 
 use heapless::{String, Vec};
 use misfit_core::internals::{Stage, baseline_in_use, contents, push_wired_profiled};
-use misfit_core::link::{Baseline, MAX_CHANNELS, Message, Refusal, Running, Seam, Topic};
+use misfit_core::link::{
+    MAX_CHANNELS, Message, Refusal, Running, Seam, SensorFault, is_near_nominal, rates_agree,
+};
 use misfit_core::{Detector, Model, Verdict};
 
 use super::alarms::Alarms;
+use super::lessons::Phase;
 use super::sampler::{Batch, Input, Source};
 use crate::Condition;
-use crate::store::{self, Slot};
+use crate::store::{Slot, baselines::Baselines};
+
+/// How long the work on flash may hold back a verdict before the board shows that it is not watching.
+const MOST_DELAY_MS: u64 = 3000;
 
 type Channels = Vec<u8, MAX_CHANNELS>;
 
@@ -20,13 +26,15 @@ pub struct RunningModel<'a, F> {
     pub alarms: Alarms,
     /// Where the model's channels lie in a sample of counts. None if it can take only floats.
     count_channels: Option<Channels>,
-    source: Option<&'a Source>,
-    baselines: &'a mut [F; 2],
-    baseline: Baseline,
-    last: Option<Verdict>,
-    memory_bytes: u32,
-    /// Whether the lesson ends by itself when new states stop turning up.
-    ends_once_settled: bool,
+    pub source: Option<&'a Source>,
+    pub baselines: Baselines<'a, F>,
+    pub phase: Phase,
+    /// The detector knows more than flash does.
+    pub is_unsaved: bool,
+    pub last: Option<Verdict>,
+    pub memory_bytes: u32,
+    /// When work on flash first cost samples, if there has been no verdict since.
+    held_up_at_ms: Option<u64>,
 }
 
 impl<'a, F: Slot> RunningModel<'a, F> {
@@ -39,7 +47,7 @@ impl<'a, F: Slot> RunningModel<'a, F> {
         baselines: &'a mut [F; 2],
     ) -> Result<Self, Refusal> {
         let memory_bytes = memory.len() as u32;
-        let mut detector = measuring_detector(model, memory)?;
+        let mut detector = measuring_detector(model, memory, source.is_some())?;
         let count_channels = match source {
             Some(Source { wiring, range, .. }) => {
                 let takes_counts = floats_hold_steps(model) && detector.set_range(*range).is_ok();
@@ -47,9 +55,8 @@ impl<'a, F: Slot> RunningModel<'a, F> {
             }
             None => count_in_steps(&mut detector, model),
         };
-        let (stored, _) = store::open(baselines, |_| true);
-        let restored = stored.is_some_and(|stored| detector.restore(stored).is_ok());
-        let baseline = if restored { Baseline::Learned } else { Baseline::Trained };
+        let baselines = Baselines::open(baselines, |stored| detector.restore(stored).is_ok());
+        let restored = detector.baseline().is_some();
         log!("running model {=u32:08x}, learned baseline: {=bool}", model.id(), restored);
         let alarms = Alarms::default();
         Ok(Self {
@@ -59,10 +66,11 @@ impl<'a, F: Slot> RunningModel<'a, F> {
             count_channels,
             source,
             baselines,
-            baseline,
+            phase: Phase::Over,
+            is_unsaved: false,
             last: None,
             memory_bytes,
-            ends_once_settled: false,
+            held_up_at_ms: None,
         })
     }
 
@@ -77,11 +85,45 @@ impl<'a, F: Slot> RunningModel<'a, F> {
     pub fn status(&mut self) -> Running {
         let (_, gain) = baseline_in_use(&mut self.detector);
         let settings = self.input().filter(|input| input.sensor == 0).map(|input| input.settings);
-        Running { id: self.model.id(), settings, baseline: self.baseline, gain }
+        Running {
+            id: self.model.id(),
+            settings,
+            is_blank: self.detector.is_blank(),
+            lesson: self.lesson_state(),
+            report: self.detector.lesson(),
+            gain,
+            lesson_rate_hz: self.baselines.preface().rate_hz,
+        }
+    }
+
+    /// The fault of a sensor that runs at `measured_hz`, if the model cannot take that rate.
+    pub fn wrong_rate(&self, measured_hz: f32) -> Option<SensorFault> {
+        let nominal_hz = self.source?.rate_hz;
+        // A model whose rate is not the nominal one has it from a capture.
+        let captured_hz = self.model.rate_hz().filter(|&rate_hz| rate_hz != nominal_hz);
+        // A lesson measures the rate anew.
+        let known_hz =
+            self.baselines.preface().rate_hz.or(captured_hz).filter(|_| self.phase == Phase::Over);
+        let is_right = match known_hz {
+            Some(known_hz) => rates_agree(measured_hz, known_hz),
+            None => is_near_nominal(measured_hz, nominal_hz),
+        };
+        (!is_right).then_some(SensorFault::WrongRate {
+            measured_millihertz: (measured_hz * 1000.0) as u32,
+            expected_millihertz: (known_hz.unwrap_or(nominal_hz) * 1000.0) as u32,
+        })
+    }
+
+    /// Whether work on flash keeps every window from filling, as an endless transfer does.
+    pub fn is_overdue(&self, now_ms: u64) -> bool {
+        self.held_up_at_ms.zip(self.source).is_some_and(|(since_ms, source)| {
+            let window_ms = self.model.window() as f32 * 1000.0 / source.rate_hz;
+            self.wants_samples() && now_ms - since_ms > MOST_DELAY_MS + 2 * window_ms as u64
+        })
     }
 
     pub fn condition(&mut self) -> Condition {
-        let is_settled = self.is_settled();
+        let is_settled = self.is_settled() || matches!(self.phase, Phase::Waiting { .. });
         match self.last {
             // A sensor fault raises the alarm during a lesson too. Its windows do not count, so the
             // lesson would never end, and showing `Learning` would hide the fault for good.
@@ -98,12 +140,15 @@ impl<'a, F: Slot> RunningModel<'a, F> {
     /// Scores a sensor's samples, and calls `report` with each verdict and its sample's index.
     /// The verdicts equal those of `misfit score` on a capture of the same samples.
     pub fn push_batch(&mut self, batch: &Batch, mut report: impl FnMut(&mut Self, u64, Verdict)) {
-        if self.is_waiting_for_lesson() {
+        if !self.wants_samples() {
             return;
         }
         match batch.samples.seam {
             // The board's own work on flash is no reason for an alarm.
-            _ if batch.lost_to_flash => self.detector.restart(),
+            _ if batch.lost_to_flash => {
+                self.detector.restart();
+                self.held_up_at_ms.get_or_insert(batch.samples.at_ms);
+            }
             Seam::None => {}
             Seam::Restart => self.detector.restart(),
             Seam::Loss => self.detector.gap(),
@@ -116,7 +161,7 @@ impl<'a, F: Slot> RunningModel<'a, F> {
         } {
             self.record(verdict, batch.samples.at_ms);
             report(self, index, verdict);
-            if self.is_waiting_for_lesson() {
+            if !self.wants_samples() {
                 return;
             }
         }
@@ -160,85 +205,33 @@ impl<'a, F: Slot> RunningModel<'a, F> {
         }
     }
 
-    /// The latest verdict, in the form that `topic` asks for.
-    pub fn message(&mut self, topic: Topic, sample: u64, at_ms: u64, verdict: Verdict) -> Message {
-        if topic != Topic::Details {
-            return Message::Verdict { sample, at_ms, verdict };
-        }
-        let (health, changes) = (verdict.health(), self.detector.changes(&verdict));
-        Message::Details { sample, at_ms, verdict, health, changes }
+    /// The name of a feature at the rate of the lesson, cut short if it is long.
+    #[inline(never)] // See `App::poll`.
+    pub fn feature_name(&self, index: u16) -> String<64> {
+        let timed = self.baselines.preface().rate_hz.map(|rate_hz| self.model.at_rate(rate_hz));
+        let mut name = String::new();
+        _ = write!(name, "{}", timed.as_ref().unwrap_or(self.model).feature_name(index));
+        name
+    }
+
+    /// The message for the latest verdict.
+    pub fn message(&mut self, sample: u64, at_ms: u64, verdict: Verdict) -> Message {
+        Message::Verdict { sample, at_ms, verdict, changes: self.detector.changes(&verdict) }
     }
 
     pub fn record(&mut self, verdict: Verdict, now_ms: u64) {
-        self.last = Some(verdict);
+        (self.last, self.held_up_at_ms) = (Some(verdict), None);
         self.alarms.record(verdict, now_ms);
-        if self.ends_once_settled && self.is_settled() {
-            self.detector.finish_learning();
-        }
     }
 
-    /// Whether a lesson is running in which new states have stopped turning up.
-    fn is_settled(&mut self) -> bool {
-        self.detector.is_learning() && self.detector.lesson().is_some_and(|it| it.is_settled())
+    pub fn awaits_a_lesson(&self) -> bool {
+        self.phase == Phase::Over && self.detector.is_blank()
     }
 
-    /// A blank model would find every window anomalous, so it gets none outside a lesson.
-    fn is_waiting_for_lesson(&self) -> bool {
-        self.detector.is_blank() && !self.detector.is_learning()
-    }
-
-    /// Relearns or, if it is blank, learns from nothing.
-    pub fn learn(&mut self, windows: u16) {
-        log!("learning from {=u16} windows", windows);
-        self.detector.relearn(windows);
-        self.begin_lesson();
-    }
-
-    /// Adds states, from this many windows or until the detector is told to finish.
-    pub fn add(&mut self, windows: Option<u16>) -> Result<(), Refusal> {
-        let available = self.memory_bytes;
-        self.detector.learn(windows).map_err(|_| Refusal::TooLittleRam { available })?;
-        log!("adding states");
-        self.begin_lesson();
-        Ok(())
-    }
-
-    /// The same until new states stop turning up, for at most this many windows.
-    pub fn add_until_settled(&mut self, most_windows: u16) -> Result<(), Refusal> {
-        self.add(Some(most_windows))?;
-        self.ends_once_settled = true;
-        Ok(())
-    }
-
-    fn begin_lesson(&mut self) {
-        // The samples so far may hold the shake of the hand that pressed the button.
-        self.detector.restart();
-        (self.baseline, self.last, self.ends_once_settled) = (Baseline::Learning, None, false);
-    }
-
-    /// Writes the baseline to flash if learning has just ended.
-    pub fn save_baseline(&mut self) -> Option<Result<(), Refusal>> {
-        if self.baseline != Baseline::Learning || self.detector.is_learning() {
-            return None;
-        }
-        let learned = self.detector.baseline();
-        let saved = store::save(self.baselines, learned.unwrap_or_default());
-        self.baseline = match (learned, saved) {
-            (None, _) => Baseline::Trained,
-            (Some(_), Ok(())) => Baseline::Learned,
-            (Some(_), Err(_)) => Baseline::Unsaved,
-        };
-        log!("finished learning");
-        Some(saved)
-    }
-
-    /// Goes back to the model as trained, now and after a reset.
-    pub fn forget(&mut self) -> Result<(), Refusal> {
-        erase_baseline(self.baselines)?;
-        self.detector.forget();
-        self.baseline = Baseline::Trained;
-        self.last = self.last.filter(|_| !self.detector.is_blank());
-        Ok(())
+    /// A blank model would find every window anomalous, so it gets none outside a lesson. Nor is any
+    /// judged by a lesson that may yet be given up.
+    pub fn wants_samples(&self) -> bool {
+        self.detector.is_learning() || (self.phase == Phase::Over && !self.detector.is_blank())
     }
 }
 
@@ -246,10 +239,11 @@ impl<'a, F: Slot> RunningModel<'a, F> {
 fn measuring_detector<'a>(
     model: &'a Model<'a>,
     memory: &'a mut [u8],
+    may_be_taught: bool,
 ) -> Result<Detector<'a>, Refusal> {
     // One word more, since the end may be out of alignment.
     let rest = memory.len().saturating_sub(size_of::<i32>() * (model.feature_count() + 1));
-    let can_learn = memory.len() >= model.learning_ram_bytes();
+    let can_learn = may_be_taught && memory.len() >= model.learning_ram_bytes();
     let enough = if can_learn { model.learning_ram_bytes() } else { model.ram_bytes() };
     let (memory, room) = memory.split_at_mut(if rest < enough { memory.len() } else { rest });
     let mut detector = Detector::new(model, memory)?;
@@ -257,13 +251,6 @@ fn measuring_detector<'a>(
         detector.keep_measured(room)?;
     }
     Ok(detector)
-}
-
-/// The name of a feature, cut short if it is long.
-pub fn feature_name(model: &Model, index: u16) -> String<64> {
-    let mut name = String::new();
-    _ = write!(name, "{}", model.feature_name(index));
-    name
 }
 
 /// Whether an `f32` holds every half step that a sample can have. If not, a count gives a finer
@@ -282,12 +269,4 @@ fn count_in_steps(detector: &mut Detector, model: &Model) -> Option<Channels> {
         channels.push(channels.len() as u8).ok()?;
     }
     detector.set_count_sizes(&steps).ok().map(|()| channels)
-}
-
-/// Removes the learned baseline from flash, if there is one.
-pub fn erase_baseline<F: Slot>(baselines: &mut [F; 2]) -> Result<(), Refusal> {
-    if store::open(baselines, |_| true).0.is_some_and(|stored| !stored.is_empty()) {
-        store::save(baselines, &[])?;
-    }
-    Ok(())
 }

@@ -1,8 +1,8 @@
 //! The checks that a model passes before it runs, in an update and at every boot.
 
-use ed25519_compact::{PublicKey, Signature};
+use ed25519_compact::PublicKey;
 use embedded_io::{Read, ReadReady, Write};
-use misfit_core::link::{BATCH_COUNTS, Refusal};
+use misfit_core::link::{BATCH_COUNTS, Refusal, Signature};
 use misfit_core::{Detector, Model};
 
 use super::Device;
@@ -17,7 +17,7 @@ pub const BOOT_SHARE: f32 = 0.7;
 /// The quickest of this many windows counts, since an interrupt may fall into any one.
 const TRIAL_WINDOWS: usize = 3;
 
-impl<B: Board, P: Read + ReadReady + Write, S: Sensor> Device<'_, B, P, S> {
+impl<B: Board, P: Read + ReadReady + Write, S: Sensor> Device<B, P, S> {
     /// The model, and the sensor that feeds it on a board that has any. `memory` is as large as
     /// the memory that it would run in.
     pub(super) fn check<'f>(
@@ -83,12 +83,8 @@ fn time_a_window(
     Some(quickest as u32)
 }
 
-/// Comes before any other check in an update, so a stranger's file never reaches the parser.
-pub fn authenticate(
-    file: &[u8],
-    key: [u8; 32],
-    signature: Option<[[u8; 32]; 2]>,
-) -> Result<(), Refusal> {
-    let signature = Signature::new(bytemuck::cast(signature.ok_or(Refusal::Unsigned)?));
-    PublicKey::new(key).verify(file, &signature).map_err(|_| Refusal::BadSignature)
+/// Whether `key` has signed a model or an order.
+pub fn authenticate(bytes: &[u8], key: [u8; 32], signature: Signature) -> Result<(), Refusal> {
+    let signature = ed25519_compact::Signature::new(bytemuck::cast(signature));
+    PublicKey::new(key).verify(bytes, &signature).map_err(|_| Refusal::BadSignature)
 }

@@ -5,14 +5,13 @@
 #![no_std]
 #![no_main]
 
-use misfit_firmware::qemu::{self, I2cLines, Mps2, Uart};
+use misfit_firmware::qemu::{self, I2cLines};
 use misfit_firmware::sensor::Lsm303dlhc;
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
-    let (board, port) = (Mps2::start(), Uart::start());
     match qemu::recording() {
-        Some(replay) => qemu::run(board, port, replay),
-        None => qemu::run(board, port, Lsm303dlhc::new(I2cLines)),
+        Some(replay) => qemu::run(replay),
+        None => qemu::run(Lsm303dlhc::new(I2cLines)),
     }
 }

@@ -9,12 +9,12 @@ mod semihosting;
 use core::{cell::RefCell, convert::Infallible};
 
 use cortex_m::peripheral::{SYST, syst::SystClkSource};
-use embedded_io::{Read, ReadReady, Write};
 
-pub use self::mps2::{I2cLines, Mps2, Uart, recording};
+pub use self::mps2::{I2cLines, recording};
+use self::mps2::{Mps2, Uart};
 use self::{ram_flash::RamFlash, semihosting::Pipe};
 use crate::regions::Regions;
-use crate::{Board, Hardware, Sensor};
+use crate::{AlarmRing, Board, Hardware, Sensor};
 
 /// The regions, with RAM for their flash.
 fn regions() -> Regions<'static, RamFlash> {
@@ -24,13 +24,13 @@ fn regions() -> Regions<'static, RamFlash> {
 }
 
 /// The firmware of `misfit virtual-board`.
-pub fn run(board: impl Board, port: impl Read + ReadReady + Write, sensor: impl Sensor) -> ! {
+pub fn run(sensor: impl Sensor) -> ! {
     let regions = regions();
     let mut alarms = regions.take_alarms().unwrap();
+    let (board, port) = (Mps2::start(AlarmRing::open(&mut alarms)), Uart::start());
     let Regions { mut models, mut baselines, memory } = regions;
     let (sensor, models, baselines) = (Some(sensor), &mut models, &mut baselines);
-    let hardware = Hardware { board, port, sensor, models, baselines, memory };
-    crate::run_keeping_alarms(hardware, &mut alarms);
+    crate::run(Hardware { board, port, sensor, models, baselines, memory });
     semihosting::exit(Ok(()))
 }
 

@@ -7,7 +7,7 @@ use embedded_hal::i2c::{self, I2c, NoAcknowledgeSource, Operation};
 use embedded_io::{ErrorKind, ErrorType, Read, ReadReady, Write};
 use misfit_core::link::Offer;
 
-use crate::{Board, Condition, regions, sensor::Replay};
+use crate::{AlarmLog, Board, Condition, regions, sensor::Replay};
 
 /// The system clock of the AN386 design.
 const CLOCK_HZ: u32 = 25_000_000;
@@ -51,13 +51,14 @@ unsafe impl cortex_m::interrupt::InterruptNumber for UartReceived {
 }
 
 /// The clock, and the first LED as the alarm output.
-pub struct Mps2 {
+pub struct Mps2<L> {
+    alarms: L,
     now_ms: u64,
 }
 
-impl Mps2 {
+impl<L> Mps2<L> {
     /// Starts the clock.
-    pub fn start() -> Self {
+    pub fn start(alarms: L) -> Self {
         COUNTER_PRESCALE.write(CLOCK_HZ / 1000 - 1);
         COUNTER.write(0);
 
@@ -71,11 +72,11 @@ impl Mps2 {
         systick.set_reload(CLOCK_HZ / 100 - 1);
         systick.enable_interrupt();
         systick.enable_counter();
-        Self { now_ms: 0 }
+        Self { alarms, now_ms: 0 }
     }
 }
 
-impl Board for Mps2 {
+impl<L: AlarmLog> Board for Mps2<L> {
     const NAME: &'static str = "virtual board";
 
     fn now_ms(&mut self) -> u64 {
@@ -96,6 +97,10 @@ impl Board for Mps2 {
 
     fn key(&self) -> Option<[u8; 32]> {
         regions::key()
+    }
+
+    fn alarms(&mut self) -> Option<&mut dyn AlarmLog> {
+        Some(&mut self.alarms)
     }
 }
 

@@ -10,7 +10,7 @@
 //! the contents, and finds an old record that an interrupted erase has damaged.
 
 use crc::{CRC_32_ISO_HDLC, Crc, NoTable};
-use misfit_core::link::{CHUNK_BYTES, EvidencePiece, Refusal};
+use misfit_core::link::{AlarmPiece, CHUNK_BYTES, Refusal};
 
 use super::{SEAL_BYTES as BLOCK, Slot};
 
@@ -28,8 +28,8 @@ const LAP_MS: u64 = LIFE_MS / LAPS;
 /// The most credit that is saved up, so that a bad day is recorded in full.
 const RESERVE_MS: u64 = 4 * LAP_MS;
 
-/// What the application needs of the log. It hides the type, so that firmware without a log
-/// links none.
+/// What the application needs of an [`AlarmRing`]. It hides the type, so that firmware without a
+/// log links none.
 pub trait AlarmLog {
     /// Whether there is credit for contents of this size, or `None` if they could never fit.
     fn has_credit(&mut self, len: usize, now_ms: u64) -> Option<bool>;
@@ -38,11 +38,12 @@ pub trait AlarmLog {
     fn append(&mut self, len: usize, contents: &mut dyn Iterator<Item = u8>)
     -> Result<(), Refusal>;
 
-    /// The answer to [`Request::Evidence`](misfit_core::link::Request::Evidence).
-    fn read(&self, number: u32, offset: u32) -> Option<EvidencePiece>;
+    /// The answer to [`Request::ReadAlarm`](misfit_core::link::Request::ReadAlarm).
+    fn read(&self, number: u32, offset: u32) -> Option<AlarmPiece>;
 }
 
-pub struct Ring<'a, S> {
+/// The latest alarms in flash, for [`Board::alarms`](crate::Board::alarms).
+pub struct AlarmRing<'a, S> {
     slot: &'a mut S,
     /// Where the next record starts. The rest of its page is erased, unless it starts one.
     head: usize,
@@ -63,7 +64,8 @@ struct Header {
     crc: u32,
 }
 
-impl<'a, S: Slot> Ring<'a, S> {
+impl<'a, S: Slot> AlarmRing<'a, S> {
+    /// Finds the alarms that `slot` holds. It needs at least two pages.
     pub fn open(slot: &'a mut S) -> Self {
         let mut ring = Self {
             slot,
@@ -170,7 +172,7 @@ impl Header {
     }
 }
 
-impl<S: Slot> AlarmLog for Ring<'_, S> {
+impl<S: Slot> AlarmLog for AlarmRing<'_, S> {
     fn has_credit(&mut self, len: usize, now_ms: u64) -> Option<bool> {
         self.credit_ms = RESERVE_MS.min(self.credit_ms + (now_ms - self.credited_at_ms));
         self.credited_at_ms = now_ms;
@@ -192,7 +194,7 @@ impl<S: Slot> AlarmLog for Ring<'_, S> {
         written
     }
 
-    fn read(&self, number: u32, offset: u32) -> Option<EvidencePiece> {
+    fn read(&self, number: u32, offset: u32) -> Option<AlarmPiece> {
         let mut least = number;
         // Checking the CRC takes long, so it is done once a record, for its first piece.
         let header = loop {
@@ -208,7 +210,7 @@ impl<S: Slot> AlarmLog for Ring<'_, S> {
         let start = at + HEADER_BYTES + offset as usize % self.slot.capacity();
         let bytes = self.slices(start, left.min(CHUNK_BYTES)).into_iter().flatten().copied();
         let since_reset = number >= self.first_since_reset;
-        Some(EvidencePiece { number, since_reset, len, bytes: bytes.collect() })
+        Some(AlarmPiece { number, since_reset, len, bytes: bytes.collect() })
     }
 }
 
@@ -231,12 +233,12 @@ mod tests {
         (0..len).map(|i| (number as usize * 31 + i * 7) as u8).collect()
     }
 
-    fn append(ring: &mut Ring<FakeSlot>, len: usize) -> Result<(), Refusal> {
+    fn append(ring: &mut AlarmRing<FakeSlot>, len: usize) -> Result<(), Refusal> {
         ring.append(len, &mut contents(ring.next_number, len).into_iter())
     }
 
     /// The numbers of the records that a host gets. Each must be whole.
-    fn kept(ring: &Ring<FakeSlot>) -> Vec<u32> {
+    fn kept(ring: &AlarmRing<FakeSlot>) -> Vec<u32> {
         let mut numbers = Vec::new();
         while let Some(first) = ring.read(numbers.last().map_or(0, |last| last + 1), 0) {
             let offsets = (0..first.len).step_by(CHUNK_BYTES);
@@ -250,12 +252,12 @@ mod tests {
     #[test]
     fn the_latest_records_are_kept_round_the_ring_and_over_a_reset() {
         let mut slot = blank(&Supply::new(0));
-        let mut ring = Ring::open(&mut slot);
+        let mut ring = AlarmRing::open(&mut slot);
         assert!(kept(&ring).is_empty());
         (0..20).for_each(|_| append(&mut ring, 300).unwrap());
         assert_eq!(kept(&ring), Vec::from_iter(12..20));
 
-        let mut ring = Ring::open(&mut slot);
+        let mut ring = AlarmRing::open(&mut slot);
         append(&mut ring, 300).unwrap();
         assert_eq!([19, 20].map(|number| ring.read(number, 0).unwrap().since_reset), [false, true]);
         assert_eq!((ring.read(3, 256), ring.read(20, 301)), (None, None));
@@ -267,7 +269,7 @@ mod tests {
         let (mut rng, supply) = (ChaCha8Rng::seed_from_u64(1), Supply::new(1));
         let (mut slot, mut last, mut cuts) = (blank(&supply), None, 0);
         for _ in 0..3000 {
-            let mut ring = Ring::open(&mut slot);
+            let mut ring = AlarmRing::open(&mut slot);
             let numbers = kept(&ring);
             assert!(last.is_none_or(|last| numbers.contains(&last)), "{last:?} in {numbers:?}");
             last = numbers.last().copied();
@@ -288,7 +290,7 @@ mod tests {
         for (len, uptime_ms) in [(100, LIFE_MS), (9 * PAGE, LIFE_MS), (100, 2 * 3600 * 1000)] {
             let mut slot = blank(&Supply::new(0));
             for _ in 0..LIFE_MS / uptime_ms {
-                let mut ring = Ring::open(&mut slot);
+                let mut ring = AlarmRing::open(&mut slot);
                 for now_ms in (0..uptime_ms).step_by(20 * 60 * 1000) {
                     while ring.has_credit(len, now_ms).unwrap() {
                         ring.append(len, &mut std::iter::empty()).unwrap();
@@ -304,7 +306,7 @@ mod tests {
     fn worn_flash_is_noticed() {
         let supply = Supply::new(0);
         let mut slot = blank(&supply);
-        let mut ring = Ring::open(&mut slot);
+        let mut ring = AlarmRing::open(&mut slot);
         append(&mut ring, 40).unwrap();
         supply.wear_out();
         assert_eq!((append(&mut ring, 40), kept(&ring)), (Err(Refusal::Flash), vec![0]));

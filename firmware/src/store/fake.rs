@@ -86,6 +86,13 @@ impl FakeSlot {
         let slot = Self { cells, erases, erased, supply: supply.clone() };
         [slot.clone(), slot]
     }
+
+    /// A slot that starts with `bytes`, as they were read from a board.
+    pub fn holding(bytes: &[u8], pages: usize, supply: &Supply) -> Self {
+        let [mut slot, _] = Self::pair(pages, supply);
+        slot.cells.iter_mut().zip(bytes).for_each(|(cell, &byte)| *cell = byte);
+        slot
+    }
 }
 
 impl ErrorType for FakeSlot {

@@ -9,11 +9,15 @@
 //! into another such pair, so a seal is whole or plainly broken.
 
 pub mod alarm_log;
+pub mod baselines;
 #[cfg(test)]
 pub mod fake;
+mod upgrade;
 
 use embedded_storage::nor_flash::NorFlash;
 use misfit_core::link::Refusal;
+
+pub use self::upgrade::upgrade_model;
 
 /// Four words. Records are written in blocks of this size too, so flash may need any write size
 /// that divides it.
@@ -54,12 +58,16 @@ pub fn open<S: Slot>(
     )
 }
 
+/// The sealed records, in no order.
+pub fn records<S: Slot>(slots: &[S; 2]) -> impl Iterator<Item = &[u8]> {
+    slots.iter().filter_map(unseal).map(|(_, record)| record)
+}
+
 /// Replaces the record with one that is at hand.
+#[cfg(test)]
 pub fn save<S: Slot>(slots: &mut [S; 2], record: &[u8]) -> Result<(), Refusal> {
     let (_, mut writer) = open(slots, |_| true);
-    writer.begin(record.len())?;
-    writer.write(0, record)?;
-    writer.seal()
+    writer.write_whole(record.len(), |append| append(record))
 }
 
 fn seal(generation: u32, len: u32) -> [u8; SEAL_BYTES] {
@@ -122,6 +130,26 @@ impl<S: Slot> SlotWriter<'_, S> {
         }
         self.transfer = Some(Transfer { len, written: end });
         Ok(())
+    }
+
+    /// Writes and seals a record of `len` bytes, which `fill` appends in pieces of any size.
+    pub fn write_whole(
+        &mut self,
+        len: usize,
+        fill: impl FnOnce(&mut dyn FnMut(&[u8])),
+    ) -> Result<(), Refusal> {
+        self.begin(len)?;
+        let (mut block, mut end, mut result) = ([0; 4 * SEAL_BYTES], 0, Ok(()));
+        fill(&mut |piece| {
+            for &byte in piece {
+                let at = end % block.len();
+                (block[at], end) = (byte, end + 1);
+                if at + 1 == block.len() || end == len {
+                    result = result.and_then(|()| self.write(end - 1 - at, &block[..=at]));
+                }
+            }
+        });
+        result.and_then(|()| self.seal())
     }
 
     /// The record as it lies in flash, once all of it has been written.

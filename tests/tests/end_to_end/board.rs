@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use std::thread;
 use std::time::Duration;
 
+use misfit_core::link::{LessonState, Order, Topic};
 use misfit_tests::firmware::{self, eventually, run, signal, try_run};
 use misfit_tests::{Scratch, signals};
 use misfit_trainer::device::{Board, Firmware, VirtualBoard};
@@ -170,14 +171,26 @@ fn monitor_begins_with_the_alarms_that_nobody_saw() {
 }
 
 #[test]
-fn learn_quiets_a_remounted_sensor_and_forget_undoes_it() {
+fn relearn_quiets_a_remounted_sensor_and_only_forget_or_force_undoes_it() {
     let scratch = with_fan();
     scratch.write("remounted.csv", recording(12_000, 23.0, 0.9, 4));
     let board = Virtual::start(&scratch, "remounted.csv --model fan.misfit --speed 20");
     let port = &board.port;
+    let _attached = File::open(port).unwrap();
     assert!(in_alarm(&monitor(&scratch, port, 20)) >= 16);
-    assert!(run(&scratch, &format!("learn --port {port}")).stdout.contains("learned and saved"));
+    assert!(run(&scratch, &format!("relearn --port {port}")).stdout.contains("learned and saved"));
     assert_eq!(in_alarm(&monitor(&scratch, port, 20)), 0);
+
+    scratch.run("tune fan.misfit --alarm 5/6 -o tuned.misfit");
+    scratch.run("train normal.csv --window 32 --kind pca -o other.misfit");
+    assert_fails(&scratch, &format!("push other.misfit --port {port}"), "misfit learn --save");
+    let save = format!("learn --port {port} --model fan.misfit --save");
+    assert_fails(&scratch, &format!("{save} fan.misfit"), "also an input");
+    run(&scratch, &format!("{save} taught.misfit"));
+    for model in ["fan", "taught", "tuned"] {
+        run(&scratch, &format!("push {model}.misfit --port {port}"));
+        assert_eq!(in_alarm(&monitor(&scratch, port, 20)), 0, "{model}");
+    }
     run(&scratch, &format!("learn --port {port} --forget"));
     assert!(in_alarm(&monitor(&scratch, port, 20)) >= 16);
 }
@@ -188,6 +201,68 @@ fn learn_gives_up_on_a_lasting_fault() {
     scratch.write("stuck.csv", format!("x,y,z\n{}", "0.01,0.02,1.0\n".repeat(20_000)));
     let board = Virtual::start(&scratch, "stuck.csv --rate 200 --model fan.misfit --speed 20");
     assert_fails(&scratch, &format!("learn --port {}", board.port), "in a row were `frozen`");
+}
+
+#[test]
+fn a_lesson_changes_nothing_if_its_command_is_killed() {
+    let scratch = with_fan();
+    scratch.write("faster.csv", recording(12_000, 47.0, 1.0, 3));
+    let board = Virtual::start(&scratch, "faster.csv --model fan.misfit --speed 10");
+    let _attached = File::open(&board.port).unwrap();
+    // What a killed command leaves: a lesson that has begun, and no word of farewell.
+    let mut host = Board::open(&board.port).unwrap();
+    host.listen(Topic::Lesson).unwrap();
+    host.order(Order::Learn { windows: Some(20) }).unwrap();
+    for state in [LessonState::Waiting, LessonState::None] {
+        let has_state = |host: &mut Board| host.status().unwrap().model.unwrap().lesson == state;
+        eventually("the lesson ends, and is given up", || has_state(&mut host).then_some(()));
+    }
+    drop(host);
+    assert!(in_alarm(&monitor(&scratch, &board.port, 20)) >= 16);
+}
+
+#[test]
+fn a_sensors_true_rate_goes_into_captures_and_saved_lessons() {
+    let scratch = with_fan();
+    let board = Virtual::start(&scratch, "normal.csv --model fan.misfit --speed 1.1");
+    let (port, _attached) = (&board.port, File::open(&board.port).unwrap());
+    let capture = format!("capture --port {port} --seconds 5 -o got.csv");
+    assert!(!run(&scratch, &capture).stderr.contains("warning"));
+    let got = scratch.read("got.csv");
+    assert_fails(&scratch, &capture, "got.csv exists and would be lost");
+    assert_eq!(scratch.read("got.csv"), got);
+
+    scratch.run("train got.csv --window 16 --kind pca -o got.misfit");
+    run(&scratch, &format!("relearn --port {port} --windows 24"));
+    run(&scratch, &format!("learn --port {port} --save taught.misfit"));
+    for model in ["got.misfit", "taught.misfit"] {
+        let rate_hz = misfit_core::Model::parse(&scratch.read(model)).unwrap().rate_hz().unwrap();
+        assert!((215.0..225.0).contains(&rate_hz), "{model}: {rate_hz} Hz");
+    }
+    run(&scratch, &format!("push got.misfit --port {port} --force"));
+}
+
+#[test]
+fn a_reset_during_a_capture_or_a_lesson_is_named() {
+    let scratch = Scratch::default();
+    magnetic_model(&scratch, "field.misfit", 1);
+    let (board, mut qmp) = with_qmp(&scratch, "field.misfit");
+    qmp.set_field([20.0, 30.0, 40.0]);
+    let _attached = File::open(&board.port).unwrap();
+    for (command, status) in [("capture --seconds 4", 0), ("relearn --windows 10000", 1)] {
+        let mut command = scratch.command(&format!("{command} --port {}", board.port));
+        let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+        // Nothing outside shows when the command has begun, so the board resets until it has ended.
+        while child.try_wait().unwrap().is_none() {
+            thread::sleep(Duration::from_millis(1500));
+            qmp.execute("system_reset", json!({}));
+            qmp.set_field([20.0, 30.0, 40.0]);
+        }
+        let output = child.wait_with_output().unwrap();
+        let said = String::from_utf8(output.stderr).unwrap();
+        assert_eq!(output.status.code(), Some(status), "{said}");
+        assert!(said.contains("the board reset") && !said.contains("about 0"), "{said}");
+    }
 }
 
 #[test]
@@ -251,6 +326,10 @@ fn a_board_with_a_key_takes_only_signed_models_that_suit_it() {
     assert_fails(&scratch, &push, "signature is not of this file");
     scratch.run("sign fan.misfit --key ours");
     run(&scratch, &push);
+    let forget = format!("learn --forget --port {}", board.port);
+    assert_fails(&scratch, &forget, "give the secret key with --key");
+    assert_fails(&scratch, &format!("{forget} --key theirs"), "another key");
+    run(&scratch, &format!("{forget} --key ours"));
 
     scratch.run("train wrist/train --kind pca -o wrist.misfit");
     let channels = "channels (ax, ay, az, wx, wy, wz); it has x, y, z";

@@ -1,5 +1,6 @@
 //! `misfit emulate`: freshly built firmware under QEMU, against `misfit score`.
 
+use std::collections::BTreeSet;
 use std::fs::{self, Permissions};
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::PermissionsExt;
@@ -88,6 +89,25 @@ fn a_vibration_model_of_16_kb_runs_in_the_microbits_16_kb_of_ram() {
     assert!(scratch.read("big.misfit").len() > 16_384);
     let (_, [m0, ..]) = same_everywhere(&scratch, "big.misfit normal.csv");
     assert!(m0.contains("QEMU's microbit"), "{m0}");
+}
+
+#[test]
+fn changes_are_alike_to_the_last_digit_however_little_memory_is_left() {
+    let scratch = with_fan();
+    let loud = signals::vibration(800, 61.0, 4).into_iter().map(|row| row.map(|g| 1.5 * g));
+    scratch.write("loud.csv", signals::csv("x,y,z", loud));
+    let mut machines = BTreeSet::new();
+    // These take the micro:bit's memory from ample to just too little.
+    for window in (384..=576).step_by(16) {
+        let shape = format!("--rate 200 --window {window} --hop 32 --features stats --kind pca");
+        scratch.run(&format!("train normal.csv {shape} -o m"));
+        let arguments = "m loud.csv --fields change";
+        let device = firmware::run(&scratch, &format!("emulate {arguments} --cpu m0 --profile"));
+        assert!(device.stdout.contains(" up "));
+        assert_eq!(device.stdout, scratch.run(&format!("score {arguments}")).stdout, "{window}");
+        machines.insert(device.stderr.contains("QEMU's microbit"));
+    }
+    assert_eq!(machines.len(), 2);
 }
 
 #[test]

@@ -1,11 +1,14 @@
 //! `misfit flash`: the file that it writes, and the drive that it copies to.
 
+use std::path::Path;
 use std::{fs, thread};
 
-use misfit_tests::firmware::{eventually, run, try_run};
+use misfit_tests::firmware::{self, eventually, run, try_run};
 use misfit_tests::{Outcome, Scratch};
+use misfit_trainer::device::{Board, REAL, VirtualBoard};
 
-use crate::board::{assert_fails, with_fan};
+use crate::board::{Virtual, assert_fails, in_alarm, monitor, recording, with_fan};
+use crate::released_boards::playing;
 
 /// The micro:bit's flash as an Intel HEX file leaves it, if it held zeros before.
 fn programmed(hex: &[u8]) -> Vec<u8> {
@@ -28,9 +31,54 @@ fn programmed(hex: &[u8]) -> Vec<u8> {
     flash
 }
 
+const KEY: usize = 0x27000;
+
+/// A virtual board that holds what a HEX file leaves in a micro:bit's flash.
+pub fn board_from_hex(hex: &[u8], recording: &Path) -> VirtualBoard {
+    let images = firmware::folder_with(&["microbit-v2", "virtual-board"]);
+    let (flash, microbit) = (programmed(hex), REAL[0].image_in(&images).unwrap());
+    let mut image = playing(&images, recording);
+    image.set_key(flash[KEY..][..32].try_into().unwrap()).unwrap();
+    for (region, slots) in [("models", 2), ("baselines", 2), ("alarms", 1)] {
+        let (start, len) = microbit.region(region).unwrap();
+        let first = &flash[start as usize..][..len as usize / slots];
+        image.set_piece(image.region(region).unwrap().0, first.to_vec());
+    }
+    VirtualBoard::start(&image, &[]).unwrap()
+}
+
+#[test]
+fn flash_carries_over_all_that_a_board_holds_or_refuses() {
+    let scratch = with_fan();
+    scratch.write("remounted.csv", recording(12_000, 23.0, 0.9, 4));
+    scratch.run("train normal.csv --window 32 --kind pca -o other.misfit");
+    scratch.run("keygen key");
+    scratch.run("sign other.misfit --key key");
+    scratch.run("sign fan.misfit --key key");
+    let board = Virtual::start(&scratch, "remounted.csv --key key.pub --speed 20");
+    let (port, _attached) =
+        (format!("--port {}", board.port), fs::File::open(&board.port).unwrap());
+    run(&scratch, &format!("push fan.misfit {port}"));
+    monitor(&scratch, &board.port, 10);
+    run(&scratch, &format!("relearn {port} --key key"));
+    assert_fails(&scratch, &format!("flash other.misfit {port} -o new.hex"), "for another model");
+    let said = run(&scratch, &format!("flash fan.misfit {port} -o new.hex")).stdout;
+    assert!(said.contains("keeps what it has learned, 1 alarm, its key"), "{said}");
+    let before = Board::open(&board.port).unwrap().status().unwrap().lock.unwrap();
+    drop(board);
+
+    let board = board_from_hex(&scratch.read("new.hex"), &scratch.path("remounted.csv"));
+    let (port, _attached) =
+        (format!("--port {}", board.port), fs::File::open(&board.port).unwrap());
+    assert_eq!(in_alarm(&monitor(&scratch, &board.port, 20)), 0);
+    assert_eq!(run(&scratch, &format!("alarms {port}")).stdout.lines().count(), 1);
+    assert_fails(&scratch, &format!("push other.misfit {port} --force"), "was signed later");
+    let after = Board::open(&board.port).unwrap().status().unwrap().lock.unwrap();
+    assert!(after.key == before.key && after.challenge.orders > 1000, "{after:?}");
+}
+
 #[test]
 fn flash_writes_firmware_key_and_the_unchanged_model_as_one_file() {
-    const KEY: usize = 0x27000;
     const SLOTS: [usize; 4] = [0x30000, 0x58000, 0x28000, 0x2c000];
     let scratch = with_fan();
     scratch.run("keygen key");
@@ -56,7 +104,7 @@ fn flash_to_drive(scratch: &Scratch, answer: Option<&str>) -> Outcome {
     // The firmware may have to be built first.
     run(scratch, "flash -o bare.hex");
     thread::scope(|scope| {
-        let flash = scope.spawn(|| try_run(scratch, "flash --drive drive"));
+        let flash = scope.spawn(|| try_run(scratch, "flash --drive drive --erase"));
         let (hex, copied) = (scratch.read("bare.hex"), scratch.path("drive/misfit.hex"));
         eventually("it is copied", || fs::read(&copied).ok().filter(|bytes| *bytes == hex));
         match answer {
@@ -83,6 +131,7 @@ fn flash_believes_only_the_right_drive_and_reports_what_it_answers() {
     assert!(!scratch.path("drive/misfit.hex").exists());
 
     scratch.write("drive/DETAILS.TXT", details("9904", "Interface"));
+    assert_fails(&scratch, "flash --drive drive", "cannot tell what the board holds");
     // The second time, the same FAIL.TXT is there from the start.
     for _ in 0..2 {
         let failed =
@@ -90,5 +139,5 @@ fn flash_believes_only_the_right_drive_and_reports_what_it_answers() {
         assert!(failed.status == Some(1) && failed.stderr.contains("timed out"), "{failed:?}");
     }
     assert!(flash_to_drive(&scratch, None).stdout.contains("is installed"));
-    assert!(run(&scratch, "flash --drive drive").stderr.contains("has not come back"));
+    assert!(run(&scratch, "flash --drive drive --erase").stderr.contains("has not come back"));
 }

@@ -37,10 +37,14 @@ fn a_false_alarm_becomes_a_file_for_score_eval_and_train() {
     }
 
     // They outlast their model, and saving them again changes nothing.
+    let file = alarms[0]["file"].as_str().unwrap();
+    let noted = [&b"# the belt was loose\n"[..], &scratch.read(file)].concat();
+    scratch.write(file, &noted);
     scratch.run("train normal.csv --window 32 --kind pca -o other.misfit");
     run(&scratch, &format!("push other.misfit --port {}", board.port));
     let again = saved_alarms(&scratch, &board.port);
     assert_eq!([&again[0]["file"], &again[0]["cause"]], [&alarms[0]["file"], &alarms[0]["cause"]]);
+    assert_eq!(scratch.read(file), noted);
     drop(board);
 
     let first = alarms[0]["file"].as_str().unwrap();

@@ -161,7 +161,7 @@ fn it_starts_as_the_makers_advise(bench: &mut Bench) {
     let wanted = ["nvmc CacheOn", "pins LedsHaveHighDrive", "pins MicrophonePowered"];
     assert_eq!(wanted.map(|property| bench.board.is(property)), [true, true, false]);
     let mut host = Board::open(bench.scratch.path("port").to_str().unwrap()).unwrap();
-    assert_eq!(host.offers_until(|_| false).unwrap(), (REAL[0].board.offers)());
+    assert_eq!(host.offers().unwrap(), (REAL[0].board.offers)());
 }
 
 fn the_buttons_alone_teach_it(bench: &mut Bench) {

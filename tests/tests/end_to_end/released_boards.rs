@@ -1,123 +1,161 @@
-//! Boards that the release left behind: today's command with the released firmware, and today's
-//! firmware with a released board's flash.
+//! Boards that the releases left behind: today's command with their firmware, and today's firmware
+//! with their flash.
 
 use std::fs::{self, File};
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use misfit_tests::firmware;
-use misfit_tests::{Outcome, Scratch};
+use misfit_tests::Scratch;
+use misfit_tests::firmware::{self, run};
 use misfit_trainer::data::{self, ReadOptions};
-use misfit_trainer::device::{Firmware, Replay, VirtualBoard};
+use misfit_trainer::device::{Board, Firmware, Image, REAL, Replay, VirtualBoard};
 use serde_json::Value;
 
-use crate::board::{Virtual, monitor};
+use crate::board::{assert_fails, monitor};
+use crate::flashing::board_from_hex;
 
-fn release(part: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/release").join(part)
+fn fixture(part: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(part)
 }
 
-/// `misfit` with the released images in place of its own.
-fn with_released_images(scratch: &Scratch, arguments: &str) -> Command {
-    let mut command = scratch.command(arguments);
-    command.env("MISFIT_FIRMWARE", release("images"));
-    command
+fn json_lines(text: &str) -> Vec<Value> {
+    text.lines().map(|line| line.parse().unwrap()).collect()
 }
 
-fn try_run(scratch: &Scratch, arguments: &str) -> Outcome {
-    let output = with_released_images(scratch, arguments).output().unwrap();
-    let [stdout, stderr] = [output.stdout, output.stderr].map(|b| String::from_utf8(b).unwrap());
-    Outcome { status: output.status.code(), stdout, stderr }
+fn recorded(part: &str) -> Vec<Value> {
+    json_lines(&fs::read_to_string(fixture(part)).unwrap())
 }
 
-#[track_caller]
-fn run(scratch: &Scratch, arguments: &str) -> String {
-    let outcome = try_run(scratch, arguments);
-    assert_eq!(outcome.status, Some(0), "misfit {arguments}: {}", outcome.stderr);
-    outcome.stdout
-}
-
-#[test]
-fn todays_firmware_boots_from_a_released_boards_flash_and_gives_its_verdicts() {
+/// The virtual board in a folder of `images`, playing a recording at ten times its speed.
+pub fn playing(images: &Path, recording: &Path) -> Image {
     let options = ReadOptions { rate: Some(200.0), ..ReadOptions::default() };
-    let replay = Replay::read(&data::sources(&[release("remounted.csv")]).unwrap(), &options);
-    let mut image =
-        Firmware::VIRTUAL_BOARD.image_in(&firmware::folder_with(&["virtual-board"])).unwrap();
+    let replay = Replay::read(&data::sources(&[recording.into()]).unwrap(), &options);
+    let mut image = Firmware::VIRTUAL_BOARD.image_in(images).unwrap();
     image.set_recording(replay.unwrap().pack(10.0).unwrap()).unwrap();
-    for slot in fs::read_dir(release("flash")).unwrap().map(|entry| entry.unwrap().path()) {
-        let address = u32::from_str_radix(slot.file_stem().unwrap().to_str().unwrap(), 16);
-        image.set_piece(address.unwrap(), fs::read(slot).unwrap());
+    image
+}
+
+/// Boots it from the flash of a released `board`.
+fn boot(images: &Path, board: &str, recording: &str) -> (VirtualBoard, File) {
+    let mut image = playing(images, &fixture(recording));
+    for piece in fs::read_dir(fixture(board).join("flash")).unwrap().map(|it| it.unwrap().path()) {
+        let address = u32::from_str_radix(piece.file_stem().unwrap().to_str().unwrap(), 16);
+        image.set_piece(address.unwrap(), fs::read(piece).unwrap());
     }
     let board = VirtualBoard::start(&image, &[]).unwrap();
-
-    const PASS: u64 = 512;
-    let recorded = fs::read_to_string(release("verdicts.jsonl")).unwrap();
-    let recorded = Vec::from_iter(recorded.lines().map(|line| line.parse::<Value>().unwrap()));
-    let lines = monitor(&Scratch::default(), &board.port, 3 * recorded.len());
-    let mut verdicts = Vec::new();
-    for mut line in lines.into_iter().filter(|line| line["sample"].as_u64() >= Some(PASS)) {
-        line["sample"] = (line["sample"].as_u64().unwrap() % PASS).into();
-        line.as_object_mut().unwrap().retain(|key, _| recorded[0].get(key).is_some());
-        verdicts.push(line);
-    }
-    verdicts.sort_by_key(|line| line["sample"].as_u64());
-    verdicts.dedup();
-    assert_eq!(verdicts, recorded);
-}
-
-#[test]
-fn the_released_emulator_gives_the_released_verdicts() {
-    let scratch = Scratch::default();
-    symlink(release("../models/v1"), scratch.path("v1")).unwrap();
-    let emulated = run(&scratch, "emulate v1/auto.misfit v1/signal.csv --cpu m4 --profile");
-    assert_eq!(emulated.as_bytes(), scratch.read("v1/auto.scores.csv"));
-}
-
-#[test]
-fn a_released_board_serves_every_command_and_runs_a_format_1_model() {
-    let scratch = Scratch::default();
-    for (name, fixture) in [
-        ("old.misfit", "../models/v1/auto.misfit"),
-        ("normal.csv", "../models/v1/signal.csv"),
-        ("fault.csv", "remounted.csv"),
-    ] {
-        symlink(release(fixture), scratch.path(name)).unwrap();
-    }
-    let board = Virtual::spawn(with_released_images(
-        &scratch,
-        "virtual-board normal.csv --rate 200 --speed 20",
-    ));
-    let port = &board.port;
     // QEMU looks for a new user of its terminal only once a second.
-    let _attached = File::open(port).unwrap();
-    run(&scratch, &format!("capture --port {port} --seconds 30 -o got.csv"));
-    scratch.run("train got.csv --window 64 --kind pca -o new.misfit");
+    let attached = File::open(&board.port).unwrap();
+    (board, attached)
+}
 
-    run(&scratch, &format!("push old.misfit --port {port}"));
-    for command in [
-        &format!("push new.misfit --port {port}"),
-        "emulate new.misfit fault.csv",
-        "flash new.misfit -o new.hex",
-        "virtual-board normal.csv --model new.misfit",
-    ] {
-        let Outcome { status, stderr, .. } = try_run(&scratch, command);
-        let parts = ["firmware is older", "version 2", "misfit flash"];
-        assert!(status == Some(1) && parts.iter().all(|part| stderr.contains(part)), "{stderr}");
+fn todays_images() -> PathBuf {
+    firmware::folder_with(&["virtual-board"])
+}
+
+/// The scores of one pass through a recording of `pass` samples must be those that a release gave.
+#[track_caller]
+fn assert_scores(port: &str, pass: u64, verdicts: &str) {
+    let scores = |lines: Vec<Value>| {
+        let score = |it: &Value| Some((it["sample"].as_u64()? % pass, it["score"].to_string()));
+        std::collections::BTreeSet::from_iter(lines.iter().filter_map(score))
+    };
+    let mut live = monitor(&Scratch::default(), port, 3 * recorded(verdicts).len());
+    live.retain(|line| line["sample"].as_u64() >= Some(pass));
+    assert_eq!(scores(live), scores(recorded(verdicts)), "{verdicts}");
+}
+
+/// The board's first alarms must be those that the second release listed.
+#[track_caller]
+fn assert_alarms(port: &str, board: &str) {
+    let listed = json_lines(&run(&Scratch::default(), &format!("alarms --port {port}")).stdout);
+    for (index, then) in recorded(&format!("{board}/alarms.jsonl")).iter().enumerate() {
+        let same = |(key, value): (&String, &Value)| listed[index][key] == *value;
+        assert!(then.as_object().unwrap().iter().all(same), "{then} is now {}", listed[index]);
     }
+}
+
+#[test]
+fn todays_firmware_boots_from_the_flash_of_the_first_release() {
+    let (board, _attached) = boot(&todays_images(), "release", "release/remounted.csv");
+    assert_scores(&board.port, 512, "release/verdicts.jsonl");
+}
+
+#[test]
+fn todays_firmware_boots_from_the_flash_of_the_second_release() {
+    for name in ["release2/format-1", "release2/keyed"] {
+        let (board, _attached) = boot(&todays_images(), name, "release2/played.csv");
+        assert_scores(&board.port, 768, &format!("{name}/verdicts.jsonl"));
+        assert_alarms(&board.port, name);
+        if name.ends_with("keyed") {
+            let scratch = Scratch::default();
+            symlink(fixture(name), scratch.path("keyed")).unwrap();
+            assert_fails(&scratch, &format!("learn --forget --port {}", board.port), "its key");
+            let push = format!("push keyed/model.misfit --port {}", board.port);
+            assert!(run(&scratch, &push).stdout.contains("with what it has learned"));
+        }
+    }
+}
+
+#[test]
+fn the_microbits_flash_is_laid_out_as_in_both_releases() {
+    let today = REAL[0].image_in(&firmware::folder_with(&["microbit-v2"])).unwrap();
+    for release in ["release/images", "release2/images"] {
+        let then = REAL[0].image_in(&fixture(release)).unwrap();
+        for region in ["models", "baselines", "alarms"] {
+            // The first release kept no alarms.
+            if region != "alarms" || release == "release2/images" {
+                assert_eq!(today.region(region).unwrap(), then.region(region).unwrap());
+            }
+        }
+    }
+}
+
+#[test]
+fn a_board_that_runs_the_second_release_is_read_back_and_moves_to_todays_firmware() {
+    for (name, model, key) in
+        [("release2/format-1", "", ""), ("release2/keyed", "old/model.misfit", "--key old/key.pub")]
+    {
+        let scratch = Scratch::default();
+        symlink(fixture(name), scratch.path("old")).unwrap();
+        symlink(fixture("release2/played.csv"), scratch.path("played.csv")).unwrap();
+        // This recording raises no alarm, so those that it has kept stay as they are.
+        scratch.write("still.csv", crate::board::recording(600, 23.0, 0.9, 1));
+        let (board, _attached) =
+            boot(&fixture("release2/images"), name, scratch.path("still.csv").to_str().unwrap());
+        let port = format!("--port {}", board.port);
+        assert_fails(&scratch, &format!("monitor {port}"), "update the board with `misfit flash`");
+        assert_alarms(&board.port, name);
+        let named = if model.is_empty() { String::new() } else { format!("--model {model}") };
+        run(&scratch, &format!("learn {port} --save taught.misfit {named}"));
+        assert_eq!(
+            scratch.score("taught.misfit played.csv"),
+            scratch.score("old/taught.misfit played.csv")
+        );
+
+        if !key.is_empty() {
+            assert_fails(
+                &scratch,
+                &format!("flash {port} -o new.hex"),
+                "name the file; and its key",
+            );
+        }
+        run(&scratch, &format!("flash {model} {key} {port} -o new.hex"));
+        drop(board);
+        let board = board_from_hex(&scratch.read("new.hex"), &scratch.path("played.csv"));
+        let _attached = File::open(&board.port).unwrap();
+        assert_scores(&board.port, 768, &format!("{name}/verdicts.jsonl"));
+        assert_alarms(&board.port, name);
+        let lock = Board::open(&board.port).unwrap().status().unwrap().lock;
+        assert_eq!(lock.is_some(), !key.is_empty());
+    }
+}
+
+#[test]
+fn a_board_that_runs_the_first_release_is_not_flashed_unless_forced() {
+    let scratch = Scratch::default();
+    let (board, _attached) = boot(&fixture("release/images"), "release", "release/remounted.csv");
+    let flash = format!("flash --port {} -o new.hex", board.port);
+    assert_fails(&scratch, &flash, "name the file; and what it has learned");
     assert!(!scratch.path("new.hex").exists());
-
-    // The model that it had is still running.
-    assert_eq!(monitor(&scratch, port, 20).len(), 20);
-    assert!(run(&scratch, &format!("learn --port {port}")).contains("learned and saved"));
-    run(&scratch, &format!("learn --port {port} --forget"));
-
-    let refusal = try_run(&scratch, &format!("alarms --port {port}")).stderr;
-    assert!(refusal.contains("keeps no alarms in flash"), "{refusal}");
-
-    run(&scratch, "flash old.misfit -o old.hex");
-    let data = "old.misfit got.csv fault.csv";
-    let scored = scratch.run(&format!("score {data}")).stdout;
-    assert!(scored.contains(",1,1,"));
-    assert_eq!(run(&scratch, &format!("emulate {data}")), scored);
+    run(&scratch, &format!("{flash} --force"));
 }

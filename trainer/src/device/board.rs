@@ -1,12 +1,15 @@
 //! A running board at the other end of a serial port.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
+use std::fmt;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use ed25519_compact::SecretKey;
 use misfit_core::Model;
 use misfit_core::link::{
-    Alarm, BoardStatus, CHUNK_BYTES, LEASE_MS, Message, Offer, Refusal, Reply, Request, Topic,
+    Alarm, BoardStatus, CHUNK_BYTES, LEASE_MS, Message, Offer, Order, Refusal, Reply, Request,
+    Topic, split_model,
 };
 use serialport::SerialPort;
 
@@ -30,9 +33,26 @@ pub struct Board {
     topic: Topic,
     renewed: Instant,
     status: Option<BoardStatus>,
-    /// True until the firmware shows otherwise.
-    has_exact_status: bool,
+    resets: u32,
+    /// Signs orders, for a board that has a key.
+    pub secret_key: Option<SecretKey>,
 }
+
+/// The error for a port, which it names, on which no misfit firmware answers.
+#[derive(Debug)]
+pub struct Silent(String);
+
+impl fmt::Display for Silent {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let port = &self.0;
+        write!(
+            f,
+            "no misfit firmware answers on {port}; check the port, or install it with `misfit flash`"
+        )
+    }
+}
+
+impl std::error::Error for Silent {}
 
 impl Board {
     /// Opens the port. Nothing is sent yet.
@@ -46,7 +66,8 @@ impl Board {
             topic: Topic::Nothing,
             renewed: Instant::now(),
             status: None,
-            has_exact_status: true,
+            resets: 0,
+            secret_key: None,
         })
     }
 
@@ -55,14 +76,30 @@ impl Board {
         self.connection.lost_frames
     }
 
+    /// How often the board has started anew since it first answered.
+    pub fn resets(&self) -> u32 {
+        self.resets
+    }
+
+    /// The next message on the line, whether it was asked for or not.
+    fn next_message(&mut self) -> Result<Option<Message>> {
+        let message = self.connection.receive()?;
+        if message == Some(Message::Hello) && self.status.take().is_some() {
+            self.resets += 1;
+        }
+        Ok(message)
+    }
+
     fn ask(&mut self, request: &Request) -> Result<Result<Reply, Refusal>> {
         let (mut sent, mut heard) = (Vec::new(), Instant::now());
+        // A command that is tidying up after Ctrl-C still waits for its replies.
+        let was_interrupted = interrupted();
         for attempt in 1..=ATTEMPTS {
             sent.push(self.connection.send(request)?);
             let deadline = Instant::now() + attempt * REPLY_TIME;
             while Instant::now() < deadline {
-                ensure!(attempt == 1 || !interrupted(), "interrupted");
-                let Some(message) = self.connection.receive()? else { continue };
+                ensure!(attempt == 1 || was_interrupted || !interrupted(), "interrupted");
+                let Some(message) = self.next_message()? else { continue };
                 heard = Instant::now();
                 match message {
                     Message::Reply { to, result } if sent.contains(&to) => return Ok(result),
@@ -74,10 +111,7 @@ impl Board {
                 break;
             }
         }
-        bail!(
-            "no misfit firmware answers on {}; check the port, or install it with `misfit flash`",
-            self.name
-        )
+        bail!(Silent(self.name.clone()))
     }
 
     /// Sends a request until it is answered. A refusal is a [`Refused`] error.
@@ -85,16 +119,39 @@ impl Board {
         Ok(self.ask(request)?.map_err(Refused)?)
     }
 
+    /// Gives an order, which it signs if the board has a key.
+    pub fn order(&mut self, order: Order) -> Result<()> {
+        let mut signature = None;
+        if let Some(lock) = self.status()?.lock.filter(|_| !self.connection.is_version_1) {
+            let secret = self.secret_key.as_ref().context(
+                "this board obeys only the holder of its key; give the secret key with --key",
+            )?;
+            ensure!(*secret.public_key() == lock.key, "this board was flashed with another key");
+            signature = Some(bytemuck::cast(*secret.sign(order.to_sign(lock.challenge), None)));
+        }
+        self.request(&Request::Order { order, signature }).map(drop)
+    }
+
+    /// All the pieces that a `request` for each offset gives.
+    pub fn read(&mut self, request: fn(u32) -> Request) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        loop {
+            let Reply::Piece(piece) = self.request(&request(bytes.len() as u32))? else {
+                bail!(MISMATCH)
+            };
+            bytes.extend_from_slice(&piece);
+            if piece.len() < CHUNK_BYTES {
+                return Ok(bytes);
+            }
+        }
+    }
+
     /// How the board is now.
     pub fn status(&mut self) -> Result<BoardStatus> {
-        let Reply::Status(mut status) = self.request(&Request::Status)? else { bail!(MISMATCH) };
-        // The first released firmware counts a request that it lacks as a bad frame, so such
-        // requests are sent only when they are needed.
-        if status.may_be_inexact() && self.has_exact_status {
-            match self.ask(&Request::ExactStatus)? {
-                Ok(Reply::Status(exact)) => status = exact,
-                _ => self.has_exact_status = false,
-            }
+        let Reply::Status(status) = self.request(&Request::Status)? else { bail!(MISMATCH) };
+        // The clock tells of a reset whose `Hello` was lost.
+        if self.status.as_ref().is_some_and(|before| status.uptime_ms < before.uptime_ms) {
+            self.resets += 1;
         }
         self.status = Some(status.clone());
         Ok(status)
@@ -105,27 +162,22 @@ impl Board {
         self.status.clone().map_or_else(|| self.status(), Ok)
     }
 
-    /// What its first sensor can supply.
-    pub fn offer(&mut self) -> Result<Offer> {
-        let Reply::Offer(offer) = self.request(&Request::Offer)? else { bail!(MISMATCH) };
-        Ok(offer)
-    }
-
-    /// What each of its sensors can supply, up to the first that is `wanted`.
-    pub fn offers_until(&mut self, wanted: impl Fn(&Offer) -> bool) -> Result<Vec<Offer>> {
-        let mut offers = vec![self.offer()?];
-        while !offers.last().is_some_and(&wanted)
-            && let Ok(sensor) = u8::try_from(offers.len())
-            && let Ok(Reply::Offer(offer)) = self.ask(&Request::OfferOf(sensor))?
-        {
-            offers.push(offer);
+    /// What each of its sensors can supply. There is at least one.
+    pub fn offers(&mut self) -> Result<Vec<Offer>> {
+        let mut offers = BTreeMap::new();
+        for _ in 0..ATTEMPTS {
+            let Reply::Sensors(count) = self.request(&Request::Offer)? else { bail!(MISMATCH) };
+            ensure!(count > 0, "this board has no sensor");
+            self.unsolicited.retain(|message| {
+                let Message::Offer { sensor, offer } = message else { return true };
+                offers.insert(*sensor, offer.clone());
+                false
+            });
+            if offers.len() == usize::from(count) {
+                return Ok(offers.into_values().collect());
+            }
         }
-        Ok(offers)
-    }
-
-    /// The offer of the sensor that has the channels of `model`, or else that of the first.
-    pub fn offer_for(&mut self, model: &Model) -> Result<Offer> {
-        Ok(offer_for(model, &self.offers_until(|offer| offer.has_channels_of(model))?).clone())
+        bail!("the line to the board loses too many frames; check its cable")
     }
 
     /// The alarms that it has in RAM, the oldest first.
@@ -150,40 +202,49 @@ impl Board {
 
     /// Has the board send verdicts or samples, which [`Self::receive`] then gives.
     pub fn listen(&mut self, topic: Topic) -> Result<()> {
-        self.request(&Request::Listen(topic))?;
-        (self.topic, self.renewed) = (topic, Instant::now());
+        self.topic = topic;
+        self.renew()?;
         self.unsolicited.clear();
+        Ok(())
+    }
+
+    fn renew(&mut self) -> Result<()> {
+        match self.ask(&Request::Listen(self.topic))? {
+            // The topic pauses the model, and the board has a key.
+            Err(Refusal::Unsigned) => self.order(Order::Listen(self.topic))?,
+            answer => _ = answer.map_err(Refused)?,
+        }
+        self.renewed = Instant::now();
         Ok(())
     }
 
     /// The next message that the board sent unasked, or none if a moment passes without.
     pub fn receive(&mut self) -> Result<Option<Message>> {
-        if let Some(message) = self.unsolicited.pop_front() {
-            return Ok(Some(message));
-        }
         // Renewing at a third of the lease leaves time to repeat a renewal that is lost.
         if self.renewed.elapsed() < Duration::from_millis(LEASE_MS / 3) {
-            return self.connection.receive();
+            return self
+                .unsolicited
+                .pop_front()
+                .map_or_else(|| self.next_message(), |it| Ok(Some(it)));
         }
         // This also finds a board that has gone, and resumes with one that has reset.
-        self.request(&Request::Listen(self.topic))?;
-        self.renewed = Instant::now();
+        self.renew()?;
         self.status()?;
         Ok(None)
     }
 
     /// Replaces the board's model, calling `progress` with the bytes sent. If this fails, the
-    /// board keeps the model that it had.
+    /// board keeps the model that it had. `record` is the file, and any time of signing.
     pub fn push(
         &mut self,
-        file: &[u8],
+        record: &[u8],
         signature: Option<[u8; 64]>,
         mut progress: impl FnMut(usize),
     ) -> Result<()> {
-        let model = Model::parse(file)?;
+        let model = Model::parse(split_model(record).0)?;
         // The board checks these too, but only after the transfer.
-        self.offer_for(&model)?.wire(&model).map_err(Refused)?;
-        if self.status()?.needs_signature && signature.is_none() {
+        offer_for(&model, &self.offers()?).wire(&model).map_err(Refused)?;
+        if self.status()?.lock.is_some() && signature.is_none() {
             bail!(Refused(Refusal::Unsigned));
         }
 
@@ -191,7 +252,7 @@ impl Board {
         let mut outcome = Err(Refusal::OutOfStep);
         for _ in 0..TRANSFERS {
             if outcome == Err(Refusal::OutOfStep) {
-                outcome = self.transfer(file, &commit, &mut progress)?;
+                outcome = self.transfer(record, &commit, &mut progress)?;
             }
         }
         Ok(outcome.map_err(Refused)?)

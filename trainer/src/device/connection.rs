@@ -4,9 +4,9 @@ use std::collections::VecDeque;
 use std::io::{ErrorKind, Read, Write};
 
 use anyhow::{Context, Result, bail};
-use misfit_core::link::{Decoder, Encoder, FrameError, Message, Request, VERSION};
+use misfit_core::link::{Decoder, Encoder, Frame, FrameError, Message, Request, VERSION};
 
-use super::REFLASH;
+use super::link_v1;
 
 /// Frames on a port whose reads give up after a short time.
 pub struct Connection<P> {
@@ -17,6 +17,8 @@ pub struct Connection<P> {
     next_sequence: Option<u16>,
     /// The gaps in the board's sequence numbers.
     pub lost_frames: u64,
+    /// The board has answered in version 1 of the link.
+    pub is_version_1: bool,
 }
 
 impl<P: Read + Write> Connection<P> {
@@ -24,13 +26,25 @@ impl<P: Read + Write> Connection<P> {
         // A reply to an earlier command may still be on its way, and must not pass for ours.
         let encoder = Encoder::new(rand::random());
         let (decoder, arrived) = (Decoder::new(), VecDeque::new());
-        Self { port, encoder, decoder, arrived, next_sequence: None, lost_frames: 0 }
+        Self {
+            port,
+            encoder,
+            decoder,
+            arrived,
+            next_sequence: None,
+            lost_frames: 0,
+            is_version_1: false,
+        }
     }
 
     /// Returns the sequence number that the reply will name.
     pub fn send(&mut self, request: &Request) -> Result<u16> {
         let sequence = self.encoder.sequence();
-        self.port.write_all(self.encoder.encode(request)?).ok().context(CLOSED)?;
+        let bytes = match self.is_version_1 {
+            true => self.encoder.encode(&link_v1::request(request)?)?,
+            false => self.encoder.encode(request)?,
+        };
+        self.port.write_all(bytes).ok().context(CLOSED)?;
         Ok(sequence)
     }
 
@@ -50,7 +64,15 @@ impl<P: Read + Write> Connection<P> {
     }
 
     fn decode(&mut self, byte: u8) -> Result<()> {
-        match self.decoder.push(byte) {
+        let translate = |Frame { sequence, body }: Frame<link_v1::Message>| Frame {
+            sequence,
+            body: body.into(),
+        };
+        let decoded = match self.is_version_1 {
+            true => self.decoder.push(byte).map(|frame| frame.map(translate)),
+            false => self.decoder.push(byte),
+        };
+        match decoded {
             Some(Ok(frame)) => {
                 let expected = self.next_sequence.replace(frame.sequence.wrapping_add(1));
                 // Numbers that run backwards mean a reset.
@@ -60,12 +82,16 @@ impl<P: Read + Write> Connection<P> {
                 }
                 self.arrived.push_back(frame.body);
             }
+            Some(Err(FrameError::UnknownVersion { found: link_v1::VERSION })) => {
+                self.encoder = Encoder::new(self.encoder.sequence()).of_version(link_v1::VERSION);
+                (self.decoder, self.is_version_1) =
+                    (Decoder::new().of_version(link_v1::VERSION), true);
+            }
             Some(Err(FrameError::UnknownVersion { found })) => bail!(
                 "the firmware speaks version {found} of the link and this misfit version \
-                 {VERSION}; {}",
-                if found > VERSION { "update misfit" } else { REFLASH }
+                 {VERSION}; update misfit"
             ),
-            Some(Err(FrameError::UnknownMessage { .. })) => {
+            Some(Err(FrameError::UnknownMessage { .. })) if !self.is_version_1 => {
                 bail!("the firmware sent a message that is newer than this misfit; update misfit")
             }
             Some(Err(_)) | None => {}

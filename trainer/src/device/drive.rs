@@ -7,6 +7,8 @@ use std::{env, fs, thread};
 
 use anyhow::{Context, Result, bail, ensure};
 
+use serialport::SerialPortType;
+
 use super::RealBoard;
 
 const HEX_NAME: &str = "misfit.hex";
@@ -29,8 +31,18 @@ impl RealBoard {
         mount_points().into_iter().filter(|path| board_id(path).is_some_and(is_known)).collect()
     }
 
-    /// Programs the board with the text of an Intel HEX file.
-    pub fn copy_to(&self, drive: &Path, hex: &str) -> Result<Outcome> {
+    /// The serial port of the board that has this drive. Both state its unique ID.
+    pub fn port_of(&self, drive: &Path) -> Option<String> {
+        let id = unique_id(drive)?;
+        let port = serialport::available_ports().ok()?.into_iter().find(|port| {
+            let SerialPortType::UsbPort(usb) = &port.port_type else { return false };
+            usb.serial_number.as_ref().is_some_and(|number| number.eq_ignore_ascii_case(&id))
+        });
+        port.map(|port| port.port_name)
+    }
+
+    /// Fails unless the drive programs such a board.
+    pub fn check_drive(&self, drive: &Path) -> Result<()> {
         let (name, title, id) = (drive.display(), self.title, board_id(drive));
         if let Some(other) = id.and_then(|id| self.lookalike(id)) {
             bail!("{name} is a {other}, which has another chip; this firmware needs a {title}");
@@ -42,7 +54,13 @@ impl RealBoard {
             "{name} is the board's MAINTENANCE drive; unplug the board, and plug it in without \
              pressing its reset button"
         );
-        let earlier_failure = failure(drive);
+        Ok(())
+    }
+
+    /// Programs the board with the text of an Intel HEX file.
+    pub fn copy_to(&self, drive: &Path, hex: &str) -> Result<Outcome> {
+        self.check_drive(drive)?;
+        let (name, earlier_failure) = (drive.display(), failure(drive));
         // The drive programs whatever is written to it as it comes, so there is nothing to rename.
         let copy = || {
             let mut file = fs::File::create(drive.join(HEX_NAME))?;
@@ -83,7 +101,11 @@ fn mount_points() -> Vec<PathBuf> {
 
 /// The kind of board: the first four hexadecimal digits of the unique ID in DETAILS.TXT.
 fn board_id(drive: &Path) -> Option<u16> {
-    u16::from_str_radix(details(drive)?.split_once("Unique ID: ")?.1.get(..4)?, 16).ok()
+    u16::from_str_radix(unique_id(drive)?.get(..4)?, 16).ok()
+}
+
+fn unique_id(drive: &Path) -> Option<String> {
+    Some(details(drive)?.split_once("Unique ID: ")?.1.split_whitespace().next()?.into())
 }
 
 fn details(drive: &Path) -> Option<String> {

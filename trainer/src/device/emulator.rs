@@ -6,10 +6,9 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow, bail};
 use misfit_core::internals::{Channel, contents};
-use misfit_core::link::{BATCH_COUNTS, FEED_VALUES, Mark, Message, Refusal, Reply, Request, Topic};
+use misfit_core::link::{BATCH_COUNTS, FEED_VALUES, Mark, Message, Refusal, Reply, Request};
 use misfit_core::{Changes, Model, Verdict};
 
-use super::judged::Judged;
 use super::qemu::{ANSWER_TIMEOUT, Qemu};
 use super::{EMULATED, Machine, Refused, connection::Connection};
 use crate::quantize::Cpu;
@@ -50,11 +49,16 @@ pub struct Profile {
 impl<T> Emulator<T> {
     /// Boots the smallest machine that the model fits.
     pub fn start(file: &[u8], cpu: Cpu, profile: bool) -> Result<Self> {
+        let model = Model::parse(file)?;
+        // Firmware with no room for the features as measured rounds their changes otherwise.
+        let wanted = model.ram_bytes() + size_of::<i32>() * (model.feature_count() + 1);
         let mut fitted = Err(anyhow!("no machine"));
         for firmware in EMULATED.iter().filter(|firmware| firmware.board.cpu == cpu) {
-            if fitted.is_err() {
-                let mut image = firmware.image()?;
-                fitted = image.set_model(file).map(|()| (firmware.board, image));
+            let mut image = firmware.image()?;
+            let has_room = wanted <= image.region("work")?.1 as usize / 2;
+            fitted = image.set_model(file).map(|()| (firmware.board, image));
+            if fitted.is_ok() && has_room {
+                break;
             }
         }
         let (machine, image) = fitted?;
@@ -75,10 +79,9 @@ impl<T> Emulator<T> {
         let Reply::Status(status) = emulator.ask(&Request::Status)? else { bail!(OUT_OF_STEP) };
         emulator.connection.port.loaded();
         status.model.map_err(Refused)?;
-        // Older firmware lacks this request, and none takes it for more channels than a sensor has.
+        // Firmware takes no counts for more channels than a sensor has.
         match emulator.ask(&Request::FeedCounts(heapless::Vec::new())) {
             Ok(_) => {
-                let model = Model::parse(file)?;
                 let channels = contents(&model).sampling.channels.iter();
                 emulator.channels = channels.take(model.channel_count()).collect();
             }
@@ -89,12 +92,6 @@ impl<T> Emulator<T> {
             emulator.ask(&Request::Profile)?;
         }
         Ok(emulator)
-    }
-
-    /// Has each verdict come with its health and its changes.
-    pub fn ask_for_details(&mut self) -> Result<()> {
-        let answer = self.ask(&Request::Listen(Topic::Details));
-        answer.map(drop).context("this firmware has no trend; choose other --fields, or update it")
     }
 
     /// Sends one sample, as counts if it can: those take the path that a sensor's samples take.
@@ -191,6 +188,7 @@ impl<T> Emulator<T> {
         let mut heard = Instant::now();
         loop {
             match self.connection.receive() {
+                _ if self.connection.is_version_1 => bail!("this firmware is of an older misfit"),
                 Ok(None) if heard.elapsed() < ANSWER_TIMEOUT => continue,
                 Ok(None) | Err(_) => return Err(self.connection.port.failure()),
                 Ok(Some(_)) if self.connection.lost_frames > 0 => bail!(OUT_OF_STEP),
@@ -198,16 +196,13 @@ impl<T> Emulator<T> {
                     self.unanswered -= 1;
                     return Ok(result.map_err(Refused)?);
                 }
-                Ok(Some(message)) => {
-                    if let Some(Judged { sample, verdict, changes, .. }) =
-                        Judged::in_message(message)
-                    {
-                        let oldest = self.samples - self.tags.len() as u64;
-                        let at = sample.checked_sub(oldest).filter(|_| sample < self.samples);
-                        let tag = at.and_then(|at| self.tags.drain(..=at as usize).next_back());
-                        self.verdicts.push((tag.context(OUT_OF_STEP)?, verdict, changes));
-                    }
+                Ok(Some(Message::Verdict { sample, verdict, changes, .. })) => {
+                    let oldest = self.samples - self.tags.len() as u64;
+                    let at = sample.checked_sub(oldest).filter(|_| sample < self.samples);
+                    let tag = at.and_then(|at| self.tags.drain(..=at as usize).next_back());
+                    self.verdicts.push((tag.context(OUT_OF_STEP)?, verdict, changes));
                 }
+                Ok(Some(_)) => {}
             }
             heard = Instant::now();
         }

@@ -3,16 +3,21 @@
 use std::{borrow::Cow, collections::BTreeMap};
 
 use anyhow::{Context, Result, ensure};
+use crc::{CRC_32_ISO_HDLC, Crc};
 use ihex::Record;
 use misfit_core::Model;
-use misfit_core::link::Refusal;
+use misfit_core::link::{Preface, Refusal, split_model};
 use object::read::elf::{ElfFile32, ProgramHeader};
 use object::{LittleEndian, Object, ObjectSymbol};
 
-use super::Refused;
+use super::{KeptAlarm, Refused};
 
 /// A slot begins with a seal, which `docs/link.md` lays out.
 const SEAL_BYTES: usize = 16;
+/// A kept alarm begins with this, as `docs/alarms.md` lays out.
+const ALARM_MARK: &[u8; 16] = b"misfit alarm 1\r\n";
+/// The credit for erases that alarms carry over: a day, or about two and a half laps of the log.
+const CREDIT_S: u32 = 24 * 3600;
 
 /// The whole contents of a board's memory at power-on.
 pub struct Image {
@@ -42,36 +47,53 @@ impl Image {
         Ok(image)
     }
 
-    /// Clears away the alarms that a board has kept, if this firmware keeps any.
-    pub fn erase_alarms(&mut self) {
-        if let Ok((start, len)) = self.region("alarms") {
-            self.pieces.insert(start, vec![0xff; len as usize]);
+    /// Replaces the alarms that a board has kept. It fails if they do not all fit.
+    pub fn set_alarms(&mut self, alarms: &[KeptAlarm]) -> Result<()> {
+        let (start, len) = self.region("alarms")?;
+        let mut log = Vec::new();
+        for KeptAlarm { number, bytes, .. } in alarms {
+            let words = [*number, bytes.len() as u32, CREDIT_S].map(u32::to_le_bytes).concat();
+            let crc = Crc::<u32>::new(&CRC_32_ISO_HDLC).checksum(&[&words[..], bytes].concat());
+            log.extend([&ALARM_MARK[..], &words, &crc.to_le_bytes(), bytes].concat());
+            log.resize(log.len().next_multiple_of(SEAL_BYTES), 0xff);
         }
+        ensure!(log.len() <= len as usize, "they take more than the {len} bytes that there are");
+        log.resize(len as usize, 0xff);
+        self.pieces.insert(start, log);
+        Ok(())
     }
 
-    /// Has the firmware take only models that were signed with this key's secret half.
+    /// Puts what a board has learned, which may be nothing, into the first slot for it.
+    pub fn set_baseline(&mut self, preface: Preface, baseline: &[u8]) -> Result<()> {
+        self.set_record("baselines", &[&preface.emit()[..], baseline].concat())
+    }
+
+    /// Has the firmware take only models and orders that were signed with this key's secret half.
     pub fn set_key(&mut self, key: [u8; 32]) -> Result<()> {
         self.pieces.insert(self.symbol("key")?, key.to_vec());
         Ok(())
     }
 
-    /// Puts a model file, unchanged, into the first slot, unless the firmware would refuse it.
-    pub fn set_model(&mut self, file: &[u8]) -> Result<()> {
-        let model = Model::parse(file)?;
-        // Firmware from before format version 2 does not state the newest that it reads.
-        let newest_format = self.symbol("format").unwrap_or(1);
-        ensure!(u32::from(model.format_version()) <= newest_format, Refused(Refusal::Incompatible));
-        let (slot, slots_len) = self.region("models")?;
-        let capacity = slots_len / 2 - SEAL_BYTES as u32;
+    /// Puts a model file, with any time of signing, unchanged into the first slot, unless the
+    /// firmware would refuse it.
+    pub fn set_model(&mut self, record: &[u8]) -> Result<()> {
+        let model = Model::parse(split_model(record).0)?;
+        self.set_record("models", record)?;
         let available = self.region("work")?.1 / 2;
-        ensure!(file.len() <= capacity as usize, Refused(Refusal::TooLarge { capacity }));
         // A sample that the host feeds as floats is gathered in the other half of the memory.
         let needed = model.ram_bytes().max(model.channel_count() * size_of::<f32>());
         ensure!(needed <= available as usize, Refused(Refusal::TooLittleRam { available }));
-        let len = file.len() as u32;
+        Ok(())
+    }
+
+    fn set_record(&mut self, region: &str, record: &[u8]) -> Result<()> {
+        let (slot, slots_len) = self.region(region)?;
+        let capacity = slots_len / 2 - SEAL_BYTES as u32;
+        ensure!(record.len() <= capacity as usize, Refused(Refusal::TooLarge { capacity }));
+        let len = record.len() as u32;
         // The seal of generation 0.
         let seal = [0, len, !0, !len].map(u32::to_le_bytes);
-        self.pieces.insert(slot, [seal.as_flattened(), file].concat());
+        self.pieces.insert(slot, [seal.as_flattened(), record].concat());
         Ok(())
     }
 
@@ -113,7 +135,7 @@ impl Image {
     }
 
     /// The address and length of a region of the linker script.
-    fn region(&self, name: &str) -> Result<(u32, u32)> {
+    pub fn region(&self, name: &str) -> Result<(u32, u32)> {
         let start = self.symbol(name)?;
         Ok((start, self.symbol(&format!("{name}_end"))?.saturating_sub(start)))
     }

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! firmware (the table of boards) → image (firmware + model) → drive, or qemu → emulator, virtual_board
-//! connection (frames on any byte stream) → emulator, board (on a port) → recorder, kept_alarm
+//! link_v1 → connection (frames on any byte stream) → emulator, board (on a port) → recorder, kept_alarm
 //! ```
 
 mod board;
@@ -11,9 +11,8 @@ mod drive;
 mod emulator;
 mod firmware;
 mod image;
-mod judged;
 mod kept_alarm;
-mod lessons;
+mod link_v1;
 mod port;
 mod qemu;
 mod recorder;
@@ -21,14 +20,13 @@ mod refused;
 mod replay;
 mod virtual_board;
 
-pub use board::{Board, offer_for};
+pub use board::{Board, Silent, offer_for};
 pub use drive::Outcome as FlashOutcome;
 pub use emulator::{Emulator, Profile};
 pub use firmware::{EMULATED, Firmware, Machine, REAL, RealBoard, microbit_v2_offer};
 pub use image::Image;
-pub use judged::Judged;
 pub use kept_alarm::KeptAlarm;
-pub use lessons::Learning;
+pub use link_v1::UNKNOWN_KEY;
 pub use recorder::{CaptureStats, Recorder};
 pub use refused::{REFLASH, Refused};
 pub use replay::Replay;

@@ -4,8 +4,8 @@ use std::fmt;
 
 use misfit_core::link::Refusal;
 
-/// The remedy for old firmware. Flashing erases the key, and a board without one takes any model.
-pub const REFLASH: &str = "update the board with `misfit flash`, and its --key if it has one";
+/// The remedy for old firmware.
+pub const REFLASH: &str = "update the board with `misfit flash`";
 
 /// Firmware refused a request or a model, or is known to. A caller can downcast an error to this.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

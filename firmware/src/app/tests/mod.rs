@@ -1,9 +1,11 @@
 //! The whole application on the host, with a model from the real trainer.
 
-mod evidence;
+mod keeping;
 mod learning;
 mod pace;
+mod released;
 mod rig;
+mod signing;
 mod updating;
 mod watching;
 
@@ -11,7 +13,7 @@ use std::f32::consts::TAU;
 use std::sync::LazyLock;
 
 use misfit_core::internals::{AlarmRule, Contents};
-use misfit_core::link::{Baseline, Message, Request, Topic};
+use misfit_core::link::{LessonState, Message, Order, Request, Topic};
 use misfit_core::{Detector, Verdict};
 use misfit_trainer::data::{self, Dataset, ReadOptions};
 use misfit_trainer::model::ModelFile;
@@ -21,6 +23,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use self::rig::{Flash, Rig};
+use crate::Condition;
 use crate::sensor::fake::FakeChip;
 
 /// At 200 Hz a window of 64 samples, with a new one every 32, makes a verdict this often.
@@ -65,6 +68,16 @@ fn variant(change: impl FnOnce(&mut Contents)) -> Vec<u8> {
     ModelFile::build(contents, &MODEL.notes()).unwrap().bytes().to_vec()
 }
 
+/// Another model, which the lessons of the first fit.
+fn tuned() -> Vec<u8> {
+    variant(|contents| contents.alarm.span += 1)
+}
+
+/// One that they do not fit.
+fn retrained() -> Vec<u8> {
+    variant(|contents| contents.sampling.window = 128)
+}
+
 fn flash_with_model() -> Flash {
     let mut flash = Flash::blank();
     crate::store::save(&mut flash.models, MODEL.bytes()).unwrap();
@@ -76,8 +89,40 @@ impl Rig {
         self.status().model.unwrap().id
     }
 
-    fn baseline(&mut self) -> Baseline {
-        self.status().model.unwrap().baseline
+    fn lesson_state(&mut self) -> LessonState {
+        self.status().model.unwrap().lesson
+    }
+
+    /// Starts a lesson as the host does, and stays for about this many windows of it.
+    fn begin_lesson(&mut self, order: Order, windows: u32) {
+        self.attend(1);
+        self.order(order).unwrap();
+        self.attend(windows);
+    }
+
+    fn attend(&mut self, windows: u32) {
+        for _ in 0..windows {
+            self.ask(&Request::Listen(Topic::Lesson)).unwrap();
+            self.pass(WINDOW_MS - 10);
+        }
+    }
+
+    /// Gives a whole lesson, and tells what the board then has.
+    fn teach(&mut self, order: Order, windows: u32) -> LessonState {
+        self.begin_lesson(order, windows);
+        _ = self.order(Order::Keep);
+        self.heard.clear();
+        self.lesson_state()
+    }
+
+    fn relearn(&mut self) -> LessonState {
+        self.teach(Order::Relearn { windows: 24 }, 28)
+    }
+
+    fn is_alarmed_by(&mut self, chip: &FakeChip, hz: f32) -> bool {
+        chip.state().signal = machine(hz, 1.0);
+        self.pass(20 * WINDOW_MS);
+        self.showing() == Condition::Alarm
     }
 
     /// The verdicts of about this many windows.
@@ -92,7 +137,6 @@ impl Rig {
     fn verdicts(&mut self) -> Vec<Verdict> {
         let verdict = |message| match message {
             Message::Verdict { verdict, .. } => Some(verdict),
-            Message::Details { verdict, health, .. } => Some(verdict.with_health(health)),
             _ => None,
         };
         self.heard.drain(..).filter_map(verdict).collect()

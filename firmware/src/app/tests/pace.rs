@@ -3,7 +3,6 @@
 use misfit_core::link::{Refusal, Reply, SensorFault};
 
 use super::*;
-use crate::Condition;
 
 #[test]
 fn a_model_that_takes_over_half_the_time_is_refused_with_both_figures() {
@@ -18,24 +17,43 @@ fn a_model_that_takes_over_half_the_time_is_refused_with_both_figures() {
     assert_eq!(rig.push(&variant(|it| it.sampling.hop = 999), None), too_slow(80_000, 77_500));
 }
 
-#[test]
-fn a_sensor_whose_true_rate_is_not_the_models_needs_attention() {
-    let chip = healthy();
-    let mut rig = Rig::boot(flash_with_model(), &chip);
+/// Runs the sensor at each percentage of 200 Hz, and checks which are taken for `expected_hz`.
+#[track_caller]
+fn assert_takes(rig: &mut Rig, chip: &FakeChip, expected_hz: u32, rates: &[(u32, bool)]) {
     rig.outside().window_us = Some(1);
-    for (percent, is_wrong) in [(104, false), (106, true), (96, false), (94, true), (100, false)] {
+    for &(percent, is_taken) in rates {
         chip.state().rate_percent = percent;
         rig.pass(6100);
-        assert_eq!(rig.showing() == Condition::Fault, is_wrong, "{percent} %");
-        let Ok(Reply::Status(exact)) = rig.ask(&Request::ExactStatus) else { panic!("no status") };
-        let expected = is_wrong.then_some(SensorFault::WrongRate {
+        let fault = (!is_taken).then_some(SensorFault::WrongRate {
             measured_millihertz: 2000 * percent,
-            expected_millihertz: 200_000,
+            expected_millihertz: 1000 * expected_hz,
         });
-        assert_eq!(exact.sensor_fault, expected);
-        // The first release could not decode that.
-        assert_eq!(rig.status().sensor_fault, is_wrong.then_some(SensorFault::Silent));
+        assert_eq!(
+            (rig.status().sensor_fault, rig.showing() != Condition::Fault),
+            (fault, is_taken)
+        );
     }
+}
+
+#[test]
+fn a_sensor_may_be_15_percent_from_its_nominal_rate_and_5_from_one_that_was_measured() {
+    let chip = healthy();
+    let mut rig = Rig::boot(flash_with_model(), &chip);
+    assert_takes(&mut rig, &chip, 200, &[(116, false), (114, true), (84, false), (86, true)]);
+
+    rig.push(&variant(|it| it.sampling.rate_hz = Some(220.0)), None).unwrap();
+    assert_takes(&mut rig, &chip, 220, &[(110, true), (106, true), (104, false), (94, false)]);
+    assert_eq!(rig.teach(Order::Relearn { windows: 24 }, 32), LessonState::Saved);
+    let mut rig = Rig::boot(rig.power_off(), &chip);
+    assert_takes(&mut rig, &chip, 188, &[(94, true), (98, true), (100, false)]);
+
+    let last = MODEL.model().feature_count() as u16 - 1;
+    let names = (0..=last).map(|index| match rig.ask(&Request::FeatureName(index)) {
+        Ok(Reply::Name(name)) => name,
+        other => panic!("{other:?}"),
+    });
+    let names = Vec::from_iter(names);
+    assert!(names.iter().any(|name| name.ends_with("–94 Hz")), "{names:?}");
 }
 
 #[test]

@@ -13,7 +13,7 @@ use misfit_core::link::*;
 
 use crate::sensor::{Lsm303agr, fake::FakeChip};
 use crate::store::fake::{FakeSlot, Supply};
-use crate::{Board, Button, Condition, Hardware};
+use crate::{AlarmLog, AlarmRing, Board, Button, Condition, Hardware};
 
 pub const SLOT_PAGES: usize = 32;
 pub const MEMORY_BYTES: usize = 2048;
@@ -24,17 +24,18 @@ const TICK_MS: u32 = 10;
 pub struct Flash {
     pub models: [FakeSlot; 2],
     pub baselines: [FakeSlot; 2],
-    /// Without it, the board is run as the first release did.
     pub alarms: Option<FakeSlot>,
     pub supply: Supply,
     pub key: Option<[u8; 32]>,
+    /// The RAM that a model may have.
+    pub memory_bytes: usize,
 }
 
 impl Flash {
     pub fn blank() -> Self {
         let supply = Supply::new(0);
         let (models, baselines) = (FakeSlot::pair(SLOT_PAGES, &supply), FakeSlot::pair(2, &supply));
-        Self { models, baselines, alarms: None, supply, key: None }
+        Self { models, baselines, alarms: None, supply, key: None, memory_bytes: MEMORY_BYTES }
     }
 }
 
@@ -85,16 +86,13 @@ impl Rig {
         chip.state().power_on();
         let world = World(Arc::default(), chip.clone());
         let ((wake, woken), (sleeps, asleep)) = (channel(), channel());
-        let board = FakeBoard { world: world.clone(), sleeps, woken, key: flash.key };
         let (port, sensor) = (world.clone(), Some(Lsm303agr::new(chip.clone(), chip.clone())));
         let thread = thread::spawn(move || {
-            let Flash { models, baselines, alarms, .. } = &mut flash;
-            let memory = &mut [0xa5; 2 * MEMORY_BYTES];
-            let hardware = Hardware { board, port, sensor, models, baselines, memory };
-            match alarms {
-                Some(alarms) => crate::run_keeping_alarms(hardware, alarms),
-                None => crate::run(hardware),
-            }
+            let Flash { models, baselines, alarms, key, memory_bytes, .. } = &mut flash;
+            let (alarms, memory) =
+                (alarms.as_mut().map(AlarmRing::open), &mut vec![0xa5; 2 * *memory_bytes]);
+            let board = FakeBoard { world: port.clone(), sleeps, woken, key: *key, alarms };
+            crate::run(Hardware { board, port, sensor, models, baselines, memory });
             flash
         });
         asleep.recv().unwrap();
@@ -142,6 +140,10 @@ impl Rig {
         }
     }
 
+    pub fn order(&mut self, order: Order) -> Result<(), Refusal> {
+        self.ask(&Request::Order { order, signature: None }).map(drop)
+    }
+
     pub fn status(&mut self) -> BoardStatus {
         let Ok(Reply::Status(status)) = self.ask(&Request::Status) else { panic!("no status") };
         status
@@ -162,17 +164,18 @@ pub fn transfer(file: &[u8], signature: Option<[u8; 64]>) -> Vec<Request> {
 }
 
 pub fn id(file: &[u8]) -> u32 {
-    u32::from_le_bytes(*file.last_chunk().unwrap())
+    u32::from_le_bytes(*split_model(file).0.last_chunk().unwrap())
 }
 
-struct FakeBoard {
+struct FakeBoard<'a> {
+    alarms: Option<AlarmRing<'a, FakeSlot>>,
     world: World,
     sleeps: Sender<()>,
     woken: Receiver<()>,
     key: Option<[u8; 32]>,
 }
 
-impl Board for FakeBoard {
+impl Board for FakeBoard<'_> {
     const NAME: &'static str = "rig";
 
     fn now_ms(&mut self) -> u64 {
@@ -203,6 +206,10 @@ impl Board for FakeBoard {
 
     fn key(&self) -> Option<[u8; 32]> {
         self.key
+    }
+
+    fn alarms(&mut self) -> Option<&mut dyn AlarmLog> {
+        Some(self.alarms.as_mut()?)
     }
 }
 

@@ -1,18 +1,12 @@
 //! Model updates.
 
-use ed25519_compact::{KeyPair, Seed};
 use misfit_core::Status;
 use misfit_core::internals::write;
 use misfit_core::link::{Refusal, Reply};
 
 use super::rig::{MEMORY_BYTES, SLOT_PAGES, id, transfer};
 use super::*;
-use crate::Condition;
 use crate::store::fake::PAGE;
-
-fn successor() -> Vec<u8> {
-    variant(|contents| contents.alarm.span += 1)
-}
 
 fn wrong_answer() -> Vec<u8> {
     let contents = Contents { known_answer: !MODEL.contents().known_answer, ..MODEL.contents() };
@@ -22,11 +16,10 @@ fn wrong_answer() -> Vec<u8> {
 #[test]
 fn with_the_power_cut_at_any_step_the_board_boots_the_old_model_or_the_new() {
     // Both slots are in use and there is a baseline, so that every kind of step is taken.
-    let (old, new) = (successor(), variant(|contents| contents.alarm.span += 2));
+    let (old, new) = (tuned(), variant(|contents| contents.alarm.span += 2));
     let mut rig = Rig::boot(flash_with_model(), &healthy());
     rig.push(&old, None).unwrap();
-    rig.ask(&Request::Learn { windows: 2 }).unwrap();
-    rig.pass(5 * WINDOW_MS);
+    rig.relearn();
     let before = rig.power_off();
 
     let mut outcomes = Vec::new();
@@ -36,7 +29,7 @@ fn with_the_power_cut_at_any_step_the_board_boots_the_old_model_or_the_new() {
         let accepted = rig.push(&new, None).is_ok();
         let unharmed = rig.status().counters.flash_faults == 0;
         let running = Rig::boot(rig.power_off(), &healthy()).status().model.unwrap();
-        outcomes.push((running.id, running.baseline));
+        outcomes.push((running.id, running.lesson));
         assert!(running.id == id(&new) || !accepted);
         if unharmed {
             break;
@@ -44,20 +37,21 @@ fn with_the_power_cut_at_any_step_the_board_boots_the_old_model_or_the_new() {
     }
     assert!(outcomes.len() > new.len() / 4);
     outcomes.dedup();
-    assert_eq!(outcomes, [(id(&old), Baseline::Learned), (id(&new), Baseline::Trained)]);
+    assert_eq!(outcomes, [(id(&old), LessonState::Saved), (id(&new), LessonState::Saved)]);
 }
 
 #[test]
 fn a_model_that_is_refused_leaves_the_old_one_running() {
-    let mut damaged = successor();
+    let mut damaged = tuned();
     damaged[100] ^= 1;
-    let mut newer = successor();
+    let mut newer = tuned();
     newer[4] += 1;
     let capacity = (SLOT_PAGES * PAGE - 16) as u32;
     let refused = [
         (damaged, Refusal::Damaged),
-        (successor()[..200].to_vec(), Refusal::Damaged),
+        (tuned()[..200].to_vec(), Refusal::Damaged),
         (newer, Refusal::Incompatible),
+        (super::released::fixture("models/v1/auto.misfit"), Refusal::OldFormat),
         (vec![1; capacity as usize + 1], Refusal::TooLarge { capacity }),
         (wrong_answer(), Refusal::SelfTestFailed),
         (
@@ -104,23 +98,23 @@ fn at_boot_a_bad_model_gives_way_to_the_one_before_or_else_shows_a_fault() {
 #[test]
 fn every_request_of_a_transfer_may_arrive_twice() {
     let mut rig = Rig::boot(flash_with_model(), &healthy());
-    for request in transfer(&successor(), None) {
+    for request in transfer(&tuned(), None) {
         assert_eq!([rig.ask(&request), rig.ask(&request)], [Ok(Reply::Done), Ok(Reply::Done)]);
     }
-    assert_eq!(rig.model_id(), id(&successor()));
+    assert_eq!(rig.model_id(), id(&tuned()));
 }
 
 #[test]
 fn after_a_reset_in_mid_transfer_the_board_asks_to_begin_again() {
-    let requests = transfer(&successor(), None);
+    let requests = transfer(&tuned(), None);
     for sent in 1..requests.len() {
         let mut rig = Rig::boot(flash_with_model(), &healthy());
         requests[..sent].iter().for_each(|request| _ = rig.ask(request).unwrap());
         let mut rig = Rig::boot(rig.power_off(), &healthy());
         assert_eq!(rig.ask(&requests[sent]), Err(Refusal::OutOfStep));
         assert_eq!(rig.model_id(), MODEL.model().id());
-        rig.push(&successor(), None).unwrap();
-        assert_eq!(rig.model_id(), id(&successor()));
+        rig.push(&tuned(), None).unwrap();
+        assert_eq!(rig.model_id(), id(&tuned()));
     }
 }
 
@@ -128,7 +122,7 @@ fn after_a_reset_in_mid_transfer_the_board_asks_to_begin_again() {
 fn the_samples_that_an_update_loses_raise_no_alarm_and_no_counter() {
     let mut rig = Rig::boot(flash_with_model(), &healthy());
     rig.watch(4);
-    for request in transfer(&successor(), None) {
+    for request in transfer(&tuned(), None) {
         rig.outside().stall_ms = 200;
         rig.ask(&request).unwrap();
         rig.outside().stall_ms = 0;
@@ -140,38 +134,46 @@ fn the_samples_that_an_update_loses_raise_no_alarm_and_no_counter() {
 }
 
 #[test]
-fn a_model_that_comes_back_starts_as_trained() {
+fn a_lesson_stays_with_each_model_that_it_fits() {
     let mut rig = Rig::boot(flash_with_model(), &healthy());
-    rig.ask(&Request::Learn { windows: 2 }).unwrap();
-    rig.pass(5 * WINDOW_MS);
-    assert_eq!(rig.baseline(), Baseline::Learned);
-    rig.push(&successor(), None).unwrap();
+    rig.relearn();
+    for (file, state) in [
+        (MODEL.bytes().to_vec(), LessonState::Saved),
+        (tuned(), LessonState::Saved),
+        (retrained(), LessonState::None),
+    ] {
+        rig.push(&file, None).unwrap();
+        assert_eq!((rig.model_id(), rig.lesson_state()), (id(&file), state));
+    }
+    // The first model's lesson is now the older of two.
+    assert_eq!(rig.teach(Order::Relearn { windows: 24 }, 40), LessonState::Saved);
     rig.push(MODEL.bytes(), None).unwrap();
-    assert_eq!(rig.baseline(), Baseline::Trained);
+    let known = rig.ask(&Request::ReadBaseline(0));
+    let flash = rig.power_off();
+    let supply = flash.supply.clone();
+    let mut rig = Rig::boot(flash, &healthy());
+    for _ in 0..2 {
+        supply.cut_after(5);
+        assert_eq!(rig.relearn(), LessonState::Unsaved);
+    }
+    let mut rig = Rig::boot(rig.power_off(), &healthy());
+    assert_eq!(
+        (rig.lesson_state(), rig.ask(&Request::ReadBaseline(0))),
+        (LessonState::Saved, known)
+    );
 }
 
 #[test]
-fn a_board_with_a_key_takes_only_what_that_key_signed() {
-    let [ours, theirs] = [1, 2].map(|seed| KeyPair::from_seed(Seed::new([seed; 32])));
-    let sign = |pair: &KeyPair, file: &[u8]| Some(*pair.sk.sign(file, None));
-    let new = successor();
-    let mut rig = Rig::boot(Flash { key: Some(*ours.pk), ..flash_with_model() }, &healthy());
-    assert!(rig.status().needs_signature);
-    assert_eq!(rig.push(&new, None), Err(Refusal::Unsigned));
-    for signature in [sign(&theirs, &new), sign(&ours, MODEL.bytes()), Some([0; 64])] {
-        assert_eq!(rig.push(&new, signature), Err(Refusal::BadSignature));
+fn a_transfer_that_keeps_the_board_from_watching_shows() {
+    let mut rig = Rig::boot(flash_with_model(), &healthy());
+    rig.watch(4);
+    rig.outside().stall_ms = 200;
+    for _ in 0..25 {
+        rig.ask(&Request::Begin { len: 100 }).unwrap();
+        rig.pass(30);
     }
-
-    // The refused file lies whole in the spare slot, and must not run even if nothing else can.
-    let mut flash = rig.power_off();
-    flash
-        .models
-        .iter_mut()
-        .filter(|slot| slot.cells[16..].starts_with(MODEL.bytes()))
-        .for_each(|slot| slot.cells[99] ^= 1);
-    let mut rig = Rig::boot(flash, &healthy());
-    assert_eq!(rig.status().model, Err(Refusal::Damaged));
-
-    rig.push(&new, sign(&ours, &new)).unwrap();
-    assert_eq!(rig.model_id(), id(&new));
+    assert_eq!(rig.showing(), Condition::Paused);
+    rig.outside().stall_ms = 0;
+    rig.pass(4 * WINDOW_MS);
+    assert!(matches!(rig.showing(), Condition::Watching(_)));
 }

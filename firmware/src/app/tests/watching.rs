@@ -6,7 +6,7 @@ use misfit_core::link::{Alarm, LEASE_MS, Refusal, Reply, Samples, Seam, SensorFa
 
 use super::*;
 use crate::sensor::Lsm303agr;
-use crate::{Button, Condition, Sensor};
+use crate::{Button, Sensor};
 
 const MODEL_SETTINGS: Settings = Settings { rate: 6, range: 1 };
 
@@ -29,7 +29,10 @@ fn the_host_knows_what_the_microbit_offers() {
 #[test]
 fn live_verdicts_equal_the_hosts_on_a_recording_of_the_same_signal() {
     let mut recording = Rig::boot(flash_with_model(), &healthy());
-    let Ok(Reply::Offer(offer)) = recording.ask(&Request::Offer) else { panic!("no offer") };
+    assert_eq!(recording.ask(&Request::Offer), Ok(Reply::Sensors(1)));
+    let Some(Message::Offer { sensor: 0, offer }) = recording.heard.pop() else {
+        panic!("no offer")
+    };
     let (rate_hz, range) = offer.get(recording.status().model.unwrap().settings.unwrap()).unwrap();
     assert_eq!((rate_hz, range.full_scale), (200.0, Some(4.0)));
 
@@ -50,7 +53,7 @@ fn live_verdicts_equal_the_hosts_on_a_recording_of_the_same_signal() {
     let samples = [first].into_iter().chain(counts.as_chunks().0.iter().copied());
     let expected = score_on_host(samples.map(|[x, _, z]| [z, x].map(|count| range.value(count))));
     assert_eq!(expected.len(), 14);
-    assert_eq!(listen(Topic::Details).verdicts(), expected);
+    assert_eq!(listen(Topic::Verdicts).verdicts(), expected);
 }
 
 #[test]
@@ -182,7 +185,7 @@ fn a_recording_at_other_settings_pauses_the_model_until_the_host_has_gone() {
 
     rig.ask(&Request::Listen(Topic::Samples(Settings { rate: 7, range: 0 }))).unwrap();
     rig.pass(1000);
-    assert_eq!(rig.showing(), Condition::Idle);
+    assert!(rig.showing() == Condition::Paused && rig.showing().needs_attention());
     let batches = batches(&mut rig);
     assert_eq!(batches.iter().map(|batch| batch.counts.len()).sum::<usize>(), 3 * 1343);
     assert!(batches.windows(2).all(|pair| {
@@ -195,7 +198,7 @@ fn a_recording_at_other_settings_pauses_the_model_until_the_host_has_gone() {
     rig.pass(1000);
     assert!(matches!(rig.showing(), Condition::Watching(_)));
     assert_eq!(rig.heard, []);
-    assert!(!rig.outside().shown.iter().any(|condition| condition.needs_attention()));
+    assert!(!rig.outside().shown.contains(&Condition::Alarm));
 }
 
 #[test]
@@ -205,8 +208,8 @@ fn noise_is_counted_and_another_version_is_answered() {
     assert_eq!(rig.status().counters.bad_frames, 1);
     assert_eq!((rig.status().model, rig.showing()), (Err(Refusal::NoModel), Condition::Idle));
 
-    let version_2 = [0, 8, 2, 1, 1, 0xab, 0x0c, 0xd9, 0x92, 0];
-    rig.outside().to_board.extend(version_2);
+    let mut older_host = misfit_core::link::Encoder::new(0).of_version(1);
+    rig.outside().to_board.extend(older_host.encode(&Request::Status).unwrap());
     rig.pass(10);
     assert_eq!(rig.heard, [Message::Hello, Message::Hello]);
 
@@ -223,27 +226,27 @@ fn a_learned_baseline_outlasts_the_power_and_can_be_forgotten() {
     let remounted = FakeChip::new(machine(23.0, 0.3));
     let settled = |rig: &mut Rig| {
         rig.pass(10 * WINDOW_MS);
-        (rig.baseline(), rig.showing() == Condition::Alarm)
+        (rig.lesson_state(), rig.showing() == Condition::Alarm)
     };
     let mut rig = Rig::boot(flash_with_model(), &remounted);
     rig.pass(200 * WINDOW_MS);
-    assert_eq!(settled(&mut rig), (Baseline::Trained, true), "it never learns unasked");
+    assert_eq!(settled(&mut rig), (LessonState::None, true), "it never learns unasked");
 
     rig.outside().pressed = Some(Button::Learn);
     rig.pass(30 * WINDOW_MS);
-    assert_eq!((rig.baseline(), rig.showing()), (Baseline::Learning, Condition::Learning));
+    assert_eq!((rig.lesson_state(), rig.showing()), (LessonState::Running, Condition::Learning));
     rig.pass(11 * WINDOW_MS);
-    assert_eq!(settled(&mut rig), (Baseline::Learned, false));
+    assert_eq!(settled(&mut rig), (LessonState::Saved, false));
 
     let mut rig = Rig::boot(rig.power_off(), &remounted);
-    assert_eq!(settled(&mut rig), (Baseline::Learned, false));
+    assert_eq!(settled(&mut rig), (LessonState::Saved, false));
     remounted.state().signal = machine(71.0, 0.3);
-    assert_eq!(settled(&mut rig), (Baseline::Learned, true));
+    assert_eq!(settled(&mut rig), (LessonState::Saved, true));
 
     remounted.state().signal = machine(23.0, 0.3);
     rig.outside().pressed = Some(Button::Forget);
-    assert_eq!(settled(&mut rig), (Baseline::Trained, true));
-    assert_eq!(settled(&mut Rig::boot(rig.power_off(), &remounted)), (Baseline::Trained, true));
+    assert_eq!(settled(&mut rig), (LessonState::None, true));
+    assert_eq!(settled(&mut Rig::boot(rig.power_off(), &remounted)), (LessonState::None, true));
 }
 
 #[test]
@@ -252,18 +255,16 @@ fn a_baseline_that_flash_did_not_take_is_reported() {
     let supply = flash.supply.clone();
     let mut rig = Rig::boot(flash, &healthy());
     supply.cut_after(3);
-    rig.ask(&Request::Learn { windows: 4 }).unwrap();
-    rig.pass(8 * WINDOW_MS);
-    assert_eq!((rig.baseline(), rig.status().counters.flash_faults), (Baseline::Unsaved, 1));
-    assert_eq!(Rig::boot(rig.power_off(), &healthy()).baseline(), Baseline::Trained);
+    assert_eq!((rig.relearn(), rig.status().counters.flash_faults), (LessonState::Unsaved, 1));
+    assert_eq!(Rig::boot(rig.power_off(), &healthy()).lesson_state(), LessonState::None);
 }
 
 #[test]
 fn a_lesson_does_not_hide_a_frozen_sensor() {
     let mut rig = Rig::boot(flash_with_model(), &FakeChip::new(|_| [0.0, 0.0, 1.0]));
-    rig.ask(&Request::Learn { windows: 1000 }).unwrap();
-    assert_eq!(rig.watch(60).pop().unwrap().status, Status::Frozen);
-    assert_eq!((rig.baseline(), rig.showing()), (Baseline::Learning, Condition::Alarm));
+    rig.begin_lesson(Order::Relearn { windows: 1000 }, 60);
+    assert_eq!(rig.verdicts().pop().unwrap().status, Status::Frozen);
+    assert_eq!((rig.lesson_state(), rig.showing()), (LessonState::Running, Condition::Alarm));
 }
 
 #[test]

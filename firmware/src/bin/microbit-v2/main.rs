@@ -20,10 +20,12 @@ use embassy_nrf::config::{Config, HfclkSource, LfclkSource};
 use embassy_nrf::gpio::{AnyPin, Input, Level, Output, OutputDrive, Pull};
 use embassy_nrf::interrupt::{self as irq, Priority};
 use embassy_nrf::wdt::{self, Watchdog, WatchdogHandle};
-use embassy_nrf::{Peri, bind_interrupts, interrupt, peripherals, twim, uarte};
+use embassy_nrf::{Peri, bind_interrupts, interrupt, pac, peripherals, twim, uarte};
 use embassy_time::{Delay, Duration, Instant, Timer};
 use misfit_firmware::regions::{self, Regions};
-use misfit_firmware::{Board, Button, Condition, Hardware, Panel, sensor::Lsm303agr};
+use misfit_firmware::{
+    AlarmLog, AlarmRing, Board, Button, Condition, Hardware, Panel, sensor::Lsm303agr,
+};
 
 use self::blocking::{Bus, Port, wait};
 use self::interrupts::{Periodic, next_tick};
@@ -100,22 +102,23 @@ fn main() -> ! {
     let mut alarms = regions.take_alarms().unwrap();
     let Regions { mut models, mut baselines, memory, .. } = regions;
     let hardware = Hardware {
-        board: Microbit { watchdog },
+        board: Microbit { watchdog, alarms: AlarmRing::open(&mut alarms) },
         port: Port(uart),
         sensor: Some(sensors::start(Lsm303agr::new(bus, Delay), microphone)),
         models: &mut models,
         baselines: &mut baselines,
         memory,
     };
-    misfit_firmware::run_keeping_alarms(hardware, &mut alarms);
+    misfit_firmware::run(hardware);
     halt()
 }
 
-struct Microbit {
+struct Microbit<L> {
     watchdog: WatchdogHandle,
+    alarms: L,
 }
 
-impl Board for Microbit {
+impl<L: AlarmLog> Board for Microbit<L> {
     const NAME: &'static str = "micro:bit v2";
 
     fn now_ms(&mut self) -> u64 {
@@ -144,6 +147,15 @@ impl Board for Microbit {
 
     fn key(&self) -> Option<[u8; 32]> {
         regions::key()
+    }
+
+    fn alarms(&mut self) -> Option<&mut dyn AlarmLog> {
+        Some(&mut self.alarms)
+    }
+
+    fn chip_id(&self) -> u64 {
+        let [low, high] = [0, 1].map(|word| u64::from(pac::FICR.deviceid(word).read()));
+        high << 32 | low
     }
 }
 

@@ -4,12 +4,12 @@ use std::fs;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use misfit_core::link::Refusal;
 use serde::Serialize;
 
 use super::Port;
-use crate::device::{KeptAlarm, REFLASH, Refused, interrupted};
+use crate::device::{KeptAlarm, Refused};
 use crate::output::{Guard, Kind};
 use crate::words;
 
@@ -44,58 +44,69 @@ struct Line {
 
 pub fn run(args: &Args) -> Result<()> {
     let mut board = args.port.open()?;
-    let (mut count, mut next) = (0, Some(0));
-    while let Some(number) = next {
-        ensure!(!interrupted(), "interrupted");
-        let alarm = match board.kept_alarm(number) {
-            Ok(Some(alarm)) => alarm,
-            Ok(None) => break,
-            Err(error) if error.downcast_ref() == Some(&Refused(Refusal::Unsupported)) => bail!(
-                "this firmware keeps no alarms in flash; `misfit monitor --windows 0` shows those \
-                 since its reset, or {REFLASH}"
-            ),
-            Err(error) => return Err(error),
-        };
-        let mut line = Line::new(&alarm, board.status()?.uptime_ms);
+    let alarms = match board.kept_alarms() {
+        Err(error) if error.downcast_ref() == Some(&Refused(Refusal::Unsupported)) => bail!(
+            "this firmware keeps no alarms in flash; `misfit monitor --windows 0` shows those \
+             since its reset"
+        ),
+        alarms => alarms?,
+    };
+    let uptime_ms = board.status()?.uptime_ms;
+    for alarm in &alarms {
+        let mut line = Line::new(alarm, uptime_ms);
         if let Some(folder) = args.save.as_ref().filter(|_| line.samples > 0) {
-            line.file = Some(save(&alarm, &line, folder)?);
+            line.file = Some(save(alarm, &line, folder)?);
         }
         let mut out = io::stdout().lock();
         let text = if out.is_terminal() { line.to_text() } else { serde_json::to_string(&line)? };
         writeln!(out, "{text}")?;
-        (count, next) = (count + 1, alarm.number.checked_add(1));
     }
-    eprintln!("The board has kept {}.", words::count(count, "alarm"));
+    eprintln!("The board has kept {}.", words::count(alarms.len(), "alarm"));
     Ok(())
 }
 
+/// Writes an alarm's file unless it is there already, perhaps with notes in it. No file is replaced.
 fn save(alarm: &KeptAlarm, line: &Line, folder: &Path) -> Result<PathBuf> {
     let Line { number, model, score, time, .. } = line;
     let reason = line.reason();
     let note = format!("# alarm {number} of model {model}: score {score:.5}, {reason}\n");
     let text = [note.as_bytes(), &alarm.to_csv()?].concat();
     fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
-    // Numbers start again when a board is flashed, so the time is part of the name.
-    let path = folder.join(format!("alarm-{number:05}-{}ms.csv", (time * 1000.0).round()));
-    let same = Kind { name: "this alarm", could_write: &|start| text.starts_with(start) };
-    Guard::default().output::<&Path>(&path, same, [])?.write(&text)?;
+    // Numbers start again when a board is erased, so the time is part of the name.
+    let name = format!("alarm-{number:05}-{}ms", (time * 1000.0).round());
+    let (mut path, mut copies) = (folder.join(format!("{name}.csv")), 1);
+    while path.exists() {
+        if fs::read(&path).is_ok_and(|found| values(&found).eq(values(&text))) {
+            return Ok(path);
+        }
+        copies += 1;
+        path = folder.join(format!("{name}-{copies}.csv"));
+    }
+    let new = Kind { name: "a new file", could_write: &|_| false };
+    Guard::default().output::<&Path>(&path, new, [])?.write(&text)?;
     Ok(path)
+}
+
+/// The lines of a file that are neither empty nor comments.
+fn values(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let lines = text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+    lines.filter(|line| line.first().is_some_and(|&first| first != b'#'))
 }
 
 impl Line {
     fn new(alarm: &KeptAlarm, uptime_ms: u64) -> Self {
-        let KeptAlarm { number, since_reset, evidence, counts } = alarm;
-        let ago_ms = uptime_ms.checked_sub(evidence.at_ms).filter(|_| *since_reset);
+        let KeptAlarm { number, since_reset, record, counts, .. } = alarm;
+        let ago_ms = uptime_ms.checked_sub(record.at_ms).filter(|_| *since_reset);
         Self {
             number: *number,
-            time: evidence.at_ms as f64 / 1000.0,
+            time: record.at_ms as f64 / 1000.0,
             seconds_ago: ago_ms.map(|ms| ms as f64 / 1000.0),
-            model: format!("{:08x}", evidence.model),
-            score: evidence.verdict.score.to_f32(),
-            cause: evidence.cause.iter().map(|name| name.as_str().into()).collect(),
-            status: evidence.verdict.status.name(),
-            skipped: evidence.skipped,
-            samples: counts.len() / evidence.sensor.channels.len().max(1),
+            model: format!("{:08x}", record.model),
+            score: record.score.to_f32(),
+            cause: record.cause_names.iter().map(|name| name.as_str().into()).collect(),
+            status: record.status.name(),
+            skipped: record.skipped,
+            samples: counts.len() / record.sensor.channels.len().max(1),
             file: None,
         }
     }

@@ -11,7 +11,7 @@ use crate::commands::{Data, print_warnings};
 use crate::device::{Emulator, Profile};
 use crate::model::ModelFile;
 use crate::quantize::Cpu;
-use crate::stream::{self, Event, Field, Place, VerdictWriter};
+use crate::stream::{self, Event, Place, VerdictWriter};
 
 /// Score data on the real firmware under QEMU, with the same output as `score`
 #[derive(clap::Args)]
@@ -37,9 +37,6 @@ pub fn run(args: &Args) -> Result<()> {
     let mut emulator = Emulator::start(file.bytes(), args.cpu, args.profile)
         .map_err(|error| in_words(error, Some(&model), None))?;
     let fields = args.fields.chosen();
-    if fields.iter().any(|field| *field != Field::Time && !Field::USUAL.contains(field)) {
-        emulator.ask_for_details()?;
-    }
     let mut out = VerdictWriter::new(&model, &sources, fields, io::stdout().lock());
 
     let mut device_failed = false;

@@ -45,14 +45,14 @@ pub fn explain(refusal: Refusal, model: Option<&Model>, offer: Option<&Offer>) -
             available / 1024
         ),
         Refusal::Damaged => "the model in the board's flash is damaged; push it again".into(),
-        // A version 1 model is refused only for a front end that the firmware was built without.
-        Refusal::Incompatible if model.is_some_and(|model| model.format_version() == 1) => {
-            format!("the firmware lacks a front end that the model needs; {REFLASH}")
+        Refusal::Incompatible => {
+            format!("the board's firmware lacks a part that the model needs; {REFLASH}")
         }
-        Refusal::Incompatible => format!(
-            "the board's firmware is older than the model's format{}; {REFLASH}",
-            needs(&|model| Some(format!("version {}", model.format_version()))),
-        ),
+        Refusal::OldFormat => {
+            "the model is of format version 1; rewrite it with `misfit upgrade`, \
+             or send it with `misfit push`, which does that"
+                .into()
+        }
         Refusal::SelfTestFailed => "the board failed the model's known-answer test, so it would \
              score differently from this computer; train and flash with one version of misfit"
             .into(),
@@ -61,6 +61,9 @@ pub fn explain(refusal: Refusal, model: Option<&Model>, offer: Option<&Offer>) -
         }
         Refusal::BadSignature => "the signature is not of this file by the board's key; \
              sign it again with `misfit sign`"
+            .into(),
+        Refusal::Superseded => "the board's model was signed later than this one; to go back to \
+             it, sign it again with `misfit sign`"
             .into(),
         Refusal::Channels => format!(
             "the sensor cannot supply the model's channels{}{}; {record}",
@@ -123,8 +126,9 @@ pub fn fault_text(fault: SensorFault) -> String {
             format!("the sensor is another chip (identity {found:#04x}) than the firmware knows")
         }
         SensorFault::WrongRate { measured_millihertz, expected_millihertz } => format!(
-            "the sensor runs at {} Hz and the model needs {} Hz to within 5 %, so its verdicts \
-             cannot be trusted; unplug the board and plug it in, and if that stays, use another",
+            "the sensor runs at {} Hz and the model needs {} Hz, so its verdicts cannot be \
+             trusted; unplug the board and plug it in. If that stays, `misfit relearn` has it take \
+             any rate within 15 % of the sensor's nominal one",
             words::number(f64::from(measured_millihertz) / 1000.0),
             words::number(f64::from(expected_millihertz) / 1000.0),
         ),

@@ -1,24 +1,27 @@
 //! `misfit flash`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use clap::builder::{PossibleValue, PossibleValuesParser};
 use misfit_core::link::{Offer, Settings};
 
+use super::carry::{Belongings, Carried, Held, fill};
 use super::explain::{in_words, require_wiring};
 use super::{keys, push::warn_of_units};
-use crate::device::{FlashOutcome, REAL, RealBoard, offer_for};
+use crate::device::{Board, FlashOutcome, REAL, RealBoard, Silent, offer_for};
 use crate::model::ModelFile;
 use crate::output::{Guard, Kind};
 use crate::plan::{SensorFacts, SignalOptions};
-use crate::tasks;
+use crate::{tasks, words};
 
 /// Install the firmware on a board, with or without a model
+///
+/// A board that is in service keeps its model, what it has learned, its alarms and its key.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  misfit flash\n  misfit flash fan.misfit -o fan.hex")]
 pub struct Args {
-    /// The model to start with. Without one the board gets a blank one, and learns at its buttons.
+    /// The model to start with [default: the board's own, or a blank one that learns at its buttons].
     model: Option<PathBuf>,
     /// The kind of board.
     #[arg(long, value_parser = board_names(), default_value = REAL[0].name)]
@@ -29,11 +32,18 @@ pub struct Args {
     /// The board's USB drive, if it is not found by itself.
     #[arg(long, value_name = "FOLDER", conflicts_with = "output")]
     drive: Option<PathBuf>,
-    /// A public key from `misfit keygen`. The board then takes only models signed for it.
+    /// A public key from `misfit keygen`. The board then takes only signed models and orders.
     #[arg(long, value_name = "FILE.pub")]
     key: Option<PathBuf>,
-    #[command(flatten)]
-    guard: Guard,
+    /// The board's serial port, to read what it holds [default: that of its drive; with -o, none].
+    #[arg(long)]
+    port: Option<String>,
+    /// Keep nothing of what the board holds.
+    #[arg(long, conflicts_with = "port")]
+    erase: bool,
+    /// Go on although something cannot be kept, or the output file is of another kind.
+    #[arg(long)]
+    force: bool,
 }
 
 const INTEL_HEX: Kind = Kind {
@@ -52,29 +62,38 @@ fn board_names() -> PossibleValuesParser {
 pub fn run(args: &Args) -> Result<()> {
     let firmware = REAL.iter().find(|real| real.name == args.board).context("no such board")?;
     let (mut image, board) = (firmware.image()?, &firmware.board);
-    if let Some(path) = &args.model {
-        let file = ModelFile::load(path)?;
-        let (model, offers) = (file.model(), (board.offers)());
-        let offer = offer_for(&model, &offers);
-        require_wiring(&model, offer)?;
-        warn_of_units(&model, offer);
-        image.set_model(file.bytes()).map_err(|error| in_words(error, Some(&model), None))?;
-    } else {
-        image.set_model(blank_model(&(board.offers)()[0])?.bytes())?;
-    }
-    if let Some(path) = &args.key {
-        image.set_key(keys::read_public(path)?)?;
-    }
-    image.erase_alarms();
+    let given = args.model.as_deref().map(ModelFile::load).transpose()?;
+    let key = args.key.as_deref().map(keys::read_public).transpose()?;
+    let (guard, inputs) = (Guard { force: args.force }, args.model.iter().chain(&args.key));
+    let output =
+        args.output.as_ref().map(|path| guard.output(path, INTEL_HEX, inputs)).transpose()?;
+    let find_drive = || args.drive.clone().map_or_else(|| only_drive(board), Ok);
+    let drive = output.is_none().then(find_drive).transpose()?;
+    drive.iter().try_for_each(|drive| board.check_drive(drive))?;
+
+    let held = read_belongings(args, board, drive.as_deref())?;
+    let offers = (board.offers)();
+    let file = match (given, &held.model) {
+        (Some(file), _) => file,
+        (None, Held::Read(file)) => file.clone(),
+        (None, _) => blank_model(&offers[0])?,
+    };
+    let (model, offer) = (file.model(), offer_for(&file.model(), &offers));
+    require_wiring(&model, offer)?;
+    warn_of_units(&model, offer);
+    let Carried { kept, lost } = fill(&mut image, &file, key, &held, args.model.is_some())
+        .map_err(|error| in_words(error, Some(&model), None))?;
+    ensure!(
+        lost.is_empty() || args.force,
+        "the board would lose {}. Give --force to go on without",
+        lost.join("; and ")
+    );
     let hex = image.to_hex()?;
 
-    if let Some(path) = &args.output {
-        args.guard
-            .output(path, INTEL_HEX, args.model.iter().chain(&args.key))?
-            .write(hex.as_bytes())?;
+    if let (Some(output), Some(path)) = (output, &args.output) {
+        output.write(hex.as_bytes())?;
         println!("Wrote {}. Copy it to the board's {} drive.", path.display(), board.drive_label);
-    } else {
-        let drive = args.drive.clone().map_or_else(|| only_drive(board), Ok)?;
+    } else if let Some(drive) = drive {
         let (outcome, name) = (board.copy_to(&drive, &hex)?, drive.display());
         if outcome == FlashOutcome::Programmed {
             println!("Copied to {name}. The firmware is installed.");
@@ -83,13 +102,39 @@ pub fn run(args: &Args) -> Result<()> {
             eprintln!("warning: the drive has not come back; once it has, FAIL.TXT means failure");
         }
     }
-    if args.model.is_none() {
+    if !kept.is_empty() {
+        println!("The board keeps {}.", words::list(&kept));
+    }
+    if model.is_blank() && !matches!(&held.lesson, Held::Read(lesson) if lesson.fits(&file)) {
         println!(
             "It knows nothing yet. Hold button A, run the machine through its normal states, and \
              press A again."
         );
     }
     Ok(())
+}
+
+/// What the board holds, which programming it erases.
+fn read_belongings(args: &Args, board: &RealBoard, drive: Option<&Path>) -> Result<Belongings> {
+    let port = match (&args.port, drive) {
+        (Some(port), _) => Some(port.clone()),
+        (None, Some(drive)) if !args.erase => board.port_of(drive),
+        (None, _) => return Ok(Belongings::default()),
+    };
+    let opened = port.context("found no serial port of this board; name it with --port");
+    let answered = opened.and_then(|port| Board::open(&port)).and_then(|mut board| {
+        board.status()?;
+        Ok(board)
+    });
+    match answered {
+        Ok(mut board) => Belongings::read(&mut board),
+        // The port is known to be this board's, so it runs another program, as a new one does.
+        Err(error) if error.is::<Silent>() && args.port.is_none() => Ok(Belongings::default()),
+        Err(_) if args.force => Ok(Belongings::default()),
+        Err(error) => {
+            Err(error.context("cannot tell what the board holds, so it takes --erase to flash it"))
+        }
+    }
 }
 
 /// A model that knows nothing yet, for every channel of a sensor at its default settings.

@@ -3,6 +3,7 @@
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
 
 use anyhow::{Context, Result, ensure};
 use ed25519_compact::{KeyPair, PublicKey, SecretKey, Signature};
@@ -10,7 +11,7 @@ use ed25519_compact::{KeyPair, PublicKey, SecretKey, Signature};
 use crate::model::ModelFile;
 use crate::output::{Guard, Kind};
 
-/// Make a key pair for signing models
+/// Make a key pair, so that a board obeys only its owner
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  misfit keygen plant.key\n  misfit flash --key plant.key.pub")]
 pub struct KeygenArgs {
@@ -19,6 +20,8 @@ pub struct KeygenArgs {
 }
 
 /// Sign a model for boards that were flashed with a key
+///
+/// A board refuses a model that was signed before its own. To go back to one, sign it again.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  misfit sign fan.misfit --key plant.key")]
 pub struct SignArgs {
@@ -31,8 +34,21 @@ pub struct SignArgs {
     guard: Guard,
 }
 
+/// A `.sig` file: the signature, and the time that was signed with the model. That may be absent.
+pub struct Signed {
+    pub signature: [u8; Signature::BYTES],
+    pub time: Vec<u8>,
+}
+
+impl Signed {
+    fn parse(bytes: &[u8]) -> Option<Self> {
+        let (&signature, time) = bytes.split_first_chunk()?;
+        [0, size_of::<u64>()].contains(&time.len()).then(|| Self { signature, time: time.into() })
+    }
+}
+
 const SIGNATURE: Kind =
-    Kind { name: "a signature", could_write: &|start| start.len() == Signature::BYTES };
+    Kind { name: "a signature", could_write: &|start| Signed::parse(start).is_some() };
 /// No key is ever replaced.
 const NEW_KEY: Kind = Kind { name: "a new key", could_write: &|_| false };
 
@@ -58,13 +74,12 @@ pub fn keygen(args: &KeygenArgs) -> Result<()> {
 
 pub fn sign(args: &SignArgs) -> Result<()> {
     let file = ModelFile::load(&args.model)?;
-    let key = read(&args.key, "a secret key; `misfit keygen` makes one", |bytes| {
-        SecretKey::from_pem(str::from_utf8(bytes).ok()?).ok()
-    })?;
-    let path = signature_path(&args.model);
+    let (key, path) = (read_secret(&args.key)?, signature_path(&args.model));
+    let time = (UNIX_EPOCH.elapsed()?.as_millis() as u64).to_le_bytes();
+    let signature = key.sign([file.bytes(), &time].concat(), None);
     args.guard
         .output(&path, SIGNATURE, [&args.model, &args.key])?
-        .write(&*key.sign(file.bytes(), None))?;
+        .write(&[&signature[..], &time].concat())?;
     println!("Wrote {}.", path.display());
     Ok(())
 }
@@ -73,14 +88,20 @@ pub fn signature_path(model: &Path) -> PathBuf {
     model.with_added_extension("sig")
 }
 
+pub fn read_secret(path: &Path) -> Result<SecretKey> {
+    read(path, "a secret key; `misfit keygen` makes one", |bytes| {
+        SecretKey::from_pem(str::from_utf8(bytes).ok()?).ok()
+    })
+}
+
 pub fn read_public(path: &Path) -> Result<[u8; 32]> {
     read(path, "a public key; name the .pub file from `misfit keygen`", |bytes| {
         PublicKey::from_pem(str::from_utf8(bytes).ok()?).ok().map(|key| *key)
     })
 }
 
-pub fn read_signature(path: &Path) -> Result<[u8; 64]> {
-    read(path, "a signature; `misfit sign` makes one", |bytes| bytes.try_into().ok())
+pub fn read_signature(path: &Path) -> Result<Signed> {
+    read(path, "a signature; `misfit sign` makes one", Signed::parse)
 }
 
 fn read<T>(path: &Path, what: &str, parse: impl FnOnce(&[u8]) -> Option<T>) -> Result<T> {

@@ -2,20 +2,25 @@
 
 mod alarms;
 mod capture;
+mod carry;
 mod emulate;
 mod explain;
 mod flash;
 mod keys;
 mod learn;
+mod lesson;
 mod monitor;
 mod push;
+mod relearn;
 mod virtual_board;
+
+use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::Subcommand;
 use misfit_core::link::{BoardStatus, Refusal, Running};
 
-use self::explain::{explain, fault_text, in_words};
+use self::explain::{explain, in_words};
 use crate::device::Board;
 
 #[derive(Subcommand)]
@@ -27,6 +32,7 @@ pub enum Command {
     Monitor(monitor::Args),
     Alarms(alarms::Args),
     Learn(learn::Args),
+    Relearn(relearn::Args),
     VirtualBoard(virtual_board::Args),
     Keygen(keys::KeygenArgs),
     Sign(keys::SignArgs),
@@ -42,6 +48,7 @@ impl Command {
             Self::Monitor(args) => monitor::run(&args),
             Self::Alarms(args) => alarms::run(&args),
             Self::Learn(args) => learn::run(&args),
+            Self::Relearn(args) => relearn::run(&args),
             Self::VirtualBoard(args) => virtual_board::run(&args),
             Self::Keygen(args) => keys::keygen(&args),
             Self::Sign(args) => keys::sign(&args),
@@ -64,6 +71,25 @@ impl Port {
     }
 }
 
+/// The port of a command that may give orders.
+#[derive(clap::Args)]
+struct PortWithKey {
+    #[command(flatten)]
+    port: Port,
+    /// The secret key from `misfit keygen`, for a board that was flashed with a key
+    #[arg(long, value_name = "FILE")]
+    key: Option<PathBuf>,
+}
+
+impl PortWithKey {
+    fn open(&self) -> Result<Board> {
+        let secret_key = self.key.as_deref().map(keys::read_secret).transpose()?;
+        let mut board = self.port.open()?;
+        board.secret_key = secret_key;
+        Ok(board)
+    }
+}
+
 /// The model that the board runs, or an error that says why it runs none.
 fn running(status: &BoardStatus) -> Result<Running> {
     match status.model {
@@ -71,10 +97,6 @@ fn running(status: &BoardStatus) -> Result<Running> {
         Err(Refusal::NoModel) => bail!(explain(Refusal::NoModel, None, None)),
         Err(refusal) => bail!("the board refused its model: {}", explain(refusal, None, None)),
     }
-}
-
-fn require_sensor(status: &BoardStatus) -> Result<()> {
-    status.sensor_fault.map_or(Ok(()), |fault| bail!(fault_text(fault)))
 }
 
 fn positive(text: &str) -> Result<f32, &'static str> {

@@ -4,13 +4,13 @@ use std::collections::hash_map::{Entry, HashMap};
 use std::io::{self, IsTerminal, Write};
 
 use anyhow::{Result, ensure};
-use misfit_core::link::{Alarm, Baseline, BoardStatus, Refusal, Topic};
+use misfit_core::link::{Alarm, BoardStatus, LessonState, Message, Topic};
 use misfit_core::{Changes, Verdict};
 use serde::Serialize;
 
 use super::explain::{counters_text, fault_text};
 use super::{Port, running};
-use crate::device::{Board, Judged, Refused, interrupted};
+use crate::device::{Board, interrupted};
 use crate::words;
 
 /// Show a board's recent alarms, then its live scores
@@ -41,9 +41,8 @@ enum Line {
         sample: u64,
         #[serde(flatten)]
         verdict: NamedVerdict,
-        /// Firmware of the first release has none.
         #[serde(flatten)]
-        health: Option<NamedHealth>,
+        health: NamedHealth,
     },
 }
 
@@ -72,39 +71,34 @@ struct NamedVerdict {
 struct Monitor {
     board: Board,
     status: BoardStatus,
+    resets: u32,
     feature_names: HashMap<u16, String>,
 }
 
 pub fn run(args: &Args) -> Result<()> {
     let mut board = args.port.open()?;
     let status = board.status()?;
-    introduce(&status)?;
     // Listening first leaves no moment that is in neither the past alarms nor the verdicts.
-    let has_health = match board.listen(Topic::Details) {
-        Err(error) if error.downcast_ref() == Some(&Refused(Refusal::Unsupported)) => {
-            eprintln!("warning: this firmware has no trend or warning; `misfit flash` updates it");
-            board.listen(Topic::Verdicts).map(|()| false)?
-        }
-        listening => listening.map(|()| true)?,
-    };
-    // Firmware with no trend has no blank models either.
-    if has_health && running(&status)?.baseline == Baseline::Trained {
-        ensure!(
-            !board.learning()?.is_some_and(|learning| learning.is_blank),
-            "the board knows nothing yet; hold its button A, run `misfit learn`, or give it a \
-             model with `misfit push`"
-        );
-    }
-    let mut monitor = Monitor { board, status, feature_names: HashMap::new() };
+    board.listen(Topic::Verdicts)?;
+    introduce(&status)?;
+    let model = running(&status)?;
+    ensure!(
+        !model.is_blank || model.lesson != LessonState::None,
+        "the board knows nothing yet; hold its button A, run `misfit learn`, or give it a model \
+         with `misfit push`"
+    );
+    let mut monitor =
+        Monitor { resets: board.resets(), board, status, feature_names: HashMap::new() };
     for alarm in monitor.board.alarms()? {
         print(&monitor.past(alarm)?)?;
     }
 
     let mut left = args.windows.unwrap_or(u64::MAX);
     while left > 0 && !interrupted() {
-        if let Some(judged) = monitor.board.receive()?.and_then(Judged::in_message) {
-            let Judged { sample, at_ms, verdict, changes } = judged;
-            let health = has_health.then(|| monitor.name_health(verdict, changes)).transpose()?;
+        if let Some(Message::Verdict { sample, at_ms, verdict, changes }) =
+            monitor.board.receive()?
+        {
+            let health = monitor.name_health(verdict, changes)?;
             let verdict = monitor.name_causes(verdict)?;
             print(&Line::Verdict { time: seconds(at_ms), sample, verdict, health })?;
             left -= 1;
@@ -121,9 +115,9 @@ pub fn run(args: &Args) -> Result<()> {
 fn introduce(status: &BoardStatus) -> Result<()> {
     warn(status);
     let model = running(status)?;
-    let baseline = match model.baseline {
-        Baseline::Trained => "as trained",
-        Baseline::Learning => "learning a baseline",
+    let baseline = match model.lesson {
+        LessonState::None => "as trained",
+        LessonState::Running | LessonState::Waiting => "learning a baseline",
         _ => "with a learned baseline",
     };
     let (board, uptime) = (&status.board, words::duration(seconds(status.uptime_ms)));
@@ -144,7 +138,7 @@ impl Monitor {
     fn notice_changes(&mut self) -> Result<()> {
         let now = self.board.recent_status()?;
         let before = std::mem::replace(&mut self.status, now.clone());
-        if now.uptime_ms < before.uptime_ms {
+        if std::mem::replace(&mut self.resets, self.board.resets()) != self.resets {
             eprintln!("warning: the board has reset");
             self.feature_names.clear();
             introduce(&now)?;
@@ -213,17 +207,19 @@ impl Line {
                 worst.reason(&[]),
             ),
             Self::Verdict { time, verdict, health, .. } => {
-                let state = match health {
+                let state = match () {
                     _ if verdict.alarm => "ALARM",
-                    Some(health) if health.warning => "WARNING",
+                    _ if health.warning => "WARNING",
                     _ if verdict.anomaly => "odd",
-                    Some(health) if health.standstill => "standing",
+                    _ if health.standstill => "standing",
                     _ => "",
                 };
-                let trend = health.as_ref().map(|health| format!(" trend {:5.2}", health.trend));
-                let reason = verdict.reason(health.as_ref().map_or(&[], |health| &health.change));
-                let (score, meter) = (verdict.score, verdict.meter() + &trend.unwrap_or_default());
-                format!("{time:9.1} s {score:9.2} {meter} {state:7}  {reason}").trim_end().into()
+                let (score, meter, trend) = (verdict.score, verdict.meter(), health.trend);
+                let reason = verdict.reason(&health.change);
+                let text = format!(
+                    "{time:9.1} s {score:9.2} {meter} trend {trend:5.2} {state:7}  {reason}"
+                );
+                text.trim_end().into()
             }
         }
     }
@@ -256,29 +252,21 @@ mod tests {
 
     #[test]
     fn a_verdict_reads_well_and_parses_well() {
-        let line = Line::Verdict { time: 12.5, sample: 7, verdict: verdict(), health: None };
-        assert_eq!(
-            line.to_text(),
-            "     12.5 s      2.00 ########|##...... ALARM    z RMS + x peak"
-        );
-        assert_eq!(
-            serde_json::to_string(&line).unwrap(),
-            r#"{"event":"verdict","time":12.5,"sample":7,"score":2.0,"anomaly":true,"alarm":true,"#
-                .to_owned()
-                + r#""cause":["z RMS","x peak"],"status":"ok"}"#
-        );
-    }
-
-    #[test]
-    fn a_warning_shows_the_trend_and_what_has_changed() {
         let change = vec!["z RMS up 2.1 dB".into()];
         let health =
             NamedHealth { trend: 0.75, warning: true, state: Some(1), standstill: false, change };
         let verdict = NamedVerdict { alarm: false, ..verdict() };
-        let line = Line::Verdict { time: 12.5, sample: 7, verdict, health: Some(health) };
-        assert!(line.to_text().ends_with("|##...... trend  0.75 WARNING  z RMS up 2.1 dB"));
-        let ending = r#""trend":0.75,"warning":true,"state":1,"standstill":false,"change":["z RMS up 2.1 dB"]}"#;
-        assert!(serde_json::to_string(&line).unwrap().ends_with(ending));
+        let line = Line::Verdict { time: 12.5, sample: 7, verdict, health };
+        assert_eq!(
+            line.to_text(),
+            "     12.5 s      2.00 ########|##...... trend  0.75 WARNING  z RMS up 2.1 dB"
+        );
+        let parts = [
+            r#"{"event":"verdict","time":12.5,"sample":7,"score":2.0,"anomaly":true,"alarm":false,"#,
+            r#""cause":["z RMS","x peak"],"status":"ok","trend":0.75,"warning":true,"state":1,"#,
+            r#""standstill":false,"change":["z RMS up 2.1 dB"]}"#,
+        ];
+        assert_eq!(serde_json::to_string(&line).unwrap(), parts.concat());
     }
 
     #[test]

@@ -1,14 +1,14 @@
 //! Keeps each alarm in flash, with the window that raised it.
 
 use embedded_io::{Read, ReadReady, Write};
-use misfit_core::link::{Evidence, Offer, Refusal};
+use misfit_core::link::{AlarmRecord, AlarmTail, Offer, Refusal, true_rate};
 use misfit_core::{Status, Verdict};
 
-use super::{App, running_model::feature_name};
+use super::App;
 use crate::{Board, Sensor, Slot};
 
-/// More than the longest [`Evidence`] in postcard: three names of 64 bytes and eight of 20.
-const EVIDENCE_BYTES: usize = 448;
+/// More than the longest [`AlarmRecord`] in postcard: three names of 64 bytes and eight of 20.
+const RECORD_BYTES: usize = 448;
 
 /// Which alarms have been kept.
 #[derive(Default)]
@@ -44,27 +44,34 @@ impl Keeper {
     }
 }
 
-impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, '_, B, P, S, F> {
+impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, B, P, S, F> {
     /// Writes the window that is due to the log, if there is a log and it has the credit.
-    #[inline(never)] // See `App::step`.
-    pub(super) fn keep_evidence(&mut self) -> Option<Result<(), Refusal>> {
+    #[inline(never)] // See `App::poll`.
+    pub(super) fn keep_alarm(&mut self) -> Option<Result<(), Refusal>> {
         let Self { device, running, history, keeper, scratch, .. } = self;
         let (index, verdict) = keeper.due.take()?;
-        let (log, sampler) = (device.log.as_mut()?, device.sampler.as_ref()?);
-        let (model, now_ms) = (running.as_ref().ok()?.model, device.board.now_ms());
-        let (rate_hz, range) = sampler.offer().get(sampler.input().settings)?;
+        let (running, now_ms) = (running.as_ref().ok()?, device.board.now_ms());
+        let model = running.model;
+        let (log, sampler) = (device.board.alarms()?, device.sampler.as_ref()?);
+        let (nominal_hz, range) = sampler.offer().get(sampler.input().settings)?;
+        let rate_hz = sampler.measured_hz().map_or(nominal_hz, |hz| true_rate(hz, nominal_hz));
         let (rates_hz, ranges) = ([rate_hz].into(), [range].into());
-        let evidence = Evidence {
+        let Verdict { score, anomalous, alarm, status, cause, .. } = verdict;
+        let record = AlarmRecord {
             model: model.id(),
             at_ms: now_ms,
-            verdict,
-            cause: verdict.cause.features().map(|index| feature_name(model, index)).collect(),
+            score,
+            anomalous,
+            alarm,
+            status,
+            cause,
+            cause_names: cause.features().map(|index| running.feature_name(index)).collect(),
             skipped: keeper.skipped,
             sensor: Offer { rates_hz, ranges, ..sampler.offer().clone() },
-            is_16_bit: history.is_16_bit,
+            tail: if history.is_16_bit { AlarmTail::Counts16 } else { AlarmTail::Counts32 },
         };
-        let mut buffer = [0; EVIDENCE_BYTES];
-        let start = postcard::to_slice(&evidence, &mut buffer).ok()?;
+        let mut buffer = [0; RECORD_BYTES];
+        let start = postcard::to_slice(&record, &mut buffer).ok()?;
 
         // The verdict is kept alone if it has no window, or the history or the log has no room.
         let (window, count_bytes) = (model.window(), if history.is_16_bit { 2 } else { 4 });

@@ -1,6 +1,6 @@
 //! Alarms in flash, and recording in bursts, which share the history.
 
-use misfit_core::link::{Evidence, Refusal, Reply, Seam, Settings};
+use misfit_core::link::{AlarmRecord, Refusal, Reply, Seam, Settings};
 
 use super::rig::MEMORY_BYTES;
 use super::*;
@@ -13,17 +13,17 @@ fn flash_with_log(pages: usize) -> Flash {
 }
 
 /// Each alarm in flash, with its samples.
-fn kept(rig: &mut Rig) -> Vec<(Evidence, Vec<[i16; 3]>)> {
+pub fn kept(rig: &mut Rig) -> Vec<(AlarmRecord, Vec<[i16; 3]>)> {
     let (mut all, mut number, mut bytes) = (Vec::new(), 0, Vec::new());
-    while let Ok(Reply::Evidence(Some(piece))) =
-        rig.ask(&Request::Evidence { number, offset: bytes.len() as u32 })
+    while let Ok(Reply::AlarmPiece(Some(piece))) =
+        rig.ask(&Request::ReadAlarm { number, offset: bytes.len() as u32 })
     {
         bytes.extend(piece.bytes);
         number = piece.number;
         if bytes.len() == piece.len as usize {
-            let (evidence, counts) = postcard::take_from_bytes(&bytes).unwrap();
+            let (record, counts) = postcard::take_from_bytes(&bytes).unwrap();
             let samples = counts.chunks(6).map(bytemuck::pod_read_unaligned);
-            all.push((evidence, samples.collect()));
+            all.push((record, samples.collect()));
             (number, bytes) = (number + 1, Vec::new());
         }
     }
@@ -44,14 +44,14 @@ fn an_alarm_outlasts_the_power_with_the_window_that_raised_it() {
     (0..3).for_each(|_| flap(&mut rig, &chip));
     let alarms = kept(&mut Rig::boot(rig.power_off(), &chip));
     assert_eq!(alarms.len(), 3);
-    for (evidence, samples) in alarms {
-        let (rate_hz, range) = evidence.sensor.get(Settings::default()).unwrap();
-        assert_eq!((rate_hz, evidence.model, samples.len()), (200.0, MODEL.model().id(), 64));
+    for (record, samples) in alarms {
+        let (rate_hz, range) = record.sensor.get(Settings::default()).unwrap();
+        assert_eq!((rate_hz, record.model, samples.len()), (200.0, MODEL.model().id(), 64));
         let readings = samples.iter().map(|&[x, _, z]| [z, x].map(|it| range.value(it.into())));
         let scored = score_on_host(readings)[0];
-        assert_eq!((scored.score, scored.cause), (evidence.verdict.score, evidence.verdict.cause));
+        assert_eq!((scored.score, scored.cause), (record.score, record.cause));
         let cause = scored.cause.features().map(|it| MODEL.model().feature_name(it).to_string());
-        assert!(evidence.verdict.alarm && cause.eq(evidence.cause.iter().map(|it| it.as_str())));
+        assert!(record.alarm && cause.eq(record.cause_names.iter().map(|it| it.as_str())));
     }
 }
 
@@ -62,7 +62,7 @@ fn an_alarm_that_flaps_is_rationed_and_one_that_lasts_is_kept_when_there_is_cred
     (0..30).for_each(|_| flap(&mut rig, &chip));
     chip.state().signal = machine(71.0, 1.0);
     rig.pass(10 * WINDOW_MS);
-    assert!(kept(&mut rig).iter().all(|(evidence, _)| evidence.at_ms < 50_000));
+    assert!(kept(&mut rig).iter().all(|(record, _)| record.at_ms < 50_000));
 
     rig.outside().now_ms += 4 * 3600 * 1000;
     rig.pass(2 * WINDOW_MS);
@@ -76,10 +76,10 @@ fn a_window_that_the_log_could_never_hold_leaves_the_verdict_alone() {
     let mut rig = Rig::boot(flash_with_log(2), &chip);
     flap(&mut rig, &chip);
     let alarms = kept(&mut rig);
-    assert!(matches!(&alarms[..], [(it, samples)] if it.verdict.alarm && samples.is_empty()));
+    assert!(matches!(&alarms[..], [(it, samples)] if it.alarm && samples.is_empty()));
 
     let mut rig = Rig::boot(flash_with_model(), &chip);
-    assert_eq!(rig.ask(&Request::Evidence { number: 0, offset: 0 }), Err(Refusal::Unsupported));
+    assert_eq!(rig.ask(&Request::ReadAlarm { number: 0, offset: 0 }), Err(Refusal::Unsupported));
 }
 
 #[test]
