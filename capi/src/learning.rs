@@ -21,6 +21,8 @@ pub enum misfit_outcome {
     MISFIT_OUTCOME_TOO_SHORT = 3,
     /// A state turned up that there was no room for, and stays anomalous. Any before it were learned.
     MISFIT_OUTCOME_NO_ROOM = 4,
+    /// It looks like a fault, and changed nothing. `misfit_force_lesson` overrides that.
+    MISFIT_OUTCOME_REFUSED = 5,
 }
 
 /// How the running lesson is going, or how the latest ended.
@@ -31,11 +33,11 @@ pub struct misfit_lesson {
     pub windows: u32,
     /// Those that fitted no state, such as a knock's.
     pub left_out: u32,
-    /// What its windows scored before it, where `MISFIT_THRESHOLD` stands for 1.0.
+    /// What its least familiar state scored before it, where `MISFIT_THRESHOLD` stands for 1.0.
     pub difference: u32,
     /// The entries of `cause` in use.
     pub cause_count: u16,
-    /// The features that made them score so, the largest first.
+    /// The features that made it score so, the largest first.
     pub cause: [u16; 3],
     /// How far the first of those has risen or fallen, if it is measured in decibels; or else 0.
     pub decibels: i8,
@@ -73,6 +75,7 @@ impl misfit_lesson {
                 LessonOutcome::Learned => misfit_outcome::MISFIT_OUTCOME_LEARNED,
                 LessonOutcome::TooShort => misfit_outcome::MISFIT_OUTCOME_TOO_SHORT,
                 LessonOutcome::NoRoom => misfit_outcome::MISFIT_OUTCOME_NO_ROOM,
+                LessonOutcome::Refused => misfit_outcome::MISFIT_OUTCOME_REFUSED,
                 _ => misfit_outcome::MISFIT_OUTCOME_NOTHING_NEW,
             },
             states: report.states,
@@ -103,6 +106,21 @@ pub unsafe extern "C" fn misfit_learn(
 pub unsafe extern "C" fn misfit_finish_learning(detector: *mut misfit_detector) -> misfit_result {
     // SAFETY: the header's contract.
     attempt(|| unsafe { pointer::one_mut(detector) }.map(|found| found.inner.finish_learning()))
+}
+
+/// Has the running lesson accepted even if the machine shakes twice as hard as it should, or the
+/// threshold would rise more than threefold. Call it only for someone who has checked the machine.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn misfit_force_lesson(detector: *mut misfit_detector) -> misfit_result {
+    // SAFETY: the header's contract.
+    attempt(|| unsafe { pointer::one_mut(detector) }.map(|found| found.inner.force_lesson()))
+}
+
+/// Gives up the running lesson. All that was known and seen before it stays.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn misfit_cancel_lesson(detector: *mut misfit_detector) -> misfit_result {
+    // SAFETY: the header's contract.
+    attempt(|| unsafe { pointer::one_mut(detector) }.map(|found| found.inner.cancel_lesson()))
 }
 
 /// Describes the running lesson or the latest, of either kind. If there has been none since loading,

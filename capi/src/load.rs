@@ -8,7 +8,7 @@ use crate::pointer;
 use crate::result::{Outcome, attempt, misfit_result};
 
 /// The library's own share of a detector's memory, in pointers. Use `MISFIT_MEMORY_WORDS`.
-pub const MISFIT_STATE_POINTERS: usize = 192;
+pub const MISFIT_STATE_POINTERS: usize = 208;
 const STATE_BYTES: usize = MISFIT_STATE_POINTERS * size_of::<usize>();
 
 /// A running model. It lies in the memory given to `misfit_load`, and needs no freeing.

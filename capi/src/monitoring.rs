@@ -1,4 +1,4 @@
-//! The trend and the warning, their history, and what was measured in real units.
+//! The level and the trend, their history, and what was measured in real units.
 
 use core::ffi::c_char;
 use core::fmt::Write;
@@ -10,7 +10,7 @@ use crate::pointer;
 use crate::result::attempt;
 use crate::result::misfit_result::{self, MISFIT_ERROR_LENGTH, MISFIT_ERROR_NO_VELOCITY};
 use crate::text::Text;
-use crate::verdict::misfit_verdict;
+use crate::verdict::{misfit_level, misfit_verdict};
 
 /// The size of what `misfit_save_history` writes.
 pub const MISFIT_HISTORY_BYTES: usize = 20;
@@ -26,25 +26,30 @@ const _: () = assert!(
 pub struct misfit_health {
     /// The score of late, where `MISFIT_THRESHOLD` stands for 1.0. A knock hardly moves it.
     pub trend: u32,
-    /// Whether the trend shows a lasting change.
+    /// Whether the level is `MISFIT_LEVEL_WARNING` or higher.
     pub warning: bool,
-    /// Whether the machine is standing still. The trend holds meanwhile.
+    /// Whether the machine is standing still. The level and the trend hold meanwhile.
     pub standstill: bool,
-    /// The learned state that the window is most like, or -1.
+    /// The state that the window is most like, or -1.
     pub state: i16,
+    /// As in the verdict.
+    pub level: misfit_level,
+    /// As in the verdict.
+    pub rise: u8,
     /// Zero. Later versions may use it.
-    pub reserved: [u32; 2],
+    pub reserved: [u16; 3],
 }
 
 impl misfit_health {
     fn new(health: misfit_core::Health) -> Self {
-        let misfit_core::Health { trend, warning, state, standstill, .. } = health;
+        let misfit_core::Health { trend, warning, state, standstill, level, rise, .. } = health;
         let state = state.map_or(-1, i16::from);
-        Self { trend: trend.to_bits(), warning, standstill, state, reserved: [0; _] }
+        let (level, rise) = (level.into(), rise.to_bits());
+        Self { trend: trend.to_bits(), warning, standstill, state, level, rise, reserved: [0; _] }
     }
 }
 
-/// Writes the trend, warning and state that go with the latest verdict.
+/// Writes the trend, level and state that go with the latest verdict.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn misfit_read_health(
     detector: *const misfit_detector,
@@ -58,7 +63,14 @@ pub unsafe extern "C" fn misfit_read_health(
     })
 }
 
-/// Writes the alarm and the trend into exactly `MISFIT_HISTORY_BYTES`, to keep while RAM is off.
+/// Silences the alarm until the level rises or something new happens. Nothing is learned.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn misfit_acknowledge(detector: *mut misfit_detector) -> misfit_result {
+    // SAFETY: the header's contract.
+    attempt(|| unsafe { pointer::one_mut(detector) }.map(|found| found.inner.acknowledge()))
+}
+
+/// Writes the alarm, the level and the trend into exactly `MISFIT_HISTORY_BYTES`, to keep while RAM is off.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn misfit_save_history(
     detector: *const misfit_detector,
@@ -124,8 +136,8 @@ pub unsafe extern "C" fn misfit_unpack(
 }
 
 /// Lends the detector `feature_count` words, for as long as it is in use, in which it keeps each
-/// window's features as measured. Without them, `misfit_features` and `misfit_change_text` have only
-/// what the network took: rounded, and clipped some 32 deviations out.
+/// window's features as measured. Without them, `misfit_features` has them as the network took them,
+/// rounded to about a thousandth of a deviation.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn misfit_keep_features(
     detector: *mut misfit_detector,
@@ -193,7 +205,7 @@ pub unsafe extern "C" fn misfit_velocity(
 }
 
 /// Like `misfit_cause_text` for the latest `verdict`, with which way and how far each feature has
-/// moved: `z 13–16 Hz up 9 dB`. It also explains a warning. See `misfit_keep_features`.
+/// moved: `z 13–16 Hz up 9 dB`. It also explains a level.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn misfit_change_text(
     detector: *mut misfit_detector,

@@ -63,6 +63,13 @@ pub extern "C" fn misfit_status_name(status: u8) -> *const c_char {
     names.get(usize::from(status)).unwrap_or(&c"unknown").as_ptr()
 }
 
+/// The word that `misfit score` prints for a `misfit_level`, such as `warning`. It is never null.
+#[unsafe(no_mangle)]
+pub extern "C" fn misfit_level_name(level: u8) -> *const c_char {
+    let names = [c"normal", c"changed", c"warning", c"danger"];
+    names.get(usize::from(level)).unwrap_or(&c"unknown").as_ptr()
+}
+
 /// The part of a zeroed buffer that is still free, without the byte that ends the string.
 pub struct Text<'a>(&'a mut [u8]);
 

@@ -1,6 +1,6 @@
 //! The verdict, with a layout that C can rely on.
 
-use misfit_core::{Score, Status, Verdict};
+use misfit_core::{Level, Score, Status, Verdict};
 
 use crate::pointer;
 use crate::result::Outcome;
@@ -28,7 +28,36 @@ pub enum misfit_status {
     MISFIT_STATUS_OUT_OF_RANGE = 5,
 }
 
-/// What the detector says about one window. `misfit_read_health` has the trend and the warning.
+/// A `rise` of one decibel.
+#[allow(dead_code, reason = "it is for the header")]
+pub const MISFIT_DECIBEL: u8 = 4;
+
+/// How bad the machine is. The levels are in order, so they can be compared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum misfit_level {
+    /// It fits the training.
+    MISFIT_LEVEL_NORMAL = 0,
+    /// It has differed for some time, but nothing has grown much. Note it.
+    MISFIT_LEVEL_CHANGED = 1,
+    /// A band has stayed 6 dB up, or the RMS or velocity 3 dB; or knocks keep coming. Plan a visit.
+    MISFIT_LEVEL_WARNING = 2,
+    /// The RMS or velocity has doubled, or a band has risen by 18 dB. Act now.
+    MISFIT_LEVEL_DANGER = 3,
+}
+
+impl From<Level> for misfit_level {
+    fn from(level: Level) -> Self {
+        match level {
+            Level::Normal => Self::MISFIT_LEVEL_NORMAL,
+            Level::Changed => Self::MISFIT_LEVEL_CHANGED,
+            Level::Warning => Self::MISFIT_LEVEL_WARNING,
+            Level::Danger => Self::MISFIT_LEVEL_DANGER,
+        }
+    }
+}
+
+/// What the detector says about one window. `misfit_read_health` has the trend and the state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct misfit_verdict {
@@ -36,7 +65,7 @@ pub struct misfit_verdict {
     pub score: u32,
     /// Whether the score is over the threshold. A sensor fault always is.
     pub anomalous: bool,
-    /// Whether enough recent windows were anomalous. This is the one to act on.
+    /// Whether something has just happened: a sudden change, a sensor fault, or danger.
     pub alarm: bool,
     /// Whether this window ended a lesson, which is the moment for `misfit_store`.
     pub learned: bool,
@@ -47,8 +76,12 @@ pub struct misfit_verdict {
     /// The features behind the latest anomalous window, the largest first. A channel with a fault
     /// is `feature_count` plus its index. `misfit_cause_text` names them.
     pub cause: [u16; 3],
+    /// How bad the machine is.
+    pub level: misfit_level,
+    /// How far anything has been above its normal of late, where `MISFIT_DECIBEL` stands for 1 dB.
+    pub rise: u8,
     /// Zero. Later versions may use it.
-    pub reserved: [u32; 4],
+    pub reserved: [u16; 7],
 }
 
 impl misfit_verdict {
@@ -93,6 +126,8 @@ impl misfit_verdict {
             },
             cause_count,
             cause,
+            level: verdict.level.into(),
+            rise: verdict.rise.to_bits(),
             reserved: [0; _],
         }
     }

@@ -86,13 +86,6 @@ impl<'a> BackEnd<'a> {
         scoring.measure(scaled, code, space.output, space.spare_code)
     }
 
-    /// Replaces the reconstruction with the usual features of the nearest normal state, if any.
-    pub(crate) fn write_nearest_state(&mut self, measurement: &Measurement) {
-        let Some(matched) = &measurement.matched else { return self.decode_nearest(measurement) };
-        let means = self.split().2.output.iter_mut().zip(matched.state.limits());
-        means.for_each(|(slot, limit)| *slot = limit.mean);
-    }
-
     /// Replaces the reconstruction with the features of the nearest centre, if any.
     fn decode_nearest(&mut self, measurement: &Measurement) {
         let (network, (_, _, space)) = (self.network, self.split());
@@ -121,11 +114,6 @@ impl<'a> BackEnd<'a> {
         score::furthest(scaled, space.output)
     }
 
-    /// Whether scaling has cut any of the features short.
-    pub(crate) fn is_clipped(&self) -> bool {
-        self.scaled.iter().any(|&scaled| scaled == i16::MIN || scaled == i16::MAX)
-    }
-
     /// The scaled features, the code and the rest of the scratch space.
     pub(crate) fn split(&mut self) -> (&[i16], &mut [i16], Workspace<'_>) {
         let mut scratch = Arena(self.scratch);
@@ -136,6 +124,16 @@ impl<'a> BackEnd<'a> {
 
     /// The code that [`Self::split`] gives.
     pub(crate) fn code(&self) -> &[i16] {
-        bytemuck::pod_align_to(self.scratch).1.get(..self.code_len).unwrap_or_default()
+        self.part(0, self.code_len)
+    }
+
+    /// The output that it gives, after the two codes.
+    pub(crate) fn output(&self) -> &[i16] {
+        self.part(2 * words::<i16>(self.code_len), self.scaled.len())
+    }
+
+    fn part(&self, first_word: usize, len: usize) -> &[i16] {
+        let words = self.scratch.get(first_word..).unwrap_or_default();
+        bytemuck::pod_align_to(words).1.get(..len).unwrap_or_default()
     }
 }

@@ -23,15 +23,12 @@ pub struct Change {
     pub amount: f32,
     /// Whether the amount is in decibels. That of a sample or a level is in the sensor's units.
     pub in_decibels: bool,
-    /// Whether the feature was clipped, for want of
-    /// [`Detector::keep_measured`](crate::Detector::keep_measured).
-    pub or_more: bool,
 }
 
 impl Feature {
     /// A change by `amount` of this feature, which has this `index`.
     pub fn change(self, index: u16, amount: f32) -> Change {
-        Change { feature: index, amount, in_decibels: self.is_logarithm(), or_more: false }
+        Change { feature: index, amount, in_decibels: self.is_logarithm() }
     }
 }
 
@@ -41,8 +38,7 @@ impl Display for Change {
         // Whole decibels from 3 on, and two digits or so of anything else.
         let (tolerance, unit) =
             if self.in_decibels { (value.max(0.5), " dB") } else { (value / 4.0, "") };
-        let bound = if self.or_more { " or more" } else { "" };
-        write!(f, "{way} {}{unit}{bound}", Rounded { value, tolerance })
+        write!(f, "{way} {}{unit}", Rounded { value, tolerance })
     }
 }
 
@@ -52,11 +48,9 @@ mod tests {
 
     #[test]
     fn a_change_says_which_way_and_how_far() {
-        let text = |amount, in_decibels, or_more| {
-            Change { feature: 0, amount, in_decibels, or_more }.to_string()
-        };
-        assert_eq!(text(9.2, true, false), "up 9 dB");
-        assert_eq!(text(-1.26, true, true), "down 1.3 dB or more");
-        assert_eq!(text(-0.3471, false, false), "down 0.35");
+        let text = |amount, in_decibels| Change { feature: 0, amount, in_decibels }.to_string();
+        assert_eq!(text(9.2, true), "up 9 dB");
+        assert_eq!(text(-1.26, true), "down 1.3 dB");
+        assert_eq!(text(-0.3471, false), "down 0.35");
     }
 }

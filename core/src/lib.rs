@@ -3,13 +3,14 @@
 //! # Inside
 //!
 //! ```text
-//! readings → window → features → scale → network → score → alarm, trend → verdict
-//!            └── front_end ──┘           └── back_end ─┘
+//! readings → window → features → scale → network → score → Match → rise → watch → verdict
+//!            └── front_end ──┘   └─────────── search ──────────┘
 //! ```
 //!
 //! Each stage is a module of that name, which uses only the stages before it. The trainer runs
-//! `front_end`, `scale` and `back_end` too. `format` reads the stages' parameters, `model` holds
-//! them, in flash, and `detector` holds their state, in memory that the caller lends.
+//! `front_end`, `scale` and `back_end`, which is the network with the score. `format` reads the stages'
+//! parameters, `model` holds them, in flash, and `detector` holds their state, in memory that the
+//! caller lends. `learn` finds states in the stream.
 //!
 //! | Cargo feature | adds |
 //! | --- | --- |
@@ -30,7 +31,6 @@
 #[allow(unused_macros, reason = "which are used depends on the CPU")]
 mod assembly;
 
-mod alarm;
 mod back_end;
 mod change;
 mod detector;
@@ -40,6 +40,7 @@ mod features;
 mod format;
 mod front_end;
 mod learn;
+mod level;
 #[cfg(feature = "link")]
 pub mod link;
 mod memory;
@@ -48,25 +49,26 @@ pub mod migrate;
 mod model;
 mod network;
 mod packed;
+mod rise;
 mod rounded;
 mod scale;
 mod score;
-mod trend;
+mod search;
 mod verdict;
+mod watch;
 mod window;
 
 pub use change::{Change, Changes};
 pub use detector::{Detector, Draw, LessonOutcome, LessonReport};
 pub use error::Error;
+pub use level::{Level, Rise};
 pub use model::Model;
-pub use trend::Health;
-pub use verdict::{Cause, Score, Status, Verdict};
+pub use verdict::{Cause, Health, Score, Status, Verdict};
 
 /// The pipeline's stages one by one, for the trainer and firmware of exactly this version.
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals {
-    pub use crate::alarm::AlarmRule;
     pub use crate::back_end::{BackEnd, Outcome};
     pub use crate::detector::{
         Stage, added_states, baseline_in_use, build, features_in_units, is_beyond_scale,
@@ -76,6 +78,7 @@ pub mod internals {
     pub use crate::format::envelope::{CRC_LEN, HEADER_LEN, VERSION, seal};
     pub use crate::format::{Contents, MAX_FEATURES, Outline, TermShape, lesson_key, write};
     pub use crate::front_end::FrontEnd;
+    pub use crate::learn::offset_tolerance;
     pub use crate::memory::Arena;
     pub use crate::model::in_units;
     pub use crate::scale::{Scale, scale_features, scale_round_centres};
@@ -83,7 +86,7 @@ pub mod internals {
         Centres, Codebook, Learned, Limit, Measurement, Minifloat, RADIUS_BITS, Scoring, States,
         WEIGHT_BITS, energy, furthest, largest,
     };
-    pub use crate::trend::TrendRule;
+    pub use crate::watch::{AlarmRule, Bound, Bounds, Trend, TrendRule};
     pub use crate::window::{
         Channel, Columns, Count, Fault, MAX_CHANNELS, MAX_SAMPLES, Sampling, Window,
     };

@@ -4,7 +4,7 @@ use core::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::trend::Health;
+use crate::level::{Level, Rise};
 
 /// What the detector says about one window.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -15,7 +15,8 @@ pub struct Verdict {
     pub score: Score,
     /// Whether the score is over the threshold. A sensor fault always is.
     pub anomalous: bool,
-    /// Whether enough recent windows were anomalous. This is the one to act on.
+    /// Whether something has just happened: a sudden departure from how the machine has been of late,
+    /// a sensor fault, or [`Level::Danger`].
     pub alarm: bool,
     /// Whether the samples could be trusted.
     pub status: Status,
@@ -24,25 +25,48 @@ pub struct Verdict {
     /// The score of late: a slow mean, which a knock hardly moves. It holds while the machine stands
     /// still, and during a sensor fault.
     pub trend: Score,
-    /// Whether the trend is higher than normal data takes it: the machine has changed, even if few
-    /// windows are anomalous.
+    /// Whether the level is [`Level::Warning`] or higher.
     pub warning: bool,
-    /// The learned state that the window is most like, from 0, if the model has states.
+    /// The state that the window is most like, from 0, if the model has states.
     pub state: Option<u8>,
     /// Whether that state is the machine standing still.
     pub standstill: bool,
+    /// How bad the machine is.
+    pub level: Level,
+    /// How far the feature that has risen most has been above its normal of late.
+    pub rise: Rise,
+}
+
+/// The part of a [`Verdict`] that is about the machine rather than one window.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub struct Health {
+    /// See [`Verdict::trend`].
+    pub trend: Score,
+    /// See [`Verdict::warning`].
+    pub warning: bool,
+    /// See [`Verdict::state`].
+    pub state: Option<u8>,
+    /// See [`Verdict::standstill`].
+    pub standstill: bool,
+    /// See [`Verdict::level`].
+    pub level: Level,
+    /// See [`Verdict::rise`].
+    pub rise: Rise,
 }
 
 impl Verdict {
-    /// The trend, warning, state and standstill.
+    /// The part that is about the machine.
     pub fn health(&self) -> Health {
-        let Self { trend, warning, state, standstill, .. } = *self;
-        Health { trend, warning, state, standstill }
+        let Self { trend, warning, state, standstill, level, rise, .. } = *self;
+        Health { trend, warning, state, standstill, level, rise }
     }
 
     /// This verdict with another [`Self::health`].
-    pub fn with_health(self, Health { trend, warning, state, standstill }: Health) -> Self {
-        Self { trend, warning, state, standstill, ..self }
+    pub fn with_health(self, health: Health) -> Self {
+        let Health { trend, warning, state, standstill, level, rise } = health;
+        Self { trend, warning, state, standstill, level, rise, ..self }
     }
 }
 
@@ -87,6 +111,29 @@ impl Score {
         PER_DOUBLING * micromath::F32(self.max(Self(1)).to_f32()).log2().0
     }
 
+    /// This score times a `gain` with 16 fraction bits. It saturates.
+    #[inline(never)]
+    pub(crate) fn times(self, gain: u32) -> Self {
+        Self(u32::try_from((u64::from(self.0) * u64::from(gain)) >> 16).unwrap_or(u32::MAX))
+    }
+
+    /// The least short float that is no lower, with `mantissa_bits` after its leading one. A mantissa
+    /// that rounds up carries into the exponent, so one more is always the next score.
+    #[inline(never)]
+    pub(crate) fn shorten(self, mantissa_bits: u32) -> u32 {
+        let dropped = (self.0 | 1).ilog2().saturating_sub(mantissa_bits);
+        let is_inexact = self.0 & ((1 << dropped) - 1) != 0;
+        (dropped << mantissa_bits) + (self.0 >> dropped) + u32::from(is_inexact)
+    }
+
+    /// The score that a `code` from [`Self::shorten`] stands for.
+    #[inline(never)]
+    pub(crate) fn lengthen(code: u32, mantissa_bits: u32) -> Self {
+        let dropped = (code >> mantissa_bits).saturating_sub(1);
+        let mantissa = code - (dropped << mantissa_bits);
+        Self(if dropped > mantissa.leading_zeros() { u32::MAX } else { mantissa << (dropped & 31) })
+    }
+
     /// The whole part and five decimals, which are enough to tell any two scores apart.
     fn decimal(self) -> (u32, u32) {
         // Times 100,000 over 2¹⁶, with 32 cancelled from both so that the product fits 32 bits.
@@ -124,7 +171,7 @@ pub enum Status {
     Frozen,
     /// Samples were lost just before this one.
     Gap,
-    /// A reading was at least eight times as far out as any in training. From format version 2 on, a
+    /// A reading was at least eight times as far out as any in training. A
     /// whole signal that has grown so far is the machine's fault instead: anomalous, and `Ok`.
     OutOfRange,
     /// The detector took this window as an example of the new normal.

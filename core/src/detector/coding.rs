@@ -25,26 +25,26 @@ impl Detector<'_> {
     /// Sending it in place of the window is compression; [`Self::decode`] undoes it. It means
     /// nothing before the first verdict.
     pub fn code(&self) -> &[i16] {
-        self.back_end.code()
+        self.search.back_end.code()
     }
 
     /// Writes the latest window's features, in the sensor's units or decibels.
     pub fn features(&mut self, features: &mut [f32]) -> Result<(), Error> {
-        expect_len(features, self.back_end.scaled.len())?;
-        self.model.write_in_units(self.back_end.scaled, self.baseline.centres(), features);
+        expect_len(features, self.search.back_end.scaled.len())?;
+        self.model.write_in_units(self.search.back_end.scaled, self.baseline.centres(), features);
         Ok(())
     }
 
     /// Writes what the network makes of [`Self::features`]. A denoising model denoises them.
     pub fn reconstruct(&mut self, features: &mut [f32]) -> Result<(), Error> {
-        let (_, code, space) = self.back_end.split();
+        let (_, code, space) = self.search.back_end.split();
         space.spare_code.iter_mut().zip(code).for_each(|(slot, value)| *slot = *value);
         self.decode_spare_code(None, features)
     }
 
     /// Writes the features that a [`Self::code`] stands for.
     pub fn decode(&mut self, code: &[i16], features: &mut [f32]) -> Result<(), Error> {
-        let (_, _, space) = self.back_end.split();
+        let (_, _, space) = self.search.back_end.split();
         expect_len(code, space.spare_code.len())?;
         space.spare_code.iter_mut().zip(code).for_each(|(slot, value)| *slot = *value);
         self.decode_spare_code(None, features)
@@ -52,7 +52,7 @@ impl Detector<'_> {
 
     /// Writes a variational model's posterior deviation of each value in the latest window's code.
     pub fn spread(&mut self, deviations: &mut [f32]) -> Result<(), Error> {
-        let (scaled, code, space) = self.back_end.split();
+        let (scaled, code, space) = self.search.back_end.split();
         expect_len(deviations, code.len())?;
         self.model.contents.network.spread(scaled, deviations, space.network)
     }
@@ -61,12 +61,15 @@ impl Detector<'_> {
     /// every CPU.
     pub fn generate(&mut self, seed: u64, draw: Draw, features: &mut [f32]) -> Result<(), Error> {
         let mut random = Random::new(seed);
-        self.model.contents.network.draw_code(&mut random, self.back_end.split().2.spare_code)?;
+        self.model
+            .contents
+            .network
+            .draw_code(&mut random, self.search.back_end.split().2.spare_code)?;
         self.decode_spare_code((draw == Draw::Sample).then_some(random), features)
     }
 
     fn decode_spare_code(&mut self, noise: Option<Random>, out: &mut [f32]) -> Result<(), Error> {
-        let (network, (_, _, space)) = (&self.model.contents.network, self.back_end.split());
+        let (network, (_, _, space)) = (&self.model.contents.network, self.search.back_end.split());
         expect_len(out, space.output.len())?;
         network.decode(space.spare_code, space.output, space.network);
         if let Some(mut random) = noise {

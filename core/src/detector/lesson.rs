@@ -1,11 +1,9 @@
-//! What both kinds of lesson share: their place in the detector, and their report.
+//! A lesson's place in the detector, and its report.
 
 use serde::{Deserialize, Serialize};
 
 use super::Detector;
-use super::relearn::Phase;
-use crate::features::LOG_ONE;
-use crate::score::{Learned, Measurement};
+use crate::level::Rise;
 use crate::verdict::{Cause, Score};
 
 /// A score this high is more than three times as far out as the threshold, which no slow drift is.
@@ -30,12 +28,16 @@ pub struct LessonReport {
     pub states: u8,
     /// The most that there can be.
     pub room: u8,
-    /// What the lesson's windows scored before it. Zero if nothing was known.
+    /// What its least familiar state scored before it. Zero until the end, or if nothing was known.
     pub difference: Score,
-    /// The features that made them score so.
+    /// The features that made it score so.
     pub cause: Cause,
     /// How far the first of those has risen or fallen, if it is measured in decibels; or else 0.
     pub decibels: i8,
+    /// How much harder the machine as a whole shook than in the known state that it is most like.
+    pub louder: Rise,
+    /// The trained score that relearning has made the threshold, or would have.
+    pub threshold: Score,
 }
 
 /// What came of a lesson.
@@ -53,9 +55,21 @@ pub enum LessonOutcome {
     TooShort,
     /// A state turned up that there was no room for, and stays anomalous. Any before it were learned.
     NoRoom,
+    /// It looks like a fault, and changed nothing: the machine shook twice as hard as it should, or
+    /// the threshold would rise more than threefold. [`Detector::force_lesson`] overrides that.
+    Refused,
 }
 
 impl LessonReport {
+    /// A lesson with this much of [`Self::louder`] is refused: twice the amplitude.
+    pub const TOO_LOUD: Rise = Rise::from_bits(6 * 4);
+    /// So is one with more than this [`Self::threshold`].
+    pub const HIGHEST_THRESHOLD: Score = Score::from_bits(3 << 16);
+
+    pub(super) fn looks_like_a_fault(&self) -> bool {
+        self.louder >= Self::TOO_LOUD || self.threshold > Self::HIGHEST_THRESHOLD
+    }
+
     /// Whether new states have stopped turning up: none in the last quarter of the lesson, and none in
     /// its last 64 windows. Only the user knows if the machine has been through all of its states.
     pub fn is_settled(&self) -> bool {
@@ -69,37 +83,31 @@ impl LessonReport {
     }
 }
 
-/// The running lesson, or the latest.
-pub struct Lesson {
-    pub steps: &'static Steps,
-    pub outcome: LessonOutcome,
-    /// The windows after which it ends, or 0 if it goes on until it is told to.
-    pub windows: u16,
-    /// Of relearning. A lesson that adds states keeps its notes in lent memory.
-    pub phase: Option<Phase>,
-    pub difference: Score,
-    pub cause: Cause,
-    pub decibels: i8,
+/// What becomes of the states that a lesson finds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// They are added to what is known.
+    Add,
+    /// All that is known is shifted onto them.
+    Shift,
 }
 
-/// The detector reaches a lesson's code only through these pointers, which only the calls that
-/// start one name. So firmware that never learns does not link that code.
-pub struct Steps {
-    /// Sees one channel's features, and may move their centres, before they are scaled.
-    pub observe: fn(&Lesson, &[i32], &mut [i32]),
-    /// Takes the whole window, once it has been measured.
-    pub learn: fn(&mut Detector, &Measurement),
+/// The running lesson, or the latest.
+pub struct Lesson {
+    /// Takes the latest window. Only the calls that start a lesson name this code, so firmware that
+    /// never learns does not link it.
+    pub take: fn(&mut Detector),
+    pub purpose: Purpose,
+    /// The windows after which it ends, or 0 if it goes on until it is told to.
+    pub length: u16,
+    pub is_forced: bool,
+    pub report: LessonReport,
 }
 
 impl Lesson {
-    pub fn new(steps: &'static Steps, windows: u16, phase: Option<Phase>) -> Self {
-        let (outcome, difference) = (LessonOutcome::Running, Score::default());
-        Self { steps, outcome, windows, phase, difference, cause: Cause::NONE, decibels: 0 }
-    }
-
     /// The lesson in `slot`, unless it is over.
     pub fn running(slot: &Option<Self>) -> Option<&Self> {
-        slot.as_ref().filter(|lesson| lesson.outcome == LessonOutcome::Running)
+        slot.as_ref().filter(|lesson| lesson.report.outcome == LessonOutcome::Running)
     }
 }
 
@@ -109,65 +117,22 @@ impl Detector<'_> {
         Lesson::running(&self.lesson).is_some()
     }
 
-    /// The running lesson or the latest, unless [`Self::restore`] or [`Self::forget`] came after it.
-    pub fn lesson(&mut self) -> Option<LessonReport> {
-        let Lesson { outcome, windows, phase, difference, cause, decibels, .. } =
-            *self.lesson.as_ref()?;
-        let learned = self.model.learned().unwrap_or(Learned::NONE);
-        let mut states =
-            learned.count(self.model.sizes.features) + usize::from(self.baseline.added);
-        let (windows, left_out, since_new_state) = match phase {
-            Some(phase) => (phase.seen(windows).into(), 0, 0),
-            None => {
-                let (learner, _) = self.baseline.learner(self.model)?;
-                states += if outcome == LessonOutcome::Running { learner.new_states() } else { 0 };
-                let progress = learner.progress;
-                (
-                    progress.windows,
-                    progress.left_out,
-                    progress.windows.saturating_sub(progress.latest_state),
-                )
-            }
-        };
-        let (states, room) = (states as u8, learned.room);
-        Some(LessonReport {
-            outcome,
-            windows,
-            left_out,
-            since_new_state,
-            states,
-            room,
-            difference,
-            cause,
-            decibels,
-        })
+    /// The running lesson or the latest, unless it was cancelled, or [`Self::restore`] or
+    /// [`Self::forget`] came after it.
+    pub fn lesson(&self) -> Option<LessonReport> {
+        self.lesson.as_ref().map(|lesson| lesson.report)
     }
 
-    /// Notes the window just measured as the lesson's difference from what was known. `distance`
-    /// gives how far a feature of it is from its centre, which scaling may have clipped.
-    pub(super) fn note_difference(
-        &mut self,
-        score: Score,
-        measurement: &Measurement,
-        distance: fn(&mut Self, usize) -> Option<i32>,
-    ) {
-        let (cause, contents) = (self.explain(measurement), &self.model.contents);
-        self.back_end.write_nearest_state(measurement);
-        let decibels = cause.features().next().map(usize::from).and_then(|index| {
-            let place = index.checked_rem(self.model.sizes.per_channel)?;
-            let rise = distance(self, index)?.saturating_sub(self.usual(index)?);
-            // A doubling is 6 dB.
-            let decibels =
-                rise.saturating_add(LOG_ONE / 12).div_euclid(LOG_ONE / 6).clamp(-127, 127);
-            contents
-                .recipe
-                .describe(contents.sampling.window, place)
-                .is_logarithm()
-                .then_some(decibels as i8)
-        });
-        if let Some(lesson) = &mut self.lesson {
-            (lesson.difference, lesson.cause, lesson.decibels) =
-                (score, cause, decibels.unwrap_or(0));
+    /// Has the running lesson accepted even if it looks like a fault. Call it only for someone who
+    /// has checked the machine.
+    pub fn force_lesson(&mut self) {
+        self.lesson.iter_mut().for_each(|lesson| lesson.is_forced = true);
+    }
+
+    /// Gives up the running lesson. All that was known and seen before it stays.
+    pub fn cancel_lesson(&mut self) {
+        if self.is_learning() {
+            self.lesson = None;
         }
     }
 }

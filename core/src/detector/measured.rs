@@ -2,29 +2,18 @@
 
 use super::Detector;
 use super::coding::expect_len;
-use crate::change::{Change, Changes};
+use crate::change::Changes;
 use crate::error::Error;
 use crate::features::{Block, Feature, Velocity};
 use crate::format::Contents;
+use crate::level::Level;
 use crate::model::in_units;
-use crate::scale::Scale;
 use crate::verdict::{Cause, Status, Verdict};
 use crate::window::Channel;
 
-/// One feature of the latest window.
-struct Latest {
-    feature: Feature,
-    channel: Channel,
-    scale: Scale,
-    /// Unscaled.
-    value: f32,
-    /// Whether scaling has cut it short.
-    is_clipped: bool,
-}
-
 impl<'a> Detector<'a> {
     /// Lends the detector a word for each feature, in which it keeps them as measured. Without it,
-    /// it has them only as the network took them: rounded, and clipped some 32 deviations out.
+    /// it has them as the network took them, rounded to about a thousandth of a deviation.
     pub fn keep_measured(&mut self, room: &'a mut [i32]) -> Result<(), Error> {
         expect_len(room, self.model.feature_count())?;
         self.measured = room;
@@ -33,11 +22,11 @@ impl<'a> Detector<'a> {
 
     /// Writes the latest window's features as `misfit features` prints them: kurtosis as a ratio,
     /// velocity in mm/s, and all else in the sensor's units. See [`Self::keep_measured`].
-    pub fn measured(&mut self, features: &mut [f32]) -> Result<(), Error> {
+    pub fn measured(&self, features: &mut [f32]) -> Result<(), Error> {
         expect_len(features, self.model.feature_count())?;
         for (index, slot) in features.iter_mut().enumerate() {
             let latest = self.latest(index);
-            *slot = latest.map_or(0.0, |it| linear(it.feature, it.channel, it.value));
+            *slot = latest.map_or(0.0, |(feature, channel, value)| linear(feature, channel, value));
         }
         Ok(())
     }
@@ -53,46 +42,36 @@ impl<'a> Detector<'a> {
         Some(linear(Feature::Velocity, sampling.channels.get(channel)?, log as f32))
     }
 
-    /// Which way and how far the features of the latest `verdict`'s cause are from what is usual in
-    /// the nearest normal state. For a warning, which has no cause, it takes the features that are
-    /// furthest in this window. A sensor fault has none.
-    pub fn changes(&mut self, verdict: &Verdict) -> Changes {
-        let has_cause = verdict.cause != Cause::NONE;
-        if verdict.status != Status::Ok || !(has_cause || verdict.warning) {
-            return [None; _];
+    /// What is behind the latest `verdict`'s anomaly, alarm or level: which way and how far those
+    /// features are from their means in the nearest state. While the machine stands, they are as it
+    /// last ran. A sensor fault has none.
+    pub fn changes(&self, verdict: &Verdict) -> Changes {
+        let is_explained = verdict.status == Status::Ok
+            && (verdict.cause != Cause::NONE || verdict.level > Level::Normal);
+        let mut changes = [None; _];
+        let moved = self.blame.moved.features().zip(self.blame.distances).filter(|_| is_explained);
+        for ((index, distance), slot) in moved.zip(&mut changes) {
+            *slot = self.describe(index.into()).map(|(feature, channel)| {
+                // Without its offset, which would cost a small change its digits.
+                let units = |value| in_units(feature, Channel { offset: 0, ..channel }, value);
+                feature.change(index, units(distance as f32) - units(0.0))
+            });
         }
-        // Explaining the verdict may have overwritten the reconstruction.
-        self.back_end.reconstruct();
-        let measurement = self.measure();
-        let cause = if has_cause { verdict.cause } else { self.explain(&measurement) };
-        self.back_end.write_nearest_state(&measurement);
-        cause.0.map(|index| {
-            let Latest { feature, channel, scale, value, is_clipped } =
-                self.latest(index.into())?;
-            let usual = scale.centre as f32 + self.usual(index.into())? as f32;
-            let amount = in_units(feature, channel, value) - in_units(feature, channel, usual);
-            Some(Change { or_more: is_clipped, ..feature.change(index, amount) })
-        })
+        changes
     }
 
-    fn latest(&mut self, index: usize) -> Option<Latest> {
-        let (contents, per_channel) = (&self.model.contents, self.model.sizes.per_channel);
-        let (&scaled, &centre) =
-            self.back_end.scaled.get(index).zip(self.baseline.centres().get(index))?;
-        let scale = Scale { centre, ..contents.scales.get(index)? };
-        let is_clipped = matches!(scaled, i16::MIN | i16::MAX);
-        let observed =
-            self.observed(index).filter(|_| is_clipped).map(|it| it.saturating_add(centre));
-        let kept = self.measured.get(index).copied().or(observed).map(|value| value as f32);
-        Some(Latest {
-            feature: contents
-                .recipe
-                .describe(contents.sampling.window, index.checked_rem(per_channel)?),
-            channel: contents.sampling.channels.get(index.checked_div(per_channel)?)?,
-            scale,
-            value: kept.unwrap_or_else(|| scale.undo(scaled)),
-            is_clipped: kept.is_none() && is_clipped,
-        })
+    fn describe(&self, index: usize) -> Option<(Feature, Channel)> {
+        let per_channel = self.model.sizes.per_channel;
+        let channel = self.model.contents.sampling.channels.get(index.checked_div(per_channel)?)?;
+        Some((self.model.steps.describe(index.checked_rem(per_channel)?), channel))
+    }
+
+    /// One feature of the latest window, unscaled.
+    fn latest(&self, index: usize) -> Option<(Feature, Channel, f32)> {
+        let (feature, channel) = self.describe(index)?;
+        let rounded =
+            self.baseline.centres().get(index)?.saturating_add(self.search.distance(index)?);
+        Some((feature, channel, self.measured.get(index).map_or(rounded, |&exact| exact) as f32))
     }
 }
 
@@ -110,7 +89,7 @@ fn linear(feature: Feature, channel: Channel, value: f32) -> f32 {
 
 /// [`Detector::measured`], but with logarithms in decibels.
 #[cfg(feature = "internals")]
-pub fn features_in_units(detector: &mut Detector) -> impl Iterator<Item = f32> {
+pub fn features_in_units(detector: &Detector) -> impl Iterator<Item = f32> {
     let each = (0..detector.model.feature_count()).map_while(|index| detector.latest(index));
-    each.map(|it| in_units(it.feature, it.channel, it.value))
+    each.map(|(feature, channel, value)| in_units(feature, channel, value))
 }

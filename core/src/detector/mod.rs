@@ -3,51 +3,49 @@
 //! | module | job |
 //! | --- | --- |
 //! | `intake`, `wired` | Take samples until a verdict is due. |
-//! | `judge` | Runs the front end and the back end on a window, and follows the scores over time. |
-//! | `explain`, `measured` | What a verdict blames, and the features in real units. |
-//! | `history` | The alarm and the trend, as firmware stores them. |
-//! | `baseline` | What counts as normal now, in RAM and as firmware stores it. |
-//! | `learned` | The say that learned states have in a score. |
-//! | `lesson`, `relearn`, `add` | Change the baseline. Only firmware that asks for a lesson links them. |
+//! | `judge` | Takes a full window through the stages, to a verdict. |
+//! | `blame`, `measured` | What has moved, and the features in real units. |
+//! | `history` | What it remembers of past windows, as firmware stores it. |
+//! | `baseline` | What lessons have taught, in RAM and as firmware stores it. |
+//! | `lesson`, `teach`, `compare` | A lesson's state, its steps, and how it differs from what is known. Only firmware that starts one links the last two. |
 //! | `threshold` | Lets firmware move the threshold. |
 //! | `coding`, `self_test` | Other uses of the same stages. |
 
-mod add;
 mod baseline;
+mod blame;
 mod coding;
-mod explain;
+mod compare;
 mod history;
 mod intake;
 mod judge;
-mod learned;
 mod lesson;
-mod lesson_scores;
 mod measured;
-mod relearn;
 mod self_test;
+mod teach;
 mod threshold;
 
 use baseline::Baseline;
+use blame::Blame;
 pub use coding::Draw;
 use lesson::Lesson;
 pub use lesson::{LessonOutcome, LessonReport};
 #[cfg(feature = "internals")]
 pub use {
     intake::{push_profiled, push_wired_profiled},
-    learned::{added_states, is_beyond_scale},
     measured::features_in_units,
     self_test::{answer as known_answer, build},
 };
 
-use crate::alarm::Alarm;
-use crate::back_end::BackEnd;
 use crate::error::Error;
 use crate::format::{Contents, Sizes};
 use crate::front_end::FrontEnd;
+use crate::level::Level;
 use crate::memory::{self, Arena, words};
 use crate::model::Model;
-use crate::trend::Health;
-use crate::verdict::Cause;
+use crate::score::observation::Observation;
+use crate::search::Search;
+use crate::verdict::Health;
+use crate::watch::Watch;
 use crate::window::Sampling;
 
 /// Turns a stream of samples into a [`Verdict`](crate::Verdict) for each window.
@@ -57,17 +55,17 @@ use crate::window::Sampling;
 pub struct Detector<'a> {
     model: &'a Model<'a>,
     front_end: FrontEnd<'a>,
-    back_end: BackEnd<'a>,
+    search: Search<'a>,
     baseline: Baseline<'a>,
     lesson: Option<Lesson>,
     /// What [`Self::set_threshold`] multiplies scores by, with 16 fraction bits.
     threshold_gain: u32,
-    alarm: Alarm,
-    health: Health,
+    watch: Watch,
+    blame: Blame,
+    /// The state that the latest window is most like, and whether that is a standstill.
+    state: (Option<u8>, bool),
     /// The latest window's unscaled features, if [`Self::keep_measured`] has lent room for them.
     measured: &'a mut [i32],
-    /// Of the latest anomalous window.
-    cause: Cause,
     after_gap: bool,
 }
 
@@ -87,7 +85,13 @@ pub enum Stage {
 impl Model<'_> {
     /// The working memory that a [`Detector`] needs, at any alignment. `misfit inspect` prints it.
     pub fn ram_bytes(&self) -> usize {
-        ram_bytes(&self.contents.sampling, &self.sizes) + size_of::<i32>() * self.watching_words()
+        ram_bytes(&self.contents.sampling, &self.sizes, self.least_places())
+    }
+
+    /// The working memory with which a [`Detector`] can also [`learn`](Detector::learn), and restore
+    /// what it has learned. For a blank model it is [`Self::ram_bytes`].
+    pub fn learning_ram_bytes(&self) -> usize {
+        ram_bytes(&self.contents.sampling, &self.sizes, self.learning_places())
     }
 }
 
@@ -95,15 +99,15 @@ impl Model<'_> {
 impl crate::format::Outline<'_> {
     /// The [`Model::ram_bytes`] of any model with this outline.
     pub fn ram_bytes(&self) -> usize {
-        ram_bytes(&self.sampling, &self.sizes())
+        ram_bytes(&self.sampling, &self.sizes(), 1)
     }
 }
 
-/// What [`Detector::new`] takes.
-fn ram_bytes(sampling: &Sampling, sizes: &Sizes) -> usize {
-    let front_end = FrontEnd::words_for(sampling, sizes.state_words);
-    let back_end = words::<i16>(sizes.features) + sizes.scratch_words;
-    memory::bytes(front_end + back_end + Baseline::words(sizes.features))
+/// What [`Detector::new`] takes, with so many `places` for states that a lesson finds.
+fn ram_bytes(sampling: &Sampling, sizes: &Sizes, places: usize) -> usize {
+    let (front_end, features) = (FrontEnd::words_for(sampling, sizes.state_words), sizes.features);
+    let search = words::<i16>(features) + sizes.scratch_words + Observation::words(features);
+    memory::bytes(front_end + search + Baseline::words(features, places))
 }
 
 impl<'a> Detector<'a> {
@@ -116,8 +120,7 @@ impl<'a> Detector<'a> {
             return Err(Error::MemoryTooSmall { needed });
         }
         let mut memory = Arena::new(memory);
-        let Model { contents: Contents { sampling, recipe, network, scoring, .. }, sizes, .. } =
-            model;
+        let Model { contents: Contents { sampling, recipe, .. }, sizes, .. } = model;
         let front_end = FrontEnd::with_sizes(
             sampling,
             recipe,
@@ -125,18 +128,18 @@ impl<'a> Detector<'a> {
             sizes.state_words,
             &mut memory,
         );
-        let (scaled, scratch) = (memory.take(sizes.features), memory.take(sizes.scratch_words));
+        let search = Search::new(model, &mut memory);
         Ok(Self {
             model,
             front_end,
-            back_end: BackEnd::in_memory(network, scoring, scaled, scratch, sizes.code_len),
+            search,
             baseline: Baseline::new(model, memory.0),
             lesson: None,
             threshold_gain: baseline::UNIT_GAIN,
-            alarm: Alarm::default(),
-            health: Health::typical(model.contents.typical),
+            watch: Watch::new(model.contents.typical),
+            blame: Blame::NONE,
+            state: (None, false),
             measured: &mut [],
-            cause: Cause::NONE,
             after_gap: false,
         })
     }
@@ -144,18 +147,19 @@ impl<'a> Detector<'a> {
     /// Reports that samples were lost. No window spans a gap: the unfinished one is dropped, and the
     /// next push answers with [`Status::Gap`](crate::Status::Gap). Windows of one sample have nothing to lose.
     pub fn gap(&mut self) {
-        self.restart();
+        self.front_end.restart();
         self.after_gap = self.model.window() > 1;
     }
 
     /// Starts a new window after a deliberate pause, as of a sensor that sleeps between bursts. The
-    /// alarm and the trend carry on.
+    /// alarm and the level carry on.
     pub fn restart(&mut self) {
         self.front_end.restart();
+        self.watch.pause(&self.model.contents.rules());
         self.after_gap = false;
     }
 
-    /// Starts a new window and clears the alarm and the trend. What was relearned stays.
+    /// Starts a new window and clears the alarm and the level. What lessons have taught stays.
     pub fn reset(&mut self) {
         self.restart();
         self.clear_history();
@@ -163,12 +167,25 @@ impl<'a> Detector<'a> {
 
     /// The [`Verdict::health`](crate::Verdict::health) of the latest verdict.
     pub fn health(&self) -> Health {
-        self.health
+        let (watch, (state, standstill), level) = (&self.watch, self.state, self.watch.level());
+        let (trend, rise, warning) = (watch.trend(), watch.rise(), level >= Level::Warning);
+        Health { trend, warning, state, standstill, level, rise }
+    }
+
+    /// Silences the alarm until the level rises or something new happens. The level stays, and
+    /// nothing is learned. Without an alarm it does nothing.
+    pub fn acknowledge(&mut self) {
+        self.watch.acknowledge(&self.model.contents.rules());
     }
 
     fn clear_history(&mut self) {
-        (self.alarm, self.health) =
-            (Alarm::default(), Health::typical(self.model.contents.typical));
+        (self.watch, self.blame) = (Watch::new(self.model.contents.typical), Blame::NONE);
+    }
+
+    /// Whether it knows nothing: its model is blank, and it has learned and restored nothing. Outside
+    /// a lesson every window is then anomalous.
+    pub fn is_blank(&self) -> bool {
+        self.model.is_blank() && self.baseline.added().is_empty()
     }
 
     /// What lessons have taught, with a checksum, to store over a power cut. It has
@@ -194,13 +211,24 @@ impl<'a> Detector<'a> {
 
 /// The feature centres and the score gain (16 fraction bits) that `detector` is using.
 #[cfg(feature = "internals")]
-pub fn baseline_in_use<'d>(detector: &'d mut Detector) -> (&'d [i32], u32) {
-    let gain = detector.baseline.gain();
-    (detector.baseline.centres(), gain)
+pub fn baseline_in_use<'d>(detector: &'d Detector) -> (&'d [i32], u32) {
+    (detector.baseline.centres(), detector.baseline.gain())
+}
+
+/// The records of the states that lessons have added to those in the model file.
+#[cfg(feature = "internals")]
+pub fn added_states<'d>(detector: &'d Detector) -> &'d [u8] {
+    detector.baseline.added()
 }
 
 /// The latest window's features as the network saw them.
 #[cfg(feature = "internals")]
 pub fn scaled_features<'d>(detector: &'d Detector) -> &'d [i16] {
-    detector.back_end.scaled
+    detector.search.back_end.scaled
+}
+
+/// Whether the latest window is anomalous whatever the threshold, because scaling has clipped it.
+#[cfg(feature = "internals")]
+pub fn is_beyond_scale(detector: &Detector) -> bool {
+    detector.search.is_clipped && !detector.model.has_learned_states(detector.baseline.added())
 }

@@ -33,7 +33,8 @@ impl Model<'_> {
 /// either side. So the two halves get their own inputs. Floats stay out of it, since they would
 /// link soft-float routines into firmware that pushes only counts.
 pub fn answer(model: &Model, memory: &mut [u8]) -> Result<u32, Error> {
-    let Detector { mut front_end, mut back_end, .. } = Detector::new(model, memory)?;
+    let Detector { mut front_end, search, .. } = Detector::new(model, memory)?;
+    let mut back_end = search.back_end;
     let mut digest = 0u32;
     // The rotation brings the well-mixed high bits down again.
     let mut absorb =

@@ -9,7 +9,7 @@ impl Detector<'_> {
     /// every score halves. It must lie from 0.01 to 100, and 1.0 goes back to the model's own.
     ///
     /// Each call replaces the last. Relearning and resetting keep it, and no baseline stores it. A
-    /// sensor fault stays anomalous at any threshold. The trend and the warning keep to the model's
+    /// sensor fault stays anomalous at any threshold. The trend and the level keep to the model's
     /// own scores.
     pub fn set_threshold(&mut self, threshold: f32) -> Result<(), Error> {
         // Within this range the gain's rounding is under 0.1 %.

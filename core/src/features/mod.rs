@@ -14,6 +14,7 @@
 mod bands;
 mod block;
 mod envelope;
+mod exp;
 mod feature;
 mod fft;
 mod fft16;
@@ -34,6 +35,7 @@ mod velocity;
 
 pub use block::{Block, ChannelSizes};
 pub use envelope::Envelope;
+pub(crate) use exp::exp2;
 pub use feature::{Feature, LEVEL_ONE, LOG_ONE};
 pub(crate) use log::log2;
 pub(crate) use passes::widen;

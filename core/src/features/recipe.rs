@@ -144,6 +144,20 @@ impl<'a> Steps<'a> {
         matches!(self.steps, [Some((Block::Samples, _)), None, ..])
     }
 
+    /// Whether any of the blocks is a spectrum.
+    pub fn has_spectrum(&self) -> bool {
+        self.iter().any(|(block, _)| matches!(block, Block::Spectrum(_)))
+    }
+
+    /// Whether the features tell how hard something shakes. The RMS of a few readings does not.
+    pub fn measures_vibration(&self) -> bool {
+        self.iter().any(|(block, _)| match block {
+            Block::Spectrum(_) | Block::Velocity(_) | Block::Envelope(_) => true,
+            Block::Statistics(chosen) => chosen.contains(Statistics::RMS) && self.window >= 32,
+            Block::Samples | Block::Segments(_) => false,
+        })
+    }
+
     /// As [`Recipe::describe`].
     #[inline(never)]
     pub fn describe(&self, mut index: usize) -> Feature {

@@ -1,6 +1,5 @@
 //! What a model file holds, in the order of the pipeline.
 
-use crate::alarm::AlarmRule;
 use crate::back_end;
 use crate::encoding::Records;
 use crate::error::{Error, require};
@@ -8,8 +7,8 @@ use crate::features::{ChannelSizes, Recipe};
 use crate::network::{Network, NetworkSizes};
 use crate::scale::Scale;
 use crate::score::Scoring;
-use crate::trend::TrendRule;
 use crate::verdict::Score;
+use crate::watch::{AlarmRule, Bounds, Rules, TrendRule};
 use crate::window::Sampling;
 
 /// The most features in a window, and the most values in its code.
@@ -31,11 +30,15 @@ pub struct Contents<'a> {
     pub network: Network<'a>,
     /// Code and residual to a score.
     pub scoring: Scoring<'a>,
-    /// The mean score of unseen normal windows, which relearning restores.
+    /// The mean score of unseen normal windows, from which a drift counts.
     pub typical: Score,
     /// Scores to an alarm.
     pub alarm: AlarmRule,
-    /// Scores to a warning.
+    /// Whether the alarm and the level count bursts, and not windows.
+    pub counts_bursts: bool,
+    /// Absolute limits.
+    pub bounds: Bounds<'a>,
+    /// Scores to a trend.
     pub trend: TrendRule,
     /// What ties a stored lesson to this model. Without one, that is the file's checksum.
     pub lesson_key: Option<u32>,
@@ -75,6 +78,13 @@ impl Sizes {
 }
 
 impl Contents<'_> {
+    #[inline(always)]
+    pub(crate) fn rules(&self) -> Rules {
+        let Self { alarm, trend, typical, counts_bursts, .. } = *self;
+        let is_table = self.sampling.window == 1 && self.sampling.rate_hz.is_none();
+        Rules { alarm, trend, typical, counts_bursts, is_table }
+    }
+
     /// Proves that the parts are valid and fit together, and that the encoder and the decoder have
     /// the layers that the file states.
     #[inline(always)]

@@ -1,6 +1,6 @@
 //! The envelope round a model's contents: magic, version, length, body, CRC.
 
-use super::crc::crc32;
+use crate::encoding::crc32;
 use crate::error::{Error, require};
 
 const MAGIC: [u8; 4] = *b"MFIT";

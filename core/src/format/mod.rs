@@ -12,7 +12,6 @@
 //! an arm in `read`.
 
 mod contents;
-mod crc;
 pub mod envelope;
 #[cfg(feature = "internals")]
 mod outline;
@@ -25,7 +24,6 @@ mod tests;
 mod write;
 
 pub use contents::{ALIGNMENT, Contents, MAX_FEATURES, Sizes};
-pub(crate) use crc::{crc32, extend_crc32};
 pub(crate) use read::{LESSON_KEY_TAG, read, sampling};
 #[cfg(feature = "internals")]
 pub use {

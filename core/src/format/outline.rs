@@ -3,7 +3,6 @@
 use super::contents::{ALIGNMENT, Contents, Sizes};
 use super::envelope::{CRC_LEN, HEADER_LEN};
 use super::schema::{Body, Part, encoded_len};
-use crate::alarm::AlarmRule;
 use crate::encoding::{Record, Records};
 use crate::features::Recipe;
 use crate::network::{
@@ -11,8 +10,8 @@ use crate::network::{
 };
 use crate::scale::Scale;
 use crate::score::{Codebook, Scoring, States};
-use crate::trend::TrendRule;
 use crate::verdict::Score;
+use crate::watch::{AlarmRule, Bounds, TrendRule};
 use crate::window::Sampling;
 
 /// A model without its fitted numbers.
@@ -92,7 +91,7 @@ impl Outline<'_> {
                 code_step: 0.0,
                 variational: self.log_variance.map(|_| variational),
             },
-            scoring: Scoring { gain: u64::MAX, ..Scoring::default() },
+            scoring: Scoring { gain: u64::MAX, extrapolates: true, ..Scoring::default() },
             typical: Score::from_bits(u32::MAX),
             alarm: AlarmRule { needed: 0, span: 0 },
             trend: TrendRule {
@@ -100,6 +99,8 @@ impl Outline<'_> {
                 span_log2: 0,
                 standstill: u16::MAX,
             },
+            counts_bursts: true,
+            bounds: Bounds::default(),
             lesson_key: Some(u32::MAX),
             known_answer: u32::MAX,
             notes: &[],

@@ -4,7 +4,6 @@
 
 use super::contents::{Contents, Sizes};
 use super::envelope::{self, VERSION};
-use crate::alarm::AlarmRule;
 use crate::encoding::{Cursor, Item, List, Records};
 use crate::error::Error;
 use crate::features::{
@@ -12,8 +11,8 @@ use crate::features::{
 };
 use crate::network::{Layer, Layers, Likelihood, Network, Variational};
 use crate::score::{Centres, Codebook, Learned, Scoring, States};
-use crate::trend::TrendRule;
 use crate::verdict::Score;
+use crate::watch::{AlarmRule, Bounds, TrendRule};
 use crate::window::Sampling;
 
 /// The tag of the part that holds [`Contents::lesson_key`].
@@ -50,6 +49,7 @@ pub(super) fn body<'a>(cursor: &mut Cursor<'a>) -> (Contents<'a>, [usize; 2]) {
     };
 
     let (mut scoring, mut lesson_key) = (Scoring::default(), None);
+    let (mut counts_bursts, mut bounds) = (false, Bounds::default());
     let mut count = cursor.usize();
     while count > 0 && !cursor.has_failed() {
         match cursor.u32() {
@@ -64,6 +64,9 @@ pub(super) fn body<'a>(cursor: &mut Cursor<'a>) -> (Contents<'a>, [usize; 2]) {
             }
             3 => scoring.learned = Some(Learned { room: cursor.u8(), records: cursor.bytes() }),
             LESSON_KEY_TAG => lesson_key = Some(cursor.u32()),
+            5 => counts_bursts = true,
+            6 => bounds = Bounds(cursor.bytes()),
+            7 => scoring.extrapolates = true,
             tag => cursor.refuse_tag("part", tag),
         }
         count -= 1;
@@ -79,6 +82,8 @@ pub(super) fn body<'a>(cursor: &mut Cursor<'a>) -> (Contents<'a>, [usize; 2]) {
         alarm: AlarmRule { needed: cursor.u8(), span: cursor.u8() },
         trend: trend(cursor),
         lesson_key,
+        counts_bursts,
+        bounds,
         known_answer: cursor.u32(),
         notes: cursor.bytes(),
     };

@@ -3,14 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use super::contents::Contents;
-use crate::alarm::AlarmRule;
 use crate::encoding::{List, Records};
 use crate::features::Block;
 use crate::network::Likelihood;
 use crate::scale::Scale;
 use crate::score::{Centres, Codebook, Learned, States};
-use crate::trend::TrendRule;
 use crate::verdict::Score;
+use crate::watch::{AlarmRule, Bounds, TrendRule};
 use crate::window::Sampling;
 
 /// The body of a file. [`Contents`] explains the fields. `Blocks` is a sequence of [`Block`], and
@@ -49,6 +48,9 @@ pub enum Part<'a> {
     States(#[serde(borrow)] States<'a>),
     Learned(#[serde(borrow)] Learned<'a>),
     LessonKey(u32),
+    CountsBursts,
+    Bounds(#[serde(borrow)] Bounds<'a>),
+    Extrapolates,
 }
 
 /// The parts of some contents, which are written as a `Vec` of them would be.
@@ -57,7 +59,7 @@ pub struct Parts<'c, 'a>(pub &'c Contents<'a>);
 
 impl<'a> Parts<'_, 'a> {
     pub fn iter(&self) -> impl Iterator<Item = Part<'a>> {
-        let Contents { scoring, lesson_key, .. } = self.0;
+        let Contents { scoring, lesson_key, counts_bursts, bounds, .. } = self.0;
         let parts = [
             (scoring.residual_weight > 0).then_some(Part::ResidualWeight(scoring.residual_weight)),
             match scoring.centres {
@@ -67,6 +69,9 @@ impl<'a> Parts<'_, 'a> {
             },
             scoring.learned.map(Part::Learned),
             lesson_key.map(Part::LessonKey),
+            counts_bursts.then_some(Part::CountsBursts),
+            (!bounds.0.is_empty()).then_some(Part::Bounds(*bounds)),
+            scoring.extrapolates.then_some(Part::Extrapolates),
         ];
         parts.into_iter().flatten()
     }

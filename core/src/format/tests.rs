@@ -7,6 +7,7 @@ use super::schema::{Body, Part};
 use super::*;
 use crate::encoding::Cursor;
 use crate::features::Block;
+use crate::watch::Bounds;
 
 /// More items than a random body has bytes.
 type Sequence<T> = heapless::Vec<T, 160>;
@@ -23,11 +24,14 @@ fn canonical<B, P>(mut body: Body<B, P>, blocks: Vec<Block>, mut parts: Vec<Part
         Part::Codebook(_) | Part::States(_) => 1,
         Part::Learned(_) => 2,
         Part::LessonKey(_) => 3,
+        Part::CountsBursts => 4,
+        Part::Bounds(_) => 5,
+        Part::Extrapolates => 6,
     };
     parts.reverse();
     parts.sort_by_key(kind);
     parts.dedup_by_key(|part| kind(part));
-    parts.retain(|&part| part != Part::ResidualWeight(0));
+    parts.retain(|&part| !matches!(part, Part::ResidualWeight(0) | Part::Bounds(Bounds([]))));
     let Body { sampling, scales, code_step, variational, gain, typical, alarm, .. } = &body;
     let layers = (&body.encoder.1, &body.decoder.1, code_step, variational);
     let ending = (gain, typical, alarm, body.trend, body.known_answer, body.notes);

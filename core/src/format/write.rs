@@ -1,9 +1,9 @@
 //! Writes a file, with its layers where kernels read them fastest.
 
 use super::contents::{ALIGNMENT, Contents};
-use super::crc::crc32;
 use super::envelope::{CRC_LEN, HEADER_LEN, seal};
 use super::schema::{Aligned, Body, encoded_len};
+use crate::encoding::crc32;
 use crate::score::Scoring;
 
 /// Bytes that can grow, such as a `Vec<u8>`, which this crate cannot name.
@@ -14,7 +14,7 @@ impl<B: Default + Extend<u8> + AsMut<[u8]>> Buffer for B {}
 /// threshold and the rules that follow a score over time are left out.
 pub fn lesson_key<B: Buffer>(contents: &Contents) -> u32 {
     let Contents { sampling, recipe, scales, network, scoring, .. } = contents;
-    let Scoring { residual_weight, centres, learned, gain: _ } = scoring;
+    let Scoring { residual_weight, centres, learned, .. } = scoring;
     let layers = (network.encoder.bytes(), network.decoder.bytes());
     let known = (sampling, recipe.blocks, scales, layers, residual_weight, centres, learned);
     crc32(emit::<B>(&known).as_mut())

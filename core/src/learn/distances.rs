@@ -2,20 +2,24 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::state::ONE;
 use crate::score::Minifloat;
+use crate::score::learned::ONE;
 
 /// A distance's bin is its [`Minifloat`], which is close to a logarithm with 16 steps a doubling.
 /// The bins run from a distance of 0.5 to one of 32.
 const FIRST_BIN: u8 = 3 * 16;
-const BINS: usize = 6 * 16;
+const BINS: usize = 6 * BINS_A_DOUBLING;
+const BINS_A_DOUBLING: usize = 16;
 /// Features that hardly vary would give a threshold that any drift passes. This one is passed by
 /// one feature at six deviations, or by all at 1.6.
-const LEAST_THRESHOLD: u32 = 5 * ONE / 2;
+pub const LEAST_THRESHOLD: u32 = 5 * ONE / 2;
 /// One window in this many may be over the threshold.
 const FALSE_ALARM_EVERY: u32 = 100;
 /// With fewer windows, fewer than five lie beyond the threshold, which is too few to place it.
 const ENOUGH_WINDOWS: u32 = 5 * FALSE_ALARM_EVERY;
+
+/// A knock falls into two overlapping windows, and may ring on into a third.
+const KNOCK_WINDOWS: u32 = 3;
 
 /// A histogram, so that a lesson of any length takes the same memory.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -35,13 +39,15 @@ impl Distances {
 
     /// The distance that one normal window in a hundred exceeds.
     pub fn threshold(&self) -> u32 {
-        let windows = self.windows();
-        // The very highest is always passed over, since it may be a knock.
-        let mut bin = self.bin_below((windows / FALSE_ALARM_EVERY).max(1));
+        let knocks = self.knocks();
+        let windows = self.windows() - knocks;
+        let bin_below = |share: u32| self.bin_below(knocks + windows / share);
+        // The very highest is always passed over, since it may be a faint knock.
+        let mut bin = bin_below(FALSE_ALARM_EVERY.min(windows).max(1));
         if windows < ENOUGH_WINDOWS {
             // Half, a tenth and a hundredth of a log-normal distribution lie beyond 0, 1.28 and
             // 2.33 deviations. So the last step is 0.82 of the first.
-            let (median, tenth) = (self.bin_below(windows / 2), self.bin_below(windows / 10));
+            let (median, tenth) = (bin_below(2), bin_below(10));
             bin = bin.max(tenth + tenth.saturating_sub(median) * 13 / 16);
         }
         upper_edge(bin).max(LEAST_THRESHOLD)
@@ -50,6 +56,13 @@ impl Distances {
     /// The distance that half of the windows exceed.
     pub fn median(&self) -> u32 {
         upper_edge(self.bin_below(self.windows() / 2))
+    }
+
+    /// How many of the few highest windows are over twice as far out as all the others. In a very
+    /// short lesson the others are too few to judge by.
+    fn knocks(&self) -> u32 {
+        let beyond = self.0.iter().skip(self.bin_below(KNOCK_WINDOWS) + BINS_A_DOUBLING + 1);
+        if self.windows() > 2 * KNOCK_WINDOWS { beyond.map(|&it| u32::from(it)).sum() } else { 0 }
     }
 
     fn windows(&self) -> u32 {
@@ -93,5 +106,16 @@ mod tests {
             assert!((threshold(windows) / level - 1.0).abs() < error, "{windows}");
         }
         assert_eq!(threshold(0), 2.5);
+    }
+
+    #[test]
+    fn a_knock_has_no_say() {
+        let (mut quiet, mut knocked) = (Distances::zeroed(), Distances::zeroed());
+        for distance in (0..17).map(|index| 3 * ONE + index * ONE / 16) {
+            quiet.add(distance);
+            knocked.add(distance);
+        }
+        [9, 900, 20].into_iter().for_each(|distance| knocked.add(distance * ONE));
+        assert_eq!(knocked.threshold(), quiet.threshold());
     }
 }

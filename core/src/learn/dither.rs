@@ -19,12 +19,6 @@ impl Dither {
         self.0 = self.0.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
         value.wrapping_add((self.0 >> 17) as i32) >> 15
     }
-
-    /// `value / count`, rounded down or up.
-    pub fn divide(&mut self, value: i32, count: u16) -> i32 {
-        let count = i32::from(count).max(1);
-        value / count + self.round(((value % count) << 15) / count)
-    }
 }
 
 #[cfg(test)]
@@ -33,9 +27,9 @@ mod tests {
 
     #[test]
     fn small_steps_add_up() {
-        for (value, count) in [(3, 1000), (-3, 1000), (70_000, u16::MAX)] {
-            let sum: i32 = (0..100_000).map(|at| Dither::new(at).divide(value, count)).sum();
-            let exact = 1e5 * f64::from(value) / f64::from(count);
+        for value in [100, -100, 40_000] {
+            let sum: i32 = (0..100_000).map(|at| Dither::new(at).round(value)).sum();
+            let exact = 1e5 * f64::from(value) / 32_768.0;
             assert!((f64::from(sum) / exact - 1.0).abs() < 0.05, "{sum} for {exact}");
         }
     }

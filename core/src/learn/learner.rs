@@ -8,11 +8,11 @@ use bytemuck::{Pod, Zeroable};
 
 use super::distances::Distances;
 use super::dither::Dither;
-use super::observation::{Kind, Observation};
-use super::state::{self, ONE, State, TOLERATED_DEVIATIONS};
-use crate::format::Contents;
+use super::running_means;
 use crate::memory::{Arena, words};
 use crate::score::Learned;
+use crate::score::learned::{LIMIT_DEVIATIONS, LearnedState, ONE};
+use crate::score::observation::{Kind, Observation, saturate};
 use crate::verdict::Score;
 
 /// A candidate is established by this many windows, which is more than a knock fills,
@@ -74,11 +74,11 @@ pub struct Progress {
     pub latest_state: u32,
     /// Anomalous windows that belong to no established state.
     pub left_out: u32,
-    /// The lowest score, before the lesson, of the latest few windows.
-    pub least_recent_score: u32,
-    /// Stands in for a candidate when there is no room for one.
-    unplaced: Tally,
-    distances: Distances,
+    /// The windows that were anomalous before the lesson.
+    pub new: u32,
+    /// Those that found every place taken by an established state.
+    unplaced: u32,
+    pub distances: Distances,
 }
 
 /// A view of the memory that a lesson works in.
@@ -90,23 +90,23 @@ pub struct Learner<'m> {
 }
 
 impl<'m> Learner<'m> {
-    /// The memory for `room` states. Their records come first.
-    pub fn words(features: usize, room: usize) -> usize {
-        room * (words::<u8>(Learned::state_len(features)) + words::<Tally>(1))
+    /// The memory for so many `places`, each of which holds a state. Their records come first.
+    pub fn words(features: usize, places: usize) -> usize {
+        places * (words::<u8>(Learned::state_len(features)) + words::<Tally>(1))
             + words::<Progress>(1)
     }
 
-    /// A learner for the places from `taken` up to `room`.
+    /// The records of the first `taken` of these `places`, and a learner for the others.
     pub fn in_memory(
         memory: &'m mut [i32],
         features: usize,
         taken: usize,
-        room: usize,
-    ) -> Option<Self> {
+        places: usize,
+    ) -> Option<(&'m [u8], Self)> {
         let (mut memory, len) = (Arena(memory), Learned::state_len(features));
-        let records = memory.take(room * len).get_mut(taken * len..)?;
-        let tallies = memory.take(room).get_mut(taken..)?;
-        Some(Self { progress: memory.take(1).first_mut()?, tallies, records, features })
+        let (known, records) = memory.take(places * len).split_at_mut_checked(taken * len)?;
+        let tallies = memory.take(places).get_mut(taken..)?;
+        Some((known, Self { progress: memory.take(1).first_mut()?, tallies, records, features }))
     }
 
     /// Begins a lesson.
@@ -115,24 +115,43 @@ impl<'m> Learner<'m> {
         self.tallies.iter_mut().for_each(|tally| tally.count = 0);
     }
 
-    /// The states that [`Self::finish`] would keep.
+    /// The established states that were not normal before.
     pub fn new_states(&self) -> usize {
         self.tallies.iter().filter(|tally| tally.is_kept()).count()
     }
 
-    /// Whether a state has turned up that there was no room for.
-    pub fn lacked_room(&self) -> bool {
-        self.progress.unplaced.is_established()
+    /// Whether enough windows to make a state have found no place.
+    pub fn lacked_a_place(&self) -> bool {
+        self.progress.unplaced >= ESTABLISHED.into()
     }
 
-    /// Learns from a `window`, which `is_new` if it was anomalous before the lesson.
+    /// How many states it can hold.
+    pub fn places(&self) -> usize {
+        self.tallies.len()
+    }
+
+    /// The state in this `place`, if it is one of the lesson's: an established one, or in a lesson
+    /// too short to have any, a candidate.
+    pub fn found(&self, place: usize) -> Option<LearnedState<'_>> {
+        (self.weight(place) > 0).then(|| self.state(place))
+    }
+
+    fn weight(&self, place: usize) -> u16 {
+        let is_short = !self.tallies.iter().any(Tally::is_established);
+        let tally = self.tallies.get(place).filter(|tally| is_short || tally.is_established());
+        tally.map_or(0, |tally| tally.count)
+    }
+
+    /// Learns from a `window`, which `is_new` if it was anomalous before the lesson. Only a new one
+    /// starts a state, unless the lesson `wants_all`. `tolerance` gives that of an offset.
     pub fn push(
         &mut self,
         window: &Observation,
         is_new: bool,
-        contents: &Contents,
-        per_channel: usize,
+        wants_all: bool,
+        tolerance: &dyn Fn(usize) -> u32,
     ) {
+        self.progress.new = self.progress.new.saturating_add(is_new.into());
         let now = self.progress.windows;
         self.progress.windows = now.saturating_add(1);
         for place in 0..self.tallies.len() {
@@ -153,47 +172,87 @@ impl<'m> Learner<'m> {
 
         // Until there is a state, nothing says how far readings scatter, or logarithms that scatter
         // more than was guessed. So the first candidate finds out, from windows at any distance.
-        let is_unguessed = |&kind: &Kind| kind == Kind::MEAN || kind == Kind::SAMPLE;
-        let takes_any = is_new
+        let is_reading = |&kind: &Kind| kind == Kind::MEAN || kind == Kind::SAMPLE;
+        let is_wanted = is_new || wants_all;
+        let takes_any = is_wanted
             && established.is_none()
-            && (now >= LEAST_WINDOWS || window.kinds.iter().any(is_unguessed));
+            && (now >= LEAST_WINDOWS || window.kinds.iter().any(is_reading));
         match self.nearest(window, Tally::is_candidate) {
             Some((place, distance)) if distance <= reach || takes_any => {
                 self.join(place, window, is_new)
             }
-            _ if is_new => {
-                let tally =
-                    Tally { count: 1, new: 1, began: now, first_distance: distance.unwrap_or(0) };
-                let Some(place) = self.vacate() else { return self.note_unplaced(tally) };
+            _ if is_wanted => {
+                let first_distance = distance.unwrap_or(0);
+                let tally = Tally { count: 1, new: is_new.into(), began: now, first_distance };
+                let Some(place) = self.vacate() else {
+                    self.progress.unplaced = self.progress.unplaced.saturating_add(1);
+                    return self.progress.leave_out(&tally);
+                };
                 self.tallies.get_mut(place).into_iter().for_each(|slot| *slot = tally);
-                for index in 0..self.features {
-                    let deviation = match (window.kinds.get(index), established) {
-                        (Some(&Kind::LOGARITHM), _) => 0,
-                        (Some(&Kind::OFFSET), _) => {
-                            window.tolerated_offset(index, contents, per_channel)
-                                / TOLERATED_DEVIATIONS
-                        }
-                        (_, like) => like
-                            .and_then(|(like, _)| self.state(like).deviation(index))
-                            .unwrap_or(0),
+                for (index, &kind) in window.kinds.iter().enumerate() {
+                    let like = established.and_then(|(like, _)| self.state(like).deviation(index));
+                    let deviation = match kind {
+                        Kind::OFFSET => tolerance(index) / LIMIT_DEVIATIONS,
+                        _ => like.unwrap_or(0),
                     };
-                    state::start(self.record(place), window, index, deviation);
+                    running_means::start(self.record(place), window, index, deviation);
                 }
             }
             _ => {}
         }
     }
 
+    /// Ends a lesson that is to add states. It drops all but the `room` earliest new ones.
+    pub fn keep_new_states(&mut self, room: usize) {
+        (0..self.tallies.len()).for_each(|place| self.drop_candidate(place, |_| true));
+        self.tallies.iter_mut().filter(|it| !it.is_kept()).for_each(|tally| tally.count = 0);
+        for _ in room..self.new_states() {
+            let kept = self.tallies.iter_mut().filter(|tally| tally.is_kept());
+            kept.max_by_key(|tally| tally.began).into_iter().for_each(|tally| tally.count = 0);
+        }
+    }
+
+    /// Replaces the means in this `place` with their `departure` from a known state.
+    pub fn set_departures(&mut self, place: usize, departure: &mut dyn FnMut(usize, i16) -> i16) {
+        running_means::change_means(self.record(place), departure);
+    }
+
+    /// Makes [`Self::shift`] the mean departure of the states that were found, each by its windows.
+    pub fn average_departures(&mut self) {
+        let len = Learned::state_len(self.features);
+        let mut windows = 0;
+        for place in 0..self.tallies.len() {
+            let weight = i32::from(self.weight(place));
+            windows += weight;
+            let Some((first, others)) = self.records.split_at_mut_checked(len) else { break };
+            let Some(record) = place.checked_sub(1).and_then(|at| others.get(at * len..)) else {
+                continue;
+            };
+            // With 14 fraction bits, so that its product with a difference fits.
+            let share = (weight << 14).checked_div(windows).unwrap_or(0);
+            running_means::change_means(first, &mut |index, mean| {
+                let other = LearnedState(record).mean(index).unwrap_or(0);
+                let step = (i32::from(other) - i32::from(mean)) * share;
+                saturate(i32::from(mean) + ((step + (1 << 13)) >> 14))
+            });
+        }
+    }
+
+    /// How far each feature has moved, after [`Self::average_departures`].
+    pub fn shift(&self) -> impl Iterator<Item = i16> {
+        self.state(0).features().map(|(mean, _)| mean)
+    }
+
     /// Completes the new states and moves them to the front. A window on the threshold gets this
     /// `total`, and a usual one has a trend of no more than the model's `typical` score.
-    pub fn finish(&mut self, total: u64, typical: Score) {
-        (0..self.tallies.len()).for_each(|place| self.drop_candidate(place, |_| true));
+    /// `stands` tells which state is the machine standing still.
+    pub fn finish(&mut self, total: u64, typical: Score, stands: Option<usize>) {
         let threshold = self.progress.distances.threshold();
         let threshold = threshold + threshold * SHORT_LESSON / self.progress.windows.max(1);
         let gain = total.saturating_mul(1 << 16) / u64::from(threshold).max(1);
         let median = u64::from(self.progress.distances.median()).max(1);
         let trend_share =
-            (u64::from(typical.to_bits()) * u64::from(threshold) / median).min(0xffff) as u16;
+            (u64::from(typical.to_bits()) * u64::from(threshold) / median).clamp(1, 0xffff) as u16;
 
         let (len, mut kept) = (Learned::state_len(self.features), 0);
         for place in 0..self.tallies.len() {
@@ -201,7 +260,8 @@ impl<'m> Learner<'m> {
                 continue;
             };
             let discounted = gain - gain / (u64::from(tally.count) + 2) * 2;
-            state::finish(self.record(place), discounted, tally.count, trend_share);
+            let trend_share = if stands == Some(place) { 0 } else { trend_share };
+            running_means::finish(self.record(place), discounted, tally.count, trend_share);
             if let Some((front, record)) = self.records.split_at_mut_checked(place * len) {
                 let vacant = front.iter_mut().skip(kept * len).take(len);
                 vacant.zip(record).for_each(|(slot, byte)| *slot = *byte);
@@ -228,7 +288,7 @@ impl<'m> Learner<'m> {
             self.progress.latest_state = now;
         }
         if count <= MOST_WINDOWS {
-            state::absorb(self.record(place), window, count, Dither::new(now));
+            running_means::absorb(self.record(place), window, count, Dither::new(now));
         }
     }
 
@@ -249,19 +309,9 @@ impl<'m> Learner<'m> {
         }
     }
 
-    fn note_unplaced(&mut self, tally: Tally) {
-        self.progress.leave_out(&tally);
-        let unplaced = &mut self.progress.unplaced;
-        if unplaced.is_established() || tally.began.wrapping_sub(unplaced.began) <= CANDIDATE_LIFE {
-            unplaced.count = unplaced.count.saturating_add(1);
-        } else {
-            *unplaced = tally;
-        }
-    }
-
-    fn state(&self, place: usize) -> State<'_> {
+    fn state(&self, place: usize) -> LearnedState<'_> {
         let len = Learned::state_len(self.features);
-        State(self.records.get(place * len..(place + 1) * len).unwrap_or_default())
+        LearnedState(self.records.get(place * len..(place + 1) * len).unwrap_or_default())
     }
 
     fn record(&mut self, place: usize) -> &mut [u8] {

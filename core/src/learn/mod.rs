@@ -1,22 +1,18 @@
-//! States that a device learns from the stream, in one pass and in integers.
-//!
-//! A state is the mean and the deviation of every feature. Each has its own scaling, so no state
-//! can make another less sensitive, whichever comes first.
+//! Finds a machine's states in the stream, in one pass and in integers.
 //!
 //! | module | job |
 //! | --- | --- |
-//! | `observation` | A window's features in 16 bits, on a scale that needs no training. |
-//! | `state` | One state: how far a window is from it, and how it takes a window in. |
 //! | `learner` | Sorts a lesson's windows into states. |
+//! | `running_means` | How one state takes a window in. |
 //! | `distances` | The threshold, from windows that were measured before they were learned from. |
+//! | `tolerance` | How far a sensor's offset may creep. |
 
 mod distances;
 mod dither;
 mod learner;
-mod observation;
-mod state;
+mod running_means;
+mod tolerance;
 
-pub use dither::Dither;
+pub use distances::LEAST_THRESHOLD;
 pub use learner::{LEAST_WINDOWS, Learner};
-pub use observation::Observation;
-pub use state::State;
+pub use tolerance::offset_tolerance;

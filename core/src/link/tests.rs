@@ -25,7 +25,7 @@ fn verdict() -> Verdict {
     let (status, state) = (Status::Frozen, Some(1));
     Verdict { score, anomalous: true, status, cause, state, ..Verdict::default() }
 }
-const VERDICT_BYTES: &[u8] = &[9, 1, 0, 2, 4, 5, 0xff, 0xff, 3, 0, 0, 1, 1, 0];
+const VERDICT_BYTES: &[u8] = &[9, 1, 0, 2, 4, 5, 0xff, 0xff, 3, 0, 0, 1, 1, 0, 0, 0];
 
 #[test]
 fn requests() {
@@ -57,13 +57,10 @@ fn messages() {
     assert_bytes(Message::Hello, &[0]);
     assert_bytes(Message::Reply { to: 7, result: Ok(Reply::Done) }, &[1, 7, 0, 0]);
     assert_bytes(Message::Reply { to: 7, result: Err(Refusal::Flash) }, &[1, 7, 1, 3]);
-    let change = Change { feature: 4, amount: 2.0, in_decibels: true, or_more: false };
+    let change = Change { feature: 4, amount: 2.0, in_decibels: true };
     let changes = [Some(change), None, None];
     let verdict = Message::Verdict { sample: 7, at_ms: 8, verdict: verdict(), changes };
-    assert_bytes(
-        verdict,
-        &[&[2, 7, 8], VERDICT_BYTES, &[1, 4, 0, 0, 0, 0x40, 1, 0, 0, 0]].concat(),
-    );
+    assert_bytes(verdict, &[&[2, 7, 8], VERDICT_BYTES, &[1, 4, 0, 0, 0, 0x40, 1, 0, 0]].concat());
     let samples = Samples { first: 7, at_ms: 8, seam: Seam::Loss, counts: [-1, 2].into() };
     assert_bytes(Message::Samples(samples), &[3, 7, 8, 2, 2, 1, 4]);
     let range = Range { full_scale: Some(8.0), micros_per_count: 32.0 };
@@ -214,6 +211,8 @@ fn lessons() {
         difference: Score::from_bits(9),
         cause: Cause([4, 5, 6]),
         decibels: -1,
+        louder: crate::Rise::from_bits(7),
+        threshold: Score::from_bits(8),
     };
-    assert_bytes(report, &[1, 60, 2, 52, 3, 8, 9, 4, 5, 6, 0xff]);
+    assert_bytes(report, &[1, 60, 2, 52, 3, 8, 9, 4, 5, 6, 0xff, 7, 8]);
 }

@@ -9,13 +9,13 @@
 //! | parts | two optional ones, each a residual weight or a codebook |
 //! | trend | none |
 
-use crate::encoding::Cursor;
+use crate::encoding::{Cursor, extend_crc32};
 use crate::error::{Error, require};
 use crate::format::envelope::{self, CRC_LEN};
-use crate::format::{ALIGNMENT, LESSON_KEY_TAG, extend_crc32, sampling};
+use crate::format::{ALIGNMENT, LESSON_KEY_TAG, sampling};
 use crate::network::Layers;
-use crate::trend::TrendRule;
 use crate::verdict::Score;
+use crate::watch::TrendRule;
 
 /// An old model file, to be written out in the format that [`Model::parse`](crate::Model::parse)
 /// reads. The result gives the same scores. It needs no memory, so a board can upgrade its own flash.

@@ -6,18 +6,23 @@ mod units;
 pub use units::in_units;
 
 use crate::error::Error;
-use crate::features::Steps;
+use crate::features::{Block, Steps};
 use crate::format::{self, Contents, Sizes};
+use crate::score::{Centres, Learned};
 
 /// A model file that has been checked. It borrows the bytes, so the weights stay in flash.
 ///
-/// Parsing proves every length, shape and shift, and nothing that a
+/// Parsing resolves it into a plan, so that no window decodes anything. It also proves every length, shape and shift, and nothing that a
 /// [`Detector`](crate::Detector) does with the model can fail or panic afterwards.
 #[derive(Clone, Debug)]
 pub struct Model<'a> {
     pub(crate) contents: Contents<'a>,
     pub(crate) sizes: Sizes,
     pub(crate) steps: Steps<'a>,
+    /// The states that training found.
+    pub(crate) trained_states: u8,
+    pub(crate) has_envelope: bool,
+    pub(crate) measures_vibration: bool,
     id: u32,
 }
 
@@ -34,7 +39,13 @@ impl<'a> Model<'a> {
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
         let (contents, sizes, id) = format::read(bytes)?;
         let steps = contents.recipe.steps(contents.sampling.window);
-        Ok(Self { contents, sizes, steps, id })
+        let trained_states = match contents.scoring.centres {
+            Centres::States(states) => states.iter(sizes.features, sizes.code_len).count() as u8,
+            _ => 0,
+        };
+        let has_envelope = steps.locate(|block| matches!(block, Block::Envelope(_))).is_some();
+        let measures_vibration = steps.measures_vibration();
+        Ok(Self { contents, sizes, steps, trained_states, has_envelope, measures_vibration, id })
     }
 
     /// The length of the model file that `bytes` begin, to cut it out of a larger flash region.
@@ -102,6 +113,34 @@ impl<'a> Model<'a> {
     /// The real number that one count of a code stands for.
     pub fn code_step(&self) -> f32 {
         self.contents.network.code_step
+    }
+
+    /// Whether it has a front end and no knowledge, as `misfit blank` writes it.
+    pub fn is_blank(&self) -> bool {
+        self.is_self_taught() && self.learned().records.is_empty()
+    }
+
+    /// Whether it began blank, so that learned states are all that it has. It has no network.
+    pub fn is_self_taught(&self) -> bool {
+        cfg!(feature = "learn") && self.contents.scoring.is_self_taught()
+    }
+
+    /// The learned states in its file.
+    pub(crate) fn learned(&self) -> Learned<'a> {
+        self.contents.scoring.learned.unwrap_or(Learned::NONE)
+    }
+
+    /// Whether there are any, with those that lessons have `added`.
+    #[inline(always)]
+    pub(crate) fn has_learned_states(&self, added: &[u8]) -> bool {
+        cfg!(feature = "learn") && !(added.is_empty() && self.learned().records.is_empty())
+    }
+
+    /// How many states a device can add.
+    pub(crate) fn room_to_learn(&self) -> usize {
+        let (learned, features) = (self.learned(), self.sizes.features);
+        let room = usize::from(learned.room).saturating_sub(learned.count(features));
+        if cfg!(feature = "learn") { room } else { 0 }
     }
 
     /// Converts scaled features to the sensor's units, given where each is centred.

@@ -32,6 +32,12 @@ impl Limit {
         [low, high, self.above.0, self.below.0]
     }
 
+    /// The distance from the mean to the upper limit, or else to the lower.
+    pub fn range(self, is_above: bool) -> i16 {
+        let reciprocal = if is_above { self.above } else { self.below };
+        (Self::RECIPROCAL_ONE / reciprocal.value().max(1)).min(i16::MAX as u32) as i16
+    }
+
     /// How far `feature` has gone towards the limit on its side, with 16 fraction bits.
     #[inline]
     pub fn deviation(self, feature: i16) -> u32 {

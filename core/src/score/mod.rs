@@ -2,10 +2,12 @@
 
 mod cause;
 mod codebook;
-mod learned;
+pub(crate) mod learned;
 mod limits;
 mod minifloat;
+pub(crate) mod observation;
 mod offsets;
+mod product;
 mod states;
 mod sums;
 
@@ -14,8 +16,9 @@ pub use codebook::{Codebook, Nearest};
 pub use learned::Learned;
 pub use limits::Limit;
 pub use minifloat::Minifloat;
+pub use product::fixed_product;
 use serde::Serialize;
-pub use states::{Match, States};
+pub use states::{NearestState, States};
 #[cfg(feature = "internals")]
 pub use states::{RADIUS_BITS, WEIGHT_BITS};
 pub use sums::energy;
@@ -45,6 +48,8 @@ pub struct Scoring<'a> {
     pub centres: Centres<'a>,
     /// What lessons have added, and the room for more.
     pub learned: Option<Learned<'a>>,
+    /// Whether the total goes on growing with a feature that scaling has clipped.
+    pub extrapolates: bool,
     /// `score bits = total · gain / 2^32`.
     pub gain: u64,
 }
@@ -59,7 +64,7 @@ pub struct Measurement<'a> {
     /// The centre of a codebook that the window is most like.
     pub nearest: Option<Nearest<'a>>,
     /// The state that it is most like.
-    pub matched: Option<Match<'a>>,
+    pub matched: Option<NearestState<'a>>,
 }
 
 /// What a product of 64 bits leaves after 16 fraction bits, and room for a centre's weight.
@@ -112,16 +117,6 @@ impl<'a> Scoring<'a> {
     pub fn score(&self, total: u64) -> Score {
         Score::from_bits(fixed_product(total, self.gain, 32) as u32)
     }
-}
-
-/// `value · factor / 2^fraction_bits`, saturating before the shift.
-pub fn fixed_product(value: u64, factor: u64, fraction_bits: u32) -> u64 {
-    saturating_product(value, factor) >> fraction_bits
-}
-
-#[inline(never)]
-fn saturating_product(a: u64, b: u64) -> u64 {
-    a.saturating_mul(b)
 }
 
 /// `(a − b)²`, which always fits the 32-bit product that a Cortex-M0 has.

@@ -57,7 +57,7 @@ type Centre<'a> = &'a [u8];
 
 /// The state and the centre that a window is most like.
 #[derive(Clone, Copy, Debug)]
-pub struct Match<'a> {
+pub struct NearestState<'a> {
     /// The state's place among the model's.
     pub index: u8,
     /// The state.
@@ -112,7 +112,7 @@ impl<'a> States<'a> {
         code: &[i16],
         spare: &mut [i16],
         earlier: u64,
-        matched: &mut Option<Match<'a>>,
+        matched: &mut Option<NearestState<'a>>,
     ) -> Option<u64> {
         let (mut least, mut nearest) = (u64::MAX, None);
         for (index, state) in (0..u8::MAX).zip(self.iter(features.len(), code.len())) {
@@ -127,7 +127,7 @@ impl<'a> States<'a> {
         let ranking = state.rank(features);
         let (deviation, cause) = (ranking.worst(), ranking.cause());
         let by_limits = fixed_product(share_of_limit(deviation), self.limit_total, 16);
-        *matched = Some(Match { index, state, by_centre, deviation, cause, centre });
+        *matched = Some(NearestState { index, state, by_centre, deviation, cause, centre });
         Some(by_centre.max(by_limits))
     }
 }
@@ -193,6 +193,11 @@ impl<'a> State<'a> {
         self.limits.iter().map(Limit::parse)
     }
 
+    /// Those of the feature at `index`.
+    pub fn limit(&self, index: usize) -> Option<Limit> {
+        self.limits.get(index).map(Limit::parse)
+    }
+
     /// Ranks the scaled `features` by their [`Limit::deviation`].
     #[inline(never)]
     fn rank(&self, features: &[i16]) -> Ranking {
@@ -205,7 +210,7 @@ impl<'a> State<'a> {
     }
 }
 
-impl Match<'_> {
+impl NearestState<'_> {
     /// Writes the nearest centre's code. The trainer's shifts never make it wrap.
     pub fn write_code(&self, code: &mut [i16]) {
         let [shift, _weight, _radius, counts @ ..] = self.centre else { return };

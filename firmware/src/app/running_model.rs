@@ -83,7 +83,7 @@ impl<'a, F: Slot> RunningModel<'a, F> {
     }
 
     pub fn status(&mut self) -> Running {
-        let (_, gain) = baseline_in_use(&mut self.detector);
+        let (_, gain) = baseline_in_use(&self.detector);
         let settings = self.input().filter(|input| input.sensor == 0).map(|input| input.settings);
         Running {
             id: self.model.id(),
