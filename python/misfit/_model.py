@@ -31,7 +31,7 @@ class Model:
     def score(self, data: Data, **options: Option) -> pd.DataFrame:
         """One verdict a window, with the columns of `misfit score`. The threshold is 1.0.
 
-        `fields=["time", "trend", "warning"]` chooses other columns.
+        `fields=["time", "level", "rise"]` chooses other columns.
         """
         with sources(data) as recordings:
             csv = _native.score((self.file, recordings, keywords(options)))
@@ -51,7 +51,8 @@ class Model:
     def adapt(self, data: Data, **options: Option) -> "Model":
         """The model after it has relearned what is normal, exactly as a device does.
 
-        With `add=True` it keeps what it knew, and adds the states in `data`.
+        With `add=True` it keeps what it knew, and adds the states in `data`. Data that looks like
+        a fault is refused, unless `force=True`.
         """
         with sources(data) as recordings:
             return Model(_native.adapt((self.file, recordings, keywords(options))))

@@ -90,6 +90,8 @@ struct Lesson {
     add: bool,
     #[arg(long)]
     windows: Option<u16>,
+    #[arg(long)]
+    force: bool,
 }
 
 /// The model that `misfit adapt` writes.
@@ -97,8 +99,9 @@ pub fn adapt(call: Call, caller: &Caller) -> Result<Vec<u8>> {
     let Reading::<Lesson> { read, options } = keywords::parse(call.keywords)?;
     let file = ModelFile::new(call.model)?;
     let dataset = read_for(&file, &call.data, &read, caller)?;
-    let task = if options.add || file.model().is_blank() { tasks::add } else { tasks::adapt };
-    let adapted = task(&file, &dataset, options.windows, &mut caller.progress())?;
+    let Lesson { add, windows: most_windows, force } = options;
+    let options = tasks::LessonOptions { add, most_windows, force };
+    let adapted = tasks::adapt(&file, &dataset, options, &mut caller.progress())?;
     caller.warn(&adapted.warnings);
     Ok(adapted.file.bytes().into())
 }

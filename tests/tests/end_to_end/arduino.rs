@@ -91,13 +91,12 @@ fn the_examples_log_what_train_reads_and_give_the_hosts_verdicts() -> Result<()>
     let rows = [counts(400, 23.0, 2), counts(400, 71.0, 3)].concat();
     play(&rows);
     scratch.write("samples.csv", signals::csv(names, &rows));
-    let scores = scratch.run("score pump.misfit samples.csv --fields score,alarm,warning").stdout;
+    let scores = scratch.run("score pump.misfit samples.csv --fields score,alarm,level").stdout;
     let host = Vec::from_iter(scores.lines().skip(1).map(|line| {
         let cells = Vec::from_iter(line.split(','));
         // The sketch prints two decimals fewer.
         let score = &cells[0][..cells[0].len() - 2];
-        let word = |cell: usize, word| if cells[cell] == "1" { word } else { "-" };
-        format!("{score} {} {} ok", word(1, "ALARM"), word(2, "WARNING"))
+        format!("{score} {} {} ok", if cells[1] == "1" { "ALARM" } else { "-" }, cells[2])
     }));
     for board in &BOARDS {
         let printed = run_sketch(&sh, board, "Watch")?;

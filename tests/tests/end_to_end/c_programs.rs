@@ -8,6 +8,8 @@ use xshell::cmd;
 use xtask::setup::{self, Program};
 use xtask::{libraries, workspace};
 
+use crate::released_programs::lasting_lines;
+
 /// Each library with GCC's flags for it and a QEMU machine.
 const TARGETS: [(&str, &[&str], &str); 2] = [
     ("cortex-m0", &["-mcpu=cortex-m0"], "microbit"),
@@ -18,9 +20,9 @@ fn release() -> PathBuf {
     workspace::root().join("tests/fixtures/release")
 }
 
-/// Builds `source` with `auto_model.c` from `model`, for each target, and checks what it prints.
-/// A header beside the source comes before today's.
-fn assert_prints(scratch: &Scratch, source: &Path, model: &Path, expected: &str) -> Result<()> {
+/// Builds `source` with the folder's `auto_model.c` for each target, and gives what each prints.
+fn printed(scratch: &Scratch, source: &Path) -> Result<Vec<String>> {
+    let (model, mut printed) = (scratch.path(""), Vec::new());
     setup::programs(&[Program::ARM_GCC, Program::QEMU])?;
     let (sh, program) = (workspace::shell()?, scratch.path("program"));
     for (target, cpu_flags, machine) in TARGETS {
@@ -36,16 +38,25 @@ fn assert_prints(scratch: &Scratch, source: &Path, model: &Path, expected: &str)
         .run()?;
         let qemu = ["-nographic", "-nic", "none", "-semihosting", "-kernel"];
         let run = cmd!(sh, "qemu-system-arm -machine {machine} {qemu...} {program}");
-        let printed = run.stdin("").read()?;
-        assert_eq!(Vec::from_iter(printed.lines()), Vec::from_iter(expected.lines()), "{target}");
+        printed.push(run.stdin("").read()?);
     }
-    Ok(())
+    Ok(printed)
 }
 
 #[test]
 fn a_program_of_the_release_prints_what_it_printed_then() -> Result<()> {
-    let expected = std::fs::read_to_string(release().join("program.c.txt"))?;
-    assert_prints(&Scratch::default(), &release().join("program.c"), &release(), &expected)
+    // The upgrade step is to export the model again, which writes today's header too.
+    let scratch = Scratch::default();
+    scratch.write("auto.misfit", std::fs::read(release().join("../models/v1/auto.misfit"))?);
+    scratch.write("program.c", std::fs::read(release().join("program.c"))?);
+    scratch.run("export auto.misfit --c .");
+    let then = std::fs::read_to_string(release().join("program.c.txt"))?;
+    for now in printed(&scratch, &scratch.path("program.c"))? {
+        let relearned = ["lesson", "restored", "code"];
+        assert_eq!(lasting_lines(&now, &relearned), lasting_lines(&then, &relearned));
+        assert_eq!(now.matches(" 0 0 0 0 ok 0 []").count(), 2, "{now}");
+    }
+    Ok(())
 }
 
 #[test]
@@ -70,5 +81,6 @@ fn blocks_of_32_and_16_bit_counts_give_the_hosts_verdicts() -> Result<()> {
     let expected = String::from_iter(lines);
     assert!([",0,0,ok", ",1,1,ok", ",out-of-range"].iter().all(|part| expected.contains(part)));
     let source = workspace::root().join("tests/c/blocks.c");
-    assert_prints(&scratch, &source, &scratch.path(""), &expected.repeat(2))
+    assert_eq!(printed(&scratch, &source)?, [expected.repeat(2).trim_end(); 2]);
+    Ok(())
 }

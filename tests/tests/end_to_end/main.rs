@@ -29,6 +29,7 @@ mod outputs;
 mod pace;
 mod released;
 mod released_boards;
+mod released_programs;
 mod scores;
 mod thresholds;
 mod training;

@@ -32,8 +32,9 @@ const VERSION_2: [(&str, &str); 9] = [
     ("table", "table.csv"),
     ("vae", "table.csv"),
 ];
-const VERSION_2_FIELDS: &str =
-    "row,score,anomaly,alarm,cause,status,trend,warning,state,standstill";
+/// The recorded columns but for `alarm` and `warning`, which follow the rules of today's levels.
+const VERSION_2_FIELDS: [&str; 8] =
+    ["row", "score", "anomaly", "cause", "status", "trend", "state", "standstill"];
 
 fn with_fixtures() -> Scratch {
     let scratch = Scratch::default();
@@ -48,8 +49,16 @@ fn with_fixtures() -> Scratch {
 fn version_2_models_give_their_recorded_verdicts_on_the_host_and_the_device() {
     let scratch = with_fixtures();
     for (name, data) in VERSION_2 {
-        let expected = String::from_utf8(scratch.read(&format!("v2/{name}.scores.csv"))).unwrap();
-        let arguments = format!("v2/{name}.misfit v2/{data} --fields {VERSION_2_FIELDS}");
+        let recorded = String::from_utf8(scratch.read(&format!("v2/{name}.scores.csv"))).unwrap();
+        let header = recorded.lines().next().unwrap();
+        let kept = |line: &str| {
+            let cells = header.split(',').zip(line.split(','));
+            let cells = cells.filter(|(field, _)| VERSION_2_FIELDS.contains(field));
+            Vec::from_iter(cells.map(|(_, cell)| cell)).join(",") + "\n"
+        };
+        let expected = String::from_iter(recorded.lines().map(kept));
+        let arguments =
+            format!("v2/{name}.misfit v2/{data} --fields {}", VERSION_2_FIELDS.join(","));
         assert_eq!(scratch.run(&format!("score {arguments}")).stdout, expected, "{name}");
         let emulated = firmware::run(&scratch, &format!("emulate {arguments}"));
         assert_eq!(emulated.stdout, expected, "{name}");

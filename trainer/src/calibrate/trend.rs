@@ -1,7 +1,7 @@
 //! The trend's policy: how slow it is, and the level at which it warns.
 
-use misfit_core::internals::TrendRule;
-use misfit_core::{Health, Score};
+use misfit_core::Score;
+use misfit_core::internals::{Trend, TrendRule};
 
 use super::threshold::Threshold;
 
@@ -35,7 +35,7 @@ pub fn calibrated(
     by_limits_alone: bool,
 ) -> TrendRule {
     let typical = f64::from(threshold.calibration.typical);
-    let (mut health, mut highest) = (Health::typical(to_score(typical)), typical);
+    let (mut trend, mut highest) = (Trend::typical(to_score(typical)), typical);
     // Inside its limits a score is a fourth power, which the smallest change doubles.
     let least = (typical + 1.0) / 2.0;
     let least = if by_limits_alone { least } else { least.min(LEAST_RISE * typical) };
@@ -44,8 +44,8 @@ pub fn calibrated(
     // The level bounds how far one window pulls, so it needs a likely one to begin with.
     let rule = TrendRule { level: to_score(least), ..rule };
     for score in scores {
-        rule.follow(&mut health, to_score(score));
-        highest = highest.max(health.trend.to_f32().into());
+        rule.follow(&mut trend, to_score(score));
+        highest = highest.max(trend.score.to_f32().into());
     }
     let level = (typical + ROOM * (highest - typical)).min(highest.max(1.0)).max(least);
     TrendRule { level: to_score(level), ..rule }

@@ -9,13 +9,14 @@ use super::wording::{added, describe};
 use super::{Data, print_lines, warn};
 use crate::model::ModelFile;
 use crate::output::{Guard, Kind};
-use crate::tasks::{self, FEWEST_LESSON_WINDOWS};
+use crate::tasks::{self, FEWEST_LESSON_WINDOWS, LessonOptions};
 use crate::{progress, words};
 
 /// Teach a model, exactly as a device does when it is told to
 ///
 /// It moves all that the model knows onto DATA, as after remounting the sensor. For a new speed or
-/// load, give --add. A model from `misfit blank` learns every state in DATA.
+/// load, give --add. A model from `misfit blank` learns every state in DATA. DATA that looks like a
+/// fault is refused, unless you give --force.
 #[derive(Debug, clap::Args)]
 #[command(
     after_help = "Examples:\n  misfit adapt pump.misfit after-remounting.csv -o remounted.misfit\n  \
@@ -54,17 +55,23 @@ pub fn run(args: Args) -> Result<()> {
         sources.iter().flat_map(|source| source.path()),
     )?;
     let dataset = args.data.read_for(&file, &sources)?;
-    let adds = args.add || file.model().is_blank();
-    let task = if adds { tasks::add } else { tasks::adapt };
-    let adapted = task(&file, &dataset, args.windows, &mut progress::ignore)?;
+    let options =
+        LessonOptions { add: args.add, most_windows: args.windows, force: args.guard.force };
+    let adapted = tasks::adapt(&file, &dataset, options, &mut progress::ignore)?;
     warn(&adapted.warnings);
     output.write(adapted.file.bytes())?;
-    if adds {
+    if args.add || file.model().is_blank() {
         return Ok(print_lines(&added(&adapted.lesson))?);
     }
     Ok(print_lines(&[
-        ("relearned", format!("from {}", words::count(adapted.windows, "window"))),
-        ("threshold", format!("{} times the trained one", words::number(adapted.moved_to))),
+        ("relearned", format!("from {}", words::count(adapted.lesson.windows as usize, "window"))),
+        (
+            "threshold",
+            format!(
+                "{} times the trained one",
+                words::number(adapted.lesson.threshold.to_f32().into())
+            ),
+        ),
     ])?)
 }
 

@@ -106,7 +106,9 @@ pub fn run(args: Args) -> Result<()> {
     if args.json {
         return Ok(writeln!(io::stdout(), "{}", serde_json::to_string_pretty(&figures)?)?);
     }
-    let sentence = |line: Headline| (line.label, format!("{} {}", line.value, line.detail));
+    let sentence = |line: Headline| {
+        (line.label, format!("{} {}", line.value, line.detail).trim_end().to_owned())
+    };
     print_lines(&Vec::from_iter(evaluation.headlines(&figures).into_iter().map(sentence)))?;
     if figures.normal_windows + figures.anomalous_windows > 0 {
         writeln!(io::stdout(), "\n{}", figures.threshold_table().join("\n"))?;
@@ -127,7 +129,7 @@ fn worst_machine(
     let machines = Vec::from_iter(all.machines());
     let at_the_end = |tracks: &&&[Track]| {
         let verdict = tracks.last()?.outcomes.last()?.verdict;
-        Some((verdict.alarm, verdict.warning, verdict.trend))
+        Some((verdict.alarm, verdict.level, verdict.rise, verdict.trend))
     };
     let Some(worst) = machines.iter().max_by_key(at_the_end).filter(|_| machines.len() > 1) else {
         return Ok(all);

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::print_lines;
+use crate::calibrate::Pace;
 use crate::model::ModelFile;
 use crate::output::{Guard, Kind};
 
@@ -25,7 +26,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let file = ModelFile::load(&args.model)?;
+    let mut file = ModelFile::load(&args.model)?;
+    // An older model holds its pace only in the notes, which devices skip.
+    if file.notes().pace != Pace::Continuous {
+        file = file.changed(file.contents(), &file.notes())?;
+    }
     args.guard.output(&args.output, Kind::MODEL, None::<PathBuf>)?.write(file.bytes())?;
     let model = file.model();
     Ok(print_lines(&[

@@ -3,11 +3,11 @@
 use std::collections::VecDeque;
 
 use misfit_core::internals::features_in_units;
-use misfit_core::{Detector, Model, Status};
+use misfit_core::{Detector, Level, Model, Status, Verdict};
 
 use super::outcome::Outcome;
 
-/// The most episodes that are kept: the longest.
+/// The most episodes that are kept: the latest, and then the gravest and longest.
 const KEPT: usize = 6;
 /// An episode's beginning is the mean of this many windows, since one alone is noisy.
 const FIRST_WINDOWS: usize = 32;
@@ -21,11 +21,13 @@ pub struct Moment {
     pub outcome: Outcome,
 }
 
-/// Windows in a row that have the warning or the alarm on.
+/// Windows in a row that have the warning or the alarm on. Each escalation begins another.
 #[derive(Clone, Debug)]
 pub struct Episode {
     /// Its first window.
     pub start: Moment,
+    /// Its highest level. That is `Changed` for an alarm without a warning.
+    pub level: Level,
     /// The first with the alarm on, if any has.
     pub alarm: Option<Moment>,
     /// Its last window.
@@ -38,6 +40,12 @@ pub struct Episode {
     pub beginning: MeanFeatures,
     /// The features of all its windows.
     pub whole: MeanFeatures,
+}
+
+impl Episode {
+    fn level_of(verdict: Verdict) -> Level {
+        verdict.level.max(Level::Changed)
+    }
 }
 
 /// The mean features of some windows, in the sensor's units or decibels.
@@ -59,7 +67,7 @@ impl MeanFeatures {
     }
 }
 
-/// The longest episodes, in the order of time.
+/// The episodes that matter most, in the order of time.
 #[derive(Default)]
 pub struct Episodes {
     /// At most a few.
@@ -85,10 +93,15 @@ impl Episodes {
         if !verdict.alarm && !verdict.warning {
             return self.close();
         }
+        let level = Episode::level_of(verdict);
+        if self.open.as_ref().is_some_and(|episode| level > episode.level) {
+            self.close();
+        }
         let moment = || Moment { file: file.to_owned(), outcome };
         let samples = || Vec::from_iter(self.latest_samples.iter().copied());
         let episode = self.open.get_or_insert_with(|| Episode {
             start: moment(),
+            level,
             alarm: None,
             end: outcome,
             windows: 0,
@@ -100,7 +113,9 @@ impl Episodes {
         if verdict.alarm && episode.alarm.is_none() {
             (episode.alarm, episode.samples) = (Some(moment()), samples());
         }
-        if matches!(verdict.status, Status::Ok | Status::OutOfRange) {
+        // A stop says nothing of what was wrong while it ran.
+        let is_idle = verdict.standstill && episode.whole.windows > 0;
+        if matches!(verdict.status, Status::Ok | Status::OutOfRange) && !is_idle {
             let features = Vec::from_iter(features_in_units(detector));
             episode.whole.add(&features);
             if episode.beginning.windows < FIRST_WINDOWS {
@@ -114,8 +129,8 @@ impl Episodes {
         self.total += usize::from(self.open.is_some());
         self.kept.extend(self.open.take());
         if self.kept.len() > KEPT {
-            let shortest = (0..self.kept.len()).rev().min_by_key(|&at| self.kept[at].windows);
-            self.kept.remove(shortest.expect("some are kept"));
+            let weight = |&at: &usize| (self.kept[at].level, self.kept[at].windows);
+            self.kept.remove((0..KEPT).rev().min_by_key(weight).expect("some are kept"));
         }
     }
 }

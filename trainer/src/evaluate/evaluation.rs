@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result};
 use misfit_core::link::Mark;
 use misfit_core::{Detector, Model, Verdict};
 
@@ -10,6 +10,7 @@ use super::episodes::Episodes;
 use super::kept::KeptWindows;
 use super::outcome::Outcome;
 use super::ranking::Ranking;
+use super::standing::Standing;
 use crate::data::{Dataset, Follows, ReadOptions, Row, Source, Stamp, Succession};
 use crate::progress::OnProgress;
 use crate::stream;
@@ -54,6 +55,10 @@ pub struct Evaluation {
     pub is_bursts: bool,
     /// When the warning or the alarm was on.
     pub episodes: Episodes,
+    /// How the machine is at the end.
+    pub standing: Standing,
+    /// What has moved by then, such as `z RMS up 9 dB`.
+    pub change: String,
 }
 
 impl Evaluation {
@@ -74,7 +79,7 @@ impl Evaluation {
             };
             collector.add(source, &Row { label, ..*row }, verdict, detector)
         })?;
-        collector.finish(options.bursts)
+        collector.finish(stream::at_its_pace(model, options).bursts)
     }
 
     /// Scores the rows that the model was trained on, all of which are normal.
@@ -134,6 +139,7 @@ struct Collector<'a> {
     succession: Succession,
     kept: KeptWindows,
     episodes: Episodes,
+    standing: Option<Standing>,
     latest_stamp: Option<Stamp>,
     labels: Labels,
     /// The rows since the latest window.
@@ -150,6 +156,7 @@ impl<'a> Collector<'a> {
             succession: Succession::default(),
             kept,
             episodes: Episodes::default(),
+            standing: None,
             latest_stamp: None,
             labels: Labels::new(model),
             rows: 0,
@@ -200,6 +207,8 @@ impl<'a> Collector<'a> {
             track.onsets.push(self.labels.onset);
         }
         track.outcomes.push(outcome);
+        let changes = detector.changes(&verdict);
+        self.standing = Some(Standing::after(self.standing.take(), &track.name, outcome, changes));
         self.episodes.offer(&track.name, outcome, detector);
         self.kept.offer(&track.name, outcome, detector)
     }
@@ -211,11 +220,13 @@ impl<'a> Collector<'a> {
     }
 
     fn finish(self, is_bursts: bool) -> Result<Evaluation> {
-        let Self { model, mut tracks, kept, mut episodes, .. } = self;
+        let Self { model, mut tracks, kept, mut episodes, standing, .. } = self;
         episodes.close();
         tracks.retain(|track| !track.outcomes.is_empty());
         let window = model.window();
-        ensure!(!tracks.is_empty(), "no file holds a window of {window} rows; record for longer");
+        let standing = standing.with_context(|| {
+            format!("no file holds a window of {window} rows; record for longer")
+        })?;
         let rate_hz = model.rate_hz().map(f64::from);
         Ok(Evaluation {
             tracks,
@@ -224,6 +235,8 @@ impl<'a> Collector<'a> {
             kept,
             is_bursts,
             episodes,
+            change: stream::changes_text(model, &standing.changes),
+            standing,
         })
     }
 }

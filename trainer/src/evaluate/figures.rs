@@ -3,12 +3,13 @@
 //! There is no point-adjusted F1 here: crediting a whole event for one hit flatters even random
 //! scores.
 
-use misfit_core::Status;
+use misfit_core::{Status, Verdict};
 use serde::Serialize;
 
 use super::breakdown::{self, AtThreshold, FileFigures};
 use super::evaluation::{Evaluation, Track};
 use super::outcome::Outcome;
+use crate::stream::time_text;
 
 /// What `misfit eval` reports. A figure that the data cannot give is `None`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -40,6 +41,36 @@ pub struct Figures {
     pub thresholds: Vec<AtThreshold>,
     /// Each recording that gave a window, in order.
     pub files: Vec<FileFigures>,
+    /// How the machine is after the last of them.
+    pub at_the_end: AtTheEnd,
+}
+
+/// The last verdict, as the columns of `misfit score` give it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct AtTheEnd {
+    /// `normal`, `changed`, `warning` or `danger`.
+    pub level: &'static str,
+    /// The time from which it has had that level, if the data has a clock.
+    pub since: Option<String>,
+    /// What has moved.
+    pub change: String,
+    /// In decibels.
+    pub rise: f32,
+    /// Whether the alarm is on.
+    pub alarm: bool,
+    /// Whether the machine stands.
+    pub standstill: bool,
+    /// `ok`, or what is wrong with the sensor.
+    pub status: &'static str,
+}
+
+impl AtTheEnd {
+    fn of(Evaluation { standing, change, .. }: &Evaluation) -> Self {
+        let Verdict { level, rise, alarm, standstill, status, .. } = standing.verdict;
+        let (since, change) = (standing.since.outcome.stamp.map(time_text), change.clone());
+        let (level, rise, status) = (level.name(), rise.to_f32(), status.name());
+        Self { level, since, change, rise, alarm, standstill, status }
+    }
 }
 
 /// An event is an unbroken stretch of anomalous windows in one file.
@@ -92,6 +123,7 @@ impl Figures {
                 .filter(|events| events.total > 0),
             thresholds: AtThreshold::table(evaluation),
             files: evaluation.tracks.iter().map(FileFigures::of).collect(),
+            at_the_end: AtTheEnd::of(evaluation),
         }
     }
 }

@@ -24,7 +24,10 @@ impl Figures {
         };
         let of = |windows, noun| format!("of {}", count(windows, noun));
         let alarms = self.normal_seconds.zip(self.false_alarms_per_hour).map(|(seconds, rate)| {
-            let detail = format!("in {}, or {} an hour", duration(seconds), number(rate));
+            // Less than a day says little about a month.
+            let (hours, period) =
+                if seconds < 86_400.0 { (1.0, "an hour") } else { (720.0, "a month") };
+            let detail = format!("in {}, or {} {period}", duration(seconds), number(rate * hours));
             line("needless alarms", self.false_alarms.to_string(), detail)
         });
         let events = self.events.as_ref().map(|events| {

@@ -11,13 +11,15 @@ mod headlines;
 mod kept;
 mod outcome;
 mod ranking;
+mod standing;
 mod watch;
 
 pub use breakdown::{AtThreshold, FileFigures};
 pub use episodes::{Episode, Episodes, MeanFeatures, Moment};
 pub use evaluation::{Evaluation, Track, Truth};
-pub use figures::{Events, Figures};
+pub use figures::{AtTheEnd, Events, Figures};
 pub use headlines::Headline;
 pub use kept::{KeptWindow, KeptWindows};
 pub use outcome::Outcome;
 pub use ranking::Ranking;
+pub use standing::Standing;

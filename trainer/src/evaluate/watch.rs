@@ -1,19 +1,20 @@
-//! What an evaluation says without labels: when the warning and the alarm were on.
+//! What an evaluation says without labels: how the machine is, and when the warning and the alarm
+//! were on.
 
-use misfit_core::Verdict;
+use misfit_core::{Level, Status, Verdict};
 
 use super::episodes::Moment;
 use super::evaluation::Evaluation;
 use super::figures::Figures;
 use super::headlines::Headline;
-use crate::words::{count, duration, number, percent};
+use crate::words::{count, duration, percent};
 
 impl Evaluation {
     /// Those of the `figures` or, without labels, how the machine is and since when.
     pub fn headlines(&self, figures: &Figures) -> Vec<Headline> {
-        let Some(last) = self.outcomes().last().filter(|_| !self.is_labelled()) else {
+        if self.is_labelled() {
             return figures.headlines();
-        };
+        }
         let windows = self.outcomes().count();
         let share = |label, is_on: fn(&Verdict) -> bool| {
             let on = self.outcomes().filter(|outcome| is_on(&outcome.verdict)).count();
@@ -31,17 +32,32 @@ impl Evaluation {
             let detail = format!("of {}{}", count(windows, "window"), first.unwrap_or_default());
             Headline { label, value: percent(on as f64 / windows as f64), detail }
         };
-        let state = match last.verdict {
-            Verdict { alarm: true, .. } => "alarm",
-            Verdict { warning: true, .. } => "warning",
-            _ => "normal",
-        };
-        let detail = format!("with a trend of {}", number(last.verdict.trend.to_f32().into()));
+        let rise = format!("{:.0} dB", self.standing.verdict.rise.to_f32());
+        let detail = "above normal, in what has risen most".into();
         vec![
-            Headline { label: "at the end", value: state.into(), detail },
+            self.at_the_end(),
+            Headline { label: "rise", value: rise, detail },
             share("warning on", |verdict| verdict.warning),
             share("alarm on", |verdict| verdict.alarm),
         ]
+    }
+
+    fn at_the_end(&self) -> Headline {
+        let verdict = self.standing.verdict;
+        let since = (verdict.level > Level::Normal)
+            .then(|| format!("since {}", self.moment_text(&self.standing.since)))
+            .filter(|_| !verdict.alarm || verdict.warning);
+        let why = Some(self.change.clone()).filter(|change| !change.is_empty());
+        let fault = (verdict.status != Status::Ok)
+            .then(|| format!("the sensor is {}", verdict.status.name()));
+        let stands = verdict.standstill.then(|| "the machine stands".to_owned());
+        let alarm = (verdict.alarm && verdict.warning).then(|| "the alarm is on".to_owned());
+        let parts = [since, why.filter(|_| verdict.alarm || verdict.level > Level::Normal)];
+        let parts = parts.into_iter().chain([alarm, fault, stands]).flatten();
+        // An alarm must never read as normal, though it has not lasted long enough for a level.
+        let is_fresh = verdict.alarm && !verdict.warning;
+        let value = if is_fresh { "alarm" } else { verdict.level.name() }.into();
+        Headline { label: "at the end", value, detail: Vec::from_iter(parts).join("; ") }
     }
 
     /// Such as `16 Feb 2004 03:12, in 0534.wav`.

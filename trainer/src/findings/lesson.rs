@@ -3,8 +3,33 @@
 use anyhow::Result;
 use misfit_core::{LessonOutcome, LessonReport};
 
-/// A threshold that is raised further passes changes three times as large as it did.
-const MOST_RAISED: f64 = 10.0;
+/// Why a lesson was refused. It looks like a fault.
+#[derive(Clone, Debug, PartialEq)]
+pub enum RefusedLesson {
+    /// The machine shook much harder than in the state that it is most like.
+    Louder {
+        /// By how much.
+        decibels: f32,
+        /// The features that have moved most.
+        cause: Vec<String>,
+    },
+    /// It would have raised the threshold this many times.
+    RaisedThreshold(f64),
+}
+
+impl RefusedLesson {
+    /// The reason, for a `lesson` whose outcome is [`LessonOutcome::Refused`].
+    pub fn of(
+        lesson: &LessonReport,
+        feature_name: impl FnMut(u16) -> Result<String>,
+    ) -> Result<Self> {
+        if lesson.louder < LessonReport::TOO_LOUD {
+            return Ok(Self::RaisedThreshold(lesson.threshold.to_f32().into()));
+        }
+        let cause = lesson.cause.features().map(feature_name).collect::<Result<_>>()?;
+        Ok(Self::Louder { decibels: lesson.louder.to_f32(), cause })
+    }
+}
 
 /// A reason to doubt a lesson.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,7 +43,7 @@ pub enum LessonDoubt {
         /// How far the first has risen, or 0 if it is not measured in decibels.
         decibels: i8,
     },
-    /// It raised the threshold this many times.
+    /// It was forced, and raised the threshold this many times.
     RaisedThreshold(f64),
     /// A state turned up that there was no room for beside this many.
     NoRoom(u8),
@@ -43,7 +68,7 @@ impl LessonDoubt {
                 decibels: lesson.decibels,
             });
         }
-        if moved_to > MOST_RAISED {
+        if moved_to > LessonReport::HIGHEST_THRESHOLD.to_f32().into() {
             doubts.push(Self::RaisedThreshold(moved_to));
         }
         if lesson.outcome == LessonOutcome::NoRoom {

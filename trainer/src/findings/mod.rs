@@ -6,7 +6,7 @@ mod lesson;
 
 use std::ops::RangeInclusive;
 
-pub use lesson::LessonDoubt;
+pub use lesson::{LessonDoubt, RefusedLesson};
 use misfit_recordings::Recording;
 pub use misfit_recordings::{Irregularity, ReadProblem};
 

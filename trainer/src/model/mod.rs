@@ -1,6 +1,7 @@
 //! Model files on the host: loading them, writing them, and the trainer's notes inside them.
 
 mod features;
+mod limits;
 mod notes;
 mod time;
 
@@ -9,12 +10,13 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 pub use features::{features, normal_ranges, states};
-use misfit_core::internals::{self, Contents};
+pub use limits::{AbsoluteLimit, absolute_limits};
+use misfit_core::internals::{self, Bounds, Contents};
 use misfit_core::migrate::Upgrade;
 use misfit_core::{Error, Model, Score};
 pub use notes::Notes;
 
-use crate::calibrate::Timing;
+use crate::calibrate::{Pace, Timing};
 use crate::plan::Cost;
 
 /// The bytes of a model that parses and passes its known-answer test.
@@ -67,10 +69,21 @@ impl ModelFile {
         Self::with_key(contents, notes, if lessons_fit { self.model().lesson_key() } else { key })
     }
 
+    /// This model with these absolute limits too.
+    pub fn with_limits(self, limits: &[AbsoluteLimit]) -> Result<Self> {
+        if limits.is_empty() {
+            return Ok(self);
+        }
+        let bounds = limits::bounds_with(&self.model(), limits)?;
+        self.changed(Contents { bounds: Bounds(&bounds), ..self.contents() }, &self.notes())
+    }
+
     fn with_key(contents: Contents, notes: &Notes, key: u32) -> Result<Self> {
         let typical = notes.threshold.calibration.typical * Score::THRESHOLD.to_bits() as f32;
+        let counts_bursts = notes.pace != Pace::Continuous;
         let (typical, notes) = (Score::from_bits(typical as u32), notes.to_bytes()?);
-        let contents = Contents { typical, lesson_key: Some(key), notes: &notes, ..contents };
+        let lesson_key = Some(key);
+        let contents = Contents { typical, lesson_key, counts_bursts, notes: &notes, ..contents };
         Ok(Self { bytes: internals::build(&contents).context("the new model is not valid")? })
     }
 

@@ -25,7 +25,7 @@ pub struct Notes {
 type Required = (String, Option<(usize, usize)>, f64, Calibration, u32, u32);
 
 impl Notes {
-    pub(super) fn parse(bytes: &[u8]) -> Option<Self> {
+    pub(crate) fn parse(bytes: &[u8]) -> Option<Self> {
         let (required, rest) = postcard::take_from_bytes::<Required>(bytes).ok()?;
         let (kind, image, false_alarms, calibration, training_fingerprint, relearned_from) =
             required;

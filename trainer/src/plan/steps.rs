@@ -77,11 +77,11 @@ fn step(summary: &ChannelSummary, sample_use: SampleUse, largest: f32) -> f64 {
     // range, but only while this channel's own reach keeps 64 or 512 steps.
     let by_count = (f64::from(summary.count) / 4.0).min(reach / 64.0);
     let by_room = (f64::from(largest) / (4.0 * REACH_STEPS)).min(reach / 512.0);
-    (reach / REACH_STEPS).max(if sample_use == SampleUse::Summarised {
-        by_count.max(by_room)
-    } else {
-        0.0
-    })
+    // A pressure that hardly varied can still fall to nothing, and that is no fault of the sensor. So
+    // the range takes in zero, while the reach, which is some 4 deviations, keeps 16 steps.
+    let to_zero = (median.abs() / f64::from(i16::MAX)).min(reach / 16.0);
+    let for_room = if sample_use == SampleUse::Summarised { by_count.max(by_room) } else { 0.0 };
+    (reach / REACH_STEPS).max(for_room).max(to_zero)
 }
 
 /// The flicker to expect of a channel that never moved: its last decimal, unless the other

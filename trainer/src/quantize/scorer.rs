@@ -161,7 +161,7 @@ impl Scorer {
             Some(codebook) => Centres::Codebook(codebook.codebook()),
             None => Centres::States(States { limit_total, records: &self.records }),
         };
-        Scoring { residual_weight, centres, learned: None, gain: gain as u64 }
+        Scoring { residual_weight, centres, learned: None, extrapolates: true, gain: gain as u64 }
     }
 
     /// The integer model's sum of terms for each row, in the float model's units.

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use askama::Template;
+use misfit_core::Level;
 use misfit_core::internals::features::Feature;
 
 use super::markup::{Markup, legend, remark};
@@ -57,17 +58,17 @@ impl Seen {
     }
 }
 
-/// A card for each of the longest episodes, the longest first.
+/// A card for each episode that was kept: the gravest first, and of those the latest.
 pub fn cards(file: &ModelFile, evaluation: &Evaluation) -> Vec<Markup> {
     if !evaluation.is_signal {
         return Vec::new();
     }
     let episodes = &evaluation.episodes;
-    let mut kept = Vec::from_iter(&episodes.kept);
-    kept.sort_by_key(|episode| Reverse(episode.windows));
+    let mut kept = Vec::from_iter(episodes.kept.iter().rev());
+    kept.sort_by_key(|episode| Reverse(episode.level));
     let mut cards = Vec::from_iter(kept.into_iter().map(|it| episode(file, evaluation, it)));
     if let more @ 1.. = episodes.total - episodes.kept.len() {
-        let more = words::count(more, "shorter episode");
+        let more = words::count(more, "lesser episode");
         cards.push(remark(&format!("{more} with a warning or an alarm not shown.")));
     }
     cards
@@ -76,8 +77,12 @@ pub fn cards(file: &ModelFile, evaluation: &Evaluation) -> Vec<Markup> {
 fn episode(file: &ModelFile, evaluation: &Evaluation, episode: &Episode) -> Markup {
     let (model, when) = (file.model(), |moment| evaluation.moment_text(moment));
     let title = match &episode.alarm {
-        _ if episode.start.outcome.verdict.alarm => format!("Alarm from {}", when(&episode.start)),
-        Some(alarm) => format!("Warning from {}; alarm from {}", when(&episode.start), when(alarm)),
+        _ if episode.level == Level::Danger => format!("Danger from {}", when(&episode.start)),
+        _ if episode.level < Level::Warning => format!("Alarm from {}", when(&episode.start)),
+        Some(alarm) if !episode.start.outcome.verdict.alarm => {
+            format!("Warning from {}; alarm from {}", when(&episode.start), when(alarm))
+        }
+        Some(_) => format!("Warning and alarm from {}", when(&episode.start)),
         None => format!("Warning from {}", when(&episode.start)),
     };
     let seen = seen(file, episode);

@@ -14,6 +14,7 @@ mod memory;
 mod page;
 mod plot;
 mod reconstruction;
+mod rise;
 mod separation;
 mod timeline;
 
@@ -50,7 +51,9 @@ impl Report<'_> {
             None if evaluation.is_labelled() => "Evaluation",
             None => "Monitoring report",
         };
-        let mut cards = vec![timeline::chart(evaluation, self.file.contents().trend.level)];
+        let is_watched = evaluation.is_signal && !evaluation.is_labelled();
+        let mut cards = Vec::from_iter(is_watched.then(|| rise::chart(evaluation)));
+        cards.push(timeline::chart(evaluation, self.file.contents().trend.level));
         cards.extend(episodes::cards(self.file, evaluation));
         cards.push(separation::histogram(evaluation));
         cards.extend(separation::roc(evaluation, &figures));

@@ -16,21 +16,19 @@ const COLUMNS: usize = 400;
 /// More files than this are not marked on the chart.
 const FILES: usize = 60;
 /// The lanes below the scores.
-const LANES: [Lane; 3] =
-    [("standstill", |it| it.standstill), ("warning", |it| it.warning), ("alarm", |it| it.alarm)];
+const LANES: [Lane; 2] = [("standstill", |it| it.standstill), ("alarm", |it| it.alarm)];
 
 /// A lane's name, and what fills it.
 type Lane = (&'static str, fn(&Verdict) -> bool);
 
-/// Scores, and for a signal the trend, which warns above `warning_level`.
-pub fn chart(evaluation: &Evaluation, warning_level: Score) -> Markup {
+/// Scores, and for a signal the trend, which shows a change above `change_level`.
+pub fn chart(evaluation: &Evaluation, change_level: Score) -> Markup {
     let outcomes: Vec<&Outcome> = evaluation.outcomes().collect();
     let count = outcomes.len();
     let columns = if count <= DOTS { count } else { COLUMNS };
     let span = |column: usize| column * count / columns..(column + 1) * count / columns;
-    let lanes = Vec::from_iter(LANES.into_iter().filter(|(name, is_on)| match *name {
-        "standstill" => outcomes.iter().any(|outcome| is_on(&outcome.verdict)),
-        name => evaluation.is_signal || name == "alarm",
+    let lanes = Vec::from_iter(LANES.into_iter().filter(|(name, is_on)| {
+        *name == "alarm" || outcomes.iter().any(|outcome| is_on(&outcome.verdict))
     }));
 
     let mut y = score_axis(evaluation);
@@ -95,10 +93,11 @@ pub fn chart(evaluation: &Evaluation, warning_level: Score) -> Markup {
     let mut lines = "The dashed line is the threshold.";
     if evaluation.is_signal {
         let trend = |column| level_of(outcomes[span(column).end - 1].verdict.trend);
-        plot.line("level warning", ends.map(|x| (x, level_of(warning_level))));
+        plot.line("level trend", ends.map(|x| (x, level_of(change_level))));
         plot.line("curve trend", (0..columns).map(|column| (middle(column), trend(column))));
         keys.push(("trend", "trend"));
-        lines = "The dashed line is the threshold, and above the dotted one the trend warns.";
+        lines =
+            "The dashed line is the threshold, and above the dotted one the machine has changed.";
     }
 
     let mark = match count.div_ceil(columns) {

@@ -4,12 +4,15 @@ mod ahead;
 mod verdicts;
 
 use anyhow::{Result, ensure};
+use misfit_core::internals::contents;
 use misfit_core::link::Mark;
 use misfit_core::{Detector, Model, Verdict};
 pub use verdicts::{Field, Place, VerdictWriter, changes_text, time_text};
 
+use crate::calibrate::Pace;
 use crate::data::{Follows, ReadOptions, Row, Source, Wanted};
 use crate::findings::Warning;
+use crate::model::Notes;
 use crate::progress::{OnProgress, Progress};
 
 /// Why a blank model is refused.
@@ -52,6 +55,13 @@ pub fn wanted_by(model: &Model) -> Wanted {
     }
 }
 
+/// `options`, with bursts if `model` was made for them.
+pub fn at_its_pace(model: &Model, options: &ReadOptions) -> ReadOptions {
+    let pace = Notes::parse(contents(model).notes).map(|notes| notes.pace);
+    let bursts = options.bursts || matches!(pace, Some(Pace::Bursts(_)));
+    ReadOptions { bursts, ..options.clone() }
+}
+
 /// Reads every row of `sources` for `model`, and gives the readers' warnings. `progress` gets each
 /// warning too, as soon as its source has ended.
 pub fn feed(
@@ -63,7 +73,7 @@ pub fn feed(
 ) -> Result<Vec<Warning>> {
     ensure!(!model.is_blank(), BLANK);
     let mut warnings = Vec::new();
-    ahead::read_ahead(sources, options, wanted_by(model), |batch| {
+    ahead::read_ahead(sources, &at_its_pace(model, options), wanted_by(model), |batch| {
         progress(Progress::Reading { done: batch.source, total: sources.len() })?;
         for row in batch.rows(model.channel_count()) {
             each(Event::Row(batch.source, row))?;

@@ -35,6 +35,10 @@ pub enum Field {
     State,
     /// See [`Verdict::standstill`].
     Standstill,
+    /// See [`Verdict::level`].
+    Level,
+    /// See [`Verdict::rise`].
+    Rise,
     /// The cause, with which way and how far each feature has moved.
     Change,
 }
@@ -109,6 +113,8 @@ impl<'a, W: Write> VerdictWriter<'a, W> {
             Field::Status => put(verdict.status.name()),
             Field::Trend => write!(out, "{}", verdict.trend),
             Field::Warning => put(flag(verdict.warning)),
+            Field::Level => put(verdict.level.name()),
+            Field::Rise => write!(out, "{}", verdict.rise),
             Field::State => verdict.state.map_or(Ok(()), |state| write!(out, "{state}")),
             Field::Standstill => put(flag(verdict.standstill)),
             Field::Cause => {

@@ -6,9 +6,10 @@ use misfit_core::internals::{
 };
 use misfit_core::{Detector, LessonOutcome, LessonReport};
 
-use super::normal;
+use super::{monitoring, normal};
+use crate::calibrate::{AlarmOptions, Timing};
 use crate::data::Dataset;
-use crate::findings::{LessonDoubt, Warning};
+use crate::findings::{LessonDoubt, RefusedLesson, Warning};
 use crate::model::ModelFile;
 use crate::progress::OnProgress;
 use crate::words;
@@ -17,100 +18,110 @@ use crate::words;
 pub const FEWEST_LESSON_WINDOWS: u16 = 8;
 /// The gain of a device's baseline has 16 fraction bits.
 const UNIT_GAIN: f64 = 65536.0;
+const OVERLOADED: &str =
+    "too many of the readings are beyond the model's range to learn from; train a new model";
+
+/// What kind of lesson to take.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct LessonOptions {
+    /// Adds states and keeps the rest, where otherwise all that is known is shifted. A blank model
+    /// always adds.
+    pub add: bool,
+    /// Takes no more than the first so many windows.
+    pub most_windows: Option<u16>,
+    /// Accepts a lesson that looks like a fault.
+    pub force: bool,
+}
 
 /// An adapted model.
 pub struct Adapted {
     /// The result.
     pub file: ModelFile,
-    /// The windows that it learned from.
-    pub windows: usize,
-    /// The new threshold as a multiple of the old.
-    pub moved_to: f64,
     /// What a device would report of the same lesson.
     pub lesson: LessonReport,
     /// Reasons to doubt the result.
     pub warnings: Vec<Warning>,
 }
 
-/// Relearns from a `dataset` from [`read_for`](super::read_for), or from its first `most_windows`.
-/// A blank model learns from nothing, as by [`add`].
+/// Teaches the model a `dataset` from [`read_for`](super::read_for).
 pub fn adapt(
     file: &ModelFile,
     dataset: &Dataset,
-    most_windows: Option<u16>,
+    options: LessonOptions,
     progress: &mut OnProgress,
 ) -> Result<Adapted> {
     let model = file.model();
-    if model.is_blank() {
-        return add(file, dataset, most_windows, progress);
-    }
-    let most_windows = most_windows.unwrap_or(u16::MAX);
+    let adds = options.add || model.is_blank();
+    let least = if adds { Detector::LEAST_LEARNING_WINDOWS } else { FEWEST_LESSON_WINDOWS };
     ensure!(
-        most_windows >= FEWEST_LESSON_WINDOWS,
-        "relearning needs at least {FEWEST_LESSON_WINDOWS} windows; allow it more"
-    );
-    let usable =
-        normal::scores(file, dataset, FEWEST_LESSON_WINDOWS.into(), progress)?.scores.len();
-    let mut windows = usable.min(most_windows.into()) as u16;
-
-    let mut memory = vec![0; model.ram_bytes()];
-    let mut detector = Detector::new(&model, &mut memory)?;
-    loop {
-        detector.relearn(windows);
-        let lesson = teach(&mut detector, dataset, progress)?;
-        if !detector.is_learning() {
-            break;
-        }
-        // An overloaded window has a score, but a lesson passes over it.
-        windows = lesson.windows as u16;
-        ensure!(windows >= FEWEST_LESSON_WINDOWS, OVERLOADED);
-        detector.reset();
-    }
-    adapted(file, &mut detector, windows.into(), dataset, progress)
-}
-
-/// Adds the states in a `dataset` from [`read_for`](super::read_for), or in its first
-/// `most_windows`, to what is normal.
-pub fn add(
-    file: &ModelFile,
-    dataset: &Dataset,
-    most_windows: Option<u16>,
-    progress: &mut OnProgress,
-) -> Result<Adapted> {
-    let model = file.model();
-    let least = Detector::LEAST_LEARNING_WINDOWS;
-    ensure!(
-        most_windows.is_none_or(|most| most >= least),
-        "learning a state needs at least {least} windows; allow it more"
+        options.most_windows.is_none_or(|most| most >= least),
+        "this lesson needs at least {least} windows; allow it more"
     );
     let mut memory = vec![0; model.learning_ram_bytes()];
     let mut detector = Detector::new(&model, &mut memory)?;
-    detector.learn(most_windows)?;
-    teach(&mut detector, dataset, progress)?;
-    detector.finish_learning();
+    let mut teach = |detector: &mut Detector| {
+        if options.force {
+            detector.force_lesson();
+        }
+        normal::replay(dataset, detector, progress, |_, detector| detector.is_learning())?;
+        detector.finish_learning();
+        detector.lesson().context("the lesson left no report")
+    };
+    let lesson = if adds {
+        detector.learn(options.most_windows)?;
+        teach(&mut detector)?
+    } else {
+        // Relearning must know its length, and data that ends first has shown it.
+        detector.relearn(options.most_windows.unwrap_or(u16::MAX));
+        match teach(&mut detector)? {
+            lesson if detector.is_learning() && lesson.windows >= least.into() => {
+                detector.reset();
+                detector.relearn(lesson.windows as u16);
+                teach(&mut detector)?
+            }
+            lesson => lesson,
+        }
+    };
 
-    let lesson = detector.lesson().context("the lesson left no report")?;
+    let name = |index| Ok(model.feature_name(index).to_string());
     match lesson.outcome {
-        LessonOutcome::TooShort => {
+        LessonOutcome::Running | LessonOutcome::TooShort => {
             // This names a sensor fault, if there is one.
             normal::scores(file, dataset, least.into(), progress)?;
             bail!(OVERLOADED);
         }
+        LessonOutcome::Refused => bail!(RefusedLesson::of(&lesson, name)?),
         LessonOutcome::NoRoom if detector.baseline().is_none() => {
             let full = words::count(lesson.room.into(), "learned state");
             bail!(
                 "there is no room for more than {full}; train again with all the recordings, or give `misfit blank` more --ram"
             )
         }
-        _ if detector.is_blank() => {
-            bail!("no lasting state turned up; record the machine running steadily, for longer")
-        }
-        _ => adapted(file, &mut detector, lesson.windows as usize, dataset, progress),
+        _ => ensure!(
+            !detector.is_blank(),
+            "no lasting state turned up; record the machine running steadily, for longer"
+        ),
     }
+    let mut taught = taught_file(file, &detector, (!adds).then_some(lesson.windows))?;
+    if dataset.is_bursts && !taught.contents().counts_bursts {
+        taught = in_bursts(&taught, dataset)?;
+    }
+    let doubts =
+        LessonDoubt::of(&lesson, model.is_blank(), lesson.threshold.to_f32().into(), name)?;
+    let mut warnings = Vec::from_iter(doubts.into_iter().map(Warning::Lesson));
+    let scores = normal::scores(&taught, dataset, 1, progress)?;
+    warnings.extend(scores.still_anomalous(lesson.windows as usize));
+    Ok(Adapted { file: taught, lesson, warnings })
 }
 
-const OVERLOADED: &str =
-    "too many of the readings are beyond the model's range to learn from; train a new model";
+/// The same model at the pace of these bursts, with the alarm rule that suits it.
+fn in_bursts(file: &ModelFile, bursts: &Dataset) -> Result<ModelFile> {
+    let (mut contents, mut notes) = (file.contents(), file.notes());
+    notes.pace = monitoring::pace(bursts, &contents.sampling);
+    let timing = Timing::new(&contents.sampling, notes.pace);
+    contents.alarm = notes.threshold.alarm_rule(&AlarmOptions::default(), timing);
+    file.changed(contents, &notes)
+}
 
 /// The model that a device runs when it has this stored `baseline`.
 pub fn with_baseline(file: &ModelFile, baseline: &[u8]) -> Result<ModelFile> {
@@ -118,42 +129,13 @@ pub fn with_baseline(file: &ModelFile, baseline: &[u8]) -> Result<ModelFile> {
     let mut memory = vec![0; model.learning_ram_bytes()];
     let mut detector = Detector::new(&model, &mut memory)?;
     detector.restore(baseline)?;
-    taught_file(file, &mut detector, None)
-}
-
-fn teach(
-    detector: &mut Detector,
-    dataset: &Dataset,
-    progress: &mut OnProgress,
-) -> Result<LessonReport> {
-    normal::replay(dataset, detector, progress, |_, detector| detector.is_learning())?;
-    detector.lesson().context("the lesson left no report")
-}
-
-fn adapted(
-    original: &ModelFile,
-    detector: &mut Detector,
-    windows: usize,
-    dataset: &Dataset,
-    progress: &mut OnProgress,
-) -> Result<Adapted> {
-    let lesson = detector.lesson().context("the lesson left no report")?;
-    let (model, has_added) = (original.model(), !added_states(detector).is_empty());
-    let is_relearned = !has_added && detector.baseline().is_some();
-    let file = taught_file(original, detector, is_relearned.then_some(windows as u32))?;
-
-    let moved_to = original.contents().scoring.gain as f64 / file.contents().scoring.gain as f64;
-    let name = |index| Ok(model.feature_name(index).to_string());
-    let doubts = LessonDoubt::of(&lesson, model.is_blank(), moved_to, name)?;
-    let mut warnings = Vec::from_iter(doubts.into_iter().map(Warning::Lesson));
-    warnings.extend(normal::scores(&file, dataset, 1, progress)?.still_anomalous(windows));
-    Ok(Adapted { file, windows, moved_to, lesson, warnings })
+    taught_file(file, &detector, None)
 }
 
 /// Puts the baseline that `detector` holds in memory into the model itself.
 fn taught_file(
     file: &ModelFile,
-    detector: &mut Detector,
+    detector: &Detector,
     relearned_from: Option<u32>,
 ) -> Result<ModelFile> {
     let (trained, mut notes) = (file.contents(), file.notes());

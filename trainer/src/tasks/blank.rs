@@ -76,6 +76,8 @@ fn build(plan: &Plan, room: u8) -> Result<ModelFile> {
         trend: TrendRule::implied(typical),
         typical,
         lesson_key: None,
+        counts_bursts: false,
+        bounds: Default::default(),
         known_answer: 0,
         notes: &[],
     };

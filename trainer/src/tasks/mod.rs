@@ -32,7 +32,7 @@ mod tests;
 mod train;
 mod tune;
 
-pub use adapt::{Adapted, FEWEST_LESSON_WINDOWS, adapt, add, with_baseline};
+pub use adapt::{Adapted, FEWEST_LESSON_WINDOWS, LessonOptions, adapt, with_baseline};
 pub use blank::blank;
 pub use coding::{NamedRows, decode, encode, generate, reconstruct};
 pub use known_faults::{read_faults, train_against};

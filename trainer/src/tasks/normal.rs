@@ -17,7 +17,9 @@ pub fn read_for(
     options: &ReadOptions,
     progress: &mut OnProgress,
 ) -> Result<Dataset> {
-    Dataset::read_as(sources, options, Some(stream::wanted_by(&file.model())), progress)
+    let model = &file.model();
+    let options = &stream::at_its_pace(model, options);
+    Dataset::read_as(sources, options, Some(stream::wanted_by(model)), progress)
 }
 
 /// Pushes the rows of `dataset` into `detector`, for as long as `goes_on` says so after a verdict.

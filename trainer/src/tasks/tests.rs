@@ -131,7 +131,7 @@ fn a_model_still_detects_after_tuning_and_adapting() {
     let (normal, other) = (dataset(noise(600, 3, 5)), dataset(noise(600, 3, 6) + 0.5));
     let file = trained(&normal);
     let tuned = tune(&file, Some(&other), &TuneOptions::default(), &mut ignore).unwrap().file;
-    let adapted = adapt(&file, &other, None, &mut ignore).unwrap().file;
+    let adapted = adapt(&file, &other, LessonOptions::default(), &mut ignore).unwrap().file;
     for file in [file, tuned, adapted] {
         let sources = [source(noise(200, 3, 7) * 2.0 + 12.0)];
         let scored = score(&file, &sources, &ReadOptions::default(), &mut ignore).unwrap();

@@ -177,6 +177,8 @@ fn finish(
         // `ModelFile::build` fills these in.
         typical: Score::default(),
         lesson_key: None,
+        counts_bursts: false,
+        bounds: Default::default(),
         known_answer: 0,
         notes: &[],
     };

@@ -159,7 +159,7 @@ fn files(folder: &Path, part: &str, start: &str) -> Result<Vec<PathBuf>> {
 
 fn teach(file: &ModelFile, data: &[PathBuf], adds: bool) -> Result<Adapted> {
     let dataset = tasks::read_for(file, &sources(data)?, &ReadOptions::default(), &mut ignore)?;
-    (if adds { tasks::add } else { tasks::adapt })(file, &dataset, None, &mut ignore)
+    tasks::adapt(file, &dataset, tasks::LessonOptions { add: adds, ..<_>::default() }, &mut ignore)
 }
 
 fn verdicts(file: &ModelFile, data: &[PathBuf]) -> Result<Vec<Verdict>> {

@@ -5,9 +5,31 @@ use std::fmt::{self, Display, Formatter};
 use misfit_core::{LessonOutcome, LessonReport};
 
 use super::Line;
-use crate::findings::LessonDoubt;
+use crate::findings::{LessonDoubt, RefusedLesson};
 use crate::model::ModelFile;
 use crate::words::{count, number};
+
+impl Display for RefusedLesson {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        f.write_str("the lesson was refused and changed nothing: ")?;
+        match self {
+            Self::Louder { decibels, cause } => write!(
+                f,
+                "the machine shakes {} times as hard as in the state that it is most like ({}), \
+                 which looks like a fault",
+                number(10f64.powf(f64::from(*decibels) / 20.0)),
+                cause.join(", ")
+            ),
+            Self::RaisedThreshold(times) => write!(
+                f,
+                "it would make the threshold {} times as high, which hides faults. A new speed or \
+                 load needs --add",
+                number(*times)
+            ),
+        }?;
+        f.write_str(". If you have checked that the machine is healthy, give --force")
+    }
+}
 
 impl Display for LessonDoubt {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
@@ -29,9 +51,7 @@ impl Display for LessonDoubt {
             }
             Self::RaisedThreshold(times) => write!(
                 f,
-                "these windows differ so much from each other that the threshold is {} times as \
-                 high, which hides faults; relearn from one steady state, and teach any others \
-                 with --add",
+                "the threshold is now {} times as high, which hides faults",
                 number(*times)
             ),
             Self::NoRoom(room) => write!(

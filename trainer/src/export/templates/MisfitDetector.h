@@ -32,7 +32,7 @@ public:
 
   // Reports that samples were lost.
   void gap() { misfit_gap(detector_); }
-  // Reports that the sensor slept on purpose. The alarm and the trend carry on.
+  // Reports that the sensor slept on purpose. The alarm and the level carry on.
   void restart() { misfit_restart(detector_); }
 
   // What a lesson teaches lasts until the power goes, unless misfit_store keeps it.
@@ -43,12 +43,24 @@ public:
   // Whether the latest window was part of a lesson, and so was not judged.
   bool learning() const { return verdict_.status == MISFIT_STATUS_LEARNING; }
 
-  // The one to act on. It is also on after an error, since nothing is being watched then.
+  // Whether something has just happened, or the machine is in danger. It is also on
+  // after an error, since nothing is being watched then.
   bool alarm() const { return verdict_.alarm || result_ < 0; }
+  // Silences the alarm until the level rises or something new happens.
+  void acknowledge() {
+    misfit_acknowledge(detector_);
+    verdict_.alarm = false;
+  }
   // How badly the latest window fits. The threshold is 1.0.
   float score() const { return static_cast<float>(verdict_.score) / MISFIT_THRESHOLD; }
-  // Whether the machine shows a lasting change, which may come long before an alarm.
-  bool warning() const { return health().warning; }
+  // How bad the machine is: MISFIT_LEVEL_NORMAL, _CHANGED, _WARNING or _DANGER.
+  misfit_level level() const { return static_cast<misfit_level>(verdict_.level); }
+  // The same as a word, such as "warning".
+  const char *levelName() const { return misfit_level_name(verdict_.level); }
+  // Whether the level is a warning or danger.
+  bool warning() const { return level() >= MISFIT_LEVEL_WARNING; }
+  // How far anything has been above its normal of late, in decibels.
+  float rise() const { return static_cast<float>(verdict_.rise) / MISFIT_DECIBEL; }
   // The score of late, which a knock hardly moves.
   float trend() const { return static_cast<float>(health().trend) / MISFIT_THRESHOLD; }
   // "ok", or what is wrong with the sensor.

@@ -46,7 +46,8 @@ void loop() {
   if (detector.push(sample)) {
     Serial.print(detector.score(), 3);
     Serial.print(detector.alarm() ? " ALARM " : " - ");
-    Serial.print(detector.warning() ? "WARNING " : "- ");
+    Serial.print(detector.levelName());
+    Serial.print(' ');
     Serial.print(detector.status());
     Serial.print(' ');
     Serial.println(detector.cause());
