@@ -1,7 +1,7 @@
 //! The `misfit` command, which trains anomaly detectors for microcontrollers, and the library under it.
 //!
 //! ```text
-//! data → plan → fit → quantize → calibrate → model → stream → tasks → commands
+//! data → screen → plan → fit → quantize → calibrate → model → stream → tasks → commands
 //! ```
 //!
 //! Each module uses only those before it. `tasks` has the functions that callers want, which return
@@ -29,6 +29,7 @@ pub mod fit;
 mod interrupt;
 #[doc(hidden)]
 pub mod model;
+mod numeric;
 #[doc(hidden)]
 pub mod output;
 #[doc(hidden)]
@@ -38,6 +39,7 @@ pub mod progress;
 #[doc(hidden)]
 pub mod quantize;
 mod report;
+mod screen;
 #[doc(hidden)]
 pub mod stream;
 #[doc(hidden)]

@@ -122,26 +122,6 @@ fn a_change_gives_its_size_and_a_stop_reads_as_down() {
 }
 
 #[test]
-fn a_machine_that_runs_in_may_grow_quieter_but_not_louder_or_stop() {
-    let burst = |number: u64, gain: f64| {
-        running(1, number).iter().map(|&[x, y, z]| [x, y, z - 1.0].map(|g| gain * g)).collect()
-    };
-    // 2.5 dB in training, and as much again later.
-    let gain = |number: u64| 0.75f64.powf(number as f64 / 200.0);
-    let scratch = Scratch::default();
-    scratch.write("train.csv", dated((0..200).map(|number| burst(number, gain(number)))));
-    assert!(scratch.run("train train.csv --bursts -o m").stdout.contains("running in"));
-    let attention = |bursts: Vec<Vec<[f64; 3]>>| {
-        scratch.write("later.csv", dated(bursts.into_iter()));
-        let later = Table::of(&scratch, "score m later.csv --bursts --fields alarm,warning");
-        [mean(&later.numbers("alarm")), mean(&later.numbers("warning"))]
-    };
-    assert_eq!(attention((200..400).map(|number| burst(number, gain(number))).collect()), [0.0; 2]);
-    assert!(attention((0..40).map(|number| burst(number, 1.6)).collect())[0] > 0.8);
-    assert!(attention((0..40).map(|number| burst(number, 0.02)).collect())[0] > 0.8);
-}
-
-#[test]
 fn the_trend_holds_while_the_machine_stands() {
     let scratch = trained([running(200, 1), standing(200, 2)].concat(), "");
     let day = score(&scratch, [with_tone(running(32, 3), 0.03), standing(96, 4)].concat());

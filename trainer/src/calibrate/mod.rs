@@ -1,13 +1,13 @@
 //! From the scores of unseen normal windows to a threshold and an alarm rule.
 //!
-//! `held_back` gets the scores, by fitting and quantizing without the windows that it scores.
+//! `held_back` gets the scores, from the fits that lack the windows which they score.
 //! `margins` balances the default detector's states and limits on them.
 //! `threshold` holds the whole policy, for training, tuning and adapting alike.
 //! `trend` and `standstill` do the same for the warning.
 
 mod alarm;
 mod by_hand;
-pub(crate) mod held_back;
+mod held_back;
 mod levels;
 mod margins;
 pub(crate) mod standstill;
@@ -16,6 +16,7 @@ mod threshold;
 mod timing;
 pub(crate) mod trend;
 
+pub(crate) use held_back::HeldBack;
 pub use levels::Calibration;
 pub(crate) use threshold::NormalScores;
 pub use threshold::{AlarmOptions, Threshold};

@@ -7,18 +7,14 @@
 use anyhow::{Result, ensure};
 use misfit_core::internals::AlarmRule;
 
-use super::held_back::Evidence;
 use super::levels::Calibration;
 use super::tail;
 use super::timing::{AlarmRate, Timing};
-use crate::findings::{Finding, Warning};
+use crate::findings::Warning;
 use crate::words;
 
 /// The share of normal windows over the threshold, unless the caller states another.
 const DEFAULT_FALSE_ALARMS: f64 = 0.01;
-/// Recordings differ if, held back whole, they raise this many times the false alarms asked for.
-/// A smaller excess is common by chance, since a recording's windows are alike.
-const DIFFERING_RECORDINGS: f64 = 5.0;
 /// Data with a larger share over the old threshold is more likely a fault or a new state.
 const MOSTLY_ANOMALOUS: f64 = 0.5;
 /// With a larger share of its own windows still over the threshold, relearning has failed.
@@ -85,15 +81,16 @@ impl Threshold {
     /// The shares of false alarms that can be asked for.
     pub const SHARES: std::ops::RangeInclusive<f64> = 1e-9..=0.5;
 
-    /// A new model's threshold, and the misfit that is to score 1.0.
+    /// A new model's threshold, from the `misfits` of unseen windows and no lower than the misfit
+    /// `floor`; and the misfit that is to score 1.0.
     pub(crate) fn trained(
-        evidence: &Evidence,
+        misfits: &[f64],
+        floor: f32,
         false_alarms: f64,
         correlation_time: u32,
     ) -> (Self, f64) {
-        let floor = evidence.scorer.harmless_misfit() as f32;
-        let level = tail::exceeded_by(&evidence.unseen, false_alarms);
-        let calibration = Calibration::of(&evidence.unseen);
+        let level = tail::exceeded_by(misfits, false_alarms);
+        let calibration = Calibration::of(misfits);
         let (relearned_from, is_by_hand) = (0, false);
         Self { false_alarms, calibration, floor, relearned_from, correlation_time, is_by_hand }
             .moved_to(level)
@@ -165,15 +162,6 @@ impl Threshold {
     pub fn alarm_rate(&self, rule: AlarmRule, timing: Timing) -> AlarmRate {
         let independent = timing.independent(self.calibration.windows, self.correlation_time);
         timing.alarm_rate(rule, self.false_alarms, &self.calibration, independent)
-    }
-
-    /// Whether a whole new recording would break the promise of a threshold at this misfit. The
-    /// data cannot tell whether recordings differ because each is its own state, which is fine, or
-    /// because every run differs.
-    pub(crate) fn recordings_differ(&self, evidence: &Evidence, level: f64) -> Option<Finding> {
-        let share = share_over(&evidence.unseen_recordings, level);
-        (share > DIFFERING_RECORDINGS * self.false_alarms)
-            .then_some(Finding::RecordingsDiffer(share))
     }
 }
 

@@ -32,13 +32,10 @@ pub fn calibrated(
     rule: TrendRule,
     scores: impl Iterator<Item = f64>,
     threshold: &Threshold,
-    by_limits_alone: bool,
 ) -> TrendRule {
     let typical = f64::from(threshold.calibration.typical);
     let (mut trend, mut highest) = (Trend::typical(to_score(typical)), typical);
-    // Inside its limits a score is a fourth power, which the smallest change doubles.
-    let least = (typical + 1.0) / 2.0;
-    let least = if by_limits_alone { least } else { least.min(LEAST_RISE * typical) };
+    let least = ((typical + 1.0) / 2.0).min(LEAST_RISE * typical);
     // What the threshold's floor accepts in every window is no lasting change either.
     let least = least.max(threshold.floor.into());
     // The level bounds how far one window pulls, so it needs a likely one to begin with.
@@ -77,7 +74,7 @@ mod tests {
             correlation_time: 1,
             is_by_hand: false,
         };
-        calibrated(TrendRule::implied(Score::default()), scores.into_iter(), &threshold, false)
+        calibrated(TrendRule::implied(Score::default()), scores.into_iter(), &threshold)
             .level
             .to_f32()
     }

@@ -91,8 +91,6 @@ pub enum Finding {
     },
     /// The channels that count less in the score, because they drifted.
     Drift(Vec<String>),
-    /// The machine grew quieter in training, so only its limits judge it.
-    RunningIn,
     /// The mean squared reconstruction error, in scaled units.
     ReconstructionError {
         /// Before quantizing.
@@ -100,8 +98,13 @@ pub enum Finding {
         /// After it.
         integer: f64,
     },
-    /// Recordings that were held back whole had this share of their windows over the threshold.
-    RecordingsDiffer(f64),
+    /// Several recordings are in states of their own.
+    RecordingsDiffer {
+        /// How many are.
+        unlike: usize,
+        /// How many there are in all.
+        recordings: usize,
+    },
 }
 
 /// A course that slow data takes again and again.

@@ -1,6 +1,8 @@
 //! Covariance matrices and their eigenvectors.
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, azip, s};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
 
 /// The mean and covariance of rows that are seen once, a block at a time.
 ///
@@ -94,6 +96,48 @@ pub fn eigen(symmetric: ArrayView2<f64>) -> Eigen {
         vector *= largest.signum();
     }
     Eigen { values: order.iter().map(|&i| diagonal[i] * scale).collect(), vectors }
+}
+
+/// The `count` directions in which the `centred` rows vary most, as orthonormal rows.
+///
+/// With many features, the whole covariance would cost their square and its eigenvectors their cube.
+/// Multiplying a few directions by it again and again turns them towards the leading ones instead
+/// (subspace iteration, as in Halko, Martinsson and Tropp).
+pub fn leading_directions(centred: ArrayView2<f64>, count: usize) -> Array2<f64> {
+    const ROUNDS: usize = 4;
+    let leading = |rows: ArrayView2<f64>| {
+        eigen(rows.t().dot(&rows).view()).vectors.slice_move(s![..count, ..])
+    };
+    // Spare directions speed up the wanted ones.
+    let (tried, features) = (2 * count, centred.ncols());
+    if features <= ROUNDS * tried {
+        return leading(centred);
+    }
+    let mut random = ChaCha8Rng::seed_from_u64(0);
+    let mut basis =
+        Array2::from_shape_simple_fn((tried, features), || random.random_range(-1.0..1.0));
+    for _ in 0..ROUNDS {
+        // A trace of the old directions keeps them apart where the rows span fewer.
+        let turned = basis.dot(&centred.t()).dot(&centred);
+        let trace = 1e-9 * turned.fold(1.0, |largest: f64, x| largest.max(x.abs()));
+        basis = orthonormal(turned + trace * basis);
+    }
+    leading(centred.dot(&basis.t()).view()).dot(&basis)
+}
+
+/// Makes independent rows orthonormal, by Gram and Schmidt's method.
+fn orthonormal(mut rows: Array2<f64>) -> Array2<f64> {
+    for index in 0..rows.nrows() {
+        let (done, mut rest) = rows.view_mut().split_at(Axis(0), index);
+        let mut row = rest.row_mut(0);
+        // The second pass takes off what rounding left in the first.
+        for earlier in done.rows().into_iter().chain(done.rows()) {
+            let along = row.dot(&earlier);
+            row.scaled_add(-along, &earlier);
+        }
+        row /= row.dot(&row).sqrt();
+    }
+    rows
 }
 
 /// A symmetric matrix as `basisᵀ · T · basis`, where `T` is tridiagonal. Both steps follow Golub
@@ -260,6 +304,19 @@ mod tests {
         assert!((swap[0] - 1.0).abs() < 1e-15 && (swap[1] + 1.0).abs() < 1e-15);
         assert_eq!(eigen(Array2::zeros((3, 3)).view()).vectors, Array2::<f64>::eye(3));
         assert!(eigen(Array2::zeros((0, 0)).view()).values.is_empty());
+    }
+
+    #[test]
+    fn leading_directions_keep_nearly_all_that_the_best_do() {
+        for (count, size) in [(300, 1.0), (3, 1.0), (3, 0.0)] {
+            let spreads =
+                Array1::from_shape_fn(100, |feature| size / (1.0 + feature as f64).sqrt());
+            let rows = normal((count, 100), 4).mapv(f64::from) * spreads;
+            let basis = leading_directions(rows.view(), 5);
+            assert!(largest(basis.dot(&basis.t()) - Array2::<f64>::eye(5)) < 1e-9);
+            let best = eigen(rows.t().dot(&rows).view()).values.slice(s![..5]).sum();
+            assert!(rows.dot(&basis.t()).pow2().sum() >= 0.995 * best, "{count} rows");
+        }
     }
 
     #[test]

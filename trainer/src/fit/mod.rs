@@ -12,7 +12,6 @@
 mod auto;
 pub mod descent;
 pub mod imported;
-pub(crate) mod kmeans;
 mod linalg;
 pub mod network;
 mod noise;
@@ -20,7 +19,7 @@ mod options;
 mod spectrum;
 mod subspace;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod widths;
 
 use anyhow::{Result, ensure};
@@ -29,10 +28,11 @@ use ndarray::ArrayView2;
 use network::Autoencoder;
 pub use noise::Noise;
 pub use options::{FitOptions, Kind, Loss};
+use rayon::prelude::*;
 
 use crate::findings::{Finding, Warning};
-use crate::plan::{Budget, LinearSize, ScaledWindows, Split};
-use crate::progress::{Epoch, OnProgress};
+use crate::plan::{Budget, LinearSize, Plan, ScaledWindows, Split};
+use crate::progress::{Epoch, OnProgress, Progress};
 
 /// The codes of any kind but the default get this many centres, which is enough to tell when a code
 /// is far from all,
@@ -50,6 +50,10 @@ const LARGEST_REFITTED: usize = 700;
 const VALIDATION_SHARE: f64 = 0.1;
 const MOST_VALIDATION_WINDOWS: f64 = 1000.0;
 const FEWEST_FOR_VALIDATION: usize = 30;
+/// A single hold-out is large enough to have this many windows over the threshold,
+const WINDOWS_OVER: f64 = 20.0;
+/// but takes no more than this share from the fit.
+const MOST_HELD: f64 = 0.25;
 
 /// The examples to learn from, one a row, in scaled units.
 #[derive(Clone, Copy, Debug)]
@@ -128,109 +132,101 @@ impl Fitted {
     }
 }
 
-/// Fits the kind of model that `options` describe to any part of some windows. The same arguments
-/// give the same bits, whatever the number of threads.
-pub(crate) struct Fitter<'a> {
-    pub options: &'a FitOptions,
-    pub windows: &'a ScaledWindows,
-    budget: Budget<'a>,
-    /// For the default kind.
-    design: Option<auto::Design>,
+/// A model, the windows that its weights rest on, and some that it has not seen.
+pub(crate) struct Fit {
+    pub fitted: Fitted,
+    pub split: Split,
 }
 
-impl<'a> Fitter<'a> {
-    pub fn new(
-        options: &'a FitOptions,
-        windows: &'a ScaledWindows,
-        budget: Budget<'a>,
-    ) -> Result<Self> {
-        if !options.layers.is_empty() {
-            budget.check_network(&options.layers, options.kind() == Kind::Vae, NETWORK_CENTRES)?;
-        }
-        let design =
-            (options.kind() == Kind::Auto).then(|| auto::Design::new(windows, &budget, options));
-        Ok(Self { options, windows, budget, design: design.transpose()? })
+/// Fits the kind of model that `options` describe. The first fit is the model itself, and any others
+/// stand in for it, each without some windows. Together they hold back enough windows to set a
+/// threshold for this share of `false_alarms`.
+///
+/// The same arguments give the same bits, whatever the number of threads.
+pub(crate) fn fit(
+    options: &FitOptions,
+    plan: &Plan,
+    windows: &ScaledWindows,
+    false_alarms: f64,
+    progress: &mut OnProgress,
+) -> Result<Vec<Fit>> {
+    let (kind, budget) = (options.kind(), plan.budget());
+    if !options.layers.is_empty() {
+        budget.check_network(&options.layers, kind == Kind::Vae, NETWORK_CENTRES)?;
+    }
+    if kind == Kind::Auto {
+        let design = auto::Design::new(plan, windows, options)?;
+        let model = design.fit(&windows.all());
+        return with_folds(model, windows, progress, |indices| Ok(design.fit(indices)));
     }
 
-    /// The windows of a signal that are in a state which neither lasts nor recurs.
-    pub fn in_rare_states(&self) -> Vec<usize> {
-        let design = self.design.as_ref().filter(|_| self.windows.is_signal);
-        design.map_or(Vec::new(), |design| design.in_rare_states(self.windows))
+    let layer_bytes = layer_bytes(&budget);
+    let subspace = |options: &FitOptions, indices: &[usize], layer_bytes| {
+        subspace::fit(options, windows.select(indices).view(), layer_bytes)
+    };
+    let (count, features) = windows.rows.dim();
+    if kind.has_closed_form() && count < MANY_WINDOWS && count.min(features) <= LARGEST_REFITTED {
+        let model = subspace(options, &windows.all(), layer_bytes)?;
+        let rank = model.autoencoder.decoder[0].weights.ncols();
+        return with_folds(model, windows, progress, |indices| {
+            // Fewer windows may span fewer directions.
+            let layers = vec![rank.min(indices.len() - 1)];
+            subspace(&FitOptions { kind, layers, ..FitOptions::default() }, indices, None)
+        });
     }
 
-    /// Fits a model to the windows with these indices. Also gives those that its weights rest on.
-    pub fn fit(
-        &self,
-        indices: &[usize],
-        progress: &mut OnProgress,
-    ) -> Result<(Fitted, Vec<usize>)> {
-        let (options, windows) = (self.options, self.windows);
-        let fitted = match &self.design {
-            Some(design) => design.fit(indices),
-            None if options.kind().has_closed_form() => {
-                subspace::fit(options, windows.select(indices).view(), self.layer_bytes())?
-            }
-            None => return self.descend(indices, progress),
-        };
-        Ok((fitted, indices.to_vec()))
-    }
+    // Networks from different starts score on different scales, so none can stand in for another.
+    let share = (WINDOWS_OVER / false_alarms / count as f64).min(MOST_HELD);
+    let Split { fit, held } = windows.splitter().hold_out(&windows.all(), share);
+    let (fitted, fit) = match kind.has_closed_form() {
+        true => (subspace(options, &fit, layer_bytes)?, fit),
+        false => descend(options, windows, &fit, layer_bytes, progress)?,
+    };
+    Ok(vec![Fit { fitted, split: Split { fit, held } }])
+}
 
-    /// Whether [`Self::refit`] is quick, and gives models whose scores can be compared. Networks
-    /// from different starts score on different scales.
-    pub fn can_refit(&self) -> bool {
-        match self.options.kind() {
-            Kind::Auto => true,
-            kind => {
-                let (count, features) = self.windows.rows.dim();
-                kind.has_closed_form()
-                    && count < MANY_WINDOWS
-                    && count.min(features) <= LARGEST_REFITTED
-            }
-        }
+/// The `model` of all windows, and one that `refit` makes for each fold. The model has seen a little
+/// more data than those, and so fits new windows no worse.
+fn with_folds(
+    model: Fitted,
+    windows: &ScaledWindows,
+    progress: &mut OnProgress,
+    refit: impl Fn(&[usize]) -> Result<Fitted> + Sync,
+) -> Result<Vec<Fit>> {
+    let mut fits = vec![Fit { fitted: model, split: Split { fit: windows.all(), held: vec![] } }];
+    let splits = windows.splitter().folds();
+    // With one fold a thread between reports, the threads would often wait for the slowest.
+    for batch in splits.chunks(2 * rayon::current_num_threads()) {
+        progress(Progress::Fitting { done: fits.len() - 1, total: splits.len() })?;
+        let fold = |split: &Split| Ok(Fit { fitted: refit(&split.fit)?, split: split.clone() });
+        fits.extend(batch.par_iter().map(fold).collect::<Result<Vec<_>>>()?);
     }
+    Ok(fits)
+}
 
-    /// Fits a model of the same size as `like` to other windows.
-    pub fn refit(&self, like: &Fitted, indices: &[usize]) -> Result<Fitted> {
-        if let Some(design) = &self.design {
-            return Ok(design.fit(indices));
-        }
-        // Fewer windows may span fewer directions.
-        let rank = like.autoencoder.decoder[0].weights.ncols().min(indices.len() - 1);
-        let (kind, layers) = (self.options.kind(), vec![rank]);
-        let options = FitOptions { kind, layers, ..FitOptions::default() };
-        subspace::fit(&options, self.windows.select(indices).view(), None)
-    }
+/// Trains a network on the windows with these indices. Also gives those that its weights rest on.
+fn descend(
+    options: &FitOptions,
+    windows: &ScaledWindows,
+    indices: &[usize],
+    layer_bytes: Option<usize>,
+    progress: &mut OnProgress,
+) -> Result<(Fitted, Vec<usize>)> {
+    let share = VALIDATION_SHARE.min(MOST_VALIDATION_WINDOWS / windows.count() as f64);
+    let Split { fit, held } = match indices.len() {
+        ..FEWEST_FOR_VALIDATION => Split { fit: indices.to_vec(), held: Vec::new() },
+        _ => windows.splitter().hold_out(indices, share),
+    };
+    let (training, validation) = (windows.select(&fit), windows.select(&held));
+    let (training, validation) = (training.view(), validation.view());
+    let examples = Examples { training, validation, is_image: windows.is_image };
+    Ok((descent::fit(options, examples, layer_bytes, progress)?, fit))
+}
 
-    /// Stops holding back the windows of a state that a fit would not know at all, unless most are.
-    pub fn keep_known_states(&self, splits: &mut [Split]) {
-        let Some(design) = self.design.as_ref().filter(|_| self.windows.is_signal) else { return };
-        let known = Vec::from_iter(splits.iter().map(|it| design.known_states(&it.fit, &it.held)));
-        if 2 * known.iter().map(Vec::len).sum::<usize>() > self.windows.count() {
-            splits.iter_mut().zip(known).for_each(|(split, known)| split.held = known);
-        }
-    }
-
-    fn descend(
-        &self,
-        indices: &[usize],
-        progress: &mut OnProgress,
-    ) -> Result<(Fitted, Vec<usize>)> {
-        let share = VALIDATION_SHARE.min(MOST_VALIDATION_WINDOWS / self.windows.count() as f64);
-        let Split { fit, held } = match indices.len() {
-            ..FEWEST_FOR_VALIDATION => Split { fit: indices.to_vec(), held: Vec::new() },
-            _ => self.windows.splitter().hold_out(indices, share),
-        };
-        let (training, validation) = (self.windows.select(&fit), self.windows.select(&held));
-        let (training, validation) = (training.view(), validation.view());
-        let examples = Examples { training, validation, is_image: self.windows.is_image };
-        Ok((descent::fit(self.options, examples, self.layer_bytes(), progress)?, fit))
-    }
-
-    /// The flash for layers whose widths the options leave open. An eighth is kept back for what
-    /// the sum of plain layers misses: a variational model's second head, the padding before each
-    /// layer, and the centres of a code that is longer than usual.
-    fn layer_bytes(&self) -> Option<usize> {
-        let usual = LinearSize { code_len: USUAL_CODE_LEN, centres: NETWORK_CENTRES, states: 0 };
-        self.budget.layer_bytes(usual).map(|bytes| bytes * 7 / 8)
-    }
+/// The flash for layers whose widths the options leave open. An eighth is kept back for what the sum
+/// of plain layers misses: a variational model's second head, the padding before each layer, and the
+/// centres of a code that is longer than usual.
+fn layer_bytes(budget: &Budget) -> Option<usize> {
+    let usual = LinearSize { code_len: USUAL_CODE_LEN, centres: NETWORK_CENTRES, states: 0 };
+    budget.layer_bytes(usual).map(|bytes| bytes * 7 / 8)
 }

@@ -22,7 +22,7 @@ pub(super) fn options(flags: &str) -> FitOptions {
     Command::try_parse_from(flags.split_whitespace()).unwrap().options
 }
 
-pub(super) fn normal(shape: (usize, usize), seed: u64) -> Array2<f32> {
+pub(crate) fn normal(shape: (usize, usize), seed: u64) -> Array2<f32> {
     let mut rng = ChaCha8Rng::seed_from_u64(seed);
     Array2::from_shape_simple_fn(shape, || rng.sample(StandardNormal))
 }

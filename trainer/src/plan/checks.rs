@@ -1,24 +1,23 @@
 //! What in the training data or the options will hurt.
 
-use ndarray::{Array1, Array2, Axis, Zip};
+use ndarray::{Array2, Axis};
 
 use super::Plan;
+use super::noise_floor::drifts;
 use super::options::SignalOptions;
 use super::scaled::ScaledWindows;
+use super::split::FEWEST_RECORDINGS;
 use super::summary::ChannelSummary;
 use crate::data::Dataset;
 use crate::findings::{Finding, Warning};
+use crate::screen::FEWEST_WINDOWS;
 
-/// A recording is odd if it lies this many times further from its nearest neighbour than is usual.
-const ODD_DISTANCE: f32 = 4.0;
-/// Comparing recordings is quadratic, so each is compared with at most this many.
-const MAX_COMPARED: usize = 500;
 /// A channel is worth naming once drift has halved its weight.
 const NOTABLE_DRIFT: f64 = 2.0;
 
 /// The channels that count less for having drifted.
 pub fn drift(plan: &Plan) -> Option<Finding> {
-    let drifts = plan.units().drift().into_iter().enumerate();
+    let drifts = drifts(plan.units()).into_iter().enumerate();
     let drifting = drifts.filter(|&(_, drift)| drift >= NOTABLE_DRIFT);
     let names = Vec::from_iter(drifting.map(|(channel, _)| plan.dataset.channel_name(channel)));
     (!names.is_empty()).then_some(Finding::Drift(names))
@@ -69,18 +68,18 @@ fn looks_like_a_signal(dataset: &Dataset) -> bool {
 }
 
 /// Windows that were left out for a reading that 16 bits cannot hold beside the others.
-pub fn glitches(dataset: &Dataset, windows: &ScaledWindows) -> Option<Warning> {
-    let &(first, channel) = windows.glitches.first()?;
+pub fn out_of_range(dataset: &Dataset, windows: &ScaledWindows) -> Option<Warning> {
+    let &(first, channel) = windows.out_of_range.first()?;
     Some(Warning::OutOfRange {
         source: dataset.sources[first.source].clone(),
         channel: dataset.channel_name(channel),
-        windows: windows.glitches.len(),
+        windows: windows.out_of_range.len(),
     })
 }
 
 /// Windows that were left out for being unlike the rest, by source and rows.
 pub fn set_aside(dataset: &Dataset, windows: &ScaledWindows) -> Option<Warning> {
-    let outliers = &windows.outliers;
+    let outliers = &windows.set_aside;
     let share = outliers.len() as f64 / (outliers.len() + windows.count()) as f64;
     (share > 0.0).then(|| Warning::SetAside {
         windows: outliers.len(),
@@ -89,36 +88,35 @@ pub fn set_aside(dataset: &Dataset, windows: &ScaledWindows) -> Option<Warning> 
     })
 }
 
-/// The one recording, if any, whose average of some feature is far from that of all the others.
-pub fn odd_recording(dataset: &Dataset, windows: &ScaledWindows) -> Option<Warning> {
-    let ScaledWindows { rows, origins, .. } = windows;
-    let (mut start, mut means) = (0, Vec::new());
-    let mut variances = Array1::zeros(rows.ncols());
-    for group in origins.chunk_by(|a, b| a.source == b.source) {
-        let rows = rows.slice_axis(Axis(0), (start..start + group.len()).into());
-        means.push((group[0].source, rows.mean_axis(Axis(0))?));
-        variances
-            .scaled_add(group.len() as f32 / origins.len() as f32, &rows.var_axis(Axis(0), 0.0));
-        start += group.len();
-    }
-    if means.len() < 3 {
-        return None;
-    }
-    // In deviations within a recording; the floor is for recordings of a single window.
-    let scatter = variances.mapv(|variance: f32| variance.sqrt().max(0.2));
-    let distance = |a: &Array1<f32>, b: &Array1<f32>| {
-        Zip::from(a)
-            .and(b)
-            .and(&scatter)
-            .fold(0.0f32, |most, a, b, scatter| most.max((a - b).abs() / scatter))
+/// The recordings that are mostly in states which no other shows. One alone may be a fault. If there
+/// are several, either each is a speed or a load, which is fine, or every run differs.
+pub fn unlike_recordings(
+    dataset: &Dataset,
+    windows: &ScaledWindows,
+) -> (Option<Warning>, Option<Finding>) {
+    let labels = &windows.states.labels;
+    let counts = |labels: &[usize]| {
+        let mut counts = vec![0; windows.states.count()];
+        labels.iter().for_each(|&label| counts[label] += 1);
+        counts
     };
-    let compared = means.iter().step_by(means.len().div_ceil(MAX_COMPARED));
-    let mut isolation = Vec::from_iter(means.iter().map(|(source, mean)| {
-        let others = compared.clone().filter(|(other, _)| other != source);
-        (others.map(|(_, other)| distance(mean, other)).fold(f32::MAX, f32::min), *source)
-    }));
-    isolation.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let ((usual, _), &(furthest, source)) = (isolation[isolation.len() / 2], isolation.last()?);
-    let is_odd = furthest > ODD_DISTANCE * usual.max(1.0);
-    is_odd.then(|| Warning::OddRecording(dataset.sources[source].clone()))
+    let (in_all, mut start, mut recordings, mut unlike) = (counts(labels), 0, 0, Vec::new());
+    for recording in windows.origins.chunk_by(|a, b| a.source == b.source) {
+        let in_own = counts(&labels[start..start + recording.len()]);
+        let states = in_own.iter().zip(&in_all);
+        let alone = states.filter(|&(own, all)| all - own < FEWEST_WINDOWS.min(*own));
+        if 2 * alone.map(|(own, _)| own).sum::<usize>() > recording.len() {
+            unlike.push(recording[0].source);
+        }
+        (start, recordings) = (start + recording.len(), recordings + 1);
+    }
+    match unlike[..] {
+        [source] if recordings >= FEWEST_RECORDINGS => {
+            (Some(Warning::OddRecording(dataset.sources[source].clone())), None)
+        }
+        [_, _, ..] if recordings >= FEWEST_RECORDINGS => {
+            (None, Some(Finding::RecordingsDiffer { unlike: unlike.len(), recordings }))
+        }
+        _ => (None, None),
+    }
 }

@@ -1,29 +1,27 @@
 //! Everything that is settled before fitting: the window, the features, their scaling and the budget.
 //!
 //! ```text
-//! dataset → wild → summary → front_end, steps → Plan → windows → outliers → scaling → ScaledWindows
+//! dataset → summary → front_end, steps → Plan → windows → noise_floor → scaling → ScaledWindows
 //! ```
 //!
+//! The windows are screened just before they are scaled, so that what is set aside sways no scale.
 //! Fitting gets the `ScaledWindows`, which can `split` themselves, and a [`Budget`].
 
 mod blank;
 mod budget;
 pub(crate) mod checks;
+mod clock_error;
 mod correlation;
 mod front_end;
-pub(crate) mod neighbours;
+mod noise_floor;
 mod options;
-mod outliers;
-mod resample;
-pub(crate) mod running_in;
 mod scaled;
 mod scaling;
 mod shortcuts;
 mod split;
 mod steps;
 mod summary;
-mod tolerance;
-pub(crate) mod wild;
+mod units;
 mod windows;
 
 use anyhow::{Result, bail};
@@ -32,14 +30,15 @@ pub use budget::{Budget, Cost, LAYER_HEADER_BYTES, LinearSize, NOTES_BYTES, laye
 use front_end::FeatureChoice;
 use misfit_core::internals::features::Recipe;
 use misfit_core::internals::{Channel, MAX_FEATURES, MAX_SAMPLES, Record, Records, Sampling};
+pub(crate) use noise_floor::{LIMIT_DEVIATIONS, NoiseFloor};
 pub use options::{Cpu, Features, SignalOptions, Target};
 pub(crate) use scaled::ScaledWindows;
 pub use scaling::Scaling;
-pub(crate) use scaling::{FeatureUnits, counts};
+pub(crate) use scaling::counts;
 pub(crate) use split::Split;
 use steps::SampleUse;
 pub(crate) use summary::{ChannelSummary, summarise};
-pub(crate) use tolerance::{LIMIT_DEVIATIONS, Tolerance};
+pub(crate) use units::FeatureUnits;
 
 use crate::data::{Dataset, Unit};
 use crate::progress::OnProgress;
@@ -148,7 +147,7 @@ impl Plan<'_> {
 
     pub fn units(&self) -> FeatureUnits<'_> {
         let Self { choice, channels, summaries, .. } = self;
-        FeatureUnits { choice, channels, summaries, names: &self.dataset.layout.names }
+        FeatureUnits { choice, channels, summaries }
     }
 
     /// What the target leaves for the network and the score.
@@ -166,19 +165,7 @@ impl Plan<'_> {
 
     /// The dataset's windows, as the network will see them.
     pub fn windows(&self, keep_all: bool, progress: &mut OnProgress) -> Result<ScaledWindows> {
-        let mut windows = windows::extract(self, progress)?;
-        // An image that is unlike all others is as good an example as any.
-        if !keep_all && self.dataset.layout.image.is_none() {
-            windows.set_outliers_aside(self);
-        }
-        Ok(ScaledWindows::new(windows, self))
-    }
-
-    /// Adds versions of some `windows` from a clock that is slightly off, if they have a spectrum.
-    pub fn vary_clock(&self, windows: &mut ScaledWindows) {
-        if self.recipe().spectrum().is_some() && !self.choice.is_slow {
-            windows.add_versions(windows::with_wandering_clock(self, &windows.origins));
-        }
+        Ok(ScaledWindows::new(windows::extract(self, progress)?, self, keep_all))
     }
 }
 

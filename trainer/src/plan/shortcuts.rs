@@ -4,8 +4,9 @@ use misfit_core::internals::features::{Fft, LOG_ONE, MAX_STATE_WORDS, Spectrum};
 use ndarray::{Array2, Axis};
 
 use super::front_end::FeatureChoice;
-use super::neighbours::{quantile, spread_evenly};
+use super::windows::features_of;
 use super::{LinearSize, Plan};
+use crate::numeric::{quantile, spread_evenly};
 
 /// The two FFTs are compared on this many pairs of successive windows.
 const SAMPLED_PAIRS: usize = 100;
@@ -55,7 +56,10 @@ impl Plan<'_> {
         let starts = Vec::from_iter(starts);
         let pairs = spread_evenly(&Vec::from_iter(1..starts.len()), SAMPLED_PAIRS);
         let features = |choice: &FeatureChoice, back: usize| {
-            let rows = pairs.iter().flat_map(|pair| self.features_at(choice, starts[pair - back]));
+            let rows = pairs.iter().flat_map(|pair| {
+                let start = starts[pair - back];
+                features_of(self, choice, &Vec::from_iter(self.dataset.rows(start..start + length)))
+            });
             let shape = (pairs.len(), self.feature_count());
             Array2::from_shape_vec(shape, rows.map(f64::from).collect()).expect("rows are whole")
         };
@@ -68,22 +72,5 @@ impl Plan<'_> {
             let usual = quantile(changes.iter().copied(), 0.5);
             error <= (SHARE_OF_CHANGE * usual).max(HARMLESS_DOUBLINGS * f64::from(LOG_ONE))
         })
-    }
-
-    /// The features of the window that begins at row `start`, with nothing before it.
-    fn features_at(&self, choice: &FeatureChoice, start: usize) -> Vec<i32> {
-        let (recipe, rows) = (choice.recipe(), start..start + usize::from(choice.window));
-        let sizes = recipe.sizes(choice.window);
-        let mut features = vec![0; self.feature_count()];
-        let mut scratch = vec![0; sizes.scratch_words];
-        for (index, out) in features.chunks_mut(sizes.features).enumerate() {
-            let samples = self.dataset.rows(rows.clone()).map(|row| {
-                self.channels[index].sample(row[index]).clamp(i16::MIN.into(), i16::MAX.into())
-                    as i16
-            });
-            let state = &mut vec![0; sizes.state_words];
-            recipe.extract(&Vec::from_iter(samples), state, out, &mut scratch);
-        }
-        features
     }
 }

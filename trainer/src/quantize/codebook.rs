@@ -3,7 +3,8 @@
 use misfit_core::internals::Codebook;
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 
-use crate::fit::{Balance, kmeans};
+use crate::fit::Balance;
+use crate::numeric::kmeans;
 
 /// A centre's weight is its scatter, relative to all, to this power. At −1 every state would have
 /// the same mean score, but a loose group of stragglers would then hide anomalies.

@@ -12,8 +12,7 @@ mod states;
 
 pub use autoencoder::{OwnedNetwork, quantize};
 pub use pack::{IntegerLayer, OwnedLayer};
-pub(crate) use scorer::Parts;
-pub use scorer::Scorer;
+pub(crate) use scorer::{Parts, Quantized, Weighting};
 pub(crate) use states::Margins;
 
 pub use crate::plan::Cpu;

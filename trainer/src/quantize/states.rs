@@ -5,8 +5,8 @@ use misfit_core::internals::{Limit, Minifloat, RADIUS_BITS, WEIGHT_BITS};
 use ndarray::{Array2, ArrayView1, Axis};
 
 use crate::fit::State;
-use crate::plan::neighbours::quantile;
-use crate::plan::{LIMIT_DEVIATIONS, Tolerance};
+use crate::numeric::quantile;
+use crate::plan::{LIMIT_DEVIATIONS, NoiseFloor};
 
 /// No limit is closer to its mean than this many counts of a scaled feature, which rounding can give.
 const LEAST_COUNTS: f32 = 4.0;
@@ -16,15 +16,13 @@ const LEAST_COUNTS: f32 = 4.0;
 pub struct Margins {
     /// What its distances from centres are multiplied by.
     pub weight: f64,
-    /// How many deviations out the strict limits lie.
-    pub strict: f32,
-    /// The same for every other feature.
-    pub others: f32,
+    /// How many deviations out its limits lie.
+    pub deviations: f32,
 }
 
 impl Margins {
     /// For a state that is yet to be measured.
-    pub const NEUTRAL: Self = Self { weight: 1.0, strict: 1.0, others: 1.0 };
+    pub const NEUTRAL: Self = Self { weight: 1.0, deviations: 1.0 };
 }
 
 /// A state whose centres are in the code's counts.
@@ -58,27 +56,23 @@ impl QuantizedState {
         }
     }
 
-    /// The most deviations that a feature with strict limits, and that any other, is from its mean.
-    pub fn deviations(&self, row: ArrayView1<f32>, tolerances: &[Tolerance]) -> (f32, f32) {
-        let (mut strict, mut others) = (0.0f32, 0.0f32);
-        for (feature, (&value, tolerance)) in row.iter().zip(tolerances).enumerate() {
-            let change = value - self.float.mean[feature];
-            let [above, below] = self.widths(feature, tolerance, LIMIT_DEVIATIONS);
-            let most = if self.float.is_strict[feature] { &mut strict } else { &mut others };
-            *most = most.max(LIMIT_DEVIATIONS * (change / above).max(-change / below));
-        }
-        (strict, others)
+    /// The most deviations that any feature of `row` is from its mean.
+    pub fn deviations(&self, row: ArrayView1<f32>, floors: &[NoiseFloor]) -> f32 {
+        let shares_of_limits = floors.iter().enumerate().map(|(feature, floor)| {
+            let change = row[feature] - self.float.mean[feature];
+            let [above, below] = self.widths(feature, floor, LIMIT_DEVIATIONS);
+            (change / above).max(-change / below)
+        });
+        LIMIT_DEVIATIONS * shares_of_limits.fold(0.0, f32::max)
     }
 
     /// Appends its record.
-    pub fn emit(&self, margins: Margins, tolerances: &[Tolerance], bytes: &mut Vec<u8>) {
+    pub fn emit(&self, margins: Margins, floors: &[NoiseFloor], bytes: &mut Vec<u8>) {
         bytes.extend((self.float.weights.len() as u16).to_le_bytes());
         bytes.push(weight_byte(margins.weight));
         bytes.extend(self.origin.iter().flat_map(|count| count.to_le_bytes()));
-        for (feature, tolerance) in tolerances.iter().enumerate() {
-            let deviations =
-                if self.float.is_strict[feature] { margins.strict } else { margins.others };
-            let [above, below] = self.widths(feature, tolerance, deviations).map(|width| {
+        for (feature, floor) in floors.iter().enumerate() {
+            let [above, below] = self.widths(feature, floor, margins.deviations).map(|width| {
                 let counts = f64::from(width) * f64::from(ONE);
                 Minifloat::nearest(f64::from(Limit::RECIPROCAL_ONE) / counts)
             });
@@ -89,10 +83,9 @@ impl QuantizedState {
     }
 
     /// How far above and below its mean a feature's limits lie, if they are `deviations` out.
-    fn widths(&self, feature: usize, tolerance: &Tolerance, deviations: f32) -> [f32; 2] {
-        let State { above, below, .. } = &self.float;
-        [(above[feature], tolerance.above), (below[feature], tolerance.below)]
-            .map(|(own, least)| (deviations * own).max(least).max(LEAST_COUNTS / f32::from(ONE)))
+    fn widths(&self, feature: usize, floor: &NoiseFloor, deviations: f32) -> [f32; 2] {
+        let width = deviations * self.float.deviations[feature];
+        [floor.above, floor.below].map(|least| width.max(least).max(LEAST_COUNTS / f32::from(ONE)))
     }
 }
 

@@ -27,14 +27,13 @@ pub fn trend_rule(
     contents: &Contents,
     unseen: &[f64],
     threshold: &Threshold,
-    is_running_in: bool,
 ) -> TrendRule {
     let in_a_row = windows_in(dataset, &contents.sampling).max().unwrap_or(0);
     let a_second = Timing::new(&contents.sampling, Pace::Continuous).seconds().map(f64::recip);
     let span_log2 = trend::span_log2(unseen.len(), in_a_row, a_second);
     let rule =
         TrendRule { span_log2, standstill: standstill::mask(&sounds(contents)), ..contents.trend };
-    trend::calibrated(rule, unseen.iter().copied(), threshold, is_running_in)
+    trend::calibrated(rule, unseen.iter().copied(), threshold)
 }
 
 /// How each state sounds, if the model measures loudness.

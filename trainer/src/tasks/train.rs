@@ -3,21 +3,22 @@
 use anyhow::{Context, Result, ensure};
 use misfit_core::Score;
 use misfit_core::internals::{Contents, Records, TrendRule};
+use rayon::prelude::*;
 
 use super::monitoring;
-use crate::calibrate::held_back::{self, Evidence};
-use crate::calibrate::{AlarmOptions, Threshold, Timing};
+use crate::calibrate::{AlarmOptions, HeldBack, Threshold, Timing};
 use crate::data::Dataset;
 use crate::findings::{Finding, Warning};
 use crate::fit::network::Autoencoder;
-use crate::fit::{FitOptions, Fitter, Kind, imported};
+use crate::fit::{self, Fit, FitOptions, Kind, imported};
 use crate::model::{ModelFile, Notes};
 use crate::plan::{
-    self, ChannelSummary, Features, Plan, Planner, ScaledWindows, Scaling, SignalOptions, Target,
-    checks,
+    self, ChannelSummary, Features, Plan, Planner, ScaledWindows, Scaling, SignalOptions, Split,
+    Target, checks,
 };
 use crate::progress::{Epoch, OnProgress};
-use crate::quantize::Scorer;
+use crate::quantize::Quantized;
+use crate::screen;
 
 /// The default detector's flash, unless the caller states it. Every supported board has this room.
 const AUTO_FLASH: usize = 16 * 1024;
@@ -52,8 +53,6 @@ pub struct ImportOptions {
 pub struct Trained {
     /// The result.
     pub file: ModelFile,
-    /// The detector in float and in integers, before its threshold.
-    pub scorer: Scorer,
     /// The windows that it was made from.
     pub windows: usize,
     /// The loss after each epoch; empty unless it was trained by descent.
@@ -64,7 +63,7 @@ pub struct Trained {
     pub warnings: Vec<Warning>,
 }
 
-/// Plans, fits, quantizes and calibrates a model. The same arguments give the same bytes.
+/// Screens the data, and plans, fits, quantizes and calibrates a model. The same arguments give the same bytes.
 pub fn train(
     dataset: &Dataset,
     options: &TrainOptions,
@@ -77,8 +76,8 @@ pub fn train(
     let flash = target.flash.or((kind == Kind::Auto).then_some(AUTO_FLASH));
     let target = &Target { flash, ..*target };
 
-    let (tamed, wild) = if *keep_all { None } else { plan::wild::set_aside(dataset) }.unzip();
-    let dataset = tamed.as_ref().unwrap_or(dataset);
+    let (dataset, wild) = screen::readings(dataset, *keep_all);
+    let dataset = &*dataset;
     let summaries = &plan::summarise(dataset);
     let scaling = match network.standardises(is_image) {
         true => Scaling::Standard,
@@ -87,19 +86,8 @@ pub fn train(
     let planner = Planner { dataset, summaries, signal, scaling, target };
     let plan =
         if network.layers.is_empty() { planner.best_affordable()? } else { planner.best()? };
-    let mut windows = plan.windows(*keep_all, progress)?;
-    if kind == Kind::Auto {
-        plan::running_in::allow_for(&plan, &mut windows);
-        plan.vary_clock(&mut windows);
-    }
-
-    let mut fitter = Fitter::new(network, &windows, plan.budget())?;
-    let rare = if *keep_all { Vec::new() } else { fitter.in_rare_states() };
-    if !rare.is_empty() {
-        windows.set_aside(&rare);
-        fitter = Fitter::new(network, &windows, plan.budget())?;
-    }
-    let evidence = held_back::of_fit(&fitter, target.cpu, alarm.share(), progress)?;
+    let windows = plan.windows(*keep_all, progress)?;
+    let fits = fit::fit(network, &plan, &windows, alarm.share(), progress)?;
 
     let mut warnings = checks::channels(&plan);
     warnings.extend(wild);
@@ -107,7 +95,7 @@ pub fn train(
         warnings.push(Warning::EpochsIgnored(kind.name()));
     }
     warnings.extend(checks::bands(&plan, signal));
-    finish(&plan, &windows, evidence, kind.name(), alarm, warnings)
+    finish(&plan, &windows, fits, (kind.name(), network.seed), alarm, warnings)
 }
 
 /// Quantizes and calibrates a `network` that works in the data's own units, such as one from
@@ -137,8 +125,9 @@ pub fn import(
     let windows = plan.windows(true, progress)?;
 
     let fitted = imported::rescaled(network, &windows, plan.units(), scaling);
-    let evidence = held_back::of_imported(fitted, &windows, target.cpu)?;
-    finish(&plan, &windows, evidence, "imported", alarm, checks::channels(&plan))
+    // Every window is unseen. Its one centre is their mean, whatever the seed.
+    let fits = vec![Fit { fitted, split: Split { fit: windows.all(), held: windows.all() } }];
+    finish(&plan, &windows, fits, ("imported", 0), alarm, checks::channels(&plan))
 }
 
 /// Whether the readings look like 8-bit pixels.
@@ -147,30 +136,36 @@ fn are_bytes(summaries: &[ChannelSummary]) -> bool {
     brightest <= 255.0 && brightest > 1.0 && summaries.iter().all(|summary| summary.is_whole)
 }
 
-/// Sets the threshold, writes the model, and adds what remains to be said to `warnings`.
+/// Quantizes and calibrates the first of the `fits`, writes it as a model of this `kind`, and adds
+/// what remains to be said to `warnings`.
 fn finish(
     plan: &Plan,
     windows: &ScaledWindows,
-    evidence: Evidence,
-    kind: &str,
+    mut fits: Vec<Fit>,
+    (kind, seed): (&str, u64),
     alarm: &AlarmOptions,
     mut warnings: Vec<Warning>,
 ) -> Result<Trained> {
+    let models = fits.par_iter().map(|fit| Quantized::new(fit, windows, plan.target.cpu, seed));
+    let models = models.collect::<Result<Vec<_>>>()?;
+
+    let held_back = HeldBack::score(&fits, &models, windows);
+    let (model, fitted) = (&models[0], fits.swap_remove(0).fitted);
+    let scorer = model.scorer(&held_back.weighting);
+    let (floor, correlation_time) =
+        (scorer.harmless_misfit as f32, windows.correlation_time as u32);
+    let (threshold, level) =
+        Threshold::trained(&held_back.misfits, floor, alarm.share(), correlation_time);
+
     let (dataset, pace) = (plan.dataset, monitoring::pace(plan.dataset, &plan.sampling()));
     let timing = Timing::new(&plan.sampling(), pace);
     let image = dataset.layout.image;
-    let (threshold, level) =
-        Threshold::trained(&evidence, alarm.share(), windows.correlation_time as u32);
-    let unusual = evidence.unusual_recordings(dataset, windows, level);
-    let recordings_differ = threshold.recordings_differ(&evidence, level);
-    let Evidence { fitted, scorer, unseen, .. } = evidence;
-
     let scales = plan::record_bytes(&windows.scales);
     let mut contents = Contents {
         sampling: plan.sampling(),
         recipe: plan.recipe(),
         scales: Records::new(&scales),
-        network: scorer.network(),
+        network: model.network(),
         scoring: scorer.scoring(level),
         alarm: threshold.alarm_rule(alarm, timing),
         trend: TrendRule::implied(Score::default()),
@@ -182,9 +177,8 @@ fn finish(
         known_answer: 0,
         notes: &[],
     };
-    let unseen = Vec::from_iter(unseen.iter().map(|misfit| misfit / level));
-    contents.trend =
-        monitoring::trend_rule(dataset, &contents, &unseen, &threshold, windows.is_running_in);
+    let unseen = Vec::from_iter(held_back.misfits.iter().map(|misfit| misfit / level));
+    contents.trend = monitoring::trend_rule(dataset, &contents, &unseen, &threshold);
     warnings.extend(monitoring::unnoticed_bursts(dataset, &contents.sampling, contents.alarm));
     let hashes = windows.rows.rows().into_iter().map(|row| Notes::hash(&plan::counts(row)));
     let training_fingerprint = hashes.min().unwrap_or(0);
@@ -193,18 +187,17 @@ fn finish(
     let file = ModelFile::build(contents, &notes)?;
     file.cost().check(plan.target)?;
 
-    warnings.extend(checks::glitches(dataset, windows));
+    warnings.extend(checks::out_of_range(dataset, windows));
     warnings.extend(checks::set_aside(dataset, windows));
-    warnings.extend(checks::odd_recording(dataset, windows));
+    let (odd_recording, recordings_differ) = checks::unlike_recordings(dataset, windows);
+    warnings.extend(odd_recording);
     warnings.extend(notes.threshold.too_little_data(timing, windows.count()));
     warnings.extend(fitted.warnings);
     let mut findings = fitted.findings;
     findings.extend(checks::cycle(plan));
     findings.extend(checks::drift(plan));
-    let has_limits = scorer.state_labels() > 0;
-    findings.extend((windows.is_running_in && has_limits).then_some(Finding::RunningIn));
-    findings.push(scorer.reconstruction_error(windows.rows.view()));
+    findings.push(model.reconstruction_error(&fitted.autoencoder, windows.rows.view()));
     findings.extend(recordings_differ);
-    findings.extend(unusual);
-    Ok(Trained { file, scorer, windows: windows.count(), curve: fitted.curve, findings, warnings })
+    findings.extend(held_back.unusual_recordings(dataset, windows, level));
+    Ok(Trained { file, windows: windows.count(), curve: fitted.curve, findings, warnings })
 }

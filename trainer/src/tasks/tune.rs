@@ -7,8 +7,8 @@ use crate::calibrate::{AlarmOptions, trend};
 use crate::data::Dataset;
 use crate::findings::Warning;
 use crate::model::ModelFile;
-use crate::plan::wild;
 use crate::progress::OnProgress;
+use crate::screen;
 
 /// What to change. With an alarm rule as the only option, the threshold stays as it is.
 #[derive(Clone, Debug, Default)]
@@ -54,11 +54,11 @@ pub fn tune(
     );
     ensure!(!file.model().is_blank(), crate::stream::BLANK);
     let (mut contents, mut notes) = (file.contents(), file.notes());
-    let (tamed, wild) = dataset.filter(|_| !keep_all).and_then(wild::set_aside).unzip();
-    let normal = tamed.as_ref().or(dataset).map(|it| normal::scores(file, it, 1, progress));
+    let (dataset, wild) = dataset.map(|it| screen::readings(it, *keep_all)).unzip();
+    let normal = dataset.map(|it| normal::scores(file, &it, 1, progress));
     let normal = normal.transpose()?;
 
-    let (mut moved_to, mut warnings) = (*threshold, Vec::from_iter(wild));
+    let (mut moved_to, mut warnings) = (*threshold, Vec::from_iter(wild.flatten()));
     if let Some(level) = *threshold {
         notes.threshold = notes.threshold.by_hand(level, normal.as_ref())?;
     } else if options.needs_data() {

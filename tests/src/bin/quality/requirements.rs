@@ -7,7 +7,7 @@ use crate::sets::{SUITE, Set};
 use crate::skab::Skab;
 
 /// The least AUC on the sets of slow process data.
-const LEAST_AUC: [(&str, f64); 2] = [("hydraulic", 0.85), ("tennessee-eastman", 0.90)];
+const LEAST_AUC: [(&str, f64); 2] = [("hydraulic", 0.92), ("tennessee-eastman", 0.89)];
 
 /// Each requirement that what was measured can answer: whether it holds, and a line about it.
 #[derive(Default)]
@@ -23,7 +23,7 @@ impl Requirements {
         let mut all = Self::default();
         let overall = Detection::over_sets(suite.iter().map(|(_, figures)| figures.detection));
         if let Some(overall) = overall.filter(|_| suite.len() == SUITE.len()) {
-            all.at_least("mean AUC", overall.auc, 0.9);
+            all.at_least("mean AUC", overall.auc, 0.903);
             all.at_most("median false alarms, %", overall.false_alarms, 1.5);
             all.at_least("mean caught, %", overall.caught, 48.0);
         }

@@ -48,7 +48,11 @@ pub const SUITE: [Set; 31] = [
 ];
 
 /// Sets without a comparable baseline. They get no flags, so the trainer chooses their windows too.
-pub const OTHERS: [Set; 6] = [
+pub const OTHERS: [Set; 10] = [
+    alone("asd-02"),
+    alone("asd-04"),
+    alone("asd-08"),
+    alone("asd-10"),
     alone("hydraulic"),
     alone("mimii-clips"),
     alone("nab-ambient-temperature"),

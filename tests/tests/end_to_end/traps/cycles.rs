@@ -43,6 +43,12 @@ fn a_long_recording_of_cycles_may_start_at_any_point_of_one() {
 }
 
 #[test]
+fn a_day_is_no_cycle_to_span() {
+    let model = train(&press(&Sensor::new(), 20 * CYCLE, 0), "--rate 0.0007");
+    assert!(model.file.model().window() <= 4, "{}", model.findings);
+}
+
+#[test]
 fn a_long_window_does_not_hide_a_brief_fault() {
     let sensor = Sensor::new();
     let model = train(&press(&sensor, 60 * CYCLE, 0), "--rate 1");

@@ -40,6 +40,14 @@ fn a_start_up_that_recurs_stays_normal_and_hides_nothing() {
     model.catches(&sensor.whining(6000));
 }
 
+#[test]
+fn stopping_and_starting_cost_no_sensitivity() {
+    let sensor = Sensor::new();
+    let run = |number: usize| [sensor.healthy(3000 + 37 * number), sensor.shaking(2000, 0.0, 0.0)];
+    let model = train(&Vec::from_iter((0..10).flat_map(run).flatten()), "--rate 400");
+    model.catches(&sensor.shaking(6000, 1.3, 47.0));
+}
+
 fn pump(sensor: &Sensor, rows: usize, amps: impl Fn(usize) -> f64) -> Vec<Row> {
     sensor.rows(rows, |row, [a, b, c]| [amps(row) + 0.1 * a, 20.0 + b, 50.0 + c])
 }

@@ -7,7 +7,7 @@ use super::model::describe;
 use crate::data::Dataset;
 use crate::findings::{Cycle, Finding, InputOrder};
 use crate::tasks::Trained;
-use crate::words::{count, list, number, percent};
+use crate::words::{count, list, number};
 
 /// The lines of [`describe`], with the data before them and the findings after the model's.
 pub fn summary(dataset: &Dataset, trained: &Trained) -> Vec<Line> {
@@ -48,9 +48,8 @@ pub fn label(finding: &Finding) -> &'static str {
         Finding::NegativeElbo(_) => "negative ELBO",
         Finding::ImportedInput { .. } => "input",
         Finding::Drift(_) => "drift",
-        Finding::RunningIn => "running in",
         Finding::ReconstructionError { .. } => "error",
-        Finding::RecordingsDiffer(_) => "recordings",
+        Finding::RecordingsDiffer { .. } => "recordings",
     }
 }
 
@@ -141,21 +140,16 @@ impl Display for Finding {
                 };
                 write!(f, "the network takes the readings {units}{order}")
             }
-            Self::RunningIn => f.write_str(
-                "the machine grew quieter in training and may go on, so only rises and steep falls \
-                 count; train again once it has settled",
-            ),
             Self::Drift(ref names) => write!(f, "less weight for {}, which drifted", list(names)),
             Self::ReconstructionError { float, integer } => {
                 // Seven decimals are all that `f32` arithmetic gives.
                 let [float, integer] = [float, integer].map(|x| number((x * 1e7).round() / 1e7));
                 write!(f, "mean squared, in scaled units: {float} in float, {integer} in int8")
             }
-            Self::RecordingsDiffer(share) => write!(
+            Self::RecordingsDiffer { unlike, recordings } => write!(
                 f,
-                "they differ: one held back whole has {} of its windows over the threshold; \
-                 unless each is its own speed or load, record more runs",
-                percent(share)
+                "they differ: {unlike} of {recordings} are unlike every other; unless each is its \
+                 own speed or load, record more runs"
             ),
         }
     }

@@ -1,32 +1,23 @@
 //! What one state's windows say: centres that stand for them, and each feature's scatter.
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
+use ndarray::{Array1, Array2, ArrayView2, Axis};
 
 use super::metric::Metric;
-use crate::fit::kmeans;
-use crate::plan::Tolerance;
-use crate::plan::neighbours::{for_each_distances, least, quantile};
+use crate::numeric::{for_each_distances, kmeans, least};
 
 /// A centre is the mean of at least this many windows, so that one stray window cannot make its
 /// surroundings normal.
 const WINDOWS_PER_CENTRE: usize = 5;
 /// This share of their scatter round it counts as distance. With all of it, the total would be the
 /// mean squared distance from those windows, which blurs narrow gaps; with none, a centre between
-/// far-flung windows would vouch for the empty space there.
+/// far-flung windows would vouch for the empty space there. Needed by `tab-pima` and `tab-spambase`.
 const RADIUS_SHARE: f64 = 0.5;
-/// A centre's spread is its squared distance from the window that is this near to it,
-const SPREAD_NEIGHBOUR: usize = 10;
-/// and its weight is the spread to this power. At −1 sparse places would score as dense ones do, and
-/// hide faults; at 0 they would raise all the false alarms.
+/// A centre's spread is its squared distance from the furthest of so many nearest windows, and its
+/// weight is the spread to this power. At −1 sparse places would score as dense ones do, and hide
+/// faults; at 0 they would raise all the false alarms. Needed by `tab-wilt`, `tab-cover` and `dcase-*`.
 const SPREAD_POWER: f64 = -0.25;
 /// Added to each spread, as a share of the mean one, since equal windows have none.
 const LEAST_SPREAD: f64 = 0.01;
-/// A feature's scatter on one side is no less than that of the normal distribution which this
-/// share of windows passes at the same place, 2.33 deviations out.
-const TAIL_SHARE: f64 = 0.01;
-const TAIL_DEVIATIONS: f64 = 2.33;
-/// A feature is narrow if in every state it scatters by less than this share of its whole deviation.
-const NARROW: f32 = 0.1;
 
 /// One state, in scaled features.
 #[derive(Clone, Debug)]
@@ -41,18 +32,15 @@ pub struct State {
     pub weights: Vec<f64>,
     /// Each feature's mean.
     pub mean: Array1<f32>,
-    /// Each feature's deviation above its mean.
-    pub above: Array1<f32>,
-    /// And below it.
-    pub below: Array1<f32>,
-    /// For each feature, whether the centres hardly notice it, so that its limits must be strict.
-    pub is_strict: Vec<bool>,
+    /// Each feature's deviation, times its share of the limits' usual distance.
+    pub deviations: Array1<f32>,
 }
 
 /// Fits each state, given its label and its rows, with `centres` to share among them.
 pub fn fit_all(
     rows: &[(usize, Array2<f32>)],
     metric: &Metric,
+    limit_shares: &Array1<f32>,
     centres: usize,
     seed: u64,
 ) -> Vec<State> {
@@ -66,20 +54,9 @@ pub fn fit_all(
     for (state, spreads) in states.iter_mut().zip(spreads) {
         let weight = |spread: f64| (spread / mean + LEAST_SPREAD).powf(SPREAD_POWER);
         state.weights = spreads.into_iter().map(weight).collect();
+        state.deviations *= limit_shares;
     }
     states
-}
-
-/// Gives strict limits to the features that the centres hardly notice: a channel's loudness, and
-/// in a table a column that distant states have made narrow. A signal has too many of those.
-pub fn mark_strict(states: &mut [State], tolerances: &[Tolerance], is_table: bool) {
-    let is_strict = Vec::from_iter(tolerances.iter().enumerate().map(|(feature, tolerance)| {
-        // A flag does not scatter at all, and needs no help.
-        let narrow = tolerance.resolution()..NARROW;
-        let is_narrow = |state: &State| narrow.contains(&state.above[feature]);
-        tolerance.is_loudness || (is_table && states.iter().all(is_narrow))
-    }));
-    states.iter_mut().for_each(|state| state.is_strict.clone_from(&is_strict));
 }
 
 /// Each state's centres: at least one and at most one a window. They go by the square root of its
@@ -114,36 +91,23 @@ fn fit(
     let mut centres = Array2::zeros((seeds.nrows(), rows.ncols()));
     let (mut squared_radii, mut spreads) = (Vec::new(), Vec::new());
     for_each_distances(seeds.view(), codes.view(), |centre, distances| {
-        let near = least(distances, SPREAD_NEIGHBOUR);
-        let nearest = &near[..near.len().min(WINDOWS_PER_CENTRE)];
+        let nearest = &least(distances, WINDOWS_PER_CENTRE);
         let own = if members[centre].len() > nearest.len() { &members[centre] } else { nearest };
         centres.row_mut(centre).assign(&mean_of(rows, own));
         let scatter = (codes.select(Axis(0), nearest) - mean_of(codes.view(), own)).pow2().sum();
         squared_radii.push(RADIUS_SHARE * f64::from(scatter) / nearest.len() as f64);
         let residual =
-            near.iter().map(|&window| residuals[window]).sum::<f64>() / near.len() as f64;
-        spreads.push(distances[near[near.len() - 1]].max(0.0) + residual);
+            nearest.iter().map(|&window| residuals[window]).sum::<f64>() / nearest.len() as f64;
+        spreads.push(distances[nearest[nearest.len() - 1]].max(0.0) + residual);
     });
 
     let mean = mean_of(rows, &Vec::from_iter(0..rows.nrows()));
-    let side = |sign: f64| {
-        let columns = rows.columns().into_iter().zip(&mean);
-        columns.map(|(column, &mean)| deviation(column, mean, sign)).collect()
-    };
-    let (above, below, weights, is_strict) = (side(1.0), side(-1.0), Vec::new(), Vec::new());
-    (State { label, centres, squared_radii, weights, mean, above, below, is_strict }, spreads)
+    let (deviations, weights) = (rows.std_axis(Axis(0), 0.0), Vec::new());
+    (State { label, centres, squared_radii, weights, mean, deviations }, spreads)
 }
 
 fn mean_of(rows: ArrayView2<f32>, indices: &[usize]) -> Array1<f32> {
     rows.select(Axis(0), indices).mean_axis(Axis(0)).expect("there is a row")
-}
-
-/// A feature's deviation on the side of its `mean` that `sign` names.
-fn deviation(column: ArrayView1<f32>, mean: f32, sign: f64) -> f32 {
-    let tail = quantile(column.iter().map(|&x| sign * f64::from(x - mean)), 1.0 - TAIL_SHARE);
-    // A few windows make any scatter look small. This is about what Student's t makes up for that.
-    let caution = 1.0 + 3.0 / column.len() as f32;
-    caution * column.std(0.0).max((tail / TAIL_DEVIATIONS) as f32)
 }
 
 #[cfg(test)]

@@ -2,6 +2,9 @@
 //!
 //! Row by row, an ordinary reading at the wrong moment of a cycle looks normal.
 
+use std::f64::consts::GOLDEN_RATIO;
+use std::ops::RangeInclusive;
+
 use misfit_core::internals::List;
 use misfit_core::internals::features::{Block, Statistics};
 use ndarray::{Array1, Array2, ArrayView1, Axis};
@@ -9,21 +12,23 @@ use ndarray::{Array1, Array2, ArrayView1, Axis};
 use super::FeatureChoice;
 use crate::data::Dataset;
 use crate::findings::Cycle;
+use crate::numeric::SAMPLE_SIZE;
 
 /// With fewer cycles than this, whole ones are too few examples to learn from.
 const FEWEST_CYCLES: usize = 16;
-/// A shorter cycle has no course to follow. The longest holds a day of readings a minute apart.
-const LENGTHS: std::ops::RangeInclusive<usize> = 8..=2048;
+/// A shorter cycle has no course to follow.
+const FEWEST_ROWS: usize = 8;
+/// A window that spans a cycle is silent for as long after a reset, and anomalous for as long after
+/// a blip. That suits a machine's cycle, but not a shift or a day.
+const LONGEST_SECONDS: f32 = 3600.0;
+/// The readings of one cycle take 8 KB of RAM at most.
+const MOST_READINGS: usize = 4096;
 /// One in this many of the channels that vary must follow the cycle. Others may drift or be noise.
 const ONE_CHANNEL_IN: usize = 5;
 /// They follow it if it leaves at most this share of their variation unexplained.
 const MOST_UNEXPLAINED: f64 = 0.4;
 /// Recordings of single cycles have lengths within this share of the typical one.
 const LENGTH_SLACK: f64 = 0.1;
-/// Rows are compared with later ones from this many places, which gives a mismatch to some 5 %.
-const PLACES: usize = 1024;
-/// Steps of the golden ratio spread those places evenly over the phases of any cycle.
-const GOLDEN_STEP: f64 = 0.618_033_988_749_895;
 /// Every multiple of a cycle repeats too. So the shortest lag is taken whose mismatch is at most
 /// twice the least, plus this much for a cycle that is no whole number of rows.
 const ROUNDING_MISMATCH: f64 = 0.05;
@@ -67,9 +72,16 @@ fn row(dataset: &Dataset, index: usize) -> &[f32] {
     dataset.rows(index..index + 1).next().expect("the row exists")
 }
 
+/// The rows that a cycle may have.
+fn lengths(dataset: &Dataset) -> RangeInclusive<usize> {
+    let by_time = dataset.layout.rate_hz.map_or(usize::MAX, |hz| (LONGEST_SECONDS * hz) as usize);
+    FEWEST_ROWS..=by_time.min(MOST_READINGS / dataset.layout.count)
+}
+
+/// Some rows. Steps of the golden ratio spread them evenly over the phases of any cycle.
 fn places(dataset: &Dataset) -> Vec<usize> {
-    let place = |step| ((step as f64 * GOLDEN_STEP).fract() * dataset.row_count() as f64) as usize;
-    (0..PLACES).map(place).collect()
+    let place = |step| ((step as f64 * GOLDEN_RATIO).fract() * dataset.row_count() as f64) as usize;
+    (0..SAMPLE_SIZE).map(place).collect()
 }
 
 /// The share that the cycle leaves unexplained in the worst of the `channels` that must follow it.
@@ -86,7 +98,7 @@ fn one_a_recording(dataset: &Dataset, variances: &Array1<f64>, varying: &[usize]
     let cycles = Vec::from_iter(dataset.stretches.iter().filter(|it| is_whole(it.rows.len())));
     let length = cycles.iter().map(|cycle| cycle.rows.len()).min()?;
     let are_most = 2 * cycles.len() * length > dataset.row_count();
-    if !(are_most && cycles.len() >= FEWEST_CYCLES && LENGTHS.contains(&length)) {
+    if !(are_most && cycles.len() >= FEWEST_CYCLES && lengths(dataset).contains(&length)) {
         return None;
     }
     let mut course = Array2::<f64>::zeros((length, dataset.layout.count));
@@ -102,7 +114,7 @@ fn one_a_recording(dataset: &Dataset, variances: &Array1<f64>, varying: &[usize]
 /// The lag at which the `channels` repeat, and do so again at twice the lag, as a resonance that
 /// noise drives does not.
 fn period(dataset: &Dataset, places: &[usize], channels: &[usize]) -> Option<usize> {
-    let longest = (dataset.row_count() / FEWEST_CYCLES).min(*LENGTHS.end());
+    let longest = (dataset.row_count() / FEWEST_CYCLES).min(*lengths(dataset).end());
     // A quarter of a stretch is left to compare at the longest lag.
     let longest = longest.min(dataset.typical_stretch() * 3 / 8);
     let changes = relative_changes(dataset, places, 2 * longest + 1);
@@ -117,7 +129,7 @@ fn period(dataset: &Dataset, places: &[usize], channels: &[usize]) -> Option<usi
     }));
     let best = dips.iter().map(|&lag| mismatches[lag]).reduce(f64::min)?;
     let first = dips.into_iter().find(|&lag| mismatches[lag] <= 2.0 * best + ROUNDING_MISMATCH);
-    first.filter(|lag| LENGTHS.contains(lag))
+    first.filter(|lag| lengths(dataset).contains(lag))
 }
 
 /// For each lag and channel, the mean squared change over that lag, divided by its mean over all

@@ -174,7 +174,8 @@ struct Chooser<'a> {
     is_slow: bool,
     wants_bands: bool,
     /// Whether a channel keeps jumping. A mean across a jump is a level that was never read, and
-    /// only the RMS tells it from a machine that stays at that level.
+    /// only the RMS tells it from a machine that stays at that level. Needed by the trap
+    /// `a_pump_that_is_on_or_off_may_not_stay_in_between`.
     jumps: bool,
 }
 

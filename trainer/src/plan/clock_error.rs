@@ -1,10 +1,17 @@
-//! Plays a recording as a sensor with a slightly wrong clock would have taken it.
+//! Plays windows as a sensor with a slightly wrong clock would have taken it.
 //!
 //! The oscillator in a MEMS sensor drifts by a per cent or two, and so does a motor's speed with its
-//! load. Either moves a tone across the edge of a band. Trained on both versions, a detector knows
-//! that this is no fault.
+//! load. Either moves a tone across the edge of a band. Trained on both, a detector knows that this
+//! is no fault, as the trap `an_offset_and_a_slow_clock_are_no_fault_…` requires.
 
-use std::f64::consts::{PI, TAU};
+use std::f64::consts::PI;
+
+use ndarray::{Array1, Array2, Axis};
+
+use super::Plan;
+use super::scaled::ScaledWindows;
+use super::scaling::scale_rows;
+use super::windows::features_of;
 
 /// The most that the clock is off.
 const CLOCK_ERROR: f64 = 0.02;
@@ -14,13 +21,36 @@ const TAPS: usize = 32;
 /// The places between two samples that have taps. Their rounding adds noise 55 dB below the signal.
 const PHASES: usize = 512;
 
+impl Plan<'_> {
+    /// The rows of the `windows` with these `indices`. If they have a spectrum, every other one is
+    /// from a clock that is off. It takes the original's place: both would look like a recurrence.
+    pub fn with_clock_errors(&self, windows: &ScaledWindows, indices: &[usize]) -> Array2<f32> {
+        let mut rows = windows.select(indices);
+        if self.recipe().spectrum().is_none() || self.choice.is_slow {
+            return rows;
+        }
+        let resampler = Resampler::new();
+        for (number, &window) in indices.iter().enumerate().skip(1).step_by(2) {
+            let start = windows.origins[window].row;
+            let original = Vec::from_iter(self.dataset.rows(start..start + windows.length));
+            // The sines of whole numbers spread over the whole range, in no fixed order.
+            let values = resampler.played(&original, 1.0 + CLOCK_ERROR * (number as f64).sin());
+            let played = Vec::from_iter(values.chunks(self.channels.len()));
+            let features = Array1::from(features_of(self, &self.choice, &played));
+            let scaled = scale_rows(features.insert_axis(Axis(0)), &windows.scales);
+            rows.row_mut(number).assign(&scaled.row(0));
+        }
+        rows
+    }
+}
+
 /// Interpolates between samples.
-pub struct Resampler {
+struct Resampler {
     taps: Vec<[f32; TAPS]>,
 }
 
 impl Resampler {
-    pub fn new() -> Self {
+    fn new() -> Self {
         let taps = |phase: usize| {
             let taps: [f64; TAPS] = std::array::from_fn(|tap| {
                 let away =
@@ -35,16 +65,15 @@ impl Resampler {
         Self { taps: (0..=PHASES).map(taps).collect() }
     }
 
-    /// As many rows again as `rows`, from a clock whose error swings through its whole range once in
-    /// `period` rows, starting at `phase` turns. So a row stays near its old place.
-    pub fn with_wandering_clock(&self, rows: &[&[f32]], period: f64, phase: f64) -> Vec<f32> {
-        let swing = |row: f64| CLOCK_ERROR * period / TAU * (TAU * (row / period + phase)).sin();
+    /// As many rows again as `rows`, played at `speed` round their middle.
+    fn played(&self, rows: &[&[f32]], speed: f64) -> Vec<f32> {
+        let middle = (rows.len() / 2) as f64;
         // Beyond its ends the recording is mirrored.
         let last = rows.len() as isize - 1;
         let mirrored = |row: isize| rows[(last - (last - row.abs()).abs()).max(0) as usize];
         let mut values = Vec::with_capacity(rows.len() * rows[0].len());
         for row in 0..rows.len() {
-            let time = row as f64 + swing(row as f64) - swing(0.0);
+            let time = middle + speed * (row as f64 - middle);
             let taps = &self.taps[((time - time.floor()) * PHASES as f64).round() as usize];
             let first = time.floor() as isize + 1 - (TAPS / 2) as isize;
             let sources: [&[f32]; TAPS] = std::array::from_fn(|tap| mirrored(first + tap as isize));
@@ -68,10 +97,9 @@ mod tests {
         let tone = |time: f64| (1000.0 + (2.0 * time).sin()) as f32;
         let rows = Vec::from_iter((0..400).map(|row| [tone(row.into()), 7.1]));
         let rows = Vec::from_iter(rows.iter().map(|row| &row[..]));
-        // Over so long a period the error stays at its least.
-        let slow = Resampler::new().with_wandering_clock(&rows, 1e9, 0.5);
+        let slow = Resampler::new().played(&rows, 0.98);
         for (row, values) in slow.chunks(2).enumerate().skip(TAPS).take(300) {
-            assert!((values[0] - tone(0.98 * row as f64)).abs() < 0.005, "{row}");
+            assert!((values[0] - tone(200.0 + 0.98 * (row as f64 - 200.0))).abs() < 0.005, "{row}");
             assert_eq!(values[1], 7.1);
         }
     }

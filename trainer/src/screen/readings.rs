@@ -3,13 +3,13 @@
 //! One of them would stretch its channel's scale until real faults look small. They are told by the
 //! gap between them and all other readings, so that a long tail, which has no such gap, stays.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use super::{FEWEST_TO_JUDGE, RECURRENCES};
 use crate::data::Dataset;
 use crate::findings::Warning;
 
-/// Fewer readings than this do not show their range.
-const FEWEST_READINGS: usize = 30;
 /// At most one reading in this many is wild at each end. What is more common is part of the process.
 const RAREST_NORMAL: usize = 50;
 /// The same for a positive code, which may be a real reading at full scale. A negative one is not,
@@ -17,51 +17,45 @@ const RAREST_NORMAL: usize = 50;
 const RAREST_NORMAL_CODE: usize = 9;
 /// Readings that move in coarse steps leave gaps of a few steps by chance.
 const LEAST_GAP_STEPS: f64 = 8.0;
-/// Far readings are a state of the machine if they last for this many rows,
-const LASTING_ROWS: usize = 8;
-/// or if alike but unequal ones come on this many occasions, as an inrush current does.
-const RECURRENCES: usize = 4;
-/// Far readings are alike if they differ by less than this share of their distance,
-const ALIKE: f64 = 0.05;
-/// and belong to such a state if they lie less than this many times as far out as it reaches.
-const STRAGGLER: f64 = 1.25;
+/// Far readings are alike if they differ by less than this share of their distance from the others.
+const ALIKE: f64 = 0.25;
 /// A flipped bit is told from chance once it is worth this many times the range of the others.
 const LEAST_FLIP: f64 = 16.0;
 
-/// A copy of `dataset` whose wild readings are marked so that no window uses them, and a warning
-/// that says where they were. None if it has none.
+/// The `dataset` with its wild readings marked so that no window uses them, unless the caller would
+/// `keep_all`; and a warning that says where they were.
 ///
 /// The rows stay, so that windows and cycles begin where they would have. Sound readings from
 /// nearby take the wild ones' places, which keeps those out of every summary.
-pub fn set_aside(dataset: &Dataset) -> Option<(Dataset, Warning)> {
+pub fn readings(dataset: &Dataset, keep_all: bool) -> (Cow<'_, Dataset>, Option<Warning>) {
+    let mut screened = Cow::Borrowed(dataset);
     // A pixel that is nearly always black is no sensor.
-    if dataset.layout.image.is_some() {
-        return None;
+    if keep_all || dataset.layout.image.is_some() {
+        return (screened, None);
     }
-    let (mut tamed, mut channels, mut values) = (None, Vec::new(), Vec::new());
+    let (mut channels, mut values) = (Vec::new(), Vec::new());
     for channel in 0..dataset.layout.count {
         let readings = Vec::from_iter(dataset.rows(0..dataset.row_count()).map(|row| row[channel]));
         let wild = wild_rows(&readings);
         if wild.is_empty() {
             continue;
         }
-        let tamed = tamed.get_or_insert_with(|| dataset.clone());
         for run in wild.chunk_by(|a, b| a + 1 == *b) {
             let following = (run[0]..).map(|row| row % readings.len());
             let sound = following.filter(|row| wild.binary_search(row).is_err());
             for (&row, stand_in) in run.iter().zip(sound) {
-                tamed.replace_wild(row, channel, readings[stand_in]);
+                screened.to_mut().replace_wild(row, channel, readings[stand_in]);
             }
         }
         channels.push(dataset.channel_name(channel));
         values.extend(wild.iter().map(|&row| readings[row]));
     }
-    let tamed = tamed?;
     let readings = values.len();
     values.sort_by(f32::total_cmp);
     values.dedup();
-    let places = tamed.places(tamed.wild_rows.iter().copied(), 1);
-    Some((tamed, Warning::WildReadings { readings, channels, values, places }))
+    let places = screened.places(screened.wild_rows.iter().copied(), 1);
+    let warning = Warning::WildReadings { readings, channels, values, places };
+    (screened, (readings > 0).then_some(warning))
 }
 
 /// The indices of the wild ones among one channel's readings.
@@ -83,7 +77,7 @@ fn wild_rows(readings: &[f32]) -> Vec<usize> {
     }));
     let accepted = |sign: f64| {
         let side = Vec::from_iter(far.iter().copied().filter(|far| far.beyond * sign > 0.0));
-        STRAGGLER * furthest_state(side, &body, readings)
+        (1.0 + ALIKE) * furthest_state(side, &body, readings)
     };
     let (below, above) = (accepted(-1.0), accepted(1.0));
     let is_wild = |reading: f32| {
@@ -121,7 +115,7 @@ struct Body {
 impl Body {
     /// Grows it from the middle, always across the narrower of the two next gaps.
     fn of(mut readings: Vec<f32>) -> Option<Self> {
-        let count = Some(readings.len()).filter(|&count| count >= FEWEST_READINGS)?;
+        let count = Some(readings.len()).filter(|&count| count >= FEWEST_TO_JUDGE)?;
         let tail = count.div_ceil(RAREST_NORMAL);
         // Only the ends need to be in order: the tails, and the quantiles within them.
         let sorted = 2 * tail;
@@ -177,10 +171,11 @@ struct Far {
     beyond: f64,
 }
 
-/// How far out those of one side's `far` readings reach that last or recur; 0 if none do.
+/// How far out those of one side's `far` readings reach that last or recur; 0 if none do. An inrush
+/// current recurs with alike but unequal values, and an error code with equal ones.
 fn furthest_state(mut far: Vec<Far>, body: &Body, readings: &[f32]) -> f64 {
     let follows = |a: &Far, b: &Far| a.row + 1 == b.row;
-    let lasting = far.chunk_by(follows).filter(|run| run.len() >= LASTING_ROWS);
+    let lasting = far.chunk_by(follows).filter(|run| run.len() >= RECURRENCES);
     let mut furthest = lasting.flatten().fold(0.0, |most, far| far.beyond.abs().max(most));
 
     far.retain(|far| !body.has_a_flipped_bit(readings[far.row]));

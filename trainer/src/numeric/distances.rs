@@ -1,4 +1,4 @@
-//! Distances between windows, and the order statistics that go with them.
+//! Distances between rows, and the search for the nearest.
 
 use ndarray::{ArrayView2, Axis};
 
@@ -44,19 +44,6 @@ pub fn least(distances: &[f64], count: usize) -> Vec<usize> {
         }
     }
     found
-}
-
-/// The value that this `share` of `values` does not exceed. There must be at least one.
-pub fn quantile(values: impl IntoIterator<Item = f64>, share: f64) -> f64 {
-    let mut values = Vec::from_iter(values);
-    let rank = (share * (values.len() - 1) as f64).round() as usize;
-    *values.select_nth_unstable_by(rank, f64::total_cmp).1
-}
-
-/// At most `most` of `items`, evenly spread.
-pub fn spread_evenly<T: Copy>(items: &[T], most: usize) -> Vec<T> {
-    let count = items.len().min(most);
-    (0..count).map(|index| items[index * items.len() / count]).collect()
 }
 
 #[cfg(test)]

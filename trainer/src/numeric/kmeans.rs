@@ -6,7 +6,7 @@ use rand::distr::Distribution;
 use rand::distr::weighted::WeightedIndex;
 use rand_chacha::ChaCha8Rng;
 
-use crate::plan::neighbours::for_each_distances;
+use super::for_each_distances;
 
 /// The centres hardly move after this many rounds,
 const MAX_ROUNDS: usize = 12;

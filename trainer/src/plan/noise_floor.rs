@@ -1,0 +1,154 @@
+//! The changes that are no fault, however steady the training data was.
+//!
+//! A few minutes of data cannot show how a sensor's offset creeps, or how much a healthy machine's
+//! vibration varies from day to day. Without a floor, a steadier recording would make a more
+//! nervous detector. Each feature has one, and screening, grouping, scaling, the code and the limits
+//! all use it.
+
+use misfit_core::internals::features::{Feature, LOG_ONE};
+use misfit_core::internals::offset_tolerance;
+use ndarray::ArrayView2;
+
+use super::Plan;
+use super::front_end::SHORTEST_RMS;
+use super::summary::ChannelSummary;
+use super::units::FeatureUnits;
+use crate::numeric::quantile;
+
+/// A limit usually lies about this many deviations from its mean.
+pub const LIMIT_DEVIATIONS: f32 = 4.0;
+/// A doubling of an amplitude, in decibels.
+const DOUBLING_DB: f64 = 6.02;
+/// Vibration may rise by 15 %. It may fall by more, since wear seldom makes a machine quieter.
+const RISE_DB: f64 = 1.2;
+const FALL_DB: f64 = 2.0;
+/// A reading may be off by its last digit, and then by a little more than as much again.
+const COUNTS: f64 = 2.5;
+/// A constant channel's step is half a count to a count, so a flicker is under half of this.
+const CONSTANT_STEPS: f64 = 4.0;
+/// Its logarithms rest on rounding noise, and jump by up to three doublings at a flicker.
+const CONSTANT_DOUBLINGS: f64 = 4.0;
+/// The RMS of a few rows varies by chance by about a doubling, and at a jump by several.
+const SHORT_RMS_DOUBLINGS: f64 = 2.0;
+/// A drifting channel counts this many times less than a steady one, at most. Without this, SKAB
+/// has 43 % false alarms.
+const MOST_DRIFT: f64 = 10.0;
+/// A smooth channel with less trend than this has come back several times, and so has shown its
+/// range. With twice as much, it counts as drifting in full.
+const LEAST_TREND: f64 = 0.125;
+
+/// What one feature may do without being anomalous.
+#[derive(Clone, Copy, Debug)]
+pub struct NoiseFloor {
+    /// The least distance from a state's mean to its upper limit.
+    pub above: f32,
+    /// The same to its lower limit.
+    pub below: f32,
+    /// The least deviation that it is credited with when windows are compared with each other.
+    pub deviation: f32,
+    /// Whether its channel never changed.
+    pub is_constant: bool,
+}
+
+impl NoiseFloor {
+    /// For a feature that may rise by `above` and fall by `below`. Its least deviation is small
+    /// enough for both limits to lie well outside the scatter, so the centres see a change first.
+    fn fine(above: f64, below: f64) -> Self {
+        let (above, below) = (above as f32, below as f32);
+        Self { above, below, deviation: above / 6.0, is_constant: false }
+    }
+
+    /// For a feature that may move as it likes within `change`, so its limits are nearly its only judge.
+    fn coarse(change: f64) -> Self {
+        Self { deviation: change as f32, ..Self::fine(change, change) }
+    }
+
+    /// For a feature that never moved, and may flicker within `change`. A kind of model without
+    /// limits accepts that only if it is a small part of a deviation.
+    fn constant(change: f64) -> Self {
+        Self { deviation: 3.0 * change as f32, is_constant: true, ..Self::fine(change, change) }
+    }
+
+    /// The same for a feature that is thought to have this much more deviation than it showed.
+    fn with_unseen(self, deviation: f32) -> Self {
+        let [above, below] =
+            [self.above, self.below].map(|it| it.max(LIMIT_DEVIATIONS * deviation));
+        Self { above, below, deviation: self.deviation.max(deviation), ..self }
+    }
+
+    /// The same for a feature that is multiplied by `gain`.
+    pub fn times(self, gain: f32) -> Self {
+        let [above, below, deviation] =
+            [self.above, self.below, self.deviation].map(|it| it * gain);
+        Self { above, below, deviation, ..self }
+    }
+}
+
+/// The floor of each column of the unscaled `features`, in its own units.
+pub fn noise_floors(features: ArrayView2<i32>, plan: &Plan) -> Vec<NoiseFloor> {
+    let units = plan.units();
+    let (level_steps, drifts) = (level_steps(features, plan), drifts(units));
+    let doublings = |count: f64| count * f64::from(LOG_ONE);
+    let floor = |index: usize| {
+        let (channel, feature) = units.feature(index);
+        let summary = &units.summaries[channel];
+        let floor = match (units.per_step(index), summary.is_constant()) {
+            (None, true) => NoiseFloor::constant(doublings(CONSTANT_DOUBLINGS)),
+            (None, false) if units.choice.window < SHORTEST_RMS => {
+                NoiseFloor::coarse(doublings(SHORT_RMS_DOUBLINGS))
+            }
+            (None, false) => {
+                NoiseFloor::fine(doublings(RISE_DB / DOUBLING_DB), doublings(FALL_DB / DOUBLING_DB))
+            }
+            (Some(per_step), true) => NoiseFloor::constant(CONSTANT_STEPS * per_step),
+            (Some(per_step), false) => {
+                let count_steps = (summary.count / units.channels[channel].step()).max(1.0);
+                let last_digit = per_step * COUNTS * f64::from(count_steps);
+                match level_steps[channel].filter(|_| feature == Feature::Level) {
+                    Some(steps) => NoiseFloor::coarse((per_step * steps).max(last_digit)),
+                    None => NoiseFloor::fine(last_digit, last_digit),
+                }
+            }
+        };
+        match drifts[channel] {
+            1.0 => floor,
+            drift => {
+                let shown = features.column(index).mapv(f64::from).std(0.0);
+                floor.with_unseen((shown * (drift * drift - 1.0).sqrt()) as f32)
+            }
+        }
+    };
+    (0..features.ncols()).map(floor).collect()
+}
+
+/// How many times its deviation so far each channel is expected to show. A temperature that wandered
+/// smoothly through the training data has shown only part of its range, and will leave it with
+/// nothing wrong. One that went from one level to another has shown two states.
+pub fn drifts(units: FeatureUnits) -> Vec<f64> {
+    let drift = |summary: &ChannelSummary| match units.choice.is_slow && !summary.has_levels {
+        true => (1.0 / summary.roughness)
+            .clamp(1.0, MOST_DRIFT)
+            .powf((summary.trend / LEAST_TREND - 1.0).clamp(0.0, 1.0)),
+        false => 1.0,
+    };
+    let varying = units.summaries.iter().filter(|summary| !summary.is_constant());
+    let least = varying.map(drift).fold(f64::INFINITY, f64::min);
+    units.summaries.iter().map(|summary| (drift(summary) / least).max(1.0)).collect()
+}
+
+/// For each channel of a fast signal, how many of its steps its mean may move. A device that learns
+/// by itself allows the same.
+fn level_steps(features: ArrayView2<i32>, plan: &Plan) -> Vec<Option<f64>> {
+    let median = |channel: usize, wanted: Feature| {
+        let per_channel = plan.choice.features_per_channel();
+        let mut indices = channel * per_channel..(channel + 1) * per_channel;
+        let index = indices.find(|&index| plan.units().feature(index).1 == wanted)?;
+        Some(quantile(features.column(index).iter().map(|&value| value.into()), 0.5) as i32)
+    };
+    let steps = |channel: usize| {
+        let log_rms = median(channel, Feature::Rms).filter(|_| !plan.choice.is_slow)?;
+        let level = |axis: usize| median(axis, Feature::Level).unwrap_or(0);
+        Some(offset_tolerance(&plan.sampling(), channel, &level, log_rms).into())
+    };
+    (0..plan.channels.len()).map(steps).collect()
+}
