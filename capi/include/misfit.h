@@ -38,7 +38,7 @@
     ((MISFIT_STATE_POINTERS * sizeof(void *) + (ram_bytes) + 7) / 8)
 
 // The library's own share of a detector's memory, in pointers. Use `MISFIT_MEMORY_WORDS`.
-#define MISFIT_STATE_POINTERS 96
+#define MISFIT_STATE_POINTERS 240
 
 // The size of what `misfit_save_history` writes.
 #define MISFIT_HISTORY_BYTES 20
@@ -261,7 +261,8 @@ extern "C" {
 // `model_bytes` may be more than the model's length, such as that of a whole flash slot.
 misfit_result misfit_inspect(const uint8_t *model, size_t model_bytes, misfit_info *info);
 
-// Checks a model, runs its known-answer test, and builds a detector in `memory`.
+// Checks a model that arrives at run time, runs its known-answer test, and builds a detector in
+// `memory`. It links the code for any model: for an exported one, use its `NAME_LOAD` instead.
 //
 // `model_bytes` may be more than the model's length. The model is read in place, and fastest from
 // a multiple of four. `memory_bytes` is the `sizeof` an array of `MISFIT_MEMORY_WORDS`. Neither
@@ -273,6 +274,17 @@ misfit_result misfit_load(const uint8_t *model,
                           uint64_t *memory,
                           size_t memory_bytes,
                           misfit_detector **detector);
+
+// What an exported model's `NAME_LOAD` calls. Do not call it yourself.
+//
+// `misfit export` has checked the model, so this does not. It fails with `MISFIT_ERROR_VERSION`
+// if the model and the library come from different versions of `misfit`.
+misfit_result misfit_load_plan(const uint8_t *model,
+                               const uint32_t *plan,
+                               void (*link)(void*),
+                               uint64_t *memory,
+                               size_t memory_bytes,
+                               misfit_detector **detector);
 
 // Adds one reading of each channel, in the units of the training data.
 //

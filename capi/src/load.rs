@@ -1,15 +1,20 @@
 //! From a model's bytes to a detector in the caller's memory.
 
-use core::ptr;
+use core::ffi::c_void;
+use core::mem::MaybeUninit;
+use core::{ptr, slice};
 
-use misfit_core::{Detector, Error, Model};
+use misfit_core::plan::{self, Plan};
+use misfit_core::{Detector, Model};
 
 use crate::pointer;
+use crate::result::misfit_result::{MISFIT_ERROR_MEMORY, MISFIT_ERROR_NULL, MISFIT_ERROR_VERSION};
 use crate::result::{Outcome, attempt, misfit_result};
 
 /// The library's own share of a detector's memory, in pointers. Use `MISFIT_MEMORY_WORDS`.
-pub const MISFIT_STATE_POINTERS: usize = 208;
+pub const MISFIT_STATE_POINTERS: usize = 240;
 const STATE_BYTES: usize = MISFIT_STATE_POINTERS * size_of::<usize>();
+const WORD: usize = size_of::<u64>();
 
 /// A running model. It lies in the memory given to `misfit_load`, and needs no freeing.
 pub struct misfit_detector {
@@ -19,8 +24,8 @@ pub struct misfit_detector {
 
 /// The start of the caller's memory. The working memory follows at `STATE_BYTES`.
 struct State {
-    model: Model<'static>,
-    detector: misfit_detector,
+    model: MaybeUninit<Model<'static>>,
+    detector: MaybeUninit<misfit_detector>,
 }
 
 const _: () =
@@ -71,12 +76,13 @@ pub unsafe extern "C" fn misfit_inspect(
 ) -> misfit_result {
     attempt(|| {
         pointer::check(info, 1)?;
+        let mut place = MaybeUninit::uninit();
         // SAFETY: the header's contract.
-        let model = parse(unsafe { pointer::input(model, model_bytes) }?)?;
+        let model = parse(&mut place, unsafe { pointer::input(model, model_bytes) }?)?;
         let described = misfit_info {
             id: model.id(),
             ram_bytes: model.ram_bytes() as u32,
-            baseline_bytes: baseline_bytes(&model) as u32,
+            baseline_bytes: baseline_bytes(model) as u32,
             channel_count: model.channel_count() as u32,
             window: model.window() as u32,
             hop: model.hop() as u32,
@@ -95,7 +101,8 @@ pub unsafe extern "C" fn misfit_inspect(
     })
 }
 
-/// Checks a model, runs its known-answer test, and builds a detector in `memory`.
+/// Checks a model that arrives at run time, runs its known-answer test, and builds a detector in
+/// `memory`. It links the code for any model: for an exported one, use its `NAME_LOAD` instead.
 ///
 /// `model_bytes` may be more than the model's length. The model is read in place, and fastest from
 /// a multiple of four. `memory_bytes` is the `sizeof` an array of `MISFIT_MEMORY_WORDS`. Neither
@@ -110,38 +117,102 @@ pub unsafe extern "C" fn misfit_load(
     memory_bytes: usize,
     detector: *mut *mut misfit_detector,
 ) -> misfit_result {
-    attempt(|| {
-        pointer::check(detector, 1)?;
-        // SAFETY: the header's contract, which also keeps the model and the memory in place for as
-        // long as the 'static references to them are used. `memory` is checked to hold a `State`
-        // and then the working memory, and the two fields are borrowed separately.
-        unsafe {
-            detector.write(ptr::null_mut());
-            let model = parse(pointer::input(model, model_bytes)?)?;
-            pointer::check(memory, memory_bytes / size_of::<u64>())?;
-            let needed = model.ram_bytes();
-            if memory_bytes.saturating_sub(STATE_BYTES) < needed {
-                return Err(Error::MemoryTooSmall { needed }.into());
-            }
-            let lent = (memory_bytes - STATE_BYTES).min(model.learning_ram_bytes());
-            let working = pointer::output(memory.cast::<u8>().add(STATE_BYTES), lent, lent)?;
-            model.self_test(working)?;
-            // The self-test leaves its own code here, which `misfit_encode` would give out as that
-            // of the latest window.
-            working.fill(0);
-
-            let state = memory.cast::<State>();
-            (&raw mut (*state).model).write(model);
-            let (model, place) = (&(*state).model, &raw mut (*state).detector);
-            place.write(misfit_detector { model, inner: Detector::new(model, working)? });
-            detector.write(place);
-        }
+    // SAFETY: the header's contract, which keeps the model in place for as long as it is used.
+    attempt(|| unsafe {
+        let (state, memory) = begin(memory, memory_bytes, detector)?;
+        let model = parse(&mut state.model, pointer::input(model, model_bytes)?)?;
+        start(model, &mut state.detector, memory)?.inner.self_test()?;
+        // The self-test has left its own samples and code there.
+        detector.write(start(model, &mut state.detector, memory)?);
         Ok(())
     })
 }
 
-fn parse(bytes: &[u8]) -> Outcome<Model<'_>> {
-    Ok(Model::parse(bytes.get(..Model::stated_len(bytes)?).unwrap_or(bytes))?)
+/// What an exported model's `NAME_LOAD` calls. Do not call it yourself.
+///
+/// `misfit export` has checked the model, so this does not. It fails with `MISFIT_ERROR_VERSION`
+/// if the model and the library come from different versions of `misfit`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn misfit_load_plan(
+    model: *const u8,
+    plan: *const u32,
+    link: Option<unsafe extern "C" fn(*mut c_void)>,
+    memory: *mut u64,
+    memory_bytes: usize,
+    detector: *mut *mut misfit_detector,
+) -> misfit_result {
+    // SAFETY: as in `misfit_load`. A plan has the words that its first three state, and `link`
+    // passes its argument on to nothing but the functions below.
+    attempt(|| unsafe {
+        let (state, memory) = begin(memory, memory_bytes, detector)?;
+        let &[fingerprint, model_bytes, steps] = pointer::one(plan.cast::<[u32; 3]>())?;
+        if fingerprint != plan::FINGERPRINT {
+            return Err(MISFIT_ERROR_VERSION);
+        }
+        let (head, link) = (plan.add(3), link.ok_or(MISFIT_ERROR_NULL)?);
+        let plan = Plan {
+            file: pointer::input(model, model_bytes as usize)?,
+            head: &*head.cast(),
+            steps: slice::from_raw_parts(head.add(plan::HEAD_WORDS).cast(), steps as usize),
+        };
+        let model = plan.load_in(&mut state.model, |kernels| link(ptr::from_mut(kernels).cast()));
+        detector.write(start(model, &mut state.detector, memory)?);
+        Ok(())
+    })
+}
+
+/// Exports `misfit_kernel_NAME`. A model's header declares those that it needs.
+macro_rules! export_kernel {
+    ($(#[$attribute:meta])* $name:ident) => {
+        $(#[$attribute])*
+        const _: () = {
+            #[unsafe(export_name = concat!("misfit_kernel_", stringify!($name)))]
+            extern "C" fn $name(kernels: &mut plan::Kernels) {
+                plan::link::$name(kernels);
+            }
+        };
+    };
+}
+misfit_core::for_each_kernel!(export_kernel);
+
+/// Clears `*detector`, and divides the caller's memory into the state and the working memory.
+#[inline(always)]
+unsafe fn begin(
+    memory: *mut u64,
+    memory_bytes: usize,
+    detector: *mut *mut misfit_detector,
+) -> Outcome<(&'static mut State, *mut [u8])> {
+    pointer::check(detector, 1)?;
+    // SAFETY: checked above.
+    unsafe { detector.write(ptr::null_mut()) };
+    pointer::check(memory, memory_bytes / WORD)?;
+    let len = memory_bytes.checked_sub(STATE_BYTES).ok_or(MISFIT_ERROR_MEMORY)?;
+    let working = ptr::slice_from_raw_parts_mut(memory.cast::<u8>().wrapping_add(STATE_BYTES), len);
+    // SAFETY: the memory has room for a state, which any bytes are, and it stays in place.
+    Ok((unsafe { &mut *memory.cast() }, working))
+}
+
+/// Builds a detector in its `place`. Nothing else may use `memory` for as long as that is used.
+#[inline(never)]
+unsafe fn start<'p>(
+    model: &'static Model,
+    place: &'p mut MaybeUninit<misfit_detector>,
+    memory: *mut [u8],
+) -> Outcome<&'p mut misfit_detector> {
+    let len = memory.len().min(model.learning_ram_bytes());
+    // SAFETY: the memory has that many bytes, and is aligned. C may have left them uninitialised, so
+    // they are cleared first. A volatile write links no `memset`.
+    let working = unsafe {
+        (0..len / WORD).for_each(|index| memory.cast::<u64>().add(index).write_volatile(0));
+        (len - len % WORD..len).for_each(|index| memory.cast::<u8>().add(index).write_volatile(0));
+        slice::from_raw_parts_mut(memory.cast(), len)
+    };
+    Ok(place.write(misfit_detector { model, inner: Detector::new(model, working)? }))
+}
+
+#[inline(never)]
+fn parse<'p, 'a>(place: &'p mut MaybeUninit<Model<'a>>, bytes: &'a [u8]) -> Outcome<&'p Model<'a>> {
+    Ok(Model::parse_in(place, bytes.get(..Model::stated_len(bytes)?).unwrap_or(bytes))?)
 }
 
 /// The length that [`Detector::baseline`] documents: a word for the model's id, one for the gain

@@ -1,7 +1,7 @@
 //! Scaled features in, the terms' total out. The detector and the trainer both run it.
 
 use crate::memory::{Arena, words};
-use crate::network::{Network, NetworkSizes};
+use crate::network::{self, Network, NetworkSizes};
 use crate::score::{self, Limit, Measurement, Scoring};
 use crate::verdict::Cause;
 
@@ -10,11 +10,15 @@ use crate::verdict::Cause;
 pub struct BackEnd<'a> {
     network: &'a Network<'a>,
     scoring: &'a Scoring<'a>,
+    kernels: Kernels<'a>,
     pub(crate) scaled: &'a mut [i16],
     /// The front end borrows it while it runs.
     pub(crate) scratch: &'a mut [i32],
     code_len: usize,
 }
+
+/// The optional code of both stages.
+type Kernels<'a> = (&'a network::Kernels, &'a score::Kernels);
 
 /// What [`BackEnd::run`] made of a window.
 pub struct Outcome<'s, 'a> {
@@ -49,7 +53,8 @@ impl<'a> BackEnd<'a> {
     pub fn new(network: &'a Network<'a>, scoring: &'a Scoring<'a>, memory: &mut Arena<'a>) -> Self {
         let sizes = network.check().unwrap_or_default();
         let (scaled, scratch) = (memory.take(sizes.features), memory.take(scratch_words(&sizes)));
-        Self::in_memory(network, scoring, scaled, scratch, sizes.code_len)
+        let kernels = (&network::Kernels::ALL, &score::Kernels::ALL);
+        Self::in_memory(network, scoring, kernels, scaled, scratch, sizes.code_len)
     }
 
     /// Like [`Self::new`], for a caller that knows the sizes and may want more scratch space.
@@ -57,11 +62,12 @@ impl<'a> BackEnd<'a> {
     pub(crate) fn in_memory(
         network: &'a Network<'a>,
         scoring: &'a Scoring<'a>,
+        kernels: Kernels<'a>,
         scaled: &'a mut [i16],
         scratch: &'a mut [i32],
         code_len: usize,
     ) -> Self {
-        Self { network, scoring, scaled, scratch, code_len }
+        Self { network, scoring, kernels, scaled, scratch, code_len }
     }
 
     /// Runs the network and the terms on the output of [`scale_features`](crate::scale::scale_features).
@@ -75,26 +81,28 @@ impl<'a> BackEnd<'a> {
 
     /// Encodes the scaled features and decodes them again.
     pub(crate) fn reconstruct(&mut self) {
-        let (network, (scaled, code, space)) = (self.network, self.split());
-        network.encode(scaled, code, space.network);
-        network.decode(code, space.output, space.network);
+        let (network, kernels, (scaled, code, space)) =
+            (self.network, self.kernels.0, self.split());
+        network.encoder.apply_with(kernels, scaled, code, space.network);
+        network.decoder.apply_with(kernels, code, space.output, space.network);
     }
 
     /// Scores what [`Self::reconstruct`] has just computed.
     pub(crate) fn measure(&mut self) -> Measurement<'a> {
-        let (scoring, (scaled, code, space)) = (self.scoring, self.split());
-        scoring.measure(scaled, code, space.output, space.spare_code)
+        let (scoring, kernels, (scaled, code, space)) =
+            (self.scoring, self.kernels.1, self.split());
+        scoring.measure_with(kernels, scaled, code, space.output, space.spare_code)
     }
 
     /// Replaces the reconstruction with the features of the nearest centre, if any.
     fn decode_nearest(&mut self, measurement: &Measurement) {
-        let (network, (_, _, space)) = (self.network, self.split());
+        let (network, kernels, (_, _, space)) = (self.network, self.kernels.0, self.split());
         match (&measurement.matched, &measurement.nearest) {
             (Some(matched), _) => matched.write_code(space.spare_code),
             (None, Some(nearest)) => nearest.write_code(space.spare_code),
             (None, None) => return,
         }
-        network.decode(space.spare_code, space.output, space.network);
+        network.decoder.apply_with(kernels, space.spare_code, space.output, space.network);
     }
 
     /// The features that are beyond their limits, or else those furthest from the nearest centre.

@@ -1,6 +1,6 @@
 //! Samples in, unscaled features out. The detector and the trainer both run it.
 
-use crate::features::{Recipe, Steps, widen};
+use crate::features::{Kernels, Recipe, Steps, widen};
 use crate::memory::Arena;
 use crate::window::{Fault, Sampling, Window};
 
@@ -71,14 +71,15 @@ impl<'a> FrontEnd<'a> {
         scratch: &mut [i32],
         each: impl FnMut(&[i32], Option<Fault>),
     ) -> Option<Fault> {
-        self.follow(&self.recipe.steps(self.window.length() as u16), scratch, each)
+        let steps = self.recipe.steps(self.window.length() as u16);
+        self.follow((&steps, &Kernels::ALL), scratch, each)
     }
 
-    /// [`Self::extract`], for a caller that has the recipe's `steps`.
+    /// [`Self::extract`], for a caller that has the recipe's `steps` and their `kernels`.
     #[inline(always)]
     pub(crate) fn follow(
         &mut self,
-        steps: &Steps,
+        (steps, kernels): (&Steps, &Kernels),
         scratch: &mut [i32],
         mut each: impl FnMut(&[i32], Option<Fault>),
     ) -> Option<Fault> {
@@ -94,7 +95,7 @@ impl<'a> FrontEnd<'a> {
                 let Some((samples, (features, work))) = rest.split_off(..length).zip(parts) else {
                     break;
                 };
-                states = steps.extract(samples, states, features, work);
+                states = steps.extract(kernels, samples, states, features, work);
                 Some(&*features)
             };
             each(features.unwrap_or_default(), fault);

@@ -10,7 +10,7 @@
 //! Each stage is a module of that name, which uses only the stages before it. The trainer runs
 //! `front_end`, `scale` and `back_end`, which is the network with the score. `format` reads the stages'
 //! parameters, `model` holds them, in flash, and `detector` holds their state, in memory that the
-//! caller lends. `learn` finds states in the stream.
+//! caller lends. `learn` finds states in the stream. `plan` resolves a model before the firmware is linked.
 //!
 //! | Cargo feature | adds |
 //! | --- | --- |
@@ -49,6 +49,8 @@ pub mod migrate;
 mod model;
 mod network;
 mod packed;
+#[doc(hidden)]
+pub mod plan;
 mod rise;
 mod rounded;
 mod scale;

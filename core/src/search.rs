@@ -21,6 +21,40 @@ const CODEBOOK_DEVIATIONS: i16 = 3;
 /// and a logarithm no more than 9 dB, since those deviations span every speed.
 const CODEBOOK_LOG_RANGE: i32 = 3 * LOG_ONE / 2;
 
+/// The parts of the search that only some models run. `plan` says which.
+#[derive(Clone, Copy, Debug)]
+pub struct Kernels {
+    pub extrapolation: Option<fn(&mut Match)>,
+    pub envelope_cause: Option<fn(&Match, &mut Cause)>,
+    pub learned_states: Option<&'static LearnedKernel>,
+}
+
+/// All that a search does with learned states.
+#[derive(Debug)]
+#[allow(clippy::type_complexity, reason = "each is the signature of one function")]
+pub struct LearnedKernel {
+    search: for<'m> fn(&mut Match<'m, '_>, &'m [u8]),
+    cause: fn(LearnedState, &Observation) -> Cause,
+    /// A feature's mean, and the distance from there to its limit, unscaled.
+    usual: fn(LearnedState, &Observation, usize) -> Option<(i32, i32)>,
+}
+
+impl Kernels {
+    pub const NONE: Self = Self { extrapolation: None, envelope_cause: None, learned_states: None };
+    pub const ALL: Self = Self {
+        extrapolation: Some(|found| found.extrapolate()),
+        envelope_cause: Some(|found, cause| found.add_envelope_band(cause)),
+        learned_states: Some(&LearnedKernel {
+            search: |found, added| found.try_learned_states(added),
+            cause: |state, window| score::largest(&mut state.deviations(window)),
+            usual: |state, window, index| {
+                let range = (LIMIT_DEVIATIONS * state.deviation(index)?) as i32;
+                window.unscaled(index, state.mean(index)?.into()).zip(window.unscaled(index, range))
+            },
+        }),
+    };
+}
+
 /// The latest window, and the memory to search in.
 pub struct Search<'a> {
     model: &'a Model<'a>,
@@ -29,6 +63,7 @@ pub struct Search<'a> {
     pub observation: Observation<'a>,
     /// Whether scaling has cut any feature short.
     pub is_clipped: bool,
+    learned_kernel: Option<&'static LearnedKernel>,
 }
 
 /// The known state that a window is most like.
@@ -67,14 +102,30 @@ pub struct Departure {
 impl<'a> Search<'a> {
     #[inline(always)]
     pub fn new(model: &'a Model<'a>, memory: &mut Arena<'a>) -> Self {
-        let Model { contents, sizes, steps, .. } = model;
+        let Model { contents, sizes, steps, kernels, .. } = model;
         let (scaled, scratch) = (memory.take(sizes.features), memory.take(sizes.scratch_words));
         let (network, scoring) = (&contents.network, &contents.scoring);
         Self {
             model,
-            back_end: BackEnd::in_memory(network, scoring, scaled, scratch, sizes.code_len),
-            observation: Observation::new(steps, sizes.features, sizes.per_channel, memory),
+            back_end: BackEnd::in_memory(
+                network,
+                scoring,
+                (&kernels.network, &kernels.score),
+                scaled,
+                scratch,
+                sizes.code_len,
+            ),
+            observation: Observation::new(steps, [model.channel_count(), sizes.features], memory),
             is_clipped: false,
+            learned_kernel: kernels.search.learned_states,
+        }
+    }
+
+    /// Comes before any state is added, so that only firmware which can add one links their search.
+    #[inline(always)]
+    pub fn expect_added_states(&mut self) {
+        if cfg!(feature = "learn") {
+            self.learned_kernel = const { Kernels::ALL.learned_states };
         }
     }
 
@@ -88,21 +139,28 @@ impl<'a> Search<'a> {
         measured: &mut [i32],
         observes_all: bool,
     ) -> Option<Fault> {
-        let Self { model, back_end, observation, is_clipped } = self;
+        let Self { model, back_end, observation, is_clipped, .. } = self;
         let (mut measured, mut first) = (measured.iter_mut(), 0);
         *is_clipped = false;
-        front_end.follow(&model.steps, back_end.scratch, |features, _| {
-            features.iter().zip(&mut measured).for_each(|(&feature, slot)| *slot = feature);
-            let centres = centres.split_off(..features.len()).unwrap_or_default();
-            let scaled = back_end.scaled.get_mut(first..).unwrap_or_default();
-            let in_range =
-                scale_round_centres((features, first), (model.contents.scales, centres), scaled);
-            *is_clipped |= !in_range;
-            if observes_all || !in_range {
-                observation.set(first, features, centres);
-            }
-            first += features.len();
-        })
+        front_end.follow(
+            (&model.steps, &model.kernels.features),
+            back_end.scratch,
+            |features, _| {
+                features.iter().zip(&mut measured).for_each(|(&feature, slot)| *slot = feature);
+                let centres = centres.split_off(..features.len()).unwrap_or_default();
+                let scaled = back_end.scaled.get_mut(first..).unwrap_or_default();
+                let in_range = scale_round_centres(
+                    (features, first),
+                    (model.contents.scales, centres),
+                    scaled,
+                );
+                *is_clipped |= !in_range;
+                if observes_all || !in_range {
+                    observation.set(first, features, centres);
+                }
+                first += features.len();
+            },
+        )
     }
 
     /// Replaces the window with what `value` makes of each feature's kind and observed value.
@@ -151,11 +209,11 @@ impl<'a> Search<'a> {
         let (trend_share, search) = (1 << 16, self);
         let mut found =
             Match { total, state, standstill, trend_share, is_beyond_scale, nearest, search };
-        if is_beyond_scale && model.contents.scoring.extrapolates {
-            found.extrapolate();
+        if let Some(extrapolate) = model.kernels.search.extrapolation.filter(|_| is_beyond_scale) {
+            extrapolate(&mut found);
         }
-        if model.has_learned_states(added) {
-            found.try_learned_states(added);
+        if let Some(kernel) = found.search.learned_kernel {
+            (kernel.search)(&mut found, added);
         }
         found
     }
@@ -205,27 +263,32 @@ impl<'m> Match<'m, '_> {
     pub fn cause(&mut self) -> Cause {
         match &self.nearest {
             Nearest::Nothing => Cause::NONE,
-            Nearest::Learned(state) => {
-                score::largest(&mut state.deviations(&self.search.observation))
-            }
+            Nearest::Learned(state) => (self.search.learned_kernel)
+                .map_or(Cause::NONE, |kernel| (kernel.cause)(*state, &self.search.observation)),
             Nearest::Trained(measurement) => {
                 let mut cause = self.search.back_end.explain(measurement);
-                if let Some(band) = self.envelope_band().filter(|band| !cause.0.contains(band)) {
-                    let [.., last] = cause.0;
-                    let place = cause.0.iter_mut().find(|index| **index == last);
-                    place.into_iter().for_each(|index| *index = band);
+                if let Some(add_envelope_band) = self.search.model.kernels.search.envelope_cause {
+                    add_envelope_band(self, &mut cause);
                 }
                 cause
             }
         }
     }
 
-    /// The band of an envelope that is furthest above its limit. It says which part knocks, and so
-    /// has a place in the cause even when the ringing itself has risen more.
+    /// An envelope's band says which part knocks, and so has a place in the cause even when the
+    /// ringing itself has risen more.
+    fn add_envelope_band(&self, cause: &mut Cause) {
+        if let Some(band) = self.envelope_band().filter(|band| !cause.0.contains(band)) {
+            let [.., last] = cause.0;
+            let place = cause.0.iter_mut().find(|index| **index == last);
+            place.into_iter().for_each(|index| *index = band);
+        }
+    }
+
+    /// The band of an envelope that is furthest above its limit.
     fn envelope_band(&self) -> Option<u16> {
-        let Search { model, back_end, observation, .. } = &*self.search;
-        let limits = self.limits().filter(|_| cfg!(feature = "envelope") && model.has_envelope)?;
-        let features = limits.zip(&*back_end.scaled).zip(observation.kinds);
+        let Search { back_end, observation, .. } = &*self.search;
+        let features = self.limits()?.zip(&*back_end.scaled).zip(observation.kinds);
         let mut furthest = (Limit::REACHED, None);
         for (index, ((limit, &value), &kind)) in (0..u16::MAX).zip(features) {
             if kind == Kind::ENVELOPE && value > limit.mean && limit.deviation(value) > furthest.0 {
@@ -252,10 +315,8 @@ impl<'m> Match<'m, '_> {
         let (value, &kind) = (search.distance(index)?, search.observation.kinds.get(index)?);
         let (usual, range) = match &self.nearest {
             Nearest::Nothing => return None,
-            Nearest::Learned(state) if cfg!(feature = "learn") => {
-                let range = (LIMIT_DEVIATIONS * state.deviation(index)?) as i32;
-                let unscaled = |counts| search.observation.unscaled(index, counts);
-                (unscaled(state.mean(index)?.into())?, unscaled(range)?)
+            Nearest::Learned(state) => {
+                (search.learned_kernel?.usual)(*state, &search.observation, index)?
             }
             Nearest::Trained(Measurement { matched: Some(matched), .. }) => {
                 let limit = matched.state.limit(index)?;

@@ -38,8 +38,7 @@ static void print_verdict(const misfit_detector *detector, long row, const misfi
 
 int main(void) {
     misfit_detector *detector;
-    misfit_result result =
-        misfit_load(wrist_model, sizeof wrist_model, memory, sizeof memory, &detector);
+    misfit_result result = WRIST_MODEL_LOAD(memory, sizeof memory, &detector);
     if (result != MISFIT_OK) {
         fprintf(stderr, "the model was refused: error %d\n", (int)result);
         return EXIT_FAILURE;

@@ -31,7 +31,7 @@ static size_t block_length(size_t start) {
 int main(void) {
     misfit_detector *detector;
     misfit_verdict verdict;
-    if (misfit_load(auto_model, sizeof auto_model, memory, sizeof memory, &detector) != MISFIT_OK ||
+    if (AUTO_MODEL_LOAD(memory, sizeof memory, &detector) != MISFIT_OK ||
         misfit_set_count_size(detector, COUNT_SIZE) != MISFIT_OK) {
         return EXIT_FAILURE;
     }

@@ -135,6 +135,7 @@ int main(void) {
     misfit_result result;
     MEASURED(result, misfit_inspect(auto_model, sizeof auto_model, &info));
     MEASURED(result, misfit_load(auto_model, sizeof auto_model, memory, sizeof memory, &detector));
+    MEASURED(result, AUTO_MODEL_LOAD(memory, sizeof memory, &detector));
     MEASURED(result, misfit_set_count_size(detector, COUNT_SIZE));
     feed(push_floats, true);
     misfit_reset(detector);

@@ -21,7 +21,8 @@ pub mod data;
 pub mod device;
 #[doc(hidden)]
 pub mod evaluate;
-mod export;
+#[doc(hidden)]
+pub mod export;
 #[doc(hidden)]
 pub mod findings;
 #[doc(hidden)]

@@ -198,6 +198,7 @@ impl<'a> Detector<'a> {
     /// [`Model::max_baseline_bytes`]. One that is refused changes nothing.
     pub fn restore(&mut self, baseline: &[u8]) -> Result<(), Error> {
         self.baseline.restore(self.model, baseline)?;
+        self.search.expect_added_states();
         self.lesson = None;
         Ok(())
     }

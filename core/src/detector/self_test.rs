@@ -21,9 +21,24 @@ impl Model<'_> {
     /// Runs every stage from counts to score on a fixed input, and compares the result with the one
     /// that the trainer stored. Call it at boot, with the memory that the detector will get.
     pub fn self_test(&self, memory: &mut [u8]) -> Result<(), Error> {
-        let passed = answer(self, memory)? == self.contents.known_answer;
+        Detector::new(self, memory)?.self_test()
+    }
+}
+
+impl Detector<'_> {
+    /// [`Model::self_test`] for a stack that has no room for a detector. It needs a new one, and
+    /// leaves it of no use.
+    #[doc(hidden)]
+    pub fn self_test(&mut self) -> Result<(), Error> {
+        let passed = answer_of(self)? == self.model.contents.known_answer;
         if passed { Ok(()) } else { Err(Error::SelfTestFailed) }
     }
+}
+
+/// What the self-test of this model computes.
+#[cfg(feature = "internals")]
+pub fn answer(model: &Model, memory: &mut [u8]) -> Result<u32, Error> {
+    answer_of(&mut Detector::new(model, memory)?)
 }
 
 /// A digest of the features of a noisy window, and of the network and score on noisy features.
@@ -32,9 +47,8 @@ impl Model<'_> {
 /// Noise makes features so unlike the trained ones that they would saturate, and hide a fault on
 /// either side. So the two halves get their own inputs. Floats stay out of it, since they would
 /// link soft-float routines into firmware that pushes only counts.
-pub fn answer(model: &Model, memory: &mut [u8]) -> Result<u32, Error> {
-    let Detector { mut front_end, search, .. } = Detector::new(model, memory)?;
-    let mut back_end = search.back_end;
+fn answer_of(Detector { model, front_end, search, .. }: &mut Detector) -> Result<u32, Error> {
+    let back_end = &mut search.back_end;
     let mut digest = 0u32;
     // The rotation brings the well-mixed high bits down again.
     let mut absorb =
@@ -52,7 +66,7 @@ pub fn answer(model: &Model, memory: &mut [u8]) -> Result<u32, Error> {
         absorb(scale.sample(noise().into()));
     }
     while !front_end.window.store((0..model.channel_count()).map(|_| Some(noise().into())), true) {}
-    front_end.follow(&model.steps, back_end.scratch, |features, _| {
+    front_end.follow((&model.steps, &model.kernels.features), back_end.scratch, |features, _| {
         features.iter().for_each(|&it| absorb(it))
     });
 

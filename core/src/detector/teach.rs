@@ -162,6 +162,7 @@ impl Detector<'_> {
             0 => LessonOutcome::NothingNew,
             _ => LessonOutcome::Learned,
         };
+        search.expect_added_states();
         baseline.added = baseline.added.saturating_add(new_states);
         (new_states > 0).then(|| self.keep_lesson())
     }

@@ -24,6 +24,11 @@ impl<'a, T: Item<'a>> List<'a, T> {
         Self { bytes, item: PhantomData }
     }
 
+    /// What [`Self::new`] borrowed.
+    pub fn bytes(&self) -> &'a [u8] {
+        self.bytes
+    }
+
     /// Reads a count and past that many items, and keeps their bytes.
     #[inline(always)]
     pub(crate) fn take(cursor: &mut Cursor<'a>) -> Self {

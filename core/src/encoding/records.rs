@@ -29,6 +29,11 @@ impl<'a, T: Record<N>, const N: usize> Records<'a, T, N> {
         Self { bytes, record: PhantomData }
     }
 
+    /// What [`Self::new`] borrowed.
+    pub fn bytes(&self) -> &'a [u8] {
+        self.bytes
+    }
+
     /// Checks that each of `items` has a record and that every record is `valid`.
     #[inline(always)]
     pub fn check(self, items: usize, valid: impl Fn(T) -> bool) -> Result<(), Error> {

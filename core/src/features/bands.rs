@@ -3,10 +3,17 @@
 use bytemuck::cast;
 
 use super::feature::LOG_ONE;
-use super::fold::{self, Energy};
+use super::fft16::Rotations;
+use super::fold::{Energy, Fold};
 use super::log::{log2, write_half_logarithms};
 use super::moments::Input;
 use super::spectrum::{Frames, Spectrum};
+
+/// What takes a frame to its bands, with the table that it may need.
+pub type Folding = (Fold, Option<&'static Rotations>);
+/// The type of [`measure`].
+pub type Measure =
+    fn(&Spectrum, Folding, &mut Input, &mut [i32], &mut [i32], &mut [i32]) -> Option<()>;
 
 /// Writes the features of `spectrum`.
 ///
@@ -15,6 +22,7 @@ use super::spectrum::{Frames, Spectrum};
 #[inline(never)]
 pub fn measure(
     spectrum: &Spectrum,
+    (fold, rotations): Folding,
     input: &mut Input,
     state: &mut [i32],
     mut out: &mut [i32],
@@ -44,12 +52,12 @@ pub fn measure(
         let mut energies = match kept.get(earlier_frames * bands..(earlier_frames + 1) * bands) {
             Some(known) if is_filled => copy(known, work.as_chunks_mut().0),
             _ if samples.len() == spectrum.frame.into() => {
-                fold::energies(spectrum, input, noise, work)?
+                fold(spectrum, input, noise, rotations, work)?
             }
             _ => {
                 let end = samples.len().wrapping_sub(later_frames * usize::from(spectrum.stride));
                 let frame = samples.get(end.wrapping_sub(spectrum.frame.into())..end)?;
-                fold::energies(spectrum, &mut Input::new(frame), noise, work)?
+                fold(spectrum, &mut Input::new(frame), noise, rotations, work)?
             }
         };
         // A frame moves towards the front, to a place that has been read already.

@@ -1,5 +1,5 @@
-//! The kinds of feature. A new kind is a variant here, with an arm in each method and one in
-//! `format::read`.
+//! The kinds of feature. A new kind is a variant here, with an arm in each method and in
+//! `format::read`, and a row in each list of `plan`.
 
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +10,7 @@ use super::passes::widen;
 use super::spectrum::{BandShape, Fft, Spectrum};
 use super::statistics::Statistics;
 use super::velocity::Velocity;
-use super::{bands, fft16, segments, statistics};
+use super::{Kernels, fft16, segments};
 use crate::error::{Error, require};
 
 /// Some features of one channel's window. A variant's place is its tag in a model file.
@@ -114,31 +114,28 @@ impl Block<'_> {
     }
 
     /// Writes the block's features. The slices have the lengths that [`Self::sizes`] gives.
+    #[inline(always)]
     pub(super) fn extract(
         &self,
+        kernels: &Kernels,
         input: &mut Input,
         state: &mut [i32],
         out: &mut [i32],
         scratch: &mut [i32],
-    ) {
+    ) -> Option<()> {
         let samples = input.samples;
         match self {
             Self::Samples => _ = widen(samples, out),
-            Self::Statistics(chosen) if cfg!(feature = "stats") => {
-                statistics::measure(*chosen, samples, input.moments(), out);
+            Self::Statistics(chosen) => kernels.statistics?(*chosen, input, out),
+            Self::Spectrum(spectrum) => {
+                let fold = (kernels.fold(spectrum)?, kernels.rotations);
+                kernels.spectrum?(spectrum, fold, input, state, out, scratch)?;
             }
-            Self::Spectrum(spectrum) if HAS_FFT => {
-                bands::measure(spectrum, input, state, out, scratch);
-            }
-            Self::Velocity(velocity) if cfg!(feature = "velocity") => {
-                velocity.extract(samples, state, out, scratch);
-            }
-            Self::Envelope(envelope) if cfg!(feature = "envelope") => {
-                envelope.measure(samples, out, scratch);
-            }
-            Self::Segments(_) if cfg!(feature = "segments") => segments::measure(samples, out),
-            _ => {}
+            Self::Velocity(velocity) => kernels.velocity?(velocity, samples, state, out, scratch),
+            Self::Envelope(envelope) => kernels.envelope?(envelope, samples, out, scratch),
+            Self::Segments(_) => kernels.segments?(samples, out),
         }
+        Some(())
     }
 
     /// What the block's feature at `index` measures.

@@ -7,10 +7,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::bands;
 use super::feature::Feature;
 use super::moments::Input;
 use super::spectrum::{BandShape, Fft, Frames, Spectrum};
+use super::{bands, fold};
 use crate::error::{Error, require};
 use crate::memory::{Arena, words};
 
@@ -80,7 +80,8 @@ impl<'a> Envelope<'a> {
             // From 0 to 65,535. The spectrum ignores the offset that makes it fit.
             *value = (mean as i32 + i32::from(i16::MIN)) as i16;
         }
-        bands::measure(&self.spectrum(), &mut Input::new(envelope), &mut [], out, scratch.0);
+        let (folding, input) = ((fold::fft32_rectangles as _, None), &mut Input::new(envelope));
+        bands::measure(&self.spectrum(), folding, input, &mut [], out, scratch.0);
     }
 }
 

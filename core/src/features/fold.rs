@@ -3,49 +3,73 @@
 use bytemuck::cast;
 
 use super::fft::{self, Complex, Taper};
-use super::fft16::{self, Powers};
+use super::fft16::{self, Powers, Rotations};
 use super::moments::Input;
 use super::multiply::{add_product, add_square, times_high};
-use super::spectrum::{BandShape, Fft, Spectrum};
+use super::spectrum::Spectrum;
 
 /// A 64-bit energy in memory that is aligned for 32.
 pub type Energy = [i32; 2];
 
-/// The energies, in `work`. `noise` is added for each half bin of a band's width.
-///
-/// An FFT or a shape whose Cargo feature is off fails its check. So the guards change no result;
-/// they let the linker drop its code.
-#[inline(never)]
-pub fn energies<'w>(
+/// Gives the energies of a frame's bands, which lie in the last argument, its working memory. The
+/// number is the noise that is added for each half bin of a band's width.
+pub type Fold = for<'w> fn(
+    &Spectrum,
+    &mut Input,
+    u32,
+    Option<&'static Rotations>,
+    &'w mut [i32],
+) -> Option<&'w [Energy]>;
+
+macro_rules! folds {
+    ($($name:ident = $fft:ident, $bands:ident;)+) => {$(
+        #[inline(never)]
+        pub fn $name<'w>(
+            spectrum: &Spectrum,
+            frame: &mut Input,
+            noise: u32,
+            rotations: Option<&'static Rotations>,
+            work: &'w mut [i32],
+        ) -> Option<&'w [Energy]> {
+            $fft(spectrum, frame, (noise, $bands), rotations, work)
+        }
+    )+};
+}
+
+folds! {
+    fft32_rectangles = with_fft32, fold_rectangles;
+    fft32_triangles = with_fft32, fold_triangles;
+    fft16_rectangles = with_fft16, sum_rectangles;
+    fft16_triangles = with_fft16, sum_triangles;
+}
+
+#[inline(always)]
+fn with_fft32<'w>(
     spectrum: &Spectrum,
     frame: &mut Input,
-    noise: u32,
+    (noise, fold): (u32, impl Fn(&Spectrum, &mut [Complex], u32)),
+    _: Option<&'static Rotations>,
     work: &'w mut [i32],
 ) -> Option<&'w [Energy]> {
-    let (samples, bands) = (frame.samples, spectrum.band_count());
-    let triangles = cfg!(feature = "mel") && spectrum.shape == BandShape::Triangular;
-    match spectrum.fft {
-        Fft::Bits32 if cfg!(feature = "spectrum") => {
-            let bins = work.as_chunks_mut().0.get_mut(..=spectrum.fft_len() / 2)?;
-            fft::transform(samples, Taper::hann(spectrum.frame, frame.moments().mean), bins);
-            match triangles {
-                true => fold_triangles(spectrum, bins, noise),
-                false => fold_rectangles(spectrum, bins, noise),
-            }
-            bins.get(..bands)
-        }
-        Fft::Bits16 if cfg!(feature = "fft16") => {
-            let (energies, work) = work.split_at_mut_checked(2 * bands)?;
-            let (energies, powers) =
-                (energies.as_chunks_mut().0, fft16::powers(samples, frame.extremes(), work)?);
-            match triangles {
-                true => sum_triangles(spectrum, &powers, noise, energies),
-                false => sum_rectangles(spectrum, &powers, noise, energies),
-            }
-            Some(energies)
-        }
-        Fft::Bits32 | Fft::Bits16 => None,
-    }
+    let bins = work.as_chunks_mut().0.get_mut(..=spectrum.fft_len() / 2)?;
+    fft::transform(frame.samples, Taper::hann(spectrum.frame, frame.moments().mean), bins);
+    fold(spectrum, bins, noise);
+    bins.get(..spectrum.band_count())
+}
+
+#[inline(always)]
+fn with_fft16<'w>(
+    spectrum: &Spectrum,
+    frame: &mut Input,
+    (noise, sum): (u32, impl Fn(&Spectrum, &Powers, u32, &mut [Energy])),
+    rotations: Option<&'static Rotations>,
+    work: &'w mut [i32],
+) -> Option<&'w [Energy]> {
+    let (energies, work) = work.split_at_mut_checked(2 * spectrum.band_count())?;
+    let powers = fft16::powers(frame.samples, frame.extremes(), rotations?, work)?;
+    let energies = energies.as_chunks_mut().0;
+    sum(spectrum, &powers, noise, energies);
+    Some(energies)
 }
 
 #[inline(never)]

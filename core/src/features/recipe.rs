@@ -4,6 +4,7 @@ use core::ops::Range;
 
 use super::block::{Block, ChannelSizes};
 use super::feature::Feature;
+use super::kernels::Kernels;
 use super::moments::Input;
 use super::spectrum::Spectrum;
 use super::statistics::Statistics;
@@ -54,10 +55,8 @@ impl<'a> Recipe<'a> {
     /// The blocks, decoded, for windows of this length.
     #[inline(always)]
     pub(crate) fn steps(&self, window: u16) -> Steps<'a> {
-        let mut steps = Steps { steps: [None; _], window };
-        for (slot, block) in steps.steps.iter_mut().zip(self.blocks.iter()) {
-            *slot = Some((block, block.sizes(window)));
-        }
+        let mut steps = Steps::none();
+        steps.follow(self, window);
         steps
     }
 
@@ -96,7 +95,7 @@ impl<'a> Recipe<'a> {
         out: &mut [i32],
         scratch: &mut [i32],
     ) -> &'s mut [i32] {
-        self.steps(samples.len() as u16).extract(samples, state, out, scratch)
+        self.steps(samples.len() as u16).extract(&Kernels::ALL, samples, state, out, scratch)
     }
 
     /// What the feature at this place among a channel's features measures.
@@ -134,19 +133,40 @@ pub(crate) struct Steps<'a> {
 }
 
 impl<'a> Steps<'a> {
+    /// Spelled out, since a repeated value is built on the stack and copied.
     #[inline(always)]
-    fn iter(&self) -> impl Iterator<Item = &(Block<'a>, ChannelSizes)> {
+    pub fn none() -> Self {
+        Self { steps: [None, None, None, None, None, None], window: 0 }
+    }
+
+    /// Takes the blocks of a recipe.
+    #[inline(never)]
+    pub fn follow(&mut self, recipe: &Recipe<'a>, window: u16) {
+        self.set(window, recipe.blocks.iter().map(|block| (block, block.sizes(window))));
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, window: u16, steps: impl Iterator<Item = (Block<'a>, ChannelSizes)>) {
+        self.window = window;
+        self.steps.iter_mut().zip(steps).for_each(|(slot, step)| *slot = Some(step));
+    }
+
+    #[inline(always)]
+    pub fn iter(&self) -> impl Iterator<Item = &(Block<'a>, ChannelSizes)> {
         self.steps.iter().map_while(Option::as_ref)
+    }
+
+    /// The blocks that are spectra.
+    pub fn spectra(&self) -> impl Iterator<Item = &Spectrum<'a>> {
+        self.iter().filter_map(|(block, _)| match block {
+            Block::Spectrum(spectrum) => Some(spectrum),
+            _ => None,
+        })
     }
 
     /// As [`Recipe::is_raw`].
     pub fn is_raw(&self) -> bool {
         matches!(self.steps, [Some((Block::Samples, _)), None, ..])
-    }
-
-    /// Whether any of the blocks is a spectrum.
-    pub fn has_spectrum(&self) -> bool {
-        self.iter().any(|(block, _)| matches!(block, Block::Spectrum(_)))
     }
 
     /// Whether the features tell how hard something shakes. The RMS of a few readings does not.
@@ -187,6 +207,7 @@ impl<'a> Steps<'a> {
     #[inline(always)]
     pub fn extract<'s>(
         &self,
+        kernels: &Kernels,
         samples: &[i16],
         mut state: &'s mut [i32],
         mut out: &mut [i32],
@@ -197,7 +218,7 @@ impl<'a> Steps<'a> {
             if let Some(out) = out.split_off_mut(..sizes.features)
                 && let Some(state) = state.split_off_mut(..sizes.state_words)
             {
-                block.extract(&mut input, state, out, scratch);
+                block.extract(kernels, &mut input, state, out, scratch);
             }
         }
         state

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::feature::{Feature, LEVEL_ONE, LOG_ONE};
 use super::log::log2;
-use super::moments::{FRACTION, Moments};
+use super::moments::{FRACTION, Input};
 use super::passes::{Distance, fourth_powers};
 
 /// A set of statistics.
@@ -31,6 +31,10 @@ impl Statistics {
         Self(bits)
     }
 
+    pub(crate) fn to_bits(self) -> u8 {
+        self.0
+    }
+
     /// Whether each of `other` is in this set.
     pub fn contains(self, other: Self) -> bool {
         self.0 & other.0 == other.0
@@ -46,7 +50,7 @@ impl Statistics {
     }
 
     /// What the chosen one at `index` measures.
-    pub(super) fn describe(self, index: usize) -> Feature {
+    pub(crate) fn describe(self, index: usize) -> Feature {
         match self.members().nth(index) {
             Some(0) => Feature::Level,
             Some(1) => Feature::Rms,
@@ -66,7 +70,8 @@ impl BitOr for Statistics {
 
 /// Writes those that are chosen, in that order.
 #[inline(never)]
-pub fn measure(chosen: Statistics, samples: &[i16], moments: &Moments, out: &mut [i32]) {
+pub fn measure(chosen: Statistics, input: &mut Input, out: &mut [i32]) {
+    let (samples, moments) = (input.samples, input.moments());
     let count = samples.len() as u32;
     // The added noise has a variance of 1/4.
     let noise_energy = u64::from(count << (FRACTION - 2));

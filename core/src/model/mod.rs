@@ -5,15 +5,19 @@ mod units;
 
 pub use units::in_units;
 
+use core::mem::MaybeUninit;
+
 use crate::error::Error;
-use crate::features::{Block, Steps};
+use crate::features::Steps;
 use crate::format::{self, Contents, Sizes};
+use crate::plan::Kernels;
 use crate::score::{Centres, Learned};
 
 /// A model file that has been checked. It borrows the bytes, so the weights stay in flash.
 ///
-/// Parsing resolves it into a plan, so that no window decodes anything. It also proves every length, shape and shift, and nothing that a
-/// [`Detector`](crate::Detector) does with the model can fail or panic afterwards.
+/// Parsing proves every length, shape and shift, and nothing that a [`Detector`](crate::Detector)
+/// does with the model can fail or panic afterwards. The crate `misfit-embed` does it at build time,
+/// and then firmware links only the code that its model runs.
 #[derive(Clone, Debug)]
 pub struct Model<'a> {
     pub(crate) contents: Contents<'a>,
@@ -21,9 +25,9 @@ pub struct Model<'a> {
     pub(crate) steps: Steps<'a>,
     /// The states that training found.
     pub(crate) trained_states: u8,
-    pub(crate) has_envelope: bool,
     pub(crate) measures_vibration: bool,
-    id: u32,
+    pub(crate) id: u32,
+    pub(crate) kernels: Kernels,
 }
 
 impl<'a> Model<'a> {
@@ -37,15 +41,47 @@ impl<'a> Model<'a> {
     /// ```
     #[inline]
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
+        let mut model = Self::read(bytes)?;
+        model.resolve();
+        Ok(model)
+    }
+
+    /// [`Self::parse`] into a given `place`, for a stack that has no room for a model.
+    #[inline(always)]
+    pub fn parse_in<'m>(
+        place: &'m mut MaybeUninit<Self>,
+        bytes: &'a [u8],
+    ) -> Result<&'m Self, Error> {
+        let model = place.write(Self::read(bytes)?);
+        model.resolve();
+        Ok(model)
+    }
+
+    #[inline(always)]
+    fn read(bytes: &'a [u8]) -> Result<Self, Error> {
         let (contents, sizes, id) = format::read(bytes)?;
-        let steps = contents.recipe.steps(contents.sampling.window);
-        let trained_states = match contents.scoring.centres {
-            Centres::States(states) => states.iter(sizes.features, sizes.code_len).count() as u8,
-            _ => 0,
-        };
-        let has_envelope = steps.locate(|block| matches!(block, Block::Envelope(_))).is_some();
-        let measures_vibration = steps.measures_vibration();
-        Ok(Self { contents, sizes, steps, trained_states, has_envelope, measures_vibration, id })
+        let (steps, kernels) = (Steps::none(), Kernels::NONE);
+        Ok(Self {
+            contents,
+            sizes,
+            steps,
+            trained_states: 0,
+            measures_vibration: false,
+            id,
+            kernels,
+        })
+    }
+
+    /// Works out all that follows from the contents, so that no window has to.
+    #[inline(never)]
+    fn resolve(&mut self) {
+        let Self { contents, sizes, .. } = self;
+        self.steps.follow(&contents.recipe, contents.sampling.window);
+        if let Centres::States(states) = contents.scoring.centres {
+            self.trained_states = states.iter(sizes.features, sizes.code_len).count() as u8;
+        }
+        self.measures_vibration = self.steps.measures_vibration();
+        self.kernels = Kernels::of(self);
     }
 
     /// The length of the model file that `bytes` begin, to cut it out of a larger flash region.
@@ -165,9 +201,7 @@ impl<'a> Model<'a> {
 #[macro_export]
 macro_rules! include_model {
     ($path:expr) => {{
-        #[repr(C, align(4))]
-        struct Aligned<Bytes: ?Sized>(Bytes);
-        static FILE: &Aligned<[u8]> = &Aligned(*include_bytes!($path));
+        static FILE: &$crate::plan::Aligned<[u8]> = &$crate::plan::Aligned(*include_bytes!($path));
         &FILE.0
     }};
 }

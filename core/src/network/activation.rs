@@ -47,16 +47,14 @@ impl Activation {
         }
     }
 
-    /// Does what the kernel's saturation has not done already.
+    /// Whether the kernel's saturation leaves anything to do.
     #[inline(always)]
-    pub(super) fn finish(self, values: &mut [i16]) {
-        if !matches!(self, Self::Linear | Self::Byte) {
-            self.apply_curve(values);
-        }
+    pub(crate) fn is_curve(self) -> bool {
+        !matches!(self, Self::Linear | Self::Byte)
     }
 
     #[inline(never)]
-    fn apply_curve(self, values: &mut [i16]) {
+    pub(super) fn apply_curve(self, values: &mut [i16]) {
         for value in values {
             // The sigmoid is (1 + tanh(x / 2)) / 2.
             let (doublings, middle) = match self {
@@ -80,7 +78,7 @@ mod tests {
 
     fn worst_error(activation: Activation, exact: fn(f64) -> f64) -> f64 {
         let mut values: Vec<i16> = (i16::MIN..=i16::MAX).collect();
-        activation.finish(&mut values);
+        activation.apply_curve(&mut values);
         assert!(values.is_sorted());
         let one = f64::from(ONE);
         let errors = (i16::MIN..=i16::MAX).zip(values);

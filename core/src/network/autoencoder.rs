@@ -1,7 +1,7 @@
 //! The one representation that every kind of model lowers to.
 
 use super::kernel::Dense;
-use super::layer::Layers;
+use super::layer::{Layer, Layers};
 use super::sizes::{ChainSizes, NetworkSizes};
 use super::variational::Variational;
 use crate::error::{Error, require};
@@ -19,7 +19,7 @@ pub struct Network<'a> {
     pub variational: Option<Variational<'a>>,
 }
 
-impl Network<'_> {
+impl<'a> Network<'a> {
     /// That of a model which has no use for one. It has no layers, and writes nothing.
     pub const NONE: Self = Self {
         encoder: Layers::new(&[]),
@@ -47,6 +47,11 @@ impl Network<'_> {
     fn check_layers(&self) -> Result<(ChainSizes, ChainSizes, Option<ChainSizes>), &[u8]> {
         let head = self.variational.map(|it| Layers::new(it.log_variance.bytes()));
         Ok((self.encoder.check()?, self.decoder.check()?, head.map(Layers::check).transpose()?))
+    }
+
+    /// The layers that a window goes through.
+    pub(crate) fn layers(&self) -> impl Iterator<Item = Layer<'a>> {
+        self.encoder.iter().chain(self.decoder.iter())
     }
 
     /// The number of inputs, and of outputs.

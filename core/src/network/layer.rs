@@ -1,7 +1,7 @@
 //! Dense layers, alone and in a row.
 
 use super::activation::Activation;
-use super::kernel::{self, Dense};
+use super::kernel::{self, Dense, Kernels};
 use super::sizes::{ChainSizes, LayerShape};
 
 /// Runs the layers in `bytes`, with `head`, if there is one, in place of the last.
@@ -9,6 +9,7 @@ use super::sizes::{ChainSizes, LayerShape};
 /// The sums go at the end of `scratch`. Its front holds the hidden values that a layer reads, and
 /// then those that it writes.
 fn run<'a>(
+    kernels: &Kernels,
     mut bytes: &'a [u8],
     mut head: Option<&'a [u8]>,
     input: &[i16],
@@ -31,7 +32,7 @@ fn run<'a>(
             let (hidden, spare) = front.split_at_mut_checked(layer.columns().div_ceil(2))?;
             (bytemuck::try_cast_slice(hidden).ok()?, spare)
         };
-        kernel::accumulate(layer, source.get(..layer.columns())?, spare, sums);
+        kernel::accumulate(kernels, layer, source.get(..layer.columns())?, spare, sums);
         if layer.boost != 0 {
             boost(sums, layer.boost);
         }
@@ -39,7 +40,9 @@ fn run<'a>(
         let target = if last { &mut *output } else { hidden }.get_mut(..layer.rows())?;
         let byte = layer.activation == Activation::Byte;
         kernel::rescale(sums, layer.multipliers(), layer.shift.into(), byte, target);
-        layer.activation.finish(target);
+        if layer.activation.is_curve() {
+            kernels.curves?(layer.activation, target);
+        }
         if last {
             return Some(());
         }
@@ -82,6 +85,11 @@ impl<'a> Layer<'a> {
     /// The packed bytes.
     pub fn bytes(&self) -> &'a [u8] {
         self.0.bytes()
+    }
+
+    /// Whether it lies where every tuned kernel can read it.
+    pub(crate) fn is_aligned(&self) -> bool {
+        self.bytes().as_ptr().addr().is_multiple_of(4)
     }
 
     /// The layer without its numbers, if it is whole.
@@ -177,7 +185,19 @@ impl<'a> Layers<'a> {
 
     /// Computes the last layer's outputs.
     pub fn apply(&self, input: &[i16], output: &mut [i16], scratch: &mut [i32]) {
-        run(self.0, None, input, output, scratch);
+        self.apply_with(&Kernels::ALL, input, output, scratch);
+    }
+
+    /// The same with no more than these `kernels`.
+    #[inline(always)]
+    pub(crate) fn apply_with(
+        &self,
+        kernels: &Kernels,
+        input: &[i16],
+        output: &mut [i16],
+        scratch: &mut [i32],
+    ) {
+        run(kernels, self.0, None, input, output, scratch);
     }
 
     /// As [`apply`](Self::apply), with `head` in place of the last layer.
@@ -188,6 +208,6 @@ impl<'a> Layers<'a> {
         output: &mut [i16],
         scratch: &mut [i32],
     ) {
-        run(self.0, Some(head.bytes()), input, output, scratch);
+        run(&Kernels::ALL, self.0, Some(head.bytes()), input, output, scratch);
     }
 }

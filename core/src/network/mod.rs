@@ -17,9 +17,11 @@ mod variational;
 
 pub use activation::Activation;
 pub use autoencoder::Network;
+pub(crate) use kernel::Kernels;
 pub use layer::{Layer, Layers};
+pub use layout::Layout;
 #[cfg(feature = "internals")]
-pub use layout::{Layout, padded};
+pub use layout::padded;
 pub(crate) use sizes::ChainSizes;
 pub use sizes::{LayerShape, NetworkSizes};
 pub use variational::{Likelihood, Random, Variational};

@@ -67,6 +67,32 @@ pub struct Measurement<'a> {
     pub matched: Option<NearestState<'a>>,
 }
 
+/// The searches, of which a model runs at most one. `plan` says which.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Kernels {
+    pub codebook: Option<Kernel>,
+    pub states: Option<Kernel>,
+}
+
+/// Completes a measurement that has its residual, given the features, the code and spare room.
+/// It gives the total.
+type Kernel =
+    for<'a> fn(&Centres<'a>, &mut Measurement<'a>, &[i16], &[i16], &mut [i16]) -> Option<u64>;
+
+impl Kernels {
+    pub const NONE: Self = Self { codebook: None, states: None };
+    pub const ALL: Self = Self {
+        codebook: Some(|centres, found, _, code, _| {
+            let Centres::Codebook(codebook) = centres else { return None };
+            Some(found.nearest.insert(codebook.nearest(code, found.residual)).total())
+        }),
+        states: Some(|centres, found, features, code, spare| {
+            let Centres::States(states) = centres else { return None };
+            states.measure(features, code, spare, found.residual, &mut found.matched)
+        }),
+    };
+}
+
 /// What a product of 64 bits leaves after 16 fraction bits, and room for a centre's weight.
 const MAX_TOTAL: u64 = (1 << 48) - 1;
 
@@ -98,18 +124,30 @@ impl<'a> Scoring<'a> {
         reconstruction: &[i16],
         spare: &mut [i16],
     ) -> Measurement<'a> {
+        self.measure_with(&Kernels::ALL, features, code, reconstruction, spare)
+    }
+
+    /// The same with no more than these `kernels`.
+    #[inline(always)]
+    pub(crate) fn measure_with(
+        &self,
+        kernels: &Kernels,
+        features: &[i16],
+        code: &[i16],
+        reconstruction: &[i16],
+        spare: &mut [i16],
+    ) -> Measurement<'a> {
         let residual = fixed_product(energy(features, reconstruction), self.residual_weight, 16);
         let mut measurement = Measurement { residual, ..Measurement::default() };
-        let total = match self.centres {
-            Centres::None => residual,
-            Centres::Codebook(codebook) => {
-                measurement.nearest.insert(codebook.nearest(code, residual)).total()
-            }
-            Centres::States(states) => states
-                .measure(features, code, spare, residual, &mut measurement.matched)
-                .unwrap_or(MAX_TOTAL),
+        let mut search = |kernel: Option<Kernel>| {
+            kernel?(&self.centres, &mut measurement, features, code, spare)
         };
-        measurement.total = total.min(MAX_TOTAL);
+        let total = match self.centres {
+            Centres::None => Some(residual),
+            Centres::Codebook(_) => search(kernels.codebook),
+            Centres::States(_) => search(kernels.states),
+        };
+        measurement.total = total.unwrap_or(MAX_TOTAL).min(MAX_TOTAL);
         measurement
     }
 

@@ -3,7 +3,7 @@
 //! A trained model's own scaling clips a feature that lies 32 deviations out, as those of a new speed
 //! or a ruined bearing do. Learned states are kept on this scale, and a clipped feature is read from it.
 
-use crate::features::{Feature, LEVEL_ONE, LOG_ONE, Steps};
+use crate::features::{Block, Feature, LEVEL_ONE, LOG_ONE, Statistics, Steps};
 use crate::memory::{Arena, words};
 
 /// A doubling of a logarithmic feature is two to this power of counts: 0.006 dB each, and ±190 dB.
@@ -29,19 +29,21 @@ impl Kind {
     /// A reading.
     pub const SAMPLE: Self = Self(8);
 
-    fn of(steps: &Steps, place: usize) -> Self {
-        match steps.describe(place) {
-            Feature::Rms => Self::RMS,
-            Feature::Velocity => Self::VELOCITY,
-            Feature::Band { .. } => Self::BAND,
-            Feature::Envelope { .. } => Self::ENVELOPE,
-            Feature::Peak => Self::PEAK,
-            Feature::Kurtosis => Self::KURTOSIS,
-            Feature::Level if steps.has_spectrum() && steps.describe(place + 1) == Feature::Rms => {
-                Self::OFFSET
-            }
-            Feature::Level | Feature::Segment { .. } => Self::MEAN,
-            Feature::Sample(_) => Self::SAMPLE,
+    /// That of a block's feature at `index`.
+    fn of(block: &Block, index: usize, has_spectrum: bool) -> Self {
+        match block {
+            Block::Samples => Self::SAMPLE,
+            Block::Statistics(chosen) => match chosen.describe(index) {
+                Feature::Level if has_spectrum && chosen.contains(Statistics::RMS) => Self::OFFSET,
+                Feature::Level => Self::MEAN,
+                Feature::Rms => Self::RMS,
+                Feature::Peak => Self::PEAK,
+                _ => Self::KURTOSIS,
+            },
+            Block::Spectrum(_) => Self::BAND,
+            Block::Velocity(_) => Self::VELOCITY,
+            Block::Envelope(_) => Self::ENVELOPE,
+            Block::Segments(_) => Self::MEAN,
         }
     }
 
@@ -72,13 +74,18 @@ impl<'m> Observation<'m> {
         words::<i16>(features) + words::<Kind>(features)
     }
 
-    /// For channels that each have `per_channel` features, by these `steps`.
+    /// For so many `channels`, whose `features` are those of these `steps` for each.
     #[inline(always)]
-    pub fn new(steps: &Steps, features: usize, per_channel: usize, memory: &mut Arena<'m>) -> Self {
-        let kinds: &mut [Kind] = memory.take(features);
-        for index in 0..kinds.len() {
-            let earlier = index.checked_sub(per_channel).and_then(|at| kinds.get(at).copied());
-            kinds[index] = earlier.unwrap_or_else(|| Kind::of(steps, index));
+    pub fn new(steps: &Steps, [channels, features]: [usize; 2], memory: &mut Arena<'m>) -> Self {
+        let (kinds, has_spectrum) = (memory.take(features), steps.spectra().next().is_some());
+        let mut rest = &mut *kinds;
+        for _ in 0..channels {
+            for (block, sizes) in steps.iter() {
+                let own: &mut [Kind] = rest.split_off_mut(..sizes.features).unwrap_or_default();
+                for (index, kind) in own.iter_mut().enumerate() {
+                    *kind = Kind::of(block, index, has_spectrum);
+                }
+            }
         }
         Self { values: memory.take(features), kinds }
     }

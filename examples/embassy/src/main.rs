@@ -7,7 +7,7 @@ mod sensor;
 
 use cortex_m_semihosting::{debug, hprintln};
 use embassy_executor::Spawner;
-use misfit_core::{Detector, Error, Model, Verdict, include_model};
+use misfit_core::{Detector, Error, Model, Verdict};
 use static_cell::{ConstStaticCell, StaticCell};
 
 /// A detector borrows its model and its memory. Both are `static` here, so it can be returned.
@@ -15,7 +15,7 @@ fn init() -> Result<Detector<'static>, Error> {
     static MODEL: StaticCell<Model> = StaticCell::new();
     static MEMORY: ConstStaticCell<[u8; 4096]> = ConstStaticCell::new([0; _]);
 
-    let model = MODEL.init(Model::parse(include_model!("../../../core/src/pump.misfit"))?);
+    let model = MODEL.init(misfit_embed::model!("../../../core/src/pump.misfit"));
     let memory = MEMORY.take();
     model.self_test(memory)?;
     let mut detector = Detector::new(model, memory)?;

@@ -4,9 +4,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use misfit_tests::{Scratch, signals};
+use misfit_trainer::export::Plan;
+use misfit_trainer::model::ModelFile;
 use xshell::cmd;
+use xtask::cross::Cpu;
 use xtask::setup::{self, Program};
-use xtask::{libraries, workspace};
+use xtask::{bench, libraries, workspace};
 
 use crate::released_programs::lasting_lines;
 
@@ -83,4 +86,21 @@ fn blocks_of_32_and_16_bit_counts_give_the_hosts_verdicts() -> Result<()> {
     let source = workspace::root().join("tests/c/blocks.c");
     assert_eq!(printed(&scratch, &source)?, [expected.repeat(2).trim_end(); 2]);
     Ok(())
+}
+
+#[test]
+fn a_program_links_the_code_that_is_stated_for_its_model() -> Result<()> {
+    let (scratch, library) = (Scratch::default(), libraries::build_fresh("cortex-m4f")?);
+    let linked = |name: &str| -> Result<usize> {
+        let path = release().join(format!("../models/v2/{name}.misfit"));
+        let stated = Plan::of(&ModelFile::load(&path)?)?.code_bytes(&std::fs::read(&library)?)?;
+        scratch.write("auto.misfit", std::fs::read(path)?);
+        scratch.run("export auto.misfit --c .");
+        let linked = bench::linked_code_bytes(Cpu::M4, &scratch.path(""), &library)? as usize;
+        assert!(stated.abs_diff(linked) < linked / 30, "{name}: {stated} for {linked}");
+        Ok(linked)
+    };
+    // An envelope brings the 32-bit FFT.
+    assert!(linked("auto")? + 1500 < linked("envelope")?);
+    linked("self-taught").map(drop)
 }

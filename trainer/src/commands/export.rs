@@ -10,6 +10,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, ValueEnum};
 use memchr::memmem;
 
+use super::flags::size;
 use super::warn;
 use crate::export::{self, File, TARGETS, Target, arduino, c_project, model_source};
 use crate::model::ModelFile;
@@ -35,6 +36,9 @@ pub struct Args {
     /// Write an Arduino library, for Cortex-M and RISC-V boards
     #[arg(long, value_name = "FILE.zip")]
     arduino: Option<PathBuf>,
+    /// Warn if the model and its code take more flash than this, such as 32K
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    flash: Option<usize>,
     #[command(flatten)]
     guard: Guard,
 }
@@ -47,7 +51,22 @@ fn target() -> impl TypedValueParser<Value = &'static Target> {
 pub fn run(args: Args) -> Result<()> {
     let file = ModelFile::load(&args.model)?;
     args.folder.iter().try_for_each(|folder| write_c(&args, folder, &file))?;
-    args.arduino.iter().try_for_each(|path| write_arduino(&args, path, &file))
+    args.arduino.iter().try_for_each(|path| write_arduino(&args, path, &file))?;
+    args.flash.iter().try_for_each(|&flash| check_flash(&args, flash, &file))
+}
+
+fn check_flash(args: &Args, flash: usize, model: &ModelFile) -> Result<()> {
+    let target = args.target.map_or_else(|| Target::suiting(model), Ok)?;
+    let (own, code) = (model.bytes().len(), target.code_bytes(model)?);
+    warn((own + code > flash).then(|| {
+        format!(
+            "the model takes {own} bytes and its code {code} on {}, which is {} more than --flash; \
+             train it with a smaller --flash or fewer --features",
+            target.name,
+            own + code - flash
+        )
+    }));
+    Ok(())
 }
 
 fn write_c(args: &Args, folder: &Path, model: &ModelFile) -> Result<()> {

@@ -10,6 +10,7 @@ use super::print_lines;
 use super::wording::describe;
 use crate::calibrate::{AlarmRate, Threshold};
 use crate::data::Unit;
+use crate::export::Target;
 use crate::model::ModelFile;
 
 /// Show what is inside a model
@@ -73,6 +74,7 @@ pub fn facts(file: &ModelFile) -> Value {
         "standstill_states": Vec::from_iter((0..u8::MAX).filter(|&it| contents.trend.is_standstill(it))),
         "unit": notes.unit.map(Unit::name),
         "flash_bytes": file.bytes().len(),
+        "code_bytes": Target::suiting(file).and_then(|target| target.code_bytes(file)).ok(),
         "ram_bytes": model.ram_bytes(),
         "estimated_m4_instructions": file.estimated_instructions().round(),
         "estimated_seconds_per_window": file.estimated_seconds(),

@@ -3,13 +3,17 @@
 pub mod arduino;
 pub mod c_project;
 pub mod model_source;
+mod plan;
 mod target;
 
+pub use plan::Plan;
 pub use target::{TARGETS, Target, packing_of};
 
 /// A file's name, with `/` after any folder, and its contents.
 pub struct File {
+    /// Its name.
     pub name: String,
+    /// Its contents.
     pub bytes: Vec<u8>,
 }
 

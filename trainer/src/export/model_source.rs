@@ -3,10 +3,11 @@
 use std::io::{self, Write};
 use std::path::Path;
 
+use anyhow::Result;
 use deunicode::deunicode;
 use misfit_core::Model;
 
-use super::File;
+use super::{File, Plan};
 use crate::model::ModelFile;
 
 /// The first line of both files.
@@ -16,12 +17,12 @@ pub const NOTICE: &str = "/* Written by `misfit export`; do not edit. */";
 const ORIGIN: &str = "/* The model is ";
 
 /// `NAME.h` and `NAME.c`, which declare and define the array of the model that is kept at `path`.
-pub fn files(path: &Path, file: &ModelFile) -> io::Result<Vec<File>> {
-    let name = &identifier(path);
+pub fn files(path: &Path, file: &ModelFile) -> Result<Vec<File>> {
+    let (name, plan) = (&identifier(path), &Plan::of(file)?);
     let mut h = Vec::from(format!("{NOTICE}\n{}\n", origin(path)));
     let mut c = h.clone();
-    header(&mut h, name, &file.model(), file.bytes().len())?;
-    source(&mut c, name, file)?;
+    header(&mut h, name, &file.model(), file.bytes().len(), plan)?;
+    source(&mut c, name, file, plan)?;
     Ok(vec![File::new(format!("{name}.h"), h), File::new(format!("{name}.c"), c)])
 }
 
@@ -52,7 +53,13 @@ pub fn identifier(model: &Path) -> String {
     words.join("_")
 }
 
-fn header(out: &mut dyn Write, name: &str, model: &Model, len: usize) -> io::Result<()> {
+fn header(
+    out: &mut dyn Write,
+    name: &str,
+    model: &Model,
+    len: usize,
+    plan: &Plan,
+) -> io::Result<()> {
     let (count, names) =
         (model.feature_count(), Vec::from_iter(model.channel_names().map(literal)));
     let float = |value: f32| format!("{value:?}f");
@@ -88,15 +95,34 @@ fn header(out: &mut dyn Write, name: &str, model: &Model, len: usize) -> io::Res
             writeln!(out, "/* {meaning}. */\n#define {prefix}_{suffix} {value}")?;
         }
     }
+    let declarations =
+        String::from_iter(plan.kernels.iter().map(|it| format!("void {it}(void *);\n")));
+    let mut calls =
+        String::from_iter(plan.kernels.iter().map(|it| format!("    {it}(kernels);\n")));
+    if calls.is_empty() {
+        calls += "    (void)kernels;\n";
+    }
+    let words = plan.words.len();
     writeln!(
         out,
         r#"
+/* Builds a detector in `memory`, as misfit_load does, and links only the code that this model runs. */
+#define {prefix}_LOAD(memory, memory_bytes, detector) \
+    misfit_load_plan({prefix}_PLAN, memory, memory_bytes, detector)
+#define {prefix}_PLAN {name}, {name}_plan, {name}_link
+
 #ifdef __cplusplus
 extern "C" {{
 #endif
 
-/* For misfit_load. */
+/* The model file. */
 extern const uint8_t {name}[{prefix}_BYTES];
+
+/* What {prefix}_LOAD needs beside it. */
+extern const uint32_t {name}_plan[{words}];
+{declarations}
+static inline void {name}_link(void *kernels) {{
+{calls}}}
 
 #ifdef __cplusplus
 }}
@@ -106,7 +132,7 @@ extern const uint8_t {name}[{prefix}_BYTES];
     )
 }
 
-fn source(out: &mut dyn Write, name: &str, file: &ModelFile) -> io::Result<()> {
+fn source(out: &mut dyn Write, name: &str, file: &ModelFile, plan: &Plan) -> io::Result<()> {
     let (prefix, id) = (name.to_ascii_uppercase(), file.model().id());
     writeln!(
         out,
@@ -129,6 +155,11 @@ const uint8_t {name}[{prefix}_BYTES] = {{"##
     for line in file.bytes().chunks(16) {
         let bytes = Vec::from_iter(line.iter().map(|byte| format!("{byte:#04x},")));
         writeln!(out, "    {}", bytes.join(" "))?;
+    }
+    writeln!(out, "}};\n\nconst uint32_t {name}_plan[{}] = {{", plan.words.len())?;
+    for line in plan.words.chunks(8) {
+        let words = Vec::from_iter(line.iter().map(|word| format!("{word:#x}u,")));
+        writeln!(out, "    {}", words.join(" "))?;
     }
     writeln!(out, "}};")
 }

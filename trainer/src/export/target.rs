@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use misfit_core::internals::network::Layout;
 
-use super::File;
+use super::{File, Plan};
 use crate::model::ModelFile;
 use crate::plan::Cpu;
 
@@ -80,6 +80,20 @@ impl Target {
     pub fn named(name: &str) -> Result<&'static Self> {
         let target = TARGETS.iter().find(|target| target.name == name);
         target.with_context(|| format!("there is no library for {name}"))
+    }
+
+    /// The usual one for the CPU that a model is packed for.
+    pub fn suiting(file: &ModelFile) -> Result<&'static Self> {
+        Self::named(match packing_of(file).unwrap_or_default() {
+            Cpu::M0 => "cortex-m0",
+            Cpu::M4 => "cortex-m4f",
+            Cpu::M55 => "cortex-m55",
+        })
+    }
+
+    /// The flash that the least program for this model takes beside the model itself.
+    pub fn code_bytes(&self, file: &ModelFile) -> Result<usize> {
+        Plan::of(file)?.code_bytes(self.archive)
     }
 
     /// `libmisfit.a`.

@@ -4,6 +4,7 @@ mod figures;
 mod footprint;
 mod image;
 mod inputs;
+mod linked;
 mod speed;
 mod tables;
 
@@ -11,6 +12,7 @@ use anyhow::Result;
 use figures::Figures;
 pub use image::Image;
 use inputs::Inputs;
+pub use linked::linked_code_bytes;
 pub use speed::{Count, traced_counts};
 
 use crate::cross::Cpu;

@@ -3,7 +3,6 @@
 //! No point is ever further than 2¹⁴·√2 from zero, since every sum is halved. So none overflows.
 
 use super::point::{Point, pack, unpack};
-use super::twiddle::{MAX_POINTS, MULTIPLES, SEPARATING};
 use super::{Buffers, Spread};
 
 type Complex = [i32; 2];
@@ -35,14 +34,18 @@ pub fn spread(samples: &[i16], spread: Spread, merge_halves: bool, buffers: &mut
 #[inline(never)]
 pub fn merge_fours(buffers: &mut Buffers, interleaved: usize) {
     let (from, to, quarter) = (&*buffers.from, &mut *buffers.to, buffers.points / 4);
-    let spacing = MAX_POINTS >> buffers.points.trailing_zeros();
+    let spacing = buffers.spacing;
     for index in 0..quarter {
         // The bin times `interleaved`, which is also the angle in `1 / points` of a turn.
         let angle = index & !(interleaved - 1);
         let input = |r: usize| from.get(index + 3 * angle + r * interleaved).copied().map(unpack);
-        let (Some(a), Some(b), Some(c), Some(d), Some(&[once, twice, thrice])) =
-            (input(0), input(1), input(2), input(3), MULTIPLES.get(angle * spacing))
-        else {
+        let (Some(a), Some(b), Some(c), Some(d), Some(&[once, twice, thrice])) = (
+            input(0),
+            input(1),
+            input(2),
+            input(3),
+            buffers.rotations.multiples().get(angle * spacing),
+        ) else {
             return;
         };
         let [even_sum, even_difference] = halved_sum_and_difference(a, turn(c, twice));
@@ -60,11 +63,13 @@ pub fn merge_fours(buffers: &mut Buffers, interleaved: usize) {
 #[inline(never)]
 pub fn separate(buffers: &mut Buffers) {
     let (bins, points) = (&mut *buffers.from, buffers.points);
-    let spacing = MAX_POINTS >> points.trailing_zeros();
+    let spacing = buffers.spacing;
     for bin in 1..points / 2 + 1 {
-        let (Some(&low), Some(&high), Some(&twiddle)) =
-            (bins.get(bin), bins.get(points - bin), SEPARATING.get(bin * spacing))
-        else {
+        let (Some(&low), Some(&high), Some(&twiddle)) = (
+            bins.get(bin),
+            bins.get(points - bin),
+            buffers.rotations.separating().get(bin * spacing),
+        ) else {
             return;
         };
         let [re, im] = unpack(high);

@@ -7,7 +7,6 @@ use core::arch::{asm, naked_asm};
 
 use super::point::Point;
 pub use super::totals::{sum, sum_and_moment};
-use super::twiddle::{MAX_POINTS, MULTIPLES, SEPARATING};
 use super::{Buffers, Spread};
 
 /// Turns `$x` by `$twiddle`. Both sums have 15 bits too many.
@@ -82,11 +81,12 @@ pub fn spread(samples: &[i16], spread: Spread, merge_halves: bool, buffers: &mut
 #[inline(always)]
 pub fn merge_fours(buffers: &mut Buffers, interleaved: usize) {
     let (from, to, points) = (buffers.from.as_ptr(), buffers.to.as_mut_ptr(), buffers.points);
-    let step = size_of::<[Point; 3]>() * interleaved * (MAX_POINTS >> points.trailing_zeros());
+    let step = size_of::<[Point; 3]>() * interleaved * buffers.spacing;
+    let rotations = buffers.rotations.multiples().as_ptr();
     if interleaved.is_power_of_two() && interleaved <= points / 4 {
         // SAFETY: `4 · interleaved` divides the points, which both buffers have. The loop takes
         // `points / 4 / interleaved` steps through the rotations, which is once through the table.
-        unsafe { merge_loop(from, to, 4 * interleaved, points, MULTIPLES.as_ptr(), step) }
+        unsafe { merge_loop(from, to, 4 * interleaved, points, rotations, step) }
     }
 }
 
@@ -140,7 +140,7 @@ unsafe extern "C" fn merge_loop(
 #[inline(always)]
 pub fn separate(buffers: &mut Buffers) {
     let (bins, points) = (buffers.from.as_mut_ptr(), buffers.points);
-    let step = MAX_POINTS >> points.trailing_zeros();
+    let step = buffers.spacing;
     // SAFETY: `low` rises from bin 1 and `high` falls from bin `points − 1`, until they have met.
     // That is `points / 2` steps through the table, from its second entry to its last, and is even.
     unsafe {
@@ -159,7 +159,7 @@ pub fn separate(buffers: &mut Buffers) {
             "bls 2b",
             low = inout(reg) bins.wrapping_add(1) => _,
             high = inout(reg) bins.wrapping_add(points - 1) => _,
-            twiddle = inout(reg) SEPARATING.as_ptr().wrapping_add(step) => _,
+            twiddle = inout(reg) buffers.rotations.separating().as_ptr().wrapping_add(step) => _,
             step = in(reg) size_of::<Point>() * step,
             out("r0") _, out("r1") _, out("r2") _, out("r3") _,
             options(nostack),

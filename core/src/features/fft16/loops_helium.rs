@@ -6,7 +6,6 @@ use core::arch::asm;
 use core::ops::Range;
 
 use super::point::Point;
-use super::twiddle::{MAX_POINTS, MULTIPLES, SEPARATING};
 use super::{Buffers, Spread};
 
 /// `$out` is `$x` turned by `$twiddle`. The first instruction sets the real parts, the second the
@@ -79,7 +78,7 @@ pub fn merge_fours(buffers: &mut Buffers, interleaved: usize) {
     if !interleaved.is_power_of_two() || interleaved == 2 || interleaved > points / 4 {
         return;
     }
-    let step = size_of::<[Point; 3]>() * interleaved * (MAX_POINTS >> points.trailing_zeros());
+    let step = size_of::<[Point; 3]>() * interleaved * buffers.spacing;
     // SAFETY: `4 · interleaved` divides the points, which both buffers have, and either it or the
     // count of bins is whole vectors. The loop takes `points / 4 / interleaved` steps through the
     // rotations, which is once through the table. r6 and r7 are restored.
@@ -133,7 +132,7 @@ pub fn merge_fours(buffers: &mut Buffers, interleaved: usize) {
             "pop {{r6, r7}}",
             inout("r0") buffers.from.as_ptr() => _,
             inout("r4") buffers.to.as_mut_ptr() => _,
-            inout("r8") MULTIPLES.as_ptr() => _,
+            inout("r8") buffers.rotations.multiples().as_ptr() => _,
             inout("r9") step => _,
             inout("r10") interleaved => _,
             // A quarter of the points, in bytes.
@@ -148,7 +147,7 @@ pub fn merge_fours(buffers: &mut Buffers, interleaved: usize) {
 #[inline(always)]
 pub fn separate(buffers: &mut Buffers) {
     let (bins, points) = (buffers.from.as_mut_ptr(), buffers.points);
-    let step = size_of::<Point>() * (MAX_POINTS >> points.trailing_zeros());
+    let step = size_of::<Point>() * buffers.spacing;
     // SAFETY: the lanes of `low` cover bins 1 to `points / 2`, those of q5 their mirror images, and
     // those of q6 as many steps through the table, from its second entry to its last.
     unsafe {
@@ -168,7 +167,7 @@ pub fn separate(buffers: &mut Buffers) {
             "le lr, 2b",
             low = inout(reg) bins.wrapping_add(1) => _,
             high = in(reg) bins.wrapping_add(points + 4),
-            table = in(reg) SEPARATING.as_ptr(),
+            table = in(reg) buffers.rotations.separating().as_ptr(),
             step = inout(reg) step => _,
             conjugating = in(reg) super::point::pack([1, -1]),
             inout("lr") points / 8 => _,

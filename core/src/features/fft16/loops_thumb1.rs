@@ -4,7 +4,6 @@
 
 use super::point::Point;
 pub use super::totals::{sum, sum_and_moment};
-use super::twiddle::{MAX_POINTS, MULTIPLES, SEPARATING};
 use super::{Buffers, Spread};
 
 /// Turns the point whose parts are r5 and `$im` into `$re` and `$im`, by the rotation that is `$at`
@@ -62,14 +61,14 @@ pub fn merge_fours(buffers: &mut Buffers, interleaved: usize) {
     if !interleaved.is_power_of_two() || interleaved > points / 4 {
         return;
     }
-    let step = size_of::<[Point; 3]>() * interleaved * (MAX_POINTS >> points.trailing_zeros());
+    let step = size_of::<[Point; 3]>() * interleaved * buffers.spacing;
     // SAFETY: `4 · interleaved` divides the points, which both buffers have. The loop takes
     // `points / 4 / interleaved` steps through the rotations, which is once through the table.
     let _ = unsafe {
         thumb1!(
             low: [from, from + run, step, from + size_of::<Point>() * points, 0],
             // A quarter of the points is `points` bytes.
-            high: [run, points, to, MULTIPLES.as_ptr() as usize, 0, 0],
+            high: [run, points, to, buffers.rotations.multiples().as_ptr() as usize, 0, 0],
             // On the stack: the end of this run, the step and the end of the points.
             "push {{r1-r3}}",
             "2:",
@@ -110,13 +109,14 @@ pub fn merge_fours(buffers: &mut Buffers, interleaved: usize) {
 #[inline(never)]
 pub fn separate(buffers: &mut Buffers) {
     let (bins, points) = (buffers.from.as_mut_ptr() as usize, buffers.points);
-    let step = size_of::<Point>() * (MAX_POINTS >> points.trailing_zeros());
+    let step = size_of::<Point>() * buffers.spacing;
+    let rotations = buffers.rotations.separating().as_ptr() as usize;
     // SAFETY: r0 rises from bin 1 and r10 falls from bin `points − 1`, until they have met. That is
     // `points / 2` steps through the table, from its second entry to its last.
     let _ = unsafe {
         thumb1!(
             low: [bins + 4, 0, 0, 0, 0],
-            high: [step, 0, bins + 4 * (points - 1), SEPARATING.as_ptr() as usize, 0, 0],
+            high: [step, 0, bins + 4 * (points - 1), rotations, 0, 0],
             "2:",
             "ldr r4, [r0]; sxth r1, r4; asrs r4, #16",
             "mov r6, r10; ldr r6, [r6]; sxth r3, r6; asrs r6, #16",

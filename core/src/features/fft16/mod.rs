@@ -30,7 +30,7 @@ mod twiddle;
 use core::ops::Range;
 
 use point::{Point, pack, unpack};
-pub use twiddle::{LONGEST, MAX_FRAME, SHORT_FRAME};
+pub use twiddle::{LONGEST, MAX_FRAME, Rotations, SHORT_FRAME};
 
 /// The shortest frame. Every loop then has a whole vector of points to work on.
 pub const MIN_FRAME: u16 = 32;
@@ -48,8 +48,11 @@ struct Buffers<'s> {
     /// Holds the points so far. Both buffers have `points + 2`.
     from: &'s mut [Point],
     to: &'s mut [Point],
-    /// Half of a frame whose length is a power of two from [`MIN_FRAME`] to [`MAX_FRAME`].
+    /// Half of a frame whose length is a power of two from [`MIN_FRAME`] up.
     points: usize,
+    /// They serve `spacing` times as many points.
+    rotations: &'static Rotations,
+    spacing: usize,
 }
 
 impl Buffers<'_> {
@@ -97,18 +100,20 @@ impl Powers<'_> {
 }
 
 /// The powers of a frame whose samples lie within `extremes`, if its length and `scratch` suit.
-#[inline(always)]
+#[inline(never)]
 pub fn powers<'s>(
     samples: &[i16],
     extremes: [i16; 2],
+    rotations: &'static Rotations,
     scratch: &'s mut [i32],
 ) -> Option<Powers<'s>> {
     let (frame, points) = (samples.len(), samples.len() / 2);
-    if !frame.is_power_of_two() || !(MIN_FRAME.into()..=MAX_FRAME.into()).contains(&frame) {
+    if !frame.is_power_of_two() || frame < MIN_FRAME.into() || points > rotations.points() {
         return None;
     }
     let (from, rest) = scratch.split_at_mut_checked(points + 2)?;
-    let mut buffers = Buffers { from, to: rest.get_mut(..points + 2)?, points };
+    let spacing = rotations.points() >> points.trailing_zeros();
+    let mut buffers = Buffers { from, to: rest.get_mut(..points + 2)?, points, rotations, spacing };
 
     let least = extremes[0] & !1;
     let doublings = extremes[1].abs_diff(least).leading_zeros().min(MAX_DOUBLINGS);

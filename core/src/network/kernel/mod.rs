@@ -17,10 +17,45 @@ mod tuned;
 
 pub use dense::Dense;
 
+use super::activation::Activation;
+use super::layout::Layout;
+
+type Portable = fn(Layout, &[u8], &[[u8; 4]], &[i16], &mut [i32]);
+
+/// The code that only some networks run. `plan` says which.
+#[derive(Clone, Copy, Debug)]
+pub struct Kernels {
+    /// For the layers that the tuned kernel leaves.
+    pub portable: Option<Portable>,
+    pub curves: Option<fn(Activation, &mut [i16])>,
+}
+
+impl Kernels {
+    pub const NONE: Self = Self { portable: None, curves: None };
+    pub const ALL: Self =
+        Self { portable: Some(portable::accumulate), curves: Some(Activation::apply_curve) };
+
+    /// What this CPU needs beside its tuned kernel, for aligned layers of this layout or its twin for bytes.
+    pub const fn for_layout(layout: Layout) -> Option<Portable> {
+        let is_tuned = match layout {
+            Layout::Thumb1 => cfg!(kernel = "thumb1"),
+            Layout::Dsp | Layout::DspBytes => cfg!(kernel = "dsp"),
+            Layout::Helium | Layout::HeliumBytes => cfg!(kernel = "helium"),
+        };
+        if is_tuned { None } else { Self::ALL.portable }
+    }
+}
+
 /// Sets each padded row's sum to its bias plus its products with `input`, which has a value for
 /// each column. A tuned kernel needs the layer's prepared words in `_spare`.
 #[inline(always)]
-pub fn accumulate(layer: Dense, input: &[i16], _spare: &mut [i32], sums: &mut [i32]) {
+pub fn accumulate(
+    kernels: &Kernels,
+    layer: Dense,
+    input: &[i16],
+    _spare: &mut [i32],
+    sums: &mut [i32],
+) {
     #[cfg(tuned)]
     if (input.len(), sums.len()) == (layer.columns(), layer.biases().len()) {
         #[allow(unsafe_code)]
@@ -29,7 +64,9 @@ pub fn accumulate(layer: Dense, input: &[i16], _spare: &mut [i32], sums: &mut [i
             return;
         }
     }
-    portable::accumulate(layer.layout(), layer.weights(), layer.biases(), input, sums);
+    if let Some(portable) = kernels.portable {
+        portable(layer.layout(), layer.weights(), layer.biases(), input, sums);
+    }
 }
 
 /// Sets each output to `sum · multiplier >> (16 + shift)`, saturated to a byte or to 16 bits.

@@ -5,6 +5,7 @@ use misfit_core::internals::features::{BandShape, Block, Feature, Frames, Statis
 
 use super::Line;
 use crate::calibrate::{AlarmRate, Pace, Threshold};
+use crate::export::Target;
 use crate::model::{self, ModelFile};
 use crate::words;
 
@@ -43,12 +44,19 @@ pub fn describe(file: &ModelFile) -> Vec<Line> {
         ("threshold", threshold),
         ("alarm", alarm(file)),
         ("warning", warning(file)),
-        ("flash", format!("{} bytes", file.bytes().len())),
+        ("flash", flash(file)),
         ("RAM", format!("{} bytes", model.ram_bytes())),
         ("time", time(file)),
     ];
     super::lesson::amend(&mut lines, file);
     lines
+}
+
+fn flash(file: &ModelFile) -> String {
+    let code = Target::suiting(file).and_then(|target| {
+        Ok(format!(", and {} of code for it on {}", target.code_bytes(file)?, target.name))
+    });
+    format!("{} bytes{}", file.bytes().len(), code.unwrap_or_default())
 }
 
 fn by_hand(threshold: &Threshold) -> String {

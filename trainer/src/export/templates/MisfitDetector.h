@@ -17,7 +17,14 @@ public:
   MisfitDetector(const MisfitDetector &) = delete;
   MisfitDetector &operator=(const MisfitDetector &) = delete;
 
-  // Checks the model and starts. If it gives false, error() says why.
+  // Starts, as in begin(PUMP_MODEL_PLAN). If it gives false, error() says why.
+  bool begin(const uint8_t *model, const uint32_t *plan, void (*link)(void *)) {
+    verdict_ = misfit_verdict();
+    result_ = misfit_load_plan(model, plan, link, memory_, sizeof memory_, &detector_);
+    return result_ == MISFIT_OK;
+  }
+
+  // The same for a model that arrives at run time. It links the code for any model.
   template <size_t Bytes> bool begin(const uint8_t (&model)[Bytes]) {
     verdict_ = misfit_verdict();
     result_ = misfit_load(model, Bytes, memory_, sizeof memory_, &detector_);

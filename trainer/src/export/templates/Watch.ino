@@ -22,7 +22,7 @@ void setup() {
 #ifdef LED_BUILTIN
   pinMode(LED_BUILTIN, OUTPUT);
 #endif
-  if (!detector.begin(@model@)) {
+  if (!detector.begin(@MODEL@_PLAN)) {
     Serial.print("the model was refused: error ");
     Serial.println(static_cast<int>(detector.error()));
   }

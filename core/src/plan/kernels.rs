@@ -1,0 +1,160 @@
+//! The code that only some models run, and which models those are.
+//!
+//! Each stage has a struct of optional pointers, and calls such code through nothing else. A row of
+//! the table below sets one pointer. So the linker keeps just what the rows that firmware names lead to.
+//! `Model::parse` goes by the same rows, so that every test of a model tests them.
+
+use crate::features::{self, BandShape, Block, Fft, Rotations};
+use crate::model::Model;
+use crate::network::{self, Layout};
+use crate::score::{self, Centres};
+use crate::search;
+
+/// The optional code of every stage.
+#[derive(Clone, Copy, Debug)]
+pub struct Kernels {
+    pub(crate) features: features::Kernels,
+    pub(crate) network: network::Kernels,
+    pub(crate) score: score::Kernels,
+    pub(crate) search: search::Kernels,
+}
+
+impl Kernels {
+    pub(crate) const NONE: Self = Self {
+        features: features::Kernels::NONE,
+        network: network::Kernels::NONE,
+        score: score::Kernels::NONE,
+        search: search::Kernels::NONE,
+    };
+    const ALL: Self = Self {
+        features: features::Kernels::ALL,
+        network: network::Kernels::ALL,
+        score: score::Kernels::ALL,
+        search: search::Kernels::ALL,
+    };
+
+    /// Those that a model needs which has just been parsed.
+    #[inline(never)]
+    pub(crate) fn of(model: &Model) -> Self {
+        let mut kernels = Self::NONE;
+        for_each_needed::<false>(model, |_, link| link(&mut kernels));
+        kernels
+    }
+}
+
+/// A row is `name: stage.pointer, needed;`. The pointer gets its value in the stage's `ALL`, or the
+/// one that follows `=`. A row's attribute leaves it out of builds that could not run it.
+macro_rules! kernels {
+    (|$model:ident| $(
+        $(#[$attribute:meta])* $name:ident: $stage:ident.$pointer:ident $(= $value:expr)?, $needed:expr;
+    )+) => {
+        /// Functions that each set one pointer.
+        #[allow(missing_docs)]
+        pub mod link {
+            use super::*;
+            $(
+                $(#[$attribute])*
+                #[inline(always)]
+                pub fn $name(kernels: &mut Kernels) {
+                    let value = const { kernels!(first $($value,)? Kernels::ALL.$stage.$pointer,) };
+                    kernels.$stage.$pointer = value.or(kernels.$stage.$pointer);
+                }
+            )+
+        }
+
+        /// Gives `each` row that the model needs. `AHEAD` says that firmware will link no others.
+        #[inline(always)]
+        pub(super) fn for_each_needed<const AHEAD: bool>(
+            $model: &Model,
+            mut each: impl FnMut(&'static str, fn(&mut Kernels)),
+        ) {
+            $(
+                $(#[$attribute])*
+                if $needed {
+                    each(stringify!($name), link::$name);
+                }
+            )+
+        }
+
+        #[doc(hidden)]
+        #[macro_export]
+        macro_rules! for_each_kernel {
+            ($each:ident) => { $($each!($(#[$attribute])* $name);)+ };
+        }
+    };
+    (first $first:expr, $($rest:expr,)?) => { $first };
+}
+
+// A block whose Cargo feature is off fails its check. So `cfg!` changes no result; it lets the
+// linker drop that code from firmware that parses models.
+kernels! { |model|
+    statistics: features.statistics,
+        cfg!(feature = "stats") && has_block(model, |it| matches!(it, Block::Statistics(_)));
+    spectrum: features.spectrum,
+        cfg!(feature = "fft16") && has_block(model, |it| matches!(it, Block::Spectrum(_)));
+    velocity: features.velocity,
+        cfg!(feature = "velocity") && has_block(model, |it| matches!(it, Block::Velocity(_)));
+    envelope: features.envelope, cfg!(feature = "envelope") && has_envelope(model);
+    segments: features.segments,
+        cfg!(feature = "segments") && has_block(model, |it| matches!(it, Block::Segments(_)));
+
+    fft32_rectangles: features.fft32_rectangles,
+        cfg!(feature = "spectrum") && folds(model, Fft::Bits32, BandShape::Rectangular);
+    fft32_triangles: features.fft32_triangles,
+        cfg!(feature = "mel") && folds(model, Fft::Bits32, BandShape::Triangular);
+    fft16_rectangles: features.fft16_rectangles,
+        cfg!(feature = "fft16") && folds(model, Fft::Bits16, BandShape::Rectangular);
+    fft16_triangles: features.fft16_triangles,
+        cfg!(feature = "mel") && folds(model, Fft::Bits16, BandShape::Triangular);
+    rotations_256: features.rotations = Some(Rotations::of::<256>()), table::<AHEAD>(model) == 256;
+    rotations_512: features.rotations = Some(Rotations::of::<512>()), table::<AHEAD>(model) == 512;
+    rotations_1024: features.rotations = Some(Rotations::of::<1024>()), table::<AHEAD>(model) == 1024;
+    rotations_2048: features.rotations = Some(Rotations::of::<2048>()), table::<AHEAD>(model) == 2048;
+
+    // A plan does not know its CPU. On the one whose own kernel reads a layout, the row links nothing.
+    m0_weights: network.portable = network::Kernels::for_layout(Layout::Thumb1),
+        AHEAD && has_layout(model, &[Layout::Thumb1]);
+    m4_weights: network.portable = network::Kernels::for_layout(Layout::Dsp),
+        AHEAD && has_layout(model, &[Layout::Dsp, Layout::DspBytes]);
+    m55_weights: network.portable = network::Kernels::for_layout(Layout::Helium),
+        AHEAD && has_layout(model, &[Layout::Helium, Layout::HeliumBytes]);
+    any_weights: network.portable, !AHEAD || model.contents.network.layers().any(|it| !it.is_aligned());
+    curves: network.curves, !AHEAD || model.contents.network.layers().any(|it| it.activation().is_curve());
+
+    codebook: score.codebook, matches!(model.contents.scoring.centres, Centres::Codebook(_));
+    states: score.states, matches!(model.contents.scoring.centres, Centres::States(_));
+
+    extrapolation: search.extrapolation, model.contents.scoring.extrapolates;
+    envelope_cause: search.envelope_cause, cfg!(feature = "envelope") && has_envelope(model);
+    #[cfg(feature = "learn")]
+    learned_states: search.learned_states, model.has_learned_states(&[]);
+}
+
+#[inline(never)]
+fn has_block(model: &Model, wanted: fn(&Block) -> bool) -> bool {
+    model.steps.iter().any(|(block, _)| wanted(block))
+}
+
+fn has_envelope(model: &Model) -> bool {
+    has_block(model, |block| matches!(block, Block::Envelope(_)))
+}
+
+#[inline(never)]
+fn folds(model: &Model, fft: Fft, shape: BandShape) -> bool {
+    model.steps.spectra().any(|spectrum| (spectrum.fft, spectrum.shape) == (fft, shape))
+}
+
+/// The frame of the 16-bit FFT's table. Firmware that parses models links one that serves them all.
+#[inline(always)]
+fn table<const AHEAD: bool>(model: &Model) -> u16 {
+    if !AHEAD {
+        return if cfg!(feature = "fft16") { features::MAX_FFT16_FRAME } else { 0 };
+    }
+    let frames = model.steps.spectra().filter(|it| it.fft == Fft::Bits16).map(|it| it.frame);
+    frames.max().map_or(0, |longest| longest.max(256))
+}
+
+fn has_layout(model: &Model, layouts: &[Layout]) -> bool {
+    let mut shapes = model.contents.network.layers().filter_map(|layer| layer.shape());
+    shapes.any(|shape| layouts.contains(&shape.layout))
+}
