@@ -7,7 +7,7 @@ use crate::level::{Level, Rise};
 use crate::model::Model;
 use crate::score::observation::Kind;
 use crate::search::{Departure, Match};
-use crate::verdict::Score;
+use crate::verdict::{Cause, Score};
 use crate::watch::Finding;
 
 /// The rises that are a warning and a danger, as logarithms. Maintenance standards step the overall
@@ -30,28 +30,35 @@ impl Worst {
         self.finding.rise >= in_decibels(BAND[1])
     }
 
-    /// Takes in an anomalous window with this `score`, whose cause is known.
+    /// Takes in an anomalous window with this `score` and `cause`.
     #[inline(never)]
-    pub fn add_anomaly(&mut self, model: &Model, found: &Match, score: Score) {
-        if !model.measures_vibration {
-            // A score is the square of a distance, in units of the normal range.
-            let rise = (log2(score.to_bits().into()) - 16 * LOG_ONE) / 2;
-            return self.add_rise(None, rise, BAND);
-        }
-        found.unusual(|index, Departure { kind, distance, range }| {
-            // It counts from what nine normal windows in ten stay below.
-            let (feature, rise) = (Some(index as u16), distance.saturating_sub(range / 3));
-            match kind {
-                Kind::RMS | Kind::VELOCITY => self.add_rise(feature, rise, OVERALL),
-                Kind::BAND | Kind::ENVELOPE => self.add_rise(feature, rise, BAND),
-                Kind::PEAK | Kind::KURTOSIS => {}
-                // What is no amplitude counts either way, in units of its own normal range.
-                _ => {
-                    let log = |length: i32| log2(length.unsigned_abs().into());
-                    self.add_rise(feature, log(distance) - log(range), BAND);
+    pub fn add_anomaly(&mut self, model: &Model, found: &Match, score: Score, cause: Cause) {
+        if model.measures_vibration {
+            return found.unusual(|index, departure| {
+                // It counts from what nine normal windows in ten stay below.
+                let rise = departure.distance.saturating_sub(departure.range / 3);
+                match departure.kind {
+                    Kind::RMS | Kind::VELOCITY => self.add_rise(Some(index as u16), rise, OVERALL),
+                    Kind::BAND | Kind::ENVELOPE => self.add_rise(Some(index as u16), rise, BAND),
+                    Kind::PEAK | Kind::KURTOSIS => {}
+                    _ => self.add_reading(index as u16, departure),
                 }
-            }
-        });
+            });
+        }
+        for index in cause.features() {
+            found.departure(index.into()).into_iter().for_each(|it| self.add_reading(index, it));
+        }
+        // Readings that belong together may part while each stays in its range. Only the score shows
+        // that: it is the square of a distance, and four times the threshold's is a warning.
+        let parted = (log2(score.to_bits().into()) - 16 * LOG_ONE) / 2 - LOG_ONE;
+        self.add_rise(None, parted.min(BAND[0]), BAND);
+    }
+
+    /// What is no amplitude counts either way, in units of its own normal range.
+    #[inline(never)]
+    fn add_reading(&mut self, index: u16, Departure { distance, range, .. }: Departure) {
+        let log = |length: i32| log2(length.unsigned_abs().max(1).into());
+        self.add_rise(Some(index), log(distance) - log(range), BAND);
     }
 
     /// Takes in the model's absolute limits, and tells whether any is passed.

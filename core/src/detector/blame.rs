@@ -1,5 +1,6 @@
 //! What the detector holds against the machine, from the latest window that showed anything.
 
+use crate::model::Model;
 use crate::search::Match;
 use crate::verdict::Cause;
 
@@ -18,6 +19,11 @@ impl Blame {
     /// A cause with no distances, as of a sensor fault.
     pub const fn only(cause: Cause) -> Self {
         Self { cause, moved: Cause::NONE, distances: [0; _] }
+    }
+
+    /// Whether the cause is the machine's. The channels of a sensor fault are numbered after the features.
+    pub fn names_a_feature(&self, model: &Model) -> bool {
+        usize::from(self.cause.0[0]) < model.sizes.features
     }
 
     /// For a window with this `cause`, whose level is that of the feature that has `risen`.

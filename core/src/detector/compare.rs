@@ -5,6 +5,7 @@ use super::lesson::{LessonReport, Purpose};
 use crate::features::{LOG_ONE, exp2, log2};
 use crate::model::Model;
 use crate::rise::in_decibels;
+use crate::score::learned::LIMIT_DEVIATIONS;
 use crate::score::observation::{Kind, saturate};
 use crate::search::{Match, Search};
 
@@ -60,6 +61,25 @@ pub fn with_known(
     let stands =
         |&(own, _): &(i32, _)| others < i32::MAX && others.saturating_sub(own) >= STANDSTILL;
     quietest.filter(stands).map(|(_, place)| place)
+}
+
+/// Whether the sensor has been turned so far that an axis sees another's vibration. Its offset has
+/// moved, which no fault does, and it scatters twice as widely as is known, which no shift can mend.
+pub fn is_turned(search: &mut Search, Parts { added, learner, .. }: &Parts) -> bool {
+    let (mut has_tilted, mut scatters) = (false, false);
+    for state in (0..learner.places()).filter_map(|place| learner.found(place)) {
+        let mut means = state.features();
+        search.change_window(&mut |_, _| means.next().map_or(0, |(mean, _)| mean));
+        let mut found = search.run(added, || ());
+        found.cause();
+        for (index, known) in (0..).map_while(|index| found.departure(index)).enumerate() {
+            let range = (LIMIT_DEVIATIONS * state.deviation(index).unwrap_or(0)) as i32;
+            has_tilted |=
+                known.kind == Kind::OFFSET && known.distance.saturating_abs() > known.range;
+            scatters |= known.kind.is_logarithm() && range << known.kind.shift() >> 1 > known.range;
+        }
+    }
+    has_tilted && scatters
 }
 
 fn note_difference(model: &Model, found: &mut Match, gain: u32, report: &mut LessonReport) {

@@ -62,12 +62,14 @@ impl Detector<'_> {
         let (anomalous, mut worst) = (score > Score::THRESHOLD, Worst::default());
         let is_bound_passed = worst.add_bounds(model, &found, baseline.centres());
         // Between the windows of a warning, the normal ones have nothing to add.
-        let (level, is_unexplained) = (watch.level(), blame.moved == Cause::NONE);
+        let (level, is_unexplained) = (watch.level(), !blame.names_a_feature(model));
         let shows_change = level == Level::Changed || (level > Level::Changed && is_unexplained);
-        let cause = (anomalous || is_bound_passed || shows_change).then(|| found.cause());
         // The level keeps to the model's own threshold, whatever firmware has set.
-        if cause.is_some() && (own_score > Score::THRESHOLD || found.is_beyond_scale) {
-            worst.add_anomaly(model, &found, own_score);
+        let may_rise = own_score > Score::THRESHOLD || found.is_beyond_scale;
+        let cause =
+            (anomalous || may_rise || is_bound_passed || shows_change).then(|| found.cause());
+        if let Some(cause) = cause.filter(|_| may_rise) {
+            worst.add_anomaly(model, &found, own_score, cause);
         }
 
         let rules = &model.contents.rules();
@@ -79,7 +81,7 @@ impl Detector<'_> {
             *blame = Blame::new(&found, cause, risen);
         }
         if stands {
-            watch.push_standstill(rules, usize::from(blame.cause.0[0]) >= model.sizes.features);
+            watch.push_standstill(rules, !blame.names_a_feature(model));
         } else {
             let share = if found.standstill { 1 << 16 } else { found.trend_share };
             let (own_score, gain) = (own_score.times(share), self.threshold_gain);

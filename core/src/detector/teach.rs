@@ -13,9 +13,6 @@ use crate::learn::{LEAST_THRESHOLD, LEAST_WINDOWS, offset_tolerance};
 use crate::level::Rise;
 use crate::verdict::{Cause, Score};
 
-/// With no more than one anomalous window in this many, nothing has moved. A shift would then only
-/// drag the model from the whole of a state to the part that the lesson happened to see.
-const UNMOVED_EVERY: u32 = 5;
 /// A short lesson sees only a part of the scatter that is new. One of this many windows doubles a
 /// rise of the threshold, and one ten times as long adds a tenth.
 const SHORT_LESSON: u32 = 10;
@@ -40,7 +37,8 @@ impl Detector<'_> {
     /// Takes the next `windows` windows (an even number; 40 is good) as the new normal, as after
     /// remounting the sensor. The states that they do not show move with those that they do. It
     /// tells one from another if it was lent [`Model::learning_ram_bytes`](crate::Model::learning_ram_bytes),
-    /// and otherwise goes by the first. A detector that [`is_blank`](Self::is_blank) learns from
+    /// and otherwise goes by the first. With that memory it also notices a sensor that was turned too
+    /// far for that, and then adds what it sees as [`Self::learn`] does. A detector that [`is_blank`](Self::is_blank) learns from
     /// nothing instead.
     ///
     /// Windows with a sensor fault are reported and do not count, so with a lasting one the lesson
@@ -170,11 +168,19 @@ impl Detector<'_> {
     fn find_shift(&mut self) -> Option<()> {
         let gain = self.baseline.gain();
         let Self { model, search, baseline, lesson: Some(lesson), .. } = self else { return None };
+        let can_add = baseline.check_room(model).is_ok();
         let mut parts = baseline.parts()?;
+        if can_add
+            && parts.learner.progress.windows >= LEAST_WINDOWS
+            && compare::is_turned(search, &parts)
+        {
+            lesson.purpose = Purpose::Add;
+            return None;
+        }
         compare::with_known(model, search, &mut parts, gain, &mut lesson.report, Purpose::Shift);
         let mut learner = parts.learner;
         learner.average_departures();
-        if learner.progress.new <= learner.progress.windows / UNMOVED_EVERY {
+        if learner.progress.new <= by_chance(learner.progress.windows) {
             learner.set_departures(0, &mut |_, _| 0);
         }
         learner.progress.distances = bytemuck::Zeroable::zeroed();
@@ -216,4 +222,10 @@ impl Detector<'_> {
         self.baseline.seal(self.model);
         self.clear_history();
     }
+}
+
+/// How many of so many `windows` may be anomalous though nothing has moved: a knock's, and a few in a
+/// hundred. A shift would then only drag the model to the part of a state that the lesson happened to see.
+fn by_chance(windows: u32) -> u32 {
+    (3 + windows / 32).min(windows / 5)
 }

@@ -81,8 +81,13 @@ impl Contents<'_> {
     #[inline(always)]
     pub(crate) fn rules(&self) -> Rules {
         let Self { alarm, trend, typical, counts_bursts, .. } = *self;
-        let is_table = self.sampling.window == 1 && self.sampling.rate_hz.is_none();
-        Rules { alarm, trend, typical, counts_bursts, is_table }
+        Rules { alarm, trend, typical, counts_bursts, is_table: self.is_table() }
+    }
+
+    /// Whether its windows are the rows of a table, of which none says anything about the next.
+    #[inline(always)]
+    pub fn is_table(&self) -> bool {
+        self.sampling.window == 1 && self.sampling.rate_hz.is_none()
     }
 
     /// Proves that the parts are valid and fit together, and that the encoder and the decoder have

@@ -21,6 +21,10 @@ pub struct Bound {
 pub struct Bounds<'a>(pub &'a [u8]);
 
 impl Bound {
+    /// What one takes in [`Bounds`].
+    #[cfg(feature = "internals")]
+    pub const BYTES: usize = 10;
+
     /// The level of a feature that has this `value`.
     pub fn level(self, value: i32) -> Level {
         let passes =

@@ -138,7 +138,9 @@ impl Watch {
         self.grade.push(window.finding, is_knock, length);
         self.follow_acknowledgement();
         // After a long drift, one new tone adds little to the score. Its rise still shows it.
-        let has_jumped = self.grade.has_jumped && window.finding.level >= Level::Warning;
+        let has_jumped = self.grade.has_jumped
+            && window.finding.level >= Level::Warning
+            && window.score > Score::THRESHOLD;
         self.vote(rules, window.score.to_bits() > bar || has_jumped);
     }
 

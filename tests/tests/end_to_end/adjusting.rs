@@ -28,21 +28,23 @@ fn new_recordings_count_beside_the_training_data() {
     let outcome = scratch.run("tune m normal.csv new.csv --false-alarms 0.01 -o tuned");
     assert!(outcome.stdout.contains("times the old threshold"), "{outcome:?}");
     assert!(share_over(&scratch, "tuned normal.csv new.csv") < 0.011);
+    scratch.write("new.csv", changed(2, |[x, y, z]| [1.15 * x, y, z]));
     assert!(scratch.run("tune m new.csv -o tuned").stderr.contains("may hide faults"));
 }
 
 #[test]
-fn data_that_no_threshold_accepts_is_refused_and_can_be_relearned() {
+fn data_that_no_sane_threshold_accepts_is_refused_and_can_be_relearned() {
     let scratch = trained();
     scratch.write("tilted.csv", changed(2, |[x, y, z]| [x, y, z - 1.8]));
-    assert!(scratch.fail("tune m tilted.csv -o tuned").contains("no threshold accepts"));
+    assert!(scratch.fail("tune m tilted.csv -o tuned").contains("would hide faults"));
     let warnings = scratch.run("adapt m tilted.csv -o adapted").stderr;
     assert!(warnings.lines().count() == 1 && warnings.contains("differs grossly"), "{warnings}");
     assert!(warnings.contains("(z level") && share_over(&scratch, "adapted tilted.csv") < 0.02);
-    assert!(scratch.run("inspect adapted").stdout.contains("relearned from 249 windows"));
+    assert!(scratch.run("inspect adapted").stdout.contains("relearned from 248 windows"));
 
-    let two_states = scratch.run("adapt m tilted.csv normal.csv -o adapted");
-    assert!(two_states.stderr.contains("which hides faults"), "{two_states:?}");
+    let two_states = "adapt m tilted.csv normal.csv -o blind";
+    assert!(scratch.fail(two_states).contains("refused") && !scratch.path("blind").exists());
+    assert!(scratch.run(&format!("{two_states} --force")).stderr.contains("which hides faults"));
 }
 
 #[test]
@@ -58,7 +60,9 @@ fn labelled_faults_are_not_relearned() {
         scratch.run(&format!("{command} m marked.csv --label anomaly -o got"));
         assert_eq!(scratch.read("got"), scratch.read("expected"));
     }
-    assert!(scratch.run("adapt m marked.csv -o got").stderr.contains("give --label anomaly"));
+    assert!(
+        scratch.run("adapt m marked.csv --force -o got").stderr.contains("give --label anomaly")
+    );
 }
 
 #[test]

@@ -19,7 +19,7 @@ static FILE: LazyLock<Vec<u8>> = LazyLock::new(|| {
 
 fn with_detector<T>(file: &[u8], test: impl FnOnce(&mut Detector) -> T) -> T {
     let model = Model::parse(file).unwrap();
-    test(&mut Detector::new(&model, &mut vec![0xaa; model.ram_bytes()]).unwrap())
+    test(&mut Detector::new(&model, &mut vec![0xaa; model.learning_ram_bytes()]).unwrap())
 }
 
 fn verdicts(detector: &mut Detector, rows: &[[f64; 3]]) -> Vec<Verdict> {
@@ -130,7 +130,9 @@ fn relearning_forgives_a_new_mounting_and_still_sees_faults() {
         assert_eq!(detector.baseline(), None);
         detector.relearn(40);
         let lesson = verdicts(detector, &remounted(40, 25.0, 7));
-        assert!(lesson.iter().all(|verdict| verdict.status == Status::Learning && !verdict.alarm));
+        assert!(lesson.iter().all(|verdict| verdict.status == Status::Learning));
+        // The alarm holds until the lesson has ended well.
+        assert!(lesson[38].alarm && !lesson[39].alarm);
         detector.baseline().unwrap().to_vec()
     });
     with_detector(&FILE, |detector| {

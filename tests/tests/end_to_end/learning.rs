@@ -7,6 +7,7 @@ use misfit_core::{Detector, Error, LessonOutcome, Model};
 use misfit_tests::Scratch;
 use misfit_tests::firmware::run;
 use misfit_tests::signals::{csv, noise, vibration};
+use misfit_trainer::model::ModelFile;
 use xtask::bench::Image;
 use xtask::cross::Cpu;
 
@@ -203,12 +204,13 @@ fn a_device_learns_the_commands_bits_and_restores_only_whole_ones() {
 
 #[test]
 fn a_baseline_without_a_checksum_cannot_silence_the_detector() {
-    let file = include_bytes!("../../fixtures/models/v1/auto.misfit").to_vec();
-    let model = Model::parse(&file).unwrap();
+    let old = include_bytes!("../../fixtures/models/v1/auto.misfit");
+    let file = ModelFile::new(old.to_vec()).unwrap();
+    let model = file.model();
     let mut memory = vec![0; model.ram_bytes()];
     let mut detector = Detector::new(&model, &mut memory).unwrap();
     let mut released = vec![0; 4 * (model.feature_count() + 2)];
-    released[..4].copy_from_slice(&model.id().to_le_bytes());
+    released[..4].copy_from_slice(old.last_chunk::<4>().unwrap());
     assert_eq!(detector.restore(&released), Err(Error::Damaged));
     released[6] = 1;
     assert_eq!(detector.restore(&released), Ok(()));

@@ -22,6 +22,7 @@ mod kept_alarms;
 mod kernels;
 mod kinds;
 mod learning;
+mod limits;
 mod microbit;
 mod monitoring;
 mod no_panic;

@@ -62,7 +62,7 @@ fn score(scratch: &Scratch, rows: Vec<[f64; 3]>) -> Table {
     scratch.write("test.csv", csv("x,y,z", rows));
     Table::of(
         scratch,
-        "score m test.csv --fields score,alarm,trend,warning,state,standstill,change",
+        "score m test.csv --fields score,alarm,trend,level,warning,state,standstill,change",
     )
 }
 
@@ -80,18 +80,19 @@ fn dated(bursts: impl Iterator<Item = Vec<[f64; 3]>>) -> String {
 }
 
 #[test]
-fn a_lasting_change_warns_without_an_alarm_and_a_knock_does_neither() {
+fn a_faint_lasting_tone_is_a_change_and_a_knock_is_none() {
     let scratch = trained(running(400, 1), "");
     let mut knocked = running(120, 2);
     knocked[12_000][0] += 1.5;
     let knocked = score(&scratch, knocked);
     assert!(knocked.numbers("score").iter().any(|&score| score > 10.0));
-    assert_eq!(mean(&knocked.numbers("warning")) + mean(&knocked.numbers("alarm")), 0.0);
+    assert!(knocked.texts("level").iter().all(|&level| level == "normal"));
+    assert_eq!(mean(&knocked.numbers("alarm")), 0.0);
     assert!(knocked.numbers("trend").array_windows().all(|[before, after]| after / before < 1.06));
 
     let changed = score(&scratch, with_tone(running(60, 3), 0.0155));
     assert_eq!(mean(&changed.numbers("alarm")), 0.0);
-    assert_eq!(changed.numbers("warning").last(), Some(&1.0));
+    assert_eq!(changed.texts("level").last(), Some(&"changed"));
     assert!(
         changed
             .texts("change")
@@ -124,13 +125,14 @@ fn a_change_gives_its_size_and_a_stop_reads_as_down() {
 #[test]
 fn the_trend_holds_while_the_machine_stands() {
     let scratch = trained([running(200, 1), standing(200, 2)].concat(), "");
-    let day = score(&scratch, [with_tone(running(32, 3), 0.03), standing(96, 4)].concat());
+    let day = score(&scratch, [with_tone(running(32, 3), 0.05), standing(96, 4)].concat());
     let (standstill, trend, states) =
         (day.numbers("standstill"), day.numbers("trend"), day.texts("state"));
     let (evening, morning) = (60, trend.len() - 1);
     assert_eq!((mean(&standstill[..45]), mean(&standstill[evening..])), (0.0, 1.0));
     assert_ne!(states[0], states[morning]);
     assert_eq!((trend[evening], day.numbers("warning")[morning]), (trend[morning], 1.0));
+    assert!(day.texts("change")[morning].starts_with("z 5"));
 }
 
 #[test]
@@ -144,10 +146,10 @@ fn pauses_are_noticed_and_with_bursts_are_no_fault() {
 
     let training = scratch.run("train train.csv --bursts -o m");
     assert!(training.stdout.contains("200 samples") && training.stderr.is_empty(), "{training:?}");
-    // A verdict each ten minutes is 144 a day, and three in 300 windows would have been counted.
-    let a_day = scratch.json("inspect m --json")["false_alarms_per_day_below"].as_f64();
-    assert!(a_day.is_some_and(|a_day| (a_day - 1.44).abs() < 0.05), "{a_day:?}");
-    let later = Table::of(&scratch, "score m later.csv --bursts --fields time,status,alarm");
+    // A verdict each ten minutes is 4,320 a month, and three in 300 would have been counted.
+    let a_month = scratch.json("inspect m --json")["false_alarms_per_month_below"].as_f64();
+    assert!(a_month.is_some_and(|a_month| (a_month - 43.2).abs() < 1.5), "{a_month:?}");
+    let later = Table::of(&scratch, "score m later.csv --fields time,status,alarm");
     assert_eq!(later.texts("status"), ["ok"; 80]);
     assert_eq!(later.texts("time")[7], "2024-03-01T01:10:00.995");
     assert_eq!(

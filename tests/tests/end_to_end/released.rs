@@ -5,6 +5,7 @@
 use std::os::unix::fs::symlink;
 use std::path::Path;
 
+use misfit_core::{Detector, Level, Model, Verdict};
 use misfit_tests::{Scratch, firmware};
 
 /// Each model of format version 1, and the data that it scores.
@@ -83,5 +84,30 @@ fn version_1_models_keep_their_notes() {
     for (name, _) in VERSION_1 {
         let kind = if name == "mel" { "auto" } else { name };
         assert_eq!(scratch.json(&format!("inspect v1/{name}.misfit --json"))["kind"], kind);
+    }
+}
+
+#[test]
+fn a_history_and_a_packet_of_version_2_open_whole() {
+    // What the release gave for `auto.misfit` at row 1407 of `signal.csv`.
+    let history =
+        [0xff, 0x23, 0x0a, 0, 0, 0, 0, 0, 0xe3, 0xbe, 0, 0x80, 8, 0, 3, 0, 2, 0, 0x5f, 0x9b];
+    let packet = Verdict::unpack(&[0x07, 0x01, 0x8d, 0xf6, 0x4b, 8, 0, 3, 0, 2, 0]).unwrap();
+    assert!(packet.alarm && packet.warning && packet.cause.features().eq([8, 3, 2]));
+
+    let scratch = with_fixtures();
+    scratch.run("tune v2/auto.misfit --limit x=5,9 -o tuned");
+    for file in ["v2/auto.misfit", "tuned"].map(|name| scratch.read(name)) {
+        let model = Model::parse(&file).unwrap();
+        let mut memory = vec![0; model.ram_bytes()];
+        let mut detector = Detector::new(&model, &mut memory).unwrap();
+        detector.resume(&history).unwrap();
+        let health = detector.health();
+        assert_eq!((health.trend.to_bits(), health.level), (48_867, Level::Changed));
+        let signal = String::from_utf8(scratch.read("v2/signal.csv")).unwrap();
+        let verdict = signal.lines().skip(1408).find_map(|line| {
+            detector.push(&Vec::from_iter(line.split(',').map(|cell| cell.parse().unwrap())))
+        });
+        assert!(verdict.unwrap().alarm);
     }
 }

@@ -3,6 +3,8 @@
 //! High scores come in bursts: windows overlap, and a passing lorry lasts several. So whether a
 //! window is over the threshold is modelled as a two-state Markov chain, not as a coin toss.
 
+use std::ops::RangeInclusive;
+
 use misfit_core::internals::AlarmRule;
 
 use super::tail;
@@ -54,19 +56,19 @@ pub(super) fn onsets_per_window(rule: AlarmRule, share: f64, persistence: f64) -
     chances[usize::from(rule.needed)][1]
 }
 
-/// The quickest rule that comes on at most `allowed` times a window, or else the strictest that
-/// needs no more than `most_needed` windows. A fifth of its span may look normal, since real faults
+/// The quickest rule that comes on at most `allowed` times a window, or else the strictest, among
+/// those with so many windows `needed`. A fifth of its span may look normal, since real faults
 /// flicker too.
 pub(super) fn choose_rule(
     share: f64,
     persistence: f64,
     allowed: f64,
-    most_needed: u8,
+    needed: RangeInclusive<u8>,
 ) -> AlarmRule {
     let rule = |needed: u8| AlarmRule { needed, span: needed + (needed - 1).div_ceil(4) };
-    let most_needed = most_needed.min(AlarmRule::MAX_SPAN / 5 * 4);
+    let most_needed = (*needed.end()).min(AlarmRule::MAX_SPAN / 5 * 4);
     let rare = |rule: &AlarmRule| onsets_per_window(*rule, share, persistence) <= allowed;
-    (1..most_needed).map(rule).find(rare).unwrap_or(rule(most_needed))
+    (*needed.start()..most_needed).map(rule).find(rare).unwrap_or(rule(most_needed))
 }
 
 #[cfg(test)]
@@ -104,13 +106,13 @@ mod tests {
     }
 
     #[test]
-    fn hourly_windows_each_raise_the_alarm() {
-        assert_eq!(choose_rule(0.01, 0.0, 1.0 / 24.0, 6), AlarmRule { needed: 1, span: 1 });
+    fn windows_that_are_far_apart_each_raise_the_alarm() {
+        assert_eq!(choose_rule(0.01, 0.0, 1.0 / 24.0, 1..=6), AlarmRule { needed: 1, span: 1 });
     }
 
     #[test]
     fn bursty_scores_get_a_longer_rule() {
-        let needed = |persistence| choose_rule(0.01, persistence, 1e-5, 20).needed;
+        let needed = |persistence| choose_rule(0.01, persistence, 1e-5, 1..=20).needed;
         assert_eq!([0.0, 0.3, 0.9].map(needed), [3, 7, 20]);
     }
 }

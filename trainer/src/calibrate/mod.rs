@@ -3,8 +3,9 @@
 //! `held_back` gets the scores, from the fits that lack the windows which they score.
 //! `margins` balances the default detector's states and limits on them.
 //! `threshold` holds the whole policy, for training, tuning and adapting alike.
-//! `trend` and `standstill` do the same for the warning.
+//! `trend` and `standstill` do the same for the slow time scale.
 
+mod absolute_limit;
 mod alarm;
 mod by_hand;
 mod held_back;
@@ -16,6 +17,7 @@ mod threshold;
 mod timing;
 pub(crate) mod trend;
 
+pub use absolute_limit::AbsoluteLimit;
 pub(crate) use held_back::HeldBack;
 pub use levels::Calibration;
 pub(crate) use threshold::NormalScores;

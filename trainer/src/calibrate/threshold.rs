@@ -5,8 +5,10 @@
 //! floor, which training works out and the model carries for whoever sets the level again.
 
 use anyhow::{Result, ensure};
-use misfit_core::internals::AlarmRule;
+use misfit_core::LessonReport;
+use misfit_core::internals::{AlarmRule, Bound};
 
+use super::absolute_limit::AbsoluteLimit;
 use super::levels::Calibration;
 use super::tail;
 use super::timing::{AlarmRate, Timing};
@@ -25,15 +27,23 @@ const MOST_LEFT_OVER: f64 = 0.1;
 pub struct AlarmOptions {
     /// The share of normal windows allowed over the threshold; in a new model, by default 0.01.
     pub false_alarms: Option<f64>,
-    /// How many of the latest windows must be anomalous; in a new model, by default enough to make
-    /// false alarms rare.
+    /// How many of the latest windows or bursts must be anomalous; in a new model, by default enough
+    /// to make needless alarms rare.
     pub alarm: Option<AlarmRule>,
+    /// Where features are a warning and a danger, whatever was trained.
+    pub limits: Vec<AbsoluteLimit>,
 }
 
 impl AlarmOptions {
     /// The share of false alarms for a new model.
     pub(crate) fn share(&self) -> f64 {
         self.false_alarms.unwrap_or(DEFAULT_FALSE_ALARMS)
+    }
+
+    /// The most flash that the limits take in a model of so many `channels`.
+    pub(crate) fn limit_bytes(&self, channels: usize) -> usize {
+        // The part's tag and length come first.
+        self.limits.iter().map(|_| 4 + channels * Bound::BYTES).sum()
     }
 
     /// Refuses values that no threshold or alarm can have.
@@ -117,6 +127,14 @@ impl Threshold {
             (tuned.calibration, tuned.relearned_from) = (Calibration::of(&normal.scores), 0);
             own
         };
+        ensure!(
+            level <= LessonReport::HIGHEST_THRESHOLD.to_f32().into()
+                || normal.mostly_anomalous().is_none(),
+            "most of the windows are anomalous, and a threshold {} times as high would hide faults; if \
+             they are normal, use `misfit adapt --add` for a new speed or load, and leave out --add \
+             only after remounting",
+            words::number(level)
+        );
         ensure!(level > 0.0, "every window scores zero; give data that varies as normal data does");
         Ok(tuned.moved_to(level))
     }

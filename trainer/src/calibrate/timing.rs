@@ -1,28 +1,31 @@
 //! What a threshold and an alarm rule mean in time.
 
+use std::ops::RangeInclusive;
+
 use misfit_core::internals::{AlarmRule, Sampling};
 use serde::{Deserialize, Serialize};
 
 use super::{Calibration, alarm};
 use crate::findings::Warning;
 
-const DAY: f64 = 86_400.0;
-/// The default alarm goes off on normal data at most this often a day,
-const ALARMS_A_DAY: f64 = 1.0;
+/// Thirty days, in seconds.
+const MONTH: f64 = 30.0 * 86_400.0;
+/// The default alarm goes off on normal data at most this often a month,
+const ALARMS_A_MONTH: f64 = 1.0;
 /// unless a fault would then take more windows than this, and longer than this, to raise it.
 const PATIENCE_WINDOWS: f64 = 6.0;
 const PATIENCE_SECONDS: f64 = 10.0;
-/// Bursts without a clock get the rule for a verdict a minute.
+/// One odd burst is no alarm, and each more may be hours.
+const PATIENCE_BURSTS: RangeInclusive<u8> = 2..=3;
+/// Bursts without a clock get the rule for one a minute.
 const LIKELY_BURST_SECONDS: f64 = 60.0;
-/// Bursts are so few that a quicker rule would be rare enough, but one knock lies in two windows.
-const BEYOND_A_KNOCK: AlarmRule = AlarmRule { needed: 3, span: 4 };
 /// A threshold is supported if about this many independent windows lie above it.
 const WINDOWS_ABOVE: f64 = 2.0;
 /// An event must be expected this many times in some data before that data says how common it is.
 /// With fewer, a rate of this many is still within its 95 % confidence (the "rule of three").
 const EVENTS_TO_COUNT: f64 = 3.0;
 
-/// What the data can say about false alarms, for each window.
+/// What the data can say about needless alarms, for each step of the alarm.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum AlarmRate {
     /// There are about this many.
@@ -39,8 +42,22 @@ pub enum Pace {
     /// It does not.
     #[default]
     Continuous,
-    /// It samples in bursts, with these mean seconds from one verdict to the next if they are known.
+    /// It samples in bursts of unknown length, with these mean seconds from one verdict to the next.
     Bursts(Option<f32>),
+    /// It samples in bursts like these.
+    BurstsOf {
+        /// The windows in each.
+        windows: u8,
+        /// The mean seconds from one to the next.
+        period: Option<f32>,
+    },
+}
+
+impl Pace {
+    /// Whether the sensor pauses. A *step* of the alarm is then a burst, and otherwise a window.
+    pub fn is_bursts(self) -> bool {
+        self != Self::Continuous
+    }
 }
 
 /// How a model's windows follow one another.
@@ -64,54 +81,58 @@ impl Timing {
         match self.pace {
             Pace::Continuous => self.rate_hz.map(|hz| self.hop / hz),
             Pace::Bursts(seconds) => seconds.map(f64::from),
+            Pace::BurstsOf { period, .. } => period.map(|it| f64::from(it) / self.windows_a_step()),
         }
     }
 
-    /// The quickest rule that makes false alarms rare. The rows of a table are unrelated, so there
+    fn windows_a_step(self) -> f64 {
+        if let Pace::BurstsOf { windows, .. } = self.pace { windows.max(1).into() } else { 1.0 }
+    }
+
+    /// The alarm's steps in a month, if they are known.
+    pub fn steps_a_month(self) -> Option<f64> {
+        let seconds = self.seconds().filter(|_| !matches!(self.pace, Pace::Bursts(_)));
+        seconds.map(|seconds| MONTH / (seconds * self.windows_a_step()))
+    }
+
+    /// The chance, beyond luck, that one anomalous step is followed by another. A burst is taken to be
+    /// anomalous as often as a window, as it is if all of its windows agree.
+    fn persistence(self, calibration: &Calibration) -> f64 {
+        f64::from(calibration.persistence).powf(self.windows_a_step())
+    }
+
+    /// The quickest rule that makes needless alarms rare. The rows of a table are unrelated, so there
     /// each is its own alarm.
     pub(super) fn default_rule(self, share: f64, calibration: &Calibration) -> AlarmRule {
-        if self.rate_hz.is_none() && self.window == 1.0 {
+        if self.rate_hz.is_none() && self.window == 1.0 && !self.pace.is_bursts() {
             return AlarmRule { needed: 1, span: 1 };
         }
-        let likely = if self.pace == Pace::Continuous { 1.0 } else { LIKELY_BURST_SECONDS };
-        let seconds = self.seconds().unwrap_or(likely);
-        let patience =
-            (PATIENCE_SECONDS / seconds - self.window / self.hop + 1.0).max(PATIENCE_WINDOWS) as u8;
-        let allowed = ALARMS_A_DAY * seconds / DAY;
-        let rule = alarm::choose_rule(share, calibration.persistence.into(), allowed, patience);
-        let overlaps = self.pace != Pace::Continuous && self.hop < self.window;
-        if overlaps && rule.needed < BEYOND_A_KNOCK.needed { BEYOND_A_KNOCK } else { rule }
+        let (likely_seconds, needed) = if self.pace.is_bursts() {
+            (LIKELY_BURST_SECONDS, PATIENCE_BURSTS)
+        } else {
+            let windows = PATIENCE_SECONDS / self.seconds().unwrap_or(1.0) - self.window / self.hop;
+            (1.0, 1..=(windows + 1.0).max(PATIENCE_WINDOWS) as u8)
+        };
+        let allowed = ALARMS_A_MONTH / self.steps_a_month().unwrap_or(MONTH / likely_seconds);
+        alarm::choose_rule(share, self.persistence(calibration), allowed, needed)
     }
 
-    /// A rule that keeps to one false alarm a day, if `rule` does not and there is one.
+    /// A rule that keeps to one needless alarm a month, if `rule` does not and there is one.
     pub fn rarer_rule(
         self,
         rule: AlarmRule,
         share: f64,
         calibration: &Calibration,
     ) -> Option<AlarmRule> {
-        let is_rare = |rule| {
-            self.alarms_a_day(rule, share, calibration).is_some_and(|a_day| a_day <= ALARMS_A_DAY)
-        };
-        let allowed = ALARMS_A_DAY * self.seconds()? / DAY;
-        let rarer = alarm::choose_rule(share, calibration.persistence.into(), allowed, u8::MAX);
+        let allowed = ALARMS_A_MONTH / self.steps_a_month()?;
+        let is_rare = |rule| self.onsets(rule, share, calibration) <= allowed;
+        let rarer = alarm::choose_rule(share, self.persistence(calibration), allowed, 1..=u8::MAX);
         (!is_rare(rule) && is_rare(rarer)).then_some(rarer)
     }
 
-    /// The false alarms to expect in a day, if the rate is known.
-    pub fn alarms_a_day(
-        self,
-        rule: AlarmRule,
-        share: f64,
-        calibration: &Calibration,
-    ) -> Option<f64> {
-        let onsets = alarm::onsets_per_window(rule, share, calibration.persistence.into());
-        self.seconds().map(|seconds| onsets * DAY / seconds)
-    }
-
-    /// The windows in a day, if the rate is known.
-    pub fn windows_a_day(self) -> Option<f64> {
-        self.seconds().map(|seconds| DAY / seconds)
+    /// The chance that a needless alarm comes on at a given step, however little data supports that.
+    pub fn onsets(self, rule: AlarmRule, share: f64, calibration: &Calibration) -> f64 {
+        alarm::onsets_per_window(rule, share, self.persistence(calibration))
     }
 
     /// How many of these `windows` are independent of each other.
@@ -127,8 +148,8 @@ impl Timing {
         calibration: &Calibration,
         independent: f64,
     ) -> AlarmRate {
-        let onsets = alarm::onsets_per_window(rule, share, calibration.persistence.into());
-        let countable = EVENTS_TO_COUNT / f64::from(calibration.windows);
+        let onsets = self.onsets(rule, share, calibration);
+        let countable = EVENTS_TO_COUNT * self.windows_a_step() / f64::from(calibration.windows);
         match () {
             _ if independent * share < WINDOWS_ABOVE => AlarmRate::Unknown,
             // Such a rule only repeats what the threshold promises.

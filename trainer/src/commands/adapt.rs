@@ -60,7 +60,7 @@ pub fn run(args: Args) -> Result<()> {
     let adapted = tasks::adapt(&file, &dataset, options, &mut progress::ignore)?;
     warn(&adapted.warnings);
     output.write(adapted.file.bytes())?;
-    if args.add || file.model().is_blank() {
+    if !adapted.is_shifted {
         return Ok(print_lines(&added(&adapted.lesson))?);
     }
     Ok(print_lines(&[

@@ -8,10 +8,11 @@ use anyhow::Result;
 use super::flags::size;
 use super::wording::describe;
 use super::{print_lines, usage};
+use crate::calibrate::AbsoluteLimit;
 use crate::model::ModelFile;
 use crate::output::{Guard, Kind};
 use crate::plan::{SensorFacts, SignalOptions};
-use crate::tasks;
+use crate::tasks::{self, BlankOptions};
 
 /// Write a model that knows nothing yet, for a device or `misfit adapt` to teach
 #[derive(Debug, clap::Args)]
@@ -43,6 +44,12 @@ pub struct Design {
     /// The working memory to fill with states, such as 8K [default: enough for 16]
     #[arg(long, value_name = "SIZE", value_parser = size)]
     ram: Option<usize>,
+    /// The sensor sleeps between bursts of samples, so the alarm and the levels count bursts
+    #[arg(long)]
+    bursts: bool,
+    /// Absolute limits in a feature's own unit, such as velocity=2.8,4.5
+    #[arg(long = "limit", value_name = "NAME=WARNING,DANGER")]
+    limits: Vec<AbsoluteLimit>,
     #[command(flatten)]
     signal: SignalOptions,
 }
@@ -66,5 +73,6 @@ pub fn model(args: &Design) -> Result<ModelFile> {
         _ => (names.len(), names),
     };
     let sensor = SensorFacts { names, channels, rate_hz: args.rate, full_scale: args.full_scale };
-    tasks::blank(&sensor, &args.signal, args.ram)
+    let (signal, limits) = (args.signal.clone(), args.limits.clone());
+    tasks::blank(&sensor, &BlankOptions { signal, ram: args.ram, bursts: args.bursts, limits })
 }

@@ -11,7 +11,7 @@ use super::wording::describe;
 use crate::calibrate::{AlarmRate, Threshold};
 use crate::data::Unit;
 use crate::export::Target;
-use crate::model::ModelFile;
+use crate::model::{self, ModelFile};
 
 /// Show what is inside a model
 #[derive(Debug, clap::Args)]
@@ -42,16 +42,20 @@ pub fn facts(file: &ModelFile) -> Value {
         (0..model.feature_count() as u16).map(|index| model.feature_name(index).to_string());
     let Threshold { false_alarms, ref calibration, correlation_time, .. } = notes.threshold;
     let timing = file.timing();
-    let a_day = |rate: f64| timing.windows_a_day().map(|windows| rate * windows);
-    let (a_day, below) = match notes.threshold.alarm_rate(contents.alarm, timing) {
+    let a_month = |rate: f64| timing.steps_a_month().map(|steps| rate * steps);
+    let (a_month, below) = match notes.threshold.alarm_rate(contents.alarm, timing) {
         // A file that does not say how independent its windows were gets the plain estimate.
         _ if correlation_time == 0 => {
-            (timing.alarms_a_day(contents.alarm, false_alarms, calibration), None)
+            (a_month(timing.onsets(contents.alarm, false_alarms, calibration)), None)
         }
-        AlarmRate::About(rate) => (a_day(rate), None),
-        AlarmRate::Below(rate) => (None, a_day(rate)),
+        AlarmRate::About(rate) => (a_month(rate), None),
+        AlarmRate::Below(rate) => (None, a_month(rate)),
         AlarmRate::Unknown => (None, None),
     };
+    let limits = model::absolute_limits(&model).into_iter().map(|(index, [warning, danger])| {
+        let feature = model.feature_name(index).to_string();
+        json!({ "feature": feature, "warning": warning, "danger": danger })
+    });
     json!({
         "format_version": version,
         "id": id,
@@ -68,8 +72,12 @@ pub fn facts(file: &ModelFile) -> Value {
         "code_len": model.code_len(),
         "false_alarms": false_alarms,
         "alarm": { "needed": contents.alarm.needed, "span": contents.alarm.span },
-        "false_alarms_per_day": a_day,
-        "false_alarms_per_day_below": below,
+        "counts_bursts": contents.counts_bursts,
+        "false_alarms_per_month": a_month,
+        "false_alarms_per_month_below": below,
+        "false_alarms_per_day": a_month.map(|alarms| alarms / 30.0),
+        "false_alarms_per_day_below": below.map(|alarms| alarms / 30.0),
+        "limits": Vec::from_iter(limits),
         "warning": { "level": contents.trend.level.to_f32(), "span": 1u32 << contents.trend.span_log2.min(31) },
         "standstill_states": Vec::from_iter((0..u8::MAX).filter(|&it| contents.trend.is_standstill(it))),
         "unit": notes.unit.map(Unit::name),

@@ -11,11 +11,11 @@ use crate::output::{Guard, Kind};
 use crate::tasks::TuneOptions;
 use crate::{progress, tasks, words};
 
-/// Change the threshold or the alarm without retraining
+/// Change the threshold, the alarm or the limits without retraining
 ///
 /// The threshold is set on DATA, which must be normal. If that holds the training data, the
 /// threshold is at least the one that unseen windows gave, since the model fits its own data too well.
-/// --threshold needs no DATA, and nor does --alarm alone, which leaves the threshold as it is.
+/// --threshold needs no DATA, and nor do --alarm and --limit alone, which leave the threshold as it is.
 #[derive(Debug, clap::Args)]
 #[command(
     mut_arg("paths", |paths| paths.required(false)),
@@ -38,7 +38,9 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     if args.options.needs_data() && args.data.paths.is_empty() {
-        return Err(usage("give normal DATA to set the threshold on, or --threshold, or --alarm"));
+        return Err(usage(
+            "give normal DATA to set the threshold on, or --threshold, --alarm or --limit",
+        ));
     }
     let file = ModelFile::load(&args.model)?;
     let sources = args.data.sources()?;

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::print_lines;
-use crate::calibrate::Pace;
 use crate::model::ModelFile;
 use crate::output::{Guard, Kind};
 
@@ -28,7 +27,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let mut file = ModelFile::load(&args.model)?;
     // An older model holds its pace only in the notes, which devices skip.
-    if file.notes().pace != Pace::Continuous {
+    if file.notes().pace.is_bursts() {
         file = file.changed(file.contents(), &file.notes())?;
     }
     args.guard.output(&args.output, Kind::MODEL, None::<PathBuf>)?.write(file.bytes())?;

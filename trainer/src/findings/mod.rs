@@ -212,6 +212,17 @@ pub enum Warning {
         /// The anomalous windows that the alarm needs.
         needed: u8,
     },
+    /// Normal data is already over an absolute limit.
+    OverLimit {
+        /// The feature, with its unit.
+        feature: String,
+        /// The higher level whose limit it passes.
+        level: misfit_core::Level,
+        /// That limit.
+        limit: f64,
+        /// The share of the windows that pass it.
+        share: f64,
+    },
     /// The trained network reconstructs no better than the mean example does.
     LearnedNothing,
     /// The imported network reconstructs the data far worse than its mean does.

@@ -10,13 +10,13 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 pub use features::{features, normal_ranges, states};
-pub use limits::{AbsoluteLimit, absolute_limits};
+pub use limits::absolute_limits;
 use misfit_core::internals::{self, Bounds, Contents};
 use misfit_core::migrate::Upgrade;
 use misfit_core::{Error, Model, Score};
 pub use notes::Notes;
 
-use crate::calibrate::{Pace, Timing};
+use crate::calibrate::{AbsoluteLimit, Timing};
 use crate::plan::Cost;
 
 /// The bytes of a model that parses and passes its known-answer test.
@@ -80,7 +80,7 @@ impl ModelFile {
 
     fn with_key(contents: Contents, notes: &Notes, key: u32) -> Result<Self> {
         let typical = notes.threshold.calibration.typical * Score::THRESHOLD.to_bits() as f32;
-        let counts_bursts = notes.pace != Pace::Continuous;
+        let counts_bursts = notes.pace.is_bursts();
         let (typical, notes) = (Score::from_bits(typical as u32), notes.to_bytes()?);
         let lesson_key = Some(key);
         let contents = Contents { typical, lesson_key, counts_bursts, notes: &notes, ..contents };

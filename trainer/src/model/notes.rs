@@ -92,7 +92,7 @@ mod tests {
             threshold,
             training_fingerprint: u32::MAX,
             unit: Some(Unit::G),
-            pace: Pace::Bursts(Some(1.0)),
+            pace: Pace::BurstsOf { windows: u8::MAX, period: Some(1.0) },
         }
     }
 
@@ -107,7 +107,7 @@ mod tests {
     fn notes_without_a_floor_imply_one_only_if_it_set_the_threshold() {
         for (level, floor) in [(1.0, 0.0), (0.1, 1.0)] {
             let bytes = longest(level).to_bytes().unwrap();
-            let notes = Notes::parse(&bytes[..bytes.len() - size_of::<f32>() - 14]).unwrap();
+            let notes = Notes::parse(&bytes[..bytes.len() - size_of::<f32>() - 15]).unwrap();
             assert_eq!(notes.threshold.floor, floor);
         }
     }

@@ -58,7 +58,7 @@ pub fn wanted_by(model: &Model) -> Wanted {
 /// `options`, with bursts if `model` was made for them.
 pub fn at_its_pace(model: &Model, options: &ReadOptions) -> ReadOptions {
     let pace = Notes::parse(contents(model).notes).map(|notes| notes.pace);
-    let bursts = options.bursts || matches!(pace, Some(Pace::Bursts(_)));
+    let bursts = options.bursts || pace.is_some_and(Pace::is_bursts);
     ReadOptions { bursts, ..options.clone() }
 }
 

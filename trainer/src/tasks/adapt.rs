@@ -39,6 +39,8 @@ pub struct Adapted {
     pub file: ModelFile,
     /// What a device would report of the same lesson.
     pub lesson: LessonReport,
+    /// Whether all that was known has moved. Otherwise any new states were added.
+    pub is_shifted: bool,
     /// Reasons to doubt the result.
     pub warnings: Vec<Warning>,
 }
@@ -102,7 +104,8 @@ pub fn adapt(
             "no lasting state turned up; record the machine running steadily, for longer"
         ),
     }
-    let mut taught = taught_file(file, &detector, (!adds).then_some(lesson.windows))?;
+    let is_shifted = !adds && added_states(&detector).is_empty();
+    let mut taught = taught_file(file, &detector, is_shifted.then_some(lesson.windows))?;
     if dataset.is_bursts && !taught.contents().counts_bursts {
         taught = in_bursts(&taught, dataset)?;
     }
@@ -111,7 +114,7 @@ pub fn adapt(
     let mut warnings = Vec::from_iter(doubts.into_iter().map(Warning::Lesson));
     let scores = normal::scores(&taught, dataset, 1, progress)?;
     warnings.extend(scores.still_anomalous(lesson.windows as usize));
-    Ok(Adapted { file: taught, lesson, warnings })
+    Ok(Adapted { file: taught, lesson, is_shifted, warnings })
 }
 
 /// The same model at the pace of these bursts, with the alarm rule that suits it.

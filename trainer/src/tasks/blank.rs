@@ -6,7 +6,7 @@ use misfit_core::internals::features::{Feature, LEVEL_ONE, LOG_ONE};
 use misfit_core::internals::network::{Network, ONE};
 use misfit_core::internals::{Contents, Learned, Records, Scale, Scoring, TrendRule};
 
-use crate::calibrate::{AlarmOptions, Calibration, Pace, Threshold, Timing};
+use crate::calibrate::{AbsoluteLimit, AlarmOptions, Calibration, Pace, Threshold, Timing};
 use crate::model::{ModelFile, Notes};
 use crate::plan::{self, Plan, Planner, Scaling, SensorFacts, SignalOptions, Target};
 
@@ -21,12 +21,24 @@ const PERSISTENCE: f32 = 0.5;
 /// A lesson's own least threshold is about half of a usual one.
 const FLOOR: f32 = 0.5;
 
-/// A model for `sensor` that a lesson can teach, within `ram` bytes of working memory if that is given.
-pub fn blank(
-    sensor: &SensorFacts,
-    signal: &SignalOptions,
-    ram: Option<usize>,
-) -> Result<ModelFile> {
+/// What a blank model is to be like.
+#[derive(Clone, Debug, Default)]
+pub struct BlankOptions {
+    /// Windows and features.
+    pub signal: SignalOptions,
+    /// The bytes of working memory to fill with states.
+    pub ram: Option<usize>,
+    /// Whether the sensor will sample in bursts.
+    pub bursts: bool,
+    /// Where features are a warning and a danger, whatever it is taught.
+    pub limits: Vec<AbsoluteLimit>,
+}
+
+/// A model for `sensor` that a lesson can teach.
+pub fn blank(sensor: &SensorFacts, options: &BlankOptions) -> Result<ModelFile> {
+    let BlankOptions { signal, ram, bursts, limits } = options;
+    let pace = if *bursts { Pace::Bursts(None) } else { Pace::Continuous };
+    let build = |plan, room| build(plan, room, pace)?.with_limits(limits);
     let (dataset, target) = (&sensor.noise()?, &Target::default());
     let summaries = &plan::summarise(dataset);
     let planner = Planner { dataset, summaries, signal, scaling: Scaling::Standard, target };
@@ -47,7 +59,7 @@ pub fn blank(
     bail!("no model that can learn fits; the smallest needs --ram {least}")
 }
 
-fn build(plan: &Plan, room: u8) -> Result<ModelFile> {
+fn build(plan: &Plan, room: u8, pace: Pace) -> Result<ModelFile> {
     let (sampling, recipe, features) = (plan.sampling(), plan.recipe(), plan.feature_count());
     let per_channel = recipe.features_per_channel(sampling.window);
     let scales =
@@ -72,7 +84,7 @@ fn build(plan: &Plan, room: u8) -> Result<ModelFile> {
         network: Network::NONE,
         // A total is a score's bits.
         scoring: Scoring { learned, gain: 1 << 32, ..Scoring::default() },
-        alarm: threshold.alarm_rule(&options, Timing::new(&sampling, Pace::Continuous)),
+        alarm: threshold.alarm_rule(&options, Timing::new(&sampling, pace)),
         trend: TrendRule::implied(typical),
         typical,
         lesson_key: None,
@@ -87,7 +99,7 @@ fn build(plan: &Plan, room: u8) -> Result<ModelFile> {
         threshold,
         training_fingerprint: 0,
         unit: plan.unit,
-        pace: Pace::Continuous,
+        pace,
     };
     ModelFile::build(contents, &notes)
 }

@@ -33,7 +33,7 @@ mod train;
 mod tune;
 
 pub use adapt::{Adapted, FEWEST_LESSON_WINDOWS, LessonOptions, adapt, with_baseline};
-pub use blank::blank;
+pub use blank::{BlankOptions, blank};
 pub use coding::{NamedRows, decode, encode, generate, reconstruct};
 pub use known_faults::{read_faults, train_against};
 pub use normal::read_for;

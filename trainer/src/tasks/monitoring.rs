@@ -1,13 +1,17 @@
-//! What training settles about watching a machine over time: the trend's rule, and the pace of bursts.
+//! What training settles about watching a machine over time: the trend, standstill, bursts and limits.
 
+use anyhow::Result;
 use misfit_core::internals::features::Feature;
 use misfit_core::internals::{AlarmRule, Contents, Sampling, TrendRule};
+use misfit_core::{Detector, Level, Status};
 
+use super::normal;
 use crate::calibrate::standstill::{self, Sound};
 use crate::calibrate::{Pace, Threshold, Timing, trend};
 use crate::data::{Dataset, regular_period};
 use crate::findings::Warning;
-use crate::model;
+use crate::model::{self, ModelFile};
+use crate::progress;
 
 /// How often verdicts come, by the dataset's own clock.
 pub fn pace(dataset: &Dataset, sampling: &Sampling) -> Pace {
@@ -18,7 +22,9 @@ pub fn pace(dataset: &Dataset, sampling: &Sampling) -> Pace {
     let span = bursts.last().zip(bursts.first()).map(|(last, first)| last[0] - first[0]);
     let span = span.filter(|&span| span > 0.0 && bursts.array_windows().all(|[a, b]| a[0] < b[0]));
     let period = span.map(|span| span / (bursts.len() - 1) as f64);
-    Pace::Bursts(period.map(|period| (period * bursts.len() as f64 / windows as f64) as f32))
+    let windows =
+        windows as f32 / windows_in(dataset, sampling).filter(|&it| it > 0).count() as f32;
+    Pace::BurstsOf { windows: windows.round() as u8, period: period.map(|period| period as f32) }
 }
 
 /// The rule for a model with these `contents`, given its `unseen` scores in the order of time.
@@ -31,9 +37,19 @@ pub fn trend_rule(
     let in_a_row = windows_in(dataset, &contents.sampling).max().unwrap_or(0);
     let a_second = Timing::new(&contents.sampling, Pace::Continuous).seconds().map(f64::recip);
     let span_log2 = trend::span_log2(unseen.len(), in_a_row, a_second);
-    let rule =
-        TrendRule { span_log2, standstill: standstill::mask(&sounds(contents)), ..contents.trend };
+    let rule = TrendRule { span_log2, standstill: standstill(contents), ..contents.trend };
     trend::calibrated(rule, unseen.iter().copied(), threshold)
+}
+
+/// One bit for each state that is the machine standing still.
+fn standstill(contents: &Contents) -> u16 {
+    let sounds = sounds(contents);
+    if !sounds.is_empty() || contents.is_table() {
+        return standstill::by_sound(&sounds);
+    }
+    let states = 0..model::states(contents).count() as u8;
+    let readings = Vec::from_iter(states.map(|state| model::normal_ranges(contents, Some(state))));
+    standstill::by_readings(&readings)
 }
 
 /// How each state sounds, if the model measures loudness.
@@ -76,6 +92,42 @@ pub fn unnoticed_bursts(dataset: &Dataset, sampling: &Sampling, rule: AlarmRule)
     let cannot_fire = (2 * short > by_source.len()).then_some(cannot_fire);
     let pauses = regular_period(&dataset.stretch_times()).map(Warning::RegularPauses);
     pauses.into_iter().chain(cannot_fire).collect()
+}
+
+/// A warning for each absolute limit that more of the normal windows pass than may be false alarms.
+pub fn over_limits(file: &ModelFile, normal: &Dataset) -> Result<Vec<Warning>> {
+    let model = file.model();
+    let limits = model::absolute_limits(&model);
+    if limits.is_empty() {
+        return Ok(Vec::new());
+    }
+    let (mut memory, mut measured) = (vec![0; model.ram_bytes()], vec![0.0; model.feature_count()]);
+    let mut detector = Detector::new(&model, &mut memory)?;
+    let (mut windows, mut passed) = (0, vec![[0; 2]; limits.len()]);
+    normal::replay(normal, &mut detector, &mut progress::ignore, |verdict, detector| {
+        if verdict.status == Status::Ok && detector.measured(&mut measured).is_ok() {
+            windows += 1;
+            for (&(index, [warning, danger]), passed) in limits.iter().zip(&mut passed) {
+                let value = f64::from(measured[usize::from(index)]);
+                let passes = |limit| if danger < warning { value <= limit } else { value >= limit };
+                passed[0] += usize::from(passes(warning));
+                passed[1] += usize::from(passes(danger));
+            }
+        }
+        true
+    })?;
+    let (titles, allowed) = (file.feature_titles(), file.notes().threshold.false_alarms);
+    let warning = |(&(index, limits), passed): (&(u16, [f64; 2]), &[usize; 2])| {
+        let shares = passed.map(|passed| passed as f64 / f64::from(windows));
+        let worst = shares.iter().rposition(|&share| share > allowed)?;
+        Some(Warning::OverLimit {
+            feature: titles[usize::from(index)].clone(),
+            level: [Level::Warning, Level::Danger][worst],
+            limit: limits[worst],
+            share: shares[worst],
+        })
+    };
+    Ok(limits.iter().zip(&passed).filter_map(warning).collect())
 }
 
 /// The windows that each stretch gives.

@@ -114,7 +114,7 @@ fn tuning_keeps_the_floor_of_a_constant_channel() {
         let dataset = dataset(constant);
         let mut file = trained(&dataset);
         for false_alarms in [0.01, 0.02] {
-            let alarm = AlarmOptions { false_alarms: Some(false_alarms), alarm: None };
+            let alarm = AlarmOptions { false_alarms: Some(false_alarms), ..<_>::default() };
             let options = TuneOptions { alarm, ..TuneOptions::default() };
             file = tune(&file, Some(&dataset), &options, &mut ignore).unwrap().file;
             assert!(share_anomalous(&file, flickering.clone()) < 0.05);

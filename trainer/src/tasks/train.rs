@@ -74,6 +74,7 @@ pub fn train(
     alarm.check()?;
     let (kind, is_image) = (network.kind(), dataset.layout.image.is_some());
     let flash = target.flash.or((kind == Kind::Auto).then_some(AUTO_FLASH));
+    let flash = flash.map(|flash| flash.saturating_sub(alarm.limit_bytes(dataset.layout.count)));
     let target = &Target { flash, ..*target };
 
     let (dataset, wild) = screen::readings(dataset, *keep_all);
@@ -186,6 +187,8 @@ fn finish(
         Notes { kind: kind.into(), image, threshold, training_fingerprint, unit: plan.unit, pace };
     let file = ModelFile::build(contents, &notes)?;
     file.cost().check(plan.target)?;
+    let file = file.with_limits(&alarm.limits)?;
+    warnings.extend(monitoring::over_limits(&file, dataset)?);
 
     warnings.extend(checks::out_of_range(dataset, windows));
     warnings.extend(checks::set_aside(dataset, windows));

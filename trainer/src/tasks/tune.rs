@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 
-use super::normal;
+use super::{monitoring, normal};
 use crate::calibrate::{AlarmOptions, trend};
 use crate::data::Dataset;
 use crate::findings::Warning;
@@ -10,10 +10,10 @@ use crate::model::ModelFile;
 use crate::progress::OnProgress;
 use crate::screen;
 
-/// What to change. With an alarm rule as the only option, the threshold stays as it is.
+/// What to change. With only an alarm rule or limits, the threshold stays as it is.
 #[derive(Clone, Debug, Default)]
 pub struct TuneOptions {
-    /// The share of false alarms, by default the model's; and the alarm rule.
+    /// The share of false alarms, by default the model's; the alarm rule; and limits.
     pub alarm: AlarmOptions,
     /// Today's score that is to become 1.0, in place of a share of false alarms.
     pub threshold: Option<f64>,
@@ -24,8 +24,9 @@ pub struct TuneOptions {
 impl TuneOptions {
     /// Whether the threshold is to be set on normal data.
     pub fn needs_data(&self) -> bool {
-        let AlarmOptions { false_alarms, alarm } = &self.alarm;
-        self.threshold.is_none() && (false_alarms.is_some() || alarm.is_none())
+        let AlarmOptions { false_alarms, alarm, limits } = &self.alarm;
+        self.threshold.is_none()
+            && (false_alarms.is_some() || (alarm.is_none() && limits.is_empty()))
     }
 }
 
@@ -33,7 +34,7 @@ impl TuneOptions {
 pub struct Tuned {
     /// The result.
     pub file: ModelFile,
-    /// The new threshold as a multiple of the old, unless only the alarm rule was changed.
+    /// The new threshold as a multiple of the old, if it was set anew.
     pub moved_to: Option<f64>,
     /// Reasons to doubt the result.
     pub warnings: Vec<Warning>,
@@ -55,7 +56,7 @@ pub fn tune(
     ensure!(!file.model().is_blank(), crate::stream::BLANK);
     let (mut contents, mut notes) = (file.contents(), file.notes());
     let (dataset, wild) = dataset.map(|it| screen::readings(it, *keep_all)).unzip();
-    let normal = dataset.map(|it| normal::scores(file, &it, 1, progress));
+    let normal = dataset.as_ref().map(|it| normal::scores(file, it, 1, progress));
     let normal = normal.transpose()?;
 
     let (mut moved_to, mut warnings) = (*threshold, Vec::from_iter(wild.flatten()));
@@ -74,5 +75,9 @@ pub fn tune(
         contents.trend = trend::relative_to(contents.trend, level);
     }
     contents.alarm = alarm.alarm.unwrap_or(contents.alarm);
-    Ok(Tuned { file: file.changed(contents, &notes)?, moved_to, warnings })
+    let file = file.changed(contents, &notes)?.with_limits(&alarm.limits)?;
+    if let Some(dataset) = dataset {
+        warnings.extend(monitoring::over_limits(&file, &dataset)?);
+    }
+    Ok(Tuned { file, moved_to, warnings })
 }

@@ -15,7 +15,11 @@ pub fn flash_with_blank() -> Flash {
     let sensor = SensorFacts { names, channels: 2, rate_hz: 200.0, full_scale: 4.0 };
     let signal = SignalOptions { window: Some(64), ..SignalOptions::default() };
     let mut flash = Flash::blank();
-    let blank = tasks::blank(&sensor, &signal, Some(MEMORY_BYTES)).unwrap();
+    let blank = tasks::blank(
+        &sensor,
+        &tasks::BlankOptions { signal, ram: Some(MEMORY_BYTES), ..<_>::default() },
+    )
+    .unwrap();
     crate::store::save(&mut flash.models, blank.bytes()).unwrap();
     flash
 }

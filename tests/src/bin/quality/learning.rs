@@ -7,6 +7,7 @@ use misfit_core::{Status, Verdict};
 use misfit_tests::signals::{csv, vibration};
 use misfit_trainer::data::{ReadOptions, sources};
 use misfit_trainer::evaluate::Ranking;
+use misfit_trainer::findings::RefusedLesson;
 use misfit_trainer::model::ModelFile;
 use misfit_trainer::plan::{SensorFacts, SignalOptions};
 use misfit_trainer::progress::ignore;
@@ -47,8 +48,11 @@ fn from_nothing(data: &Path, all: &mut Requirements) -> Result<()> {
         let sensor = SensorFacts { names: Vec::new(), channels, rate_hz, full_scale };
         let signal = SignalOptions { window: Some(window), hop: Some(hop), ..<_>::default() };
         let folder = data.join(name);
-        let Adapted { file, lesson, .. } =
-            teach(&tasks::blank(&sensor, &signal, None)?, &[folder.join("train")], true)?;
+        let Adapted { file, lesson, .. } = teach(
+            &tasks::blank(&sensor, &tasks::BlankOptions { signal, ..<_>::default() })?,
+            &[folder.join("train")],
+            true,
+        )?;
         let normal = verdicts(&file, &[folder.join("test/normal")])?;
         let ours = detection(&normal, &verdicts(&file, &[folder.join("test/anomaly")])?)?;
         let theirs =
@@ -108,9 +112,16 @@ fn new_bearings(folder: &Path, all: &mut Requirements) -> Result<()> {
     }
     for bearing in BEARINGS {
         let worn = files(folder, "test/anomaly", bearing)?;
-        let lesson = teach(&trained, &worn[worn.len() - BEARING_FILES..], false)?.lesson;
-        let what = format!("relearning on worn bearing {bearing}, reported difference");
-        all.at_least(&what, lesson.difference.to_f32().into(), 10.0);
+        // It is refused, or at least reported.
+        let difference = match teach(&trained, &worn[worn.len() - BEARING_FILES..], false) {
+            Ok(adapted) => adapted.lesson.difference.to_f32().into(),
+            Err(error) => error.downcast::<RefusedLesson>().map(|_| f64::INFINITY)?,
+        };
+        all.at_least(
+            &format!("relearning on worn bearing {bearing}, difference"),
+            difference,
+            10.0,
+        );
     }
     Ok(())
 }
@@ -118,7 +129,7 @@ fn new_bearings(folder: &Path, all: &mut Requirements) -> Result<()> {
 /// For 3 × 256 samples, on a made-up fan with three speeds.
 fn cost(all: &mut Requirements) -> Result<()> {
     let sensor = SensorFacts { names: Vec::new(), channels: 3, rate_hz: 200.0, full_scale: 4.0 };
-    let blank = tasks::blank(&sensor, &SignalOptions::default(), None)?;
+    let blank = tasks::blank(&sensor, &<_>::default())?;
     let ram = blank.model().learning_ram_bytes() - size_of::<i16>() * 3 * 256;
     ensure!(blank.model().window() == 256, "the blank model has another window");
     all.at_most("RAM for learning, beyond the window, bytes", ram as f64, 8192.0);

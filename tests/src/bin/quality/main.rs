@@ -1,6 +1,7 @@
 //! `cargo xtask quality`: how well default training detects, on public data sets.
 
 mod learning;
+mod lives;
 mod measure;
 mod monitoring;
 mod relearning;
@@ -9,6 +10,7 @@ mod sets;
 mod skab;
 mod table;
 mod trial;
+mod wear;
 
 use std::path::PathBuf;
 
@@ -30,7 +32,7 @@ struct Args {
     #[arg(long, value_name = "DIR")]
     data: Option<PathBuf>,
     /// Only the sets whose names start so, or these groups: suite, chosen-on, unseen, skab, relearning,
-    /// learning, monitoring
+    /// learning, monitoring, lives
     #[arg(long, value_name = "NAME,…", value_delimiter = ',')]
     sets: Vec<String>,
     /// Build for release, and check the training times too
@@ -50,6 +52,7 @@ fn main() -> Result<()> {
             "relearning",
             "learning",
             "monitoring",
+            "lives",
         ])
     };
     for start in &sets {
@@ -87,6 +90,9 @@ fn main() -> Result<()> {
     let mut requirements = Requirements::of(&suite, &others, skab, timed);
     if is_wanted("monitoring") {
         monitoring::report(&data, &flags, &mut requirements)?;
+    }
+    if is_wanted("lives") {
+        lives::report(&data, &flags, &mut requirements)?;
     }
     if !flags.is_empty() {
         return Ok(());

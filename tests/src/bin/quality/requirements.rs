@@ -39,8 +39,8 @@ impl Requirements {
             }
         }
         if let Some(Skab { f1, false_alarms }) = skab {
-            all.at_least("F1 on SKAB", f1, 0.78);
-            all.at_most("false alarms on SKAB, %", false_alarms, 18.0);
+            all.at_least("F1 on SKAB", f1, 0.79);
+            all.at_most("false alarms on SKAB, %", false_alarms, 12.0);
         }
         let times = suite.iter().chain(others).map(|(set, figures)| (figures.seconds, set.name));
         if let Some((seconds, name)) = greatest(times).filter(|_| is_timed) {

@@ -5,6 +5,8 @@
 mod bad_data;
 mod changes;
 mod cycles;
+mod lessons;
+mod levels;
 mod promises;
 mod states;
 

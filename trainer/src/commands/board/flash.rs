@@ -12,7 +12,7 @@ use super::{keys, push::warn_of_units};
 use crate::device::{Board, FlashOutcome, REAL, RealBoard, Silent, offer_for};
 use crate::model::ModelFile;
 use crate::output::{Guard, Kind};
-use crate::plan::{SensorFacts, SignalOptions};
+use crate::plan::SensorFacts;
 use crate::{tasks, words};
 
 /// Install the firmware on a board, with or without a model
@@ -146,7 +146,7 @@ fn blank_model(offer: &Offer) -> Result<ModelFile> {
         rate_hz,
         full_scale: range.full_scale.context("the sensor has no full scale")?,
     };
-    tasks::blank(&sensor, &SignalOptions::default(), None)
+    tasks::blank(&sensor, &<_>::default())
 }
 
 fn only_drive(board: &RealBoard) -> Result<PathBuf> {

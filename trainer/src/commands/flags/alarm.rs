@@ -3,7 +3,7 @@
 use misfit_core::internals::AlarmRule;
 
 use super::flags_for;
-use crate::calibrate::{AlarmOptions, Threshold};
+use crate::calibrate::{AbsoluteLimit, AlarmOptions, Threshold};
 use crate::tasks::TuneOptions;
 
 #[derive(clap::Args)]
@@ -12,12 +12,15 @@ struct AlarmFlags {
     /// The share of normal windows allowed over the threshold [default: 0.01]
     #[arg(long, value_name = "SHARE", value_parser = share)]
     false_alarms: Option<f64>,
-    /// Raise the alarm when K of the last N windows are anomalous [default: chosen to be rare]
+    /// Raise the alarm when K of the last N windows, or bursts, are anomalous [default: chosen to be rare]
     #[arg(long, value_name = "K/N", value_parser = rule)]
     alarm: Option<AlarmRule>,
+    /// Absolute limits in a feature's own unit, such as velocity=2.8,4.5; NAME=none removes them
+    #[arg(long = "limit", value_name = "NAME=WARNING,DANGER")]
+    limits: Vec<AbsoluteLimit>,
 }
 
-flags_for!(AlarmOptions from AlarmFlags { false_alarms, alarm });
+flags_for!(AlarmOptions from AlarmFlags { false_alarms, alarm, limits });
 
 #[derive(clap::Args)]
 struct TuneFlags {

@@ -7,6 +7,7 @@ mod findings;
 mod lesson;
 mod model;
 mod warnings;
+mod watching;
 
 pub use findings::{label, summary};
 pub use lesson::added;

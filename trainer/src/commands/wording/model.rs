@@ -4,13 +4,10 @@ use misfit_core::internals::Contents;
 use misfit_core::internals::features::{BandShape, Block, Feature, Frames, Statistics};
 
 use super::Line;
-use crate::calibrate::{AlarmRate, Pace, Threshold};
+use crate::calibrate::Threshold;
 use crate::export::Target;
 use crate::model::{self, ModelFile};
 use crate::words;
-
-/// To say that there are fewer false alarms a day than some number helps only up to this one.
-const USEFUL_BOUND: f64 = 10.0;
 
 /// A label and a line for each part of a model.
 pub fn describe(file: &ModelFile) -> Vec<Line> {
@@ -42,12 +39,13 @@ pub fn describe(file: &ModelFile) -> Vec<Line> {
         ("features", format!("{}: {}", model.feature_count(), features(&contents))),
         ("model", format!("{kind}, {widths}")),
         ("threshold", threshold),
-        ("alarm", alarm(file)),
-        ("warning", warning(file)),
+    ];
+    lines.extend(super::watching::lines(file));
+    lines.extend([
         ("flash", flash(file)),
         ("RAM", format!("{} bytes", model.ram_bytes())),
         ("time", time(file)),
-    ];
+    ]);
     super::lesson::amend(&mut lines, file);
     lines
 }
@@ -133,54 +131,4 @@ fn features(contents: &Contents) -> String {
         _ => None,
     }));
     format!("each channel's {}", parts.join(", "))
-}
-
-fn warning(file: &ModelFile) -> String {
-    let (contents, is_bursts) = (file.contents(), file.notes().pace != Pace::Continuous);
-    let (rule, windows) = (contents.trend, 1u32 << contents.trend.span_log2.min(31));
-    let time = file.timing().seconds().map(|seconds| words::duration(seconds * f64::from(windows)));
-    let time = time.map(|time| format!(" ({time}{})", if is_bursts { " of bursts" } else { "" }));
-    let [level, typical] =
-        [rule.level, contents.typical].map(|it| words::number(it.to_f32().into()));
-    let standing =
-        Vec::from_iter((0..u8::MAX).filter(|&it| rule.is_standstill(it)).map(|it| it.to_string()));
-    let standing = (!standing.is_empty())
-        .then(|| format!("; it holds in state {}, standstill", words::list(&standing)));
-    format!(
-        "when the trend of about {windows} windows{} passes {level}, where {typical} is typical{}",
-        time.unwrap_or_default(),
-        standing.unwrap_or_default()
-    )
-}
-
-fn alarm(file: &ModelFile) -> String {
-    let (rule, notes) = (file.contents().alarm, file.notes());
-    let (share, calibration) = (notes.threshold.false_alarms, &notes.threshold.calibration);
-    let timing = file.timing();
-    if rule.span == 1 && timing.seconds().is_none() {
-        return "whenever a window is anomalous".into();
-    }
-    let (windows, period) =
-        timing.windows_a_day().map_or((1e6, "in a million windows"), |windows| (windows, "a day"));
-    let expected = match notes.threshold.alarm_rate(rule, timing) {
-        AlarmRate::About(rate) => {
-            let rarer = timing.rarer_rule(rule, share, calibration);
-            let advice =
-                rarer.map(|rule| format!(" (fewer with --alarm {}/{})", rule.needed, rule.span));
-            let advice = advice.unwrap_or_default();
-            format!("expect about {} false alarms {period}{advice}", words::rough(rate * windows))
-        }
-        AlarmRate::Below(rate) if rate * windows <= USEFUL_BOUND => {
-            format!("expect fewer than {} false alarms {period}", words::rough(rate * windows))
-        }
-        AlarmRate::Below(_) | AlarmRate::Unknown => {
-            format!("the data is too short to tell the false alarms {period}")
-        }
-    };
-    match rule.span {
-        1 => format!("whenever a window is anomalous; {expected}"),
-        span => {
-            format!("when {} of the last {span} windows are anomalous; {expected}", rule.needed)
-        }
-    }
 }

@@ -25,6 +25,14 @@ impl Display for Warning {
                 "clipped at the end of the sensor's range: {}; record again with a wider range",
                 list(names)
             ),
+            Self::OverLimit { feature, level, limit, share } => write!(
+                f,
+                "{feature} is already past its {} limit of {} in {} of the normal windows; have the \
+                 machine checked, or check the limit and its unit",
+                level.name(),
+                number(*limit),
+                percent(*share)
+            ),
             Self::LooksLikeSignal => f.write_str(
                 "the rows look like a signal, but with no rate each is taken as a separate \
                  example; if they are samples in time, give --rate HZ",
