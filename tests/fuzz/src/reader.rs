@@ -1,4 +1,4 @@
-//! Any file gives an error, or rows of the shape that it states.
+//! Any file gives an error, or rows of the shape that it states, which a model of it can score.
 
 use std::io::Cursor;
 
@@ -19,7 +19,10 @@ pub fn exercise(bytes: &[u8]) -> bool {
     let names = vec!["x".into(), "y".into()];
     read(bytes, &options, Some(&Wanted { names, count: 2, rate_hz: Some(10.0), window: Some(2) }));
     let Some(layout) = read(bytes, &options, None) else { return false };
-    read(bytes, &options, Some(&layout.wanted()));
+    assert!(
+        read(bytes, &options, Some(&layout.wanted())).is_some(),
+        "a model refuses its own file"
+    );
     true
 }
 

@@ -92,7 +92,7 @@ impl Stamper {
 
 /// Seconds since 1970 of a file such as `2004.02.12.10.32.39` or `pump7_20240301T0810.wav`.
 pub fn date_in(path: &str) -> Option<f64> {
-    let name = path.rsplit(['/', '\\']).next()?;
+    let name = year_first(path.rsplit(['/', '\\']).next()?);
     let groups = Vec::from_iter(name.split(|c: char| !c.is_ascii_digit()));
     (0..groups.len()).filter(|&first| groups[first].len() >= 4).find_map(|first| {
         let digits = groups[first..].concat();
@@ -101,6 +101,17 @@ pub fn date_in(path: &str) -> Option<f64> {
         let date = date.filter(|date| (1990..2100).contains(&date.year()))?;
         Some(Offset::UTC.to_timestamp(date).ok()?.as_second() as f64)
     })
+}
+
+/// A name in which a date such as `05.03.2024` is turned round to `2024.03.05`.
+pub fn year_first(name: &str) -> String {
+    let shape =
+        Vec::from_iter(name.bytes().map(|byte| if byte.is_ascii_digit() { b'0' } else { byte }));
+    let is_date =
+        |&at: &usize| shape[at..].starts_with(b"00.00.0000") && !shape[..at].ends_with(b"0");
+    let Some(at) = (0..shape.len()).find(is_date) else { return name.to_owned() };
+    let (before, date, after) = (&name[..at], &name[at..at + 10], &name[at + 10..]);
+    format!("{before}{}.{}.{}{after}", &date[6..], &date[3..5], &date[..2])
 }
 
 /// The usual time from one burst's start to the next, if most of the bursts keep to it and pause
@@ -122,9 +133,13 @@ mod tests {
 
     #[test]
     fn a_name_gives_a_date_only_if_it_has_a_day_and_a_time() {
-        let names =
-            ["a/2004.02.12.10.32.00", "pump7_20040212T1032.wav", "2004-02-12_10-32-00_2.csv"];
-        assert_eq!(names.map(date_in), [Some(1_076_581_920.0); 3]);
+        let names = [
+            "a/2004.02.12.10.32.00",
+            "pump7_20040212T1032.wav",
+            "2004-02-12_10-32-00_2.csv",
+            "12.02.2004 10-32",
+        ];
+        assert_eq!(names.map(date_in), [Some(1_076_581_920.0); 4]);
         let others = ["0533.wav", "20040212.csv", "20040212T1032/1.wav", "run_12345678901234.csv"];
         assert_eq!(others.map(date_in), [None; 4]);
     }

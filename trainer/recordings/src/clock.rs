@@ -4,7 +4,6 @@ use anyhow::{Result, bail, ensure};
 
 use crate::options::ReadOptions;
 use crate::preview::Preview;
-use crate::problem::ReadProblem;
 use crate::read_log::ReadLog;
 use crate::steps::{Pace, rises};
 use crate::table::{Cell, Header};
@@ -23,10 +22,15 @@ pub fn agrees(rate_hz: f64, expected_hz: f64) -> bool {
 }
 
 /// A remark if samples at `rate_hz` are a poor stand-in for samples at `expected_hz`.
-pub fn rate_problem(rate_hz: f64, expected_hz: f64) -> Option<ReadProblem> {
+pub fn rate_problem(rate_hz: f64, expected_hz: f64) -> Option<String> {
     let is_trusted = (rate_hz / expected_hz - 1.0).abs() <= TRUSTED_RATE + 1e-6;
     let (rate_hz, expected_hz) = (rounded(rate_hz), rounded(expected_hz));
-    (!is_trusted).then_some(ReadProblem::WrongRate { rate_hz, expected_hz })
+    (!is_trusted).then(|| {
+        format!(
+            "it was sampled at {rate_hz} Hz, more than 5 % from the expected {expected_hz} Hz, so \
+         healthy windows may look anomalous; record at {expected_hz} Hz"
+        )
+    })
 }
 
 /// A figure to four significant digits, for messages.
@@ -73,7 +77,7 @@ impl Clock {
                 "{name} runs backwards; sort the rows oldest first, or give --time none"
             );
             if unit_matters && steps.len() > 2 {
-                log.remarks.push(ReadProblem::ClockStandsStill(name.clone()));
+                log.remarks.push(format!("{name} does not advance, so it gives no rate"));
             }
             return Ok(None);
         };
@@ -88,7 +92,7 @@ impl Clock {
         let unit_at = |pace: Pace| {
             stated
                 .or_else(|| TimeUnit::USUAL.into_iter().find(|&unit| fits(pace, unit)))
-                .or_else(|| TimeUnit::of_date(name, first?, pace.period))
+                .or_else(|| TimeUnit::of_date(name, first?, pace))
                 .or_else(|| TimeUnit::customary(name, header.name(column + 1), first?, pace.step))
         };
         let is_fit = |pace: Pace| unit_at(pace).is_some_and(|unit| fits(pace, unit));
@@ -107,7 +111,11 @@ impl Clock {
         }
         let clock = Self { column, unit, pace, first, last: None, steps: 0, elapsed: 0.0 };
         if let Some(rate_hz) = clock.rate_hz().filter(|_| bunches.is_some() && !is_fit(pace)) {
-            log.remarks.push(ReadProblem::Bunches { rate_hz: rounded(rate_hz) });
+            log.remarks.push(format!(
+                "its time stamps come in bunches, taken for the arrival of steady samples at {} Hz; \
+                 if the sensor really pauses, give --bursts",
+                rounded(rate_hz)
+            ));
         }
         Ok(Some(clock))
     }
@@ -143,12 +151,12 @@ impl Clock {
     }
 
     /// A remark if the file as a whole did not keep the rate that it started with.
-    pub fn drift(&self) -> Option<ReadProblem> {
+    pub fn drift(&self) -> Option<String> {
         let (start, overall) = (self.rate_hz()?, self.steps as f64 / self.elapsed);
         let overall = overall / self.unit?.seconds();
-        (self.steps > 100 && !agrees(overall, start)).then(|| ReadProblem::UnsteadyRate {
-            start_hz: rounded(start),
-            overall_hz: rounded(overall),
+        (self.steps > 100 && !agrees(overall, start)).then(|| {
+            let (start, overall) = (rounded(start), rounded(overall));
+            format!("it starts at {start} Hz but averages {overall} Hz; record at a steady rate")
         })
     }
 }
@@ -169,7 +177,10 @@ fn assume_unit(
         );
     };
     let rate_hz = rounded(1.0 / (pace.period * unit.seconds()));
-    log.remarks.push(ReadProblem::TimeUnitAssumed { column: name.into(), step, rate_hz });
+    log.remarks.push(format!(
+        "{name} advances by {step} a row in no stated unit, taken to mean {rate_hz} Hz; if that is \
+         wrong, give --time-unit"
+    ));
     Ok(unit)
 }
 

@@ -1,6 +1,6 @@
 //! Chooses a file's channels, clock and label, and puts the channels in the model's order.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::fmt::{self, Display, Formatter};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -8,12 +8,12 @@ use anyhow::{Context, Result, bail, ensure};
 use crate::names::plain;
 use crate::options::ReadOptions;
 use crate::preview::{CONVINCING_STEPS, Preview};
-use crate::problem::ReadProblem;
 use crate::read_log::ReadLog;
 use crate::roles::{self, Role};
 use crate::split_clock::SplitClock;
 use crate::steps::rises;
 use crate::table::Header;
+use crate::{unsigned, wording};
 
 /// So many unnamed values in a line of a signal are more often a window than a sample.
 const WINDOW_LIKE: usize = 32;
@@ -104,31 +104,49 @@ impl Columns {
             bail!("--columns names {} twice; name each once", header.title(*twice.1));
         }
         let as_named = roles.clone();
-        let split =
-            options.axes.is_none().then(|| judge_behaviour(header, preview, wanted, &mut roles));
+        let splits = match options.axes {
+            None => judge_behaviour(header, preview, options, wanted, &mut roles),
+            Some(_) => Vec::new(),
+        };
         if values.is_empty() {
             values = all.clone().filter(|&column| roles[column] == Role::Sensor).collect();
         }
 
         let axes = axes(header, values.len(), options, wanted)?;
         if let Some(wanted) = wanted {
-            values = arrange(header, values, axes, !options.columns.is_empty(), wanted).map_err(
-                |error| match looks_transposed(preview) && preview.len() == wanted.count {
-                    true => error.context("it looks transposed; store one sample a row"),
-                    false => error,
-                },
-            )?;
-        } else if axes.is_none() && options.columns.is_empty() {
+            values = match arrange(header, values, axes, !options.columns.is_empty(), wanted) {
+                Ok(values) => values,
+                Err(error) if looks_transposed(preview) && preview.len() == wanted.count => {
+                    return Err(error.context("it looks transposed; store one sample a row"));
+                }
+                Err(error) => return check_spelling(header, all).and(Err(error)),
+            };
+        } else {
+            check_spelling(header, values.iter().copied())?;
+            log.remarks.extend(values.iter().find_map(|&column| unsigned(header, preview, column)));
+        }
+        if wanted.is_none() && axes.is_none() && options.columns.is_empty() {
             let ticking =
                 all.clone().filter(|&c| roles[c] != as_named[c] && roles[c] != Role::Empty);
-            let ticking = Vec::from_iter(ticking.map(|column| header.title(column)));
-            log.remarks.extend((!ticking.is_empty()).then_some(ReadProblem::NoSensors(ticking)));
+            let ticking = list(header, ticking);
+            log.remarks.extend((!ticking.is_empty()).then(|| format!(
+                "taken for a counter or a clock, and not for a sensor: {ticking}; to overrule that, \
+                 list the sensors with --columns, or name the clock with --time"
+            )));
+            let is_mixed = |&c: &usize| {
+                roles[c] == Role::Text && 10 * preview.quantities(c).count() > preview.len()
+            };
+            let mixed = list(header, all.clone().filter(is_mixed));
+            log.remarks.extend((!mixed.is_empty()).then(|| {
+                format!("left out for holding more text than numbers: {mixed}; to use it, give --columns")
+            }));
             log.remarks.extend(odd_shape(header, preview, values.len(), options.rate.is_some()));
         }
+        let left_out = |column| LeftOut { name: header.title(column), role: roles[column] };
         ensure!(
             !values.is_empty(),
-            "none of its columns ({}) holds sensor readings; name them with --columns",
-            list(header, all.clone())
+            "none of its columns holds sensor readings: {}; if one does, name it with --columns",
+            wording::list(&Vec::from_iter(all.clone().map(|c| left_out(c).to_string())))
         );
         if let Some(shared) = label.or(time).filter(|column| values.contains(column)) {
             let name = header.title(shared);
@@ -141,68 +159,111 @@ impl Columns {
         let has_clock = options.time.is_none() && axes.is_none();
         let times = others.clone().filter(|&column| has_clock && roles[column] == Role::Time);
         let clock = time.filter(|_| axes.is_none()).or_else(|| finest(preview, times));
+        // A time in parts must be finer than the best single column, or add to that very one.
         let single = clock.map(|column| fineness(&preview.steps(column)));
-        let split = split.flatten().filter(|split| {
-            has_clock
-                && !split.columns().any(|column| is_value[column])
-                && split.columns().count() > 1
-                && Some(fineness(&split.steps(preview))) >= single
+        let splits =
+            splits.into_iter().filter(|it| has_clock && !it.columns().any(|c| is_value[c]));
+        let splits = splits.map(|split| (fineness(&split.steps(preview)), split));
+        let split = splits.max_by_key(|it| it.0).and_then(|(fineness, split)| {
+            let adds = Some(fineness) == single && split.columns().any(|it| Some(it) == clock);
+            (adds || (fineness.0 && Some(fineness) > single)).then_some(split)
         });
         let clock = split.as_ref().map(SplitClock::column).or(clock);
-        let left_out = others.map(|c| LeftOut { name: header.title(c), role: roles[c] }).collect();
+        let left_out = others.map(left_out).collect();
         Ok(Self { values, axes, clock, split, label, left_out })
     }
 }
 
-/// Gives another role to the supposed sensors that behave like none, and tells which columns make
-/// up a clock together. It always leaves as many sensors as are `wanted`, and at least one.
+/// Gives another role to the supposed sensors that behave like none, and tells which columns could
+/// make up a clock together. It always leaves as many sensors as are `wanted`.
 fn judge_behaviour(
     header: &Header,
     preview: &Preview,
+    options: &ReadOptions,
     wanted: Option<&Wanted>,
     roles: &mut [Role],
-) -> Option<SplitClock> {
+) -> Vec<SplitClock> {
     let sensors = Vec::from_iter((0..header.width).filter(|&column| roles[column] == Role::Sensor));
-    let fits =
-        wanted.is_some_and(|it| it.count == sensors.len() || it.is_one_window(sensors.len()));
-    if fits || header.rate_hz.is_some() || header.image.is_some() {
-        return None;
+    let spare = match wanted {
+        Some(wanted) if wanted.is_one_window(sensors.len()) => 0,
+        _ => sensors.len().saturating_sub(wanted.map_or(0, |wanted| wanted.count)),
+    };
+    if header.rate_hz.is_some()
+        || header.image.is_some()
+        || (spare == 0 && !roles.contains(&Role::Time))
+    {
+        return Vec::new();
     }
     // A model that has no use for so many columns is evidence too, and a live stream has few rows.
     let fewest = if wanted.is_some() { preview.len() / 2 } else { usize::MAX };
     let fewest = fewest.clamp(1, CONVINCING_STEPS);
-    let split = SplitClock::find(header, preview, fewest);
-    let parts = Vec::from_iter(split.iter().flat_map(SplitClock::columns));
-    let others =
-        Vec::from_iter(sensors.iter().filter_map(|&column| match parts.contains(&column) {
-            true => Some((column, Role::Time)),
-            false => Some((column, roles::behaving(header, preview, column, fewest)?)),
-        }));
-    let spare = sensors.len().saturating_sub(wanted.map_or(1, |wanted| wanted.count));
-    others.into_iter().take(spare).for_each(|(column, role)| roles[column] = role);
-    split.filter(|_| parts.iter().all(|&column| roles[column] == Role::Time))
+    let may_be_part = |column: usize| spare > 0 || roles[column] != Role::Sensor;
+    let mut splits = SplitClock::find(header, preview, &may_be_part, options.date_order, fewest);
+    let parts = Vec::from_iter(splits.iter().flat_map(SplitClock::columns));
+    let judge = |column: usize| {
+        // A logger may put its own number before the time.
+        let is_id = header.is_unnamed(column)
+            && parts.first().is_some_and(|&first| column == 0 && first == 1)
+            && preview.steps(column).iter().all(|&step| step == 0.0);
+        match (parts.contains(&column), is_id) {
+            (true, _) => Some((Role::Time, true)),
+            (_, true) => Some((Role::Index, false)),
+            _ => roles::behaving(header, preview, column, fewest),
+        }
+    };
+    let judged =
+        sensors.iter().filter(|_| spare > 0).filter_map(|&column| Some((column, judge(column)?)));
+    let mut others = Vec::from_iter(judged);
+    others.sort_by_key(|(_, (_, is_sure))| !is_sure);
+    others.into_iter().take(spare).for_each(|(column, (role, _))| roles[column] = role);
+    splits.retain(|split| split.columns().all(|column| roles[column] != Role::Sensor));
+    splits
+}
+
+/// Refuses names that would be garbled in the model, and in all that it reports.
+fn check_spelling(header: &Header, columns: impl Iterator<Item = usize>) -> Result<()> {
+    let mut texts = columns.flat_map(|column| [header.name(column), header.unit(column)]);
+    match texts.find(|text| text.contains(char::REPLACEMENT_CHARACTER)) {
+        Some(text) => bail!(
+            "{text:?} in its header is not UTF-8; save it as that, or name its encoding, as in \
+             --encoding windows-1252"
+        ),
+        None => Ok(()),
+    }
+}
+
+fn unsigned(header: &Header, preview: &Preview, column: usize) -> Option<String> {
+    let size = unsigned::wraps_at(&Vec::from_iter(preview.quantities(column)))?;
+    Some(format!(
+        "{} jumps between 0 and {size}, as signed counts do that were printed unsigned; print them \
+         as signed, or subtract {size} from those of {} and more",
+        header.title(column),
+        size / 2.0
+    ))
 }
 
 /// A remark if the values of one record are less likely to be channels than samples in time.
-fn odd_shape(
-    header: &Header,
-    preview: &Preview,
-    values: usize,
-    has_rate: bool,
-) -> Option<ReadProblem> {
-    let rows = preview.len();
+fn odd_shape(header: &Header, preview: &Preview, values: usize, has_rate: bool) -> Option<String> {
+    let is_window =
+        |samples: usize, axes: usize| axes <= MOST_AXES && (has_rate || samples >= 4 * axes);
+    let stack = |samples: usize, first: &str, axes: usize| {
+        format!(
+            "it is read as images, but looks like windows of {samples} samples; if so, {first}give \
+             --axes {axes}"
+        )
+    };
     match header.image {
-        Some((samples, axes)) if axes <= MOST_AXES && (has_rate || samples >= 4 * axes) => {
-            Some(ReadProblem::ArrayOfWindows { samples, axes, is_transposed: false })
+        Some((samples, axes)) if is_window(samples, axes) => Some(stack(samples, "", axes)),
+        Some((axes, samples)) if is_window(samples, axes) => {
+            Some(stack(samples, "transpose it to put the axes last, and ", axes))
         }
-        Some((axes, samples)) if axes <= MOST_AXES && (has_rate || samples >= 4 * axes) => {
-            Some(ReadProblem::ArrayOfWindows { samples, axes, is_transposed: true })
-        }
-        None if looks_transposed(preview) => {
-            Some(ReadProblem::Transposed { rows, columns: values })
-        }
+        None if looks_transposed(preview) => Some(format!(
+            "it looks transposed, with {} of {values} values; if each row is a channel, transpose \
+             it to one sample a row, and if each is a window, give --axes",
+            wording::count(preview.len(), "row")
+        )),
         None if header.names.is_empty() && has_rate && values >= WINDOW_LIKE => {
-            Some(ReadProblem::MayBeWindows(values))
+            Some(format!("it is read as {values} channels; if each line is a window, give --axes"))
         }
         _ => None,
     }
@@ -241,7 +302,12 @@ fn arrange(
     wanted: &Wanted,
 ) -> Result<Vec<usize>> {
     if axes.is_none() && !header.names.is_empty() && !wanted.names.is_empty() {
-        let candidates = if by_hand { values.clone() } else { (0..header.width).collect() };
+        // Of two columns with one name, the one that holds readings is meant.
+        let mut candidates = values.clone();
+        if !by_hand {
+            let sensors = HashSet::<_>::from_iter(&values);
+            candidates.extend((0..header.width).filter(|column| !sensors.contains(column)));
+        }
         match by_name(header, &candidates, &wanted.names) {
             Ok(matched) => return Ok(matched),
             // Columns chosen by hand may stand in for channels of other names.
@@ -251,7 +317,7 @@ fn arrange(
                  to use with --columns, in the order {}",
                 list(header, 0..header.width),
                 if wanted.count == 1 { "column" } else { "columns" },
-                shortened(wanted.names.iter().cloned())
+                wording::list(&wanted.names)
             ),
         }
     }
@@ -275,7 +341,7 @@ fn by_name<'a>(
 ) -> Result<Vec<usize>, &'a str> {
     let mut alike: HashMap<String, VecDeque<usize>> = HashMap::new();
     for &column in candidates {
-        alike.entry(plain(header.name(column))).or_default().push_back(column);
+        alike.entry(plain(&header.title(column))).or_default().push_back(column);
     }
     let mut take = |name: &str| {
         let columns = alike.get_mut(&plain(name))?;
@@ -305,12 +371,6 @@ fn fineness(steps: &[f64]) -> (bool, usize) {
     (rises(steps), steps.iter().filter(|&&step| step != 0.0).count())
 }
 
-fn list(header: &Header, columns: impl ExactSizeIterator<Item = usize>) -> String {
-    shortened(columns.map(|column| header.title(column)))
-}
-
-fn shortened(names: impl ExactSizeIterator<Item = String>) -> String {
-    const SHOWN: usize = 12;
-    let more = if names.len() > SHOWN { ", …" } else { "" };
-    names.take(SHOWN).collect::<Vec<_>>().join(", ") + more
+fn list(header: &Header, columns: impl Iterator<Item = usize>) -> String {
+    wording::list(&Vec::from_iter(columns.map(|column| header.title(column))))
 }

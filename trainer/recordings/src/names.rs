@@ -1,4 +1,8 @@
-//! Column names, as people variously spell them.
+//! Column names and units, as people variously spell them.
+
+/// Common in a row of units, rare as column names.
+const UNITS: &str = "s ms us sec second seconds g mg ms2 mms rads degs dps deg hz rpm bar mbar pa hpa \
+    kpa psi degc degf mv volt volts ma amp kw kwh nm kg mm um ppm lux db ut counts lmin m3h ts rn";
 
 /// A name without its case, spacing and punctuation.
 pub fn plain(name: &str) -> String {
@@ -19,4 +23,15 @@ pub fn words(name: &str) -> Vec<String> {
         previous = letter;
     }
     spaced.split_whitespace().map(str::to_lowercase).collect()
+}
+
+/// Whether a `list` of words with spaces between them has this one.
+pub fn is_among(list: &str, word: &str) -> bool {
+    list.split(' ').any(|entry| entry == word)
+}
+
+pub fn is_unit(field: &str) -> bool {
+    field.starts_with(['(', '[', '°', '%', 'µ'])
+        || ["V", "A", "W", "N", "K", "C", "F", "m/s"].contains(&field)
+        || is_among(UNITS, &plain(field).replace('²', "2"))
 }

@@ -1,5 +1,7 @@
 //! The flags that settle what a file lacks or leaves ambiguous.
 
+use encoding_rs::Encoding;
+
 use crate::time_unit::TimeUnit;
 
 /// How to read data files. Most files need none of this.
@@ -34,6 +36,10 @@ pub struct ReadOptions {
     #[arg(long, value_name = "UNIT")]
     pub time_unit: Option<TimeUnit>,
 
+    /// What comes first in a date such as 05/03/24
+    #[arg(long, value_name = "ORDER")]
+    pub date_order: Option<DateOrder>,
+
     /// The files, and the stretches between pauses in a file, are successive snapshots of one
     /// machine: a pause is no fault, and the alarm and the trend carry on across it
     #[arg(long)]
@@ -50,6 +56,27 @@ pub struct ReadOptions {
     /// The decimal mark: `point` or `comma`
     #[arg(long, value_name = "MARK", value_parser = decimal)]
     pub decimal: Option<u8>,
+
+    /// The encoding of text that is not UTF-8, such as `windows-1252` or `shift_jis`
+    #[arg(long, value_name = "NAME", value_parser = encoding)]
+    pub encoding: Option<&'static Encoding>,
+}
+
+/// The order of the three numbers in a date.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum DateOrder {
+    /// Day, month, year.
+    #[default]
+    Dmy,
+    /// Month, day, year.
+    Mdy,
+    /// Year, month, day.
+    Ymd,
+}
+
+fn encoding(name: &str) -> Result<&'static Encoding, &'static str> {
+    let encoding = Encoding::for_label_no_replacement(name.as_bytes());
+    encoding.ok_or("expected a name such as windows-1252, latin1, utf-16le or shift_jis")
 }
 
 fn rate(text: &str) -> Result<f32, &'static str> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::bursts::date_in;
+use crate::bursts::{date_in, year_first};
 use crate::columns::Wanted;
 use crate::options::ReadOptions;
 use crate::recording::Recording;
@@ -112,7 +112,7 @@ fn with_numbers_aligned(path: &str) -> String {
         true => format!("{piece:0>20}"),
         false => piece.to_owned(),
     };
-    pieces(path).into_iter().map(aligned).collect()
+    pieces(&year_first(path)).into_iter().map(aligned).collect()
 }
 
 /// The numbers in a text, and what lies between them.
@@ -162,6 +162,7 @@ mod tests {
     #[test]
     fn bursts_go_by_their_dates_and_else_by_their_numbers() {
         assert_order("burst2 burst11 burst100_failed");
+        assert_order("30.01.2024 02.02.2024");
         assert_order("day2/9 day2/10 day10/1");
         assert_order("z@1 b@2 y@3 a@4");
         assert_order("b_20240301T0800 a_20240302T0800 b_20240303T0800");

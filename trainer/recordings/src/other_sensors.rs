@@ -2,7 +2,6 @@
 
 use crate::layout::Layout;
 use crate::names::{plain, words};
-use crate::problem::{ReadProblem, SensorSign};
 use crate::time_unit::Start;
 
 /// How the words begin that logging apps name each kind of sensor's file with.
@@ -44,24 +43,30 @@ impl Origin {
         Self { name: name.into(), kind, units, dates }
     }
 
-    /// Compares it with the `earlier` sources. Any one sign may mislead: two like machines can be
-    /// logged at once. So a source is left out only on two.
-    pub fn conflict(&self, earlier: &[Self]) -> Option<ReadProblem> {
+    /// A sentence if it seems to be another sensor than one of the `earlier`, and whether to leave it
+    /// out. That takes two signs, since any one may mislead: two like machines can be logged at once.
+    pub fn conflict(&self, earlier: &[Self]) -> Option<(String, bool)> {
         let compared = earlier.iter().rev().take(COMPARED).map(|other| (other, self.signs(other)));
         let (other, signs) = compared.max_by_key(|(_, signs)| signs.len())?;
-        let (sign, is_left_out) = (*signs.first()?, signs.len() > 1);
-        Some(ReadProblem::OtherSensor { than: other.name.clone(), sign, is_left_out })
+        let (sign, is_left_out) = (signs.first()?, signs.len() > 1);
+        let sentence = format!(
+            "{} a different sensor from {}, since {sign}; train a model for each sensor, or put \
+             their columns side by side in one file",
+            if is_left_out { "left out as" } else { "pooled with the rest, but it may be" },
+            other.name
+        );
+        Some((sentence, is_left_out))
     }
 
-    fn signs(&self, other: &Self) -> Vec<SensorSign> {
+    fn signs(&self, other: &Self) -> Vec<&'static str> {
         let overlap = self.dates.zip(other.dates).is_some_and(|(a, b)| {
             2.0 * (a.1.min(b.1) - a.0.max(b.0)) > (a.1 - a.0).max(b.1 - b.0).max(0.0)
         });
         let differ = |(a, b): (&String, &String)| !a.is_empty() && !b.is_empty() && a != b;
         let signs = [
-            (SensorSign::SameTime, overlap),
-            (SensorSign::Units, self.units.iter().zip(&other.units).any(differ)),
-            (SensorSign::FileName, self.kind.zip(other.kind).is_some_and(|(a, b)| a != b)),
+            ("the two cover the same time", overlap),
+            ("their units differ", self.units.iter().zip(&other.units).any(differ)),
+            ("their names say so", self.kind.zip(other.kind).is_some_and(|(a, b)| a != b)),
         ];
         signs.into_iter().filter_map(|(sign, holds)| holds.then_some(sign)).collect()
     }

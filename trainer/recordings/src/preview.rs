@@ -100,6 +100,11 @@ impl Preview {
         steps(self.quantities(column))
     }
 
+    /// The same over all the records that were read ahead, which may be more.
+    pub fn all_steps(&self, column: usize) -> Vec<f64> {
+        steps(self.cells.iter().skip(column).step_by(self.width).filter_map(|cell| cell.quantity()))
+    }
+
     /// The records that are judged.
     pub fn records(&self) -> impl Iterator<Item = &[Cell]> {
         self.cells.chunks_exact(self.width).take(RECORDS)

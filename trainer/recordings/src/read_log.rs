@@ -1,18 +1,29 @@
 //! Counts what was wrong with a file, to be reported once at its end.
 
-use crate::problem::{Detail, Irregularity, Occurrence, ReadProblem};
+use crate::wording::list;
 
 /// How often one irregularity occurred, and where first.
 #[derive(Default)]
 pub struct Count {
     pub times: u64,
-    pub first: Option<Occurrence>,
+    /// The line or row of the first, counted from 1.
+    place: u64,
+    /// What is there: the start of the line, or the column at fault.
+    pub detail: String,
 }
 
 impl Count {
-    pub fn add(&mut self, place: u64, detail: impl FnOnce() -> Detail) {
-        self.first.get_or_insert_with(|| Occurrence { place, detail: detail() });
+    pub fn add(&mut self, place: u64, detail: impl FnOnce() -> String) {
+        if self.times == 0 {
+            (self.place, self.detail) = (place, detail());
+        }
         self.times += 1;
+    }
+
+    /// For instance `7 (ax)`.
+    pub fn first(&self) -> String {
+        let Self { place, detail, .. } = self;
+        if detail.is_empty() { place.to_string() } else { format!("{place} ({detail})") }
     }
 }
 
@@ -21,42 +32,55 @@ impl Count {
 pub struct ReadLog {
     /// Lines above the data that are neither header nor comment.
     pub preamble: Count,
-    /// Blank lines between rows.
     pub blank: Count,
     /// Torn lines and messages between rows.
     pub skipped: Count,
-    /// Rows with an empty or NaN sensor value.
+    /// Lines of a log with a value that went into no row.
+    pub surplus: Count,
     pub missing: Count,
-    /// Rows with text in place of a sensor value.
     pub unreadable: Count,
     pub untimed: Count,
     pub unlabelled: Count,
     pub gaps: Count,
     /// Steps that are too short for a gap, but skip a sample.
     pub lost: Count,
-    /// What concerns the file as a whole.
-    pub remarks: Vec<ReadProblem>,
+    /// Sentences about the file as a whole: what is doubtful, and then the next step.
+    pub remarks: Vec<String>,
 }
 
 impl ReadLog {
-    /// The remarks, and then one problem for each kind of irregularity that occurred.
-    pub fn problems(&self, is_text: bool) -> impl Iterator<Item = ReadProblem> {
+    /// The remarks, and then a sentence for each irregularity. A `place` is a line or a row.
+    pub fn problems(&self, place: &str) -> impl Iterator<Item = String> {
         let counts = [
-            (Irregularity::Preamble, &self.preamble),
-            (Irregularity::Blank, &self.blank),
-            (Irregularity::Torn, &self.skipped),
-            (Irregularity::Missing, &self.missing),
-            (Irregularity::Unreadable, &self.unreadable),
-            (Irregularity::Untimed, &self.untimed),
-            (Irregularity::Unlabelled, &self.unlabelled),
-            (Irregularity::Gap, &self.gaps),
-            (Irregularity::LostSample, &self.lost),
+            (&self.preamble, "line", "above the data skipped"),
+            (&self.blank, "blank line", "skipped"),
+            (&self.skipped, "torn or unreadable line", "skipped"),
+            (&self.surplus, "line", "with a value that fits no row"),
+            (&self.missing, "row", "with an empty or NaN value"),
+            (&self.unreadable, "row", "with text in place of a number"),
+            (&self.untimed, "row", "without a time"),
+            (&self.unlabelled, "row", "without a label"),
+            (&self.gaps, "gap", "in time"),
+            (&self.lost, "lost sample", "in a steady clock"),
         ];
-        let counted = counts.into_iter().filter_map(move |(kind, count)| {
-            let first = count.first.clone()?;
-            Some(ReadProblem::Irregular { kind, times: count.times, first, is_text })
+        let counted = counts.into_iter().filter_map(move |(count, noun, what)| match count.times {
+            0 => None,
+            1 => Some(format!("1 {noun} {what}, at {place} {}", count.first())),
+            times => {
+                Some(format!("{times} {noun}s {what}, the first at {place} {}", count.first()))
+            }
         });
         self.remarks.iter().cloned().chain(counted)
+    }
+
+    /// Remarks on the sheets or arrays, if any, that a file holds beside those that were `read`.
+    pub fn other_tables(&mut self, read: &[impl AsRef<str>], others: &[String]) {
+        if !others.is_empty() {
+            let (read, others) = (list(read), list(others));
+            self.remarks.push(format!(
+                "read {read} but not {others}; to use that, save it as a file of its own"
+            ));
+        }
     }
 }
 

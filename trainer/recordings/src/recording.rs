@@ -8,18 +8,20 @@ use anyhow::{Context, Result, bail, ensure};
 use crate::bursts::{Stamp, Stamper};
 use crate::clock::{Clock, Step, rate_problem, rounded, settle_rate};
 use crate::columns::{Columns, Wanted};
+use crate::formats::{self, Opened, Request};
 use crate::layout::Layout;
+use crate::long;
 use crate::options::ReadOptions;
 use crate::preview::Preview;
-use crate::problem::{Detail, Occurrence, ReadProblem};
 use crate::read_log::ReadLog;
-use crate::roles::may_be_clock;
+use crate::roles::{is_in_doubt, may_be_clock};
 use crate::source::{Location, Source};
 use crate::table::{Cell, Header, RecordReader};
-use crate::{formats, long};
 
 /// Records worth waiting for on a live stream that may have a clock.
 const CLOCK_RECORDS: usize = 5;
+/// The cells that are read ahead to see whether a reading that has only risen ever falls.
+const DOUBTING_CELLS: usize = 1 << 20;
 
 /// How a row relates to the one before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,20 +90,27 @@ pub struct Recording {
 impl Recording {
     /// Opens a source and matches its columns and rate to what is `wanted`.
     pub fn open(source: &Source, options: &ReadOptions, wanted: Option<&Wanted>) -> Result<Self> {
-        let name = &source.name;
+        let request = Request { options, live: false, wanted, siblings: None };
         match &source.location {
-            Location::File(path) => {
+            Location::File(path, siblings) => {
+                let name = &source.name;
                 let file = File::open(path).with_context(|| format!("cannot read {name}"))?;
-                let live = !path.is_file();
-                Self::start(name, Box::new(file), live, options, wanted).context(name.clone())
+                let siblings = Some((&**siblings, &**path));
+                Self::of_bytes(
+                    name,
+                    Box::new(file),
+                    Request { live: !path.is_file(), siblings, ..request },
+                )
             }
-            Location::StandardInput => {
-                let name = "standard input";
-                Self::start(name, Box::new(io::stdin()), true, options, wanted).context(name)
-            }
-            Location::Memory(array) => {
-                Self::start_with(name, |_, _| formats::memory::open(array), false, options, wanted)
-                    .context(name.clone())
+            Location::StandardInput => Self::of_bytes(
+                "standard input",
+                Box::new(io::stdin()),
+                Request { live: true, ..request },
+            ),
+            Location::Memory(table) => {
+                let opened = formats::memory::open(table);
+                let start = |opened| Self::start(&source.name, opened, request, ReadLog::default());
+                opened.and_then(start).context(source.name.clone())
             }
         }
     }
@@ -113,37 +122,43 @@ impl Recording {
         options: &ReadOptions,
         wanted: Option<&Wanted>,
     ) -> Result<Self> {
-        Self::start(name, Box::new(input), false, options, wanted).context(name.to_owned())
+        Self::of_bytes(
+            name,
+            Box::new(input),
+            Request { options, live: false, wanted, siblings: None },
+        )
     }
 
-    pub(super) fn start(
-        name: &str,
-        input: Box<dyn Read>,
-        live: bool,
-        options: &ReadOptions,
-        wanted: Option<&Wanted>,
-    ) -> Result<Self> {
-        let open = |request: formats::Request, log: &mut _| formats::open(input, request, log);
-        Self::start_with(name, open, live, options, wanted)
-    }
-
-    fn start_with(
-        name: &str,
-        open: impl FnOnce(formats::Request, &mut ReadLog) -> Result<formats::Opened>,
-        live: bool,
-        options: &ReadOptions,
-        wanted: Option<&Wanted>,
-    ) -> Result<Self> {
+    pub(crate) fn of_bytes(name: &str, input: Box<dyn Read>, request: Request<'_>) -> Result<Self> {
         let mut log = ReadLog::default();
-        let request = formats::Request { options, live, wanted };
-        let (header, mut table) = open(request, &mut log)?;
+        let opened = formats::open(input, request, &mut log);
+        opened.and_then(|opened| Self::start(name, opened, request, log)).context(name.to_owned())
+    }
+
+    fn start(
+        name: &str,
+        (header, mut table): Opened,
+        request: Request<'_>,
+        mut log: ReadLog,
+    ) -> Result<Self> {
+        let Request { options, live, wanted, .. } = request;
         let preview = read_ahead(&header, table.as_mut(), request, &mut log)?;
         check_readable(&log, preview.len() as u64, "line")?;
         ensure!(!preview.places.is_empty(), "it holds no rows of data");
         let (header, mut preview) =
             long::widen(header, preview, table.as_mut(), request, &mut log)?;
-        let columns = Columns::choose(&header, &preview, options, wanted, &mut log)?;
-        if let Some(split) = &columns.split {
+        // Whether a column only ever rises may take more rows to show.
+        let is_judged = wanted.is_none_or(|wanted| wanted.names.is_empty() && !live);
+        while is_judged
+            && !preview.is_whole
+            && preview.cells.len() < DOUBTING_CELLS
+            && is_in_doubt(&header, &preview)
+        {
+            let twice = 2 * preview.len();
+            while preview.len() < twice && preview.extend(table.as_mut(), &mut log)? {}
+        }
+        let mut columns = Columns::choose(&header, &preview, options, wanted, &mut log)?;
+        if let Some(split) = &mut columns.split {
             preview.cells.chunks_exact_mut(header.width).for_each(|record| split.join(record));
         }
 
@@ -245,9 +260,15 @@ impl Recording {
     }
 
     /// What was skipped, missing or assumed so far.
-    pub fn problems(&self) -> Vec<ReadProblem> {
+    pub fn problems(&self) -> Vec<String> {
         let drift = self.clock.as_ref().and_then(Clock::drift);
-        self.log.problems(self.header.is_text).chain(drift).collect()
+        self.log.problems(self.place()).chain(drift).collect()
+    }
+
+    /// The first column in which a number was missing.
+    pub fn incomplete_column(&self) -> Option<String> {
+        let counts = [&self.log.missing, &self.log.unreadable];
+        counts.into_iter().find(|count| count.times > 0).map(|count| count.detail.clone())
     }
 
     fn place(&self) -> &'static str {
@@ -265,7 +286,7 @@ impl Recording {
                 self.cells.copy_from_slice(self.preview.record(next));
                 self.preview.places[next]
             } else if let Some(place) = self.table.read(&mut self.cells, &mut self.log)? {
-                self.columns.split.iter().for_each(|split| split.join(&mut self.cells));
+                self.columns.split.iter_mut().for_each(|split| split.join(&mut self.cells));
                 place
             } else {
                 check_readable(&self.log, self.rows.min(self.records), self.place())?;
@@ -274,7 +295,7 @@ impl Recording {
             self.records += 1;
             // A spreadsheet's totals, or a line torn within its time.
             if self.clock.as_ref().is_some_and(|clock| self.cells[clock.column] == Cell::Text) {
-                self.log.skipped.add(place, || Detail::TextForTime);
+                self.log.skipped.add(place, || "text in place of a time".into());
                 continue;
             }
             self.take_values(place);
@@ -303,7 +324,7 @@ impl Recording {
                 Cell::Text | Cell::Instant(_) => &mut self.log.unreadable,
                 _ => &mut self.log.missing,
             };
-            count.add(place, || Detail::Column(self.header.title(column)));
+            count.add(place, || self.header.title(column));
         }
     }
 
@@ -316,7 +337,7 @@ impl Recording {
             Cell::Number(class) if class >= 0.0 && class.fract() == 0.0 => Some(class > 0.0),
             Cell::Flag(anomalous) => Some(anomalous),
             Cell::Missing => {
-                self.log.unlabelled.add(place, || Detail::Column(self.header.title(column)));
+                self.log.unlabelled.add(place, || self.header.title(column));
                 None
             }
             Cell::Number(class) => bail!(
@@ -338,14 +359,16 @@ impl Recording {
         if let Some(clock) = &mut self.clock {
             let time = self.cells[clock.column].quantity();
             if time.is_none() {
-                self.log.untimed.add(place, || Detail::Column(self.header.title(clock.column)));
+                self.log.untimed.add(place, || self.header.title(clock.column));
             }
             match clock.advance(time) {
                 Step::OnTime => {}
-                Step::LostSample(step) => self.log.lost.add(place, || Detail::Step(rounded(step))),
+                Step::LostSample(step) => {
+                    self.log.lost.add(place, || format!("a step of {} s", rounded(step)))
+                }
                 Step::Gap(_) if self.is_bursts => return Follows::Gap,
                 Step::Gap(step) => {
-                    self.log.gaps.add(place, || Detail::Step(rounded(step)));
+                    self.log.gaps.add(place, || format!("a step of {} s", rounded(step)));
                     return Follows::Gap;
                 }
             }
@@ -362,7 +385,7 @@ impl Recording {
 fn read_ahead(
     header: &Header,
     table: &mut dyn RecordReader,
-    request: formats::Request<'_>,
+    request: Request<'_>,
     log: &mut ReadLog,
 ) -> Result<Preview> {
     // Training has no verdicts to deliver, so it can wait for a full preview.
@@ -385,15 +408,11 @@ fn check_readable(log: &ReadLog, records: u64, place: &str) -> Result<()> {
     let (skipped, unreadable) = (&log.skipped, &log.unreadable);
     let (bad, all) = (skipped.times + unreadable.times, skipped.times + records);
     let commoner = if skipped.times > unreadable.times { skipped } else { unreadable };
-    let Some(Occurrence { place: first, detail }) = &commoner.first else { return Ok(()) };
-    let example = match detail {
-        Detail::Excerpt(text) | Detail::Column(text) => format!("{first} ({text})"),
-        _ => first.to_string(),
-    };
     ensure!(
         bad < 3 || bad * 2 <= all,
-        "{bad} of {all} {place}s cannot be read, such as {place} {example}; if the file is intact, \
-         settle its layout with --delimiter, --decimal or --columns"
+        "{bad} of {all} {place}s cannot be read, such as {place} {}; if the file is intact, \
+         settle its layout with --delimiter, --decimal or --columns",
+        commoner.first()
     );
     Ok(())
 }

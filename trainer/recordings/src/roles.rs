@@ -1,17 +1,22 @@
 //! What a column is for, judged by its name and by how its first values behave.
 //!
 //! Where a name leaves doubt (`t`, `cycle time`), the values must agree with it. Values alone make
-//! a column no sensor only if no reading behaves so: a temperature that rises is not a clock.
+//! a column no sensor only if no reading behaves so: a reading falls now and then, and a clock or
+//! a counter only ever rises.
 
 use crate::names::{plain, words};
 use crate::preview::{CONVINCING_STEPS, Preview};
-use crate::steps::{Pace, nearly_all, rises, ticks};
+use crate::steps::{Pace, count, nearly_all, only_rises, rises, ticks};
 use crate::table::{Cell, Header};
 use crate::time_unit::TimeUnit;
 
 const TIMES: [&str; 5] = ["time", "timestamp", "datetime", "date", "secondselapsed"];
-const TIME_WORDS: [&str; 12] = [
+const TIME_WORDS: [&str; 16] = [
     "time",
+    "stamp",
+    "clock",
+    "tick",
+    "ticks",
     "timestamp",
     "elapsed",
     "uptime",
@@ -73,7 +78,9 @@ pub fn named(header: &Header, preview: &Preview, column: usize) -> Role {
         Role::Time
     } else if LABELS.contains(&name) {
         Role::Label
-    } else if numbers == 0 && count(|cell| matches!(cell, Cell::Text | Cell::Flag(_))) > 0 {
+    } else if count(|cell| *cell == Cell::Text) > numbers
+        || (numbers == 0 && count(|cell| matches!(cell, Cell::Flag(_))) > 0)
+    {
         Role::Text
     } else if header.names.is_empty() {
         Role::Sensor
@@ -84,7 +91,7 @@ pub fn named(header: &Header, preview: &Preview, column: usize) -> Role {
     } else if (INDICES.contains(&name) && all(|value| value.fract() == 0.0 && value >= 0.0))
         || name == "unnamed0"
         || (COUNTERS.contains(&name) && nearly_all(&steps(), |step| step == 1.0))
-        || (column == 0 && header.name(0).is_empty())
+        || (column == 0 && header.name(0).is_empty() && all(|value| value.fract() == 0.0))
     {
         Role::Index
     } else if CLASSES.contains(&name) && all(|value| value.fract() == 0.0 && value.abs() < 16.0) {
@@ -96,23 +103,46 @@ pub fn named(header: &Header, preview: &Preview, column: usize) -> Role {
     }
 }
 
-/// The role of a column that behaves as no sensor does, for at least `fewest` steps.
-pub fn behaving(header: &Header, preview: &Preview, column: usize, fewest: usize) -> Option<Role> {
-    let has_no_name = header.name(column).is_empty();
+/// The role of a column that behaves as no sensor does, for at least `fewest` steps, and whether it
+/// does so beyond doubt.
+pub fn behaving(
+    header: &Header,
+    preview: &Preview,
+    column: usize,
+    fewest: usize,
+) -> Option<(Role, bool)> {
+    let has_no_name = header.is_unnamed(column);
     let mut later = preview.column(column).skip(CONVINCING_STEPS).peekable();
     if has_no_name && later.peek().is_some() && later.all(|cell| cell == Cell::Missing) {
-        return Some(Role::Empty);
+        return Some((Role::Empty, true));
     }
-    let steps = preview.steps(column);
-    if !ticks(&steps, fewest, if column == 0 { FIRST_JITTER } else { OTHER_JITTER }) {
+    let steps = Some(preview.steps(column)).filter(|steps| rises(steps))?;
+    let (first, pace) = (preview.quantities(column).next()?, Pace::of(&steps)?);
+    let is_even = ticks(&steps, fewest, if column == 0 { FIRST_JITTER } else { OTHER_JITTER });
+    let moves = count(&steps, |step| step > 0.0);
+    let unit_of_date = TimeUnit::of_date("", first, pace);
+    // Stamps may arrive a little out of order, but no reading is as large as seconds since 1970.
+    let is_sure = is_even || (unit_of_date.is_some() && first >= 1e9 && moves >= fewest);
+    if !(is_sure || only_rises(&preview.all_steps(column), fewest)) {
         return None;
     }
-    let (first, pace) = (preview.quantities(column).next()?, Pace::of(&steps)?);
+    // A log without a header often starts each line with `millis()`. A meter also stands still.
     let is_whole = preview.quantities(column).all(|value| value.fract() == 0.0);
-    let is_date = TimeUnit::of_date("", first, pace.period).is_some();
-    // A log without a header often starts each line with `millis()`.
-    let is_bare_clock = has_no_name && (!is_whole || (column == 0 && pace.step > 1.0));
-    Some(if is_date || is_bare_clock { Role::Time } else { Role::Index })
+    let is_bare_clock = match column {
+        0 => (!is_whole || pace.step > 1.0) && (is_even || 2 * moves > steps.len()),
+        _ => !is_whole && is_even,
+    };
+    let is_time = (is_sure && unit_of_date.is_some()) || (has_no_name && is_bare_clock);
+    Some((if is_time { Role::Time } else { Role::Index }, is_sure))
+}
+
+/// Whether a supposed sensor has only risen so far, as a temperature may while a machine warms up.
+pub fn is_in_doubt(header: &Header, preview: &Preview) -> bool {
+    let is_doubted = |column| {
+        matches!(behaving(header, preview, column, CONVINCING_STEPS), Some((_, false)))
+            && named(header, preview, column) == Role::Sensor
+    };
+    header.rate_hz.is_none() && header.image.is_none() && (0..header.width).any(is_doubted)
 }
 
 /// Whether, going by the first record alone, the file may turn out to have a clock.
@@ -120,7 +150,7 @@ pub fn may_be_clock(header: &Header, first: &[Cell]) -> bool {
     let is_named_so = |column| {
         TIMES.contains(&plain(header.name(column)).as_str()) || suggests_time(header, column)
     };
-    header.names.is_empty()
+    header.is_unnamed(0)
         || first
             .iter()
             .enumerate()
@@ -133,7 +163,8 @@ fn suggests_time(header: &Header, column: usize) -> bool {
     let is_short = words.first().is_some_and(|word| SHORT_TIMES.contains(&word.as_str()));
     let has_time_unit = TimeUnit::spelled(header.unit(column)).is_some();
     words.iter().any(|word| TIME_WORDS.contains(&word.as_str()))
-        || (column == 0 && (has_time_unit || (is_short && !is_temperature)))
+        || (has_time_unit && (column == 0 || header.is_unnamed(column)))
+        || (column == 0 && is_short && !is_temperature)
 }
 
 /// Tells phyphox's `Absolute acceleration` from an `Absolute pressure`.

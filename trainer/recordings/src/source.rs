@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use walkdir::WalkDir;
 
+use crate::formats::Siblings;
 use crate::formats::memory::MemoryTable;
 
 /// What lies beside recordings in a folder without being one.
@@ -17,16 +18,16 @@ const OTHER_EXTENSIONS: [&str; 20] = [
 ];
 
 /// One input.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Source {
     /// What to call it in results and messages.
     pub name: String,
     pub(super) location: Location,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub(super) enum Location {
-    File(PathBuf),
+    File(PathBuf, Arc<Siblings>),
     StandardInput,
     Memory(Arc<MemoryTable>),
 }
@@ -38,13 +39,13 @@ impl Source {
     }
 
     fn file(path: PathBuf) -> Self {
-        Self { name: path.display().to_string(), location: Location::File(path) }
+        Self { name: path.display().to_string(), location: Location::File(path, Arc::default()) }
     }
 
     /// Where it is, if it is a file.
     pub fn path(&self) -> Option<&Path> {
         match &self.location {
-            Location::File(path) => Some(path),
+            Location::File(path, _) => Some(path),
             Location::StandardInput | Location::Memory(_) => None,
         }
     }
@@ -64,6 +65,13 @@ pub fn sources(paths: &[PathBuf]) -> Result<Vec<Source>> {
             found.extend(files);
         } else {
             found.push(Source::file(path.clone()));
+        }
+    }
+    let all =
+        Arc::new(Siblings::new(found.iter().filter_map(Source::path).map(PathBuf::from).collect()));
+    for source in &mut found {
+        if let Location::File(_, siblings) = &mut source.location {
+            *siblings = all.clone();
         }
     }
     Ok(found)
@@ -112,7 +120,8 @@ mod tests {
         fs::write(folder.path().join("empty.csv"), "").unwrap();
         let found = sources(&[folder.path().into()]).unwrap();
         let expected = ["a/z.WAV", "b.csv", "c-idx3-ubyte"];
-        assert_eq!(found, expected.map(|name| Source::file(folder.path().join(name))));
+        let paths = Vec::from_iter(found.iter().filter_map(Source::path));
+        assert_eq!(paths, expected.map(|name| folder.path().join(name)));
     }
 
     #[test]

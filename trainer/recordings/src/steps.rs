@@ -12,13 +12,13 @@ const BUNCH_ROWS: usize = 128;
 const FEWEST_WAITS: usize = 5;
 
 /// The lower median.
-fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
+pub fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
     let mut sorted = Vec::from_iter(values);
     sorted.sort_by(f64::total_cmp);
     sorted.get(sorted.len().checked_sub(1)? / 2).copied()
 }
 
-fn count(steps: &[f64], test: impl Fn(f64) -> bool) -> usize {
+pub fn count(steps: &[f64], test: impl Fn(f64) -> bool) -> usize {
     steps.iter().filter(|&&step| test(step)).count()
 }
 
@@ -53,6 +53,18 @@ pub fn ticks(steps: &[f64], fewest: usize, jitter: f64) -> bool {
         && are_even(&intervals, &|_| 1.0)
 }
 
+/// Whether a column goes up at least `fewest` times, however unevenly, and down only at a rare restart.
+pub fn only_rises(steps: &[f64], fewest: usize) -> bool {
+    count(steps, |step| step > 0.0) >= fewest
+        && count(steps, |step| step < 0.0) <= steps.len() / 1_000
+}
+
+/// How many of the steps are within a quarter of the usual rise.
+pub fn even_steps(steps: &[f64]) -> usize {
+    let usual = median(steps.iter().copied().filter(|&step| step > 0.0)).unwrap_or(f64::NAN);
+    count(steps, |step| (step - usual).abs() <= 0.25 * usual)
+}
+
 /// How a clock advances, in its own unit.
 #[derive(Clone, Copy, Debug)]
 pub struct Pace {
@@ -62,6 +74,8 @@ pub struct Pace {
     pub step: f64,
     /// The time from one sample to the next.
     pub period: f64,
+    /// Whether most steps are alike.
+    pub is_even: bool,
     /// Whether the steps are so even that a double one is a lost sample.
     is_steady: bool,
 }
@@ -91,7 +105,9 @@ impl Pace {
         let is_steady = steps.len() >= CONVINCING_STEPS
             && count(steps, |step| (0.0..0.7 * median).contains(&step)) == 0
             && count(steps, |step| step > 1.3 * median) * steps_per_loss <= steps.len();
-        Some(Self { interval: median, step: median, period: period.unwrap_or(median), is_steady })
+        let (period, is_even) =
+            (period.unwrap_or(median), 5 * even_steps(steps) >= 4 * steps.len());
+        Some(Self { interval: median, step: median, period, is_even, is_steady })
     }
 
     /// Takes the stamps for times of arrival, if they come in bunches with much of the time
@@ -111,6 +127,7 @@ impl Pace {
             interval: wait,
             step: period,
             period,
+            is_even: false,
             is_steady: false,
         })
     }

@@ -67,6 +67,11 @@ impl Header {
         stated.or_else(bracketed).unwrap_or_default().trim()
     }
 
+    /// Whether a column has no name but its number.
+    pub fn is_unnamed(&self, column: usize) -> bool {
+        self.title(column) == format!("column {}", column + 1)
+    }
+
     /// What to call a column in a message.
     pub fn title(&self, column: usize) -> String {
         match self.name(column) {
@@ -83,7 +88,9 @@ pub trait RecordReader {
     fn read(&mut self, cells: &mut [Cell], log: &mut ReadLog) -> Result<Option<u64>>;
 
     /// Whether the next record is known to have arrived, so that `read` will not wait for it.
-    fn is_ready(&mut self) -> bool;
+    fn is_ready(&mut self) -> bool {
+        true
+    }
 
     /// A field of the record last read, as it is written. Only text has words.
     fn spelling(&self, _column: usize) -> &[u8] {

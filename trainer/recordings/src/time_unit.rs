@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::names::words;
+use crate::steps::Pace;
 use crate::table::Header;
 
 /// A spreadsheet's numbers for the days of 2001 to 2096.
@@ -77,17 +78,37 @@ impl TimeUnit {
 
     /// The unit in which a clock that starts at `first` tells a date between 2001 and 2096.
     ///
-    /// A spreadsheet's day number could also be the seconds since midnight. Its name can settle
-    /// that, or a `step` that loggers use: 0.000694 is a minute, and would be an odd 1,440 Hz.
-    pub(super) fn of_date(name: &str, first: f64, step: f64) -> Option<Self> {
-        let seconds = step * Days.seconds();
-        let is_about = |usual: f64| (seconds / usual - 1.0).abs() < 0.004;
-        let divides_an_hour = 3_600.0 % seconds.round() == 0.0 && is_about(seconds.round());
-        let is_usual = seconds < 2.0 || divides_an_hour || is_about(7_200.0);
-        let is_days =
-            DAY_NUMBERS.contains(&first) && (is_usual || name.to_lowercase().contains("date"));
+    /// Such numbers could also count from midnight or from power-up. The name can settle that, or a
+    /// pace that loggers keep: 0.000694 days are a minute, while 10,000 are microseconds and no seconds.
+    pub(super) fn of_date(name: &str, first: f64, pace: Pace) -> Option<Self> {
         let since_1970 = |unit: &Self| (1e9..4e9).contains(&(first * unit.seconds()));
-        if is_days { Some(Days) } else { Self::USUAL.into_iter().find(since_1970) }
+        let unit = match DAY_NUMBERS.contains(&first) {
+            true => Days,
+            false => Self::USUAL.into_iter().find(since_1970)?,
+        };
+        let is_round = |step: f64| {
+            let seconds = step * unit.seconds();
+            let is_about = |usual: f64| (seconds - usual).abs() < (0.004 * usual).min(30.0);
+            let grid = if seconds > 3_600.0 { 900.0 } else { 60.0 };
+            let on_grid = (seconds / grid).round() * grid;
+            (3_600.0 % seconds.round() == 0.0 && is_about(seconds.round()))
+                || (is_about(on_grid)
+                    && on_grid % 1e3 != 0.0
+                    && (unit != Days || on_grid <= 7_200.0))
+        };
+        let any_pace_up_to = if unit == Days {
+            2.0
+        } else if pace.is_even {
+            100.0
+        } else {
+            1e3
+        };
+        let is_named_so =
+            ["date", "epoch", "unix"].iter().any(|it| name.to_lowercase().contains(it));
+        let is_usual = pace.period * unit.seconds() < any_pace_up_to
+            || is_round(pace.period)
+            || (unit != Days && is_round(pace.step));
+        (is_named_so || is_usual).then_some(unit)
     }
 
     /// The moment that a clock's `first` reading stands for.

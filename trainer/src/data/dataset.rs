@@ -6,10 +6,7 @@ use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
 use misfit_core::internals::MAX_CHANNELS;
-use misfit_recordings::{
-    Detail, Follows, Irregularity, Layout, LeftOut, Occurrence, Origin, ReadOptions, ReadProblem,
-    Recording, Row, Source, Stamp, Wanted, reading_order,
-};
+use misfit_recordings::{Follows, Layout, LeftOut, Origin, ReadOptions, Recording, Row, Source, Stamp, Wanted, reading_order};
 
 use crate::findings::{Place, Warning};
 use crate::progress::{Cancelled, OnProgress, Progress, ROWS_PER_REPORT};
@@ -61,12 +58,12 @@ impl Dataset {
         progress: &mut OnProgress,
     ) -> Result<Self> {
         let (mut dataset, mut originals) = (None, HashMap::new());
-        let (mut origins, mut has_doubted) = (Vec::new(), false);
+        let (mut origins, mut has_doubted, mut incomplete) = (Vec::new(), false, None);
         for (done, index) in
             reading_order(sources, options, wanted.as_ref()).into_iter().enumerate()
         {
             let source = &sources[index];
-            let recording = Recording::open(source, options, wanted.as_ref())?.after(done);
+            let mut recording = Recording::open(source, options, wanted.as_ref())?.after(done);
             let channels = recording.layout().count;
             ensure!(
                 channels <= MAX_CHANNELS,
@@ -87,11 +84,13 @@ impl Dataset {
             });
             let start = dataset.row_count();
             let reading = Progress::Reading { done, total: sources.len() };
-            let origin = dataset.append(source, recording, || progress(reading))?;
-            let problem = dataset.original_of(start, &mut originals).map(ReadProblem::CopyOf);
-            match problem.or_else(|| origin.conflict(&origins)) {
+            let origin = dataset.append(source, &mut recording, || progress(reading))?;
+            incomplete = incomplete.or(recording.incomplete_column());
+            let original = dataset.original_of(start, &mut originals);
+            let copy = original.map(|name| (format!("left out, since it holds the same as {name}"), true));
+            match copy.or_else(|| origin.conflict(&origins)) {
                 None => origins.push(origin),
-                Some(problem @ ReadProblem::OtherSensor { is_left_out: false, .. }) => {
+                Some((problem, false)) => {
                     // A fleet of machines that were logged at once needs no warning for each.
                     if !mem::replace(&mut has_doubted, true) {
                         dataset
@@ -99,7 +98,7 @@ impl Dataset {
                             .push(Warning::Reading { source: source.name.clone(), problem });
                     }
                 }
-                Some(problem) => {
+                Some((problem, true)) => {
                     dataset.drop_latest(start, problem);
                     originals.retain(|_, (source, _)| *source < dataset.sources.len());
                 }
@@ -109,7 +108,7 @@ impl Dataset {
         ensure!(
             dataset.row_count() > 0,
             "no row is both normal and complete; {}",
-            match dataset.warnings.iter().find_map(incomplete_column) {
+            match incomplete {
                 Some(name) if dataset.anomalous_rows == 0 =>
                     format!("{name} lacks values, so leave it out with --columns"),
                 _ => "check --label".to_owned(),
@@ -136,7 +135,7 @@ impl Dataset {
     }
 
     /// Takes the latest source out again, whose rows begin at `start`, and says why.
-    fn drop_latest(&mut self, start: usize, problem: ReadProblem) {
+    fn drop_latest(&mut self, start: usize, problem: String) {
         let latest = self.sources.len() - 1;
         self.warnings.push(Warning::Reading { source: self.sources.remove(latest), problem });
         self.stretches.truncate(self.stretches.partition_point(|stretch| stretch.source < latest));
@@ -146,7 +145,7 @@ impl Dataset {
     fn append(
         &mut self,
         source: &Source,
-        mut recording: Recording,
+        recording: &mut Recording,
         mut report: impl FnMut() -> Result<(), Cancelled>,
     ) -> Result<Origin> {
         let mut seconds = None;
@@ -179,7 +178,7 @@ impl Dataset {
             self.values.extend(row.values);
             (index, continues) = (index + 1, true);
         }
-        self.warnings.extend(Warning::all_of(&recording));
+        self.warnings.extend(Warning::all_of(recording));
         self.sources.push(source.name.clone());
         Ok(Origin::new(&source.name, recording.layout(), seconds))
     }
@@ -290,22 +289,6 @@ impl Dataset {
 
     pub(crate) fn channel_name(&self, channel: usize) -> String {
         self.layout.names.get(channel).cloned().unwrap_or_else(|| format!("column {}", channel + 1))
-    }
-}
-
-/// The column that a warning finds without a number.
-fn incomplete_column(warning: &Warning) -> Option<&str> {
-    match warning {
-        Warning::Reading {
-            problem:
-                ReadProblem::Irregular {
-                    kind: Irregularity::Missing | Irregularity::Unreadable,
-                    first: Occurrence { detail: Detail::Column(name), .. },
-                    ..
-                },
-            ..
-        } => Some(name),
-        _ => None,
     }
 }
 

@@ -8,7 +8,6 @@ use std::ops::RangeInclusive;
 
 pub use lesson::{LessonDoubt, RefusedLesson};
 use misfit_recordings::Recording;
-pub use misfit_recordings::{Irregularity, ReadProblem};
 
 /// A fact about a new model or its training data.
 #[derive(Clone, Debug, PartialEq)]
@@ -142,7 +141,7 @@ pub enum Warning {
         /// The source's name.
         source: String,
         /// What it was.
-        problem: ReadProblem,
+        problem: String,
     },
     /// This column looks like a label, but was not named as one, so every row counts as normal.
     UnusedLabel(String),

@@ -8,7 +8,7 @@ use anyhow::Result;
 use crate::data::{
     Follows, ReadOptions, Recording, Row, Source, Succession, Wanted, reading_order,
 };
-use crate::findings::{ReadProblem, Warning};
+use crate::findings::Warning;
 
 /// Large enough that waking the other thread costs little, and small enough to stay in the cache.
 const BATCH_VALUES: usize = 8192;
@@ -90,7 +90,7 @@ fn read(
     }
     batch.warnings = Warning::all_of(&recording);
     if let Some(window) = wanted.window.filter(|&window| rows < window) {
-        let problem = ReadProblem::NoWindow { rows, window };
+        let problem = format!("{rows} rows make no window of {window}; record for longer");
         batch.warnings.push(Warning::Reading { source: recording.name().into(), problem });
     }
     Ok(())

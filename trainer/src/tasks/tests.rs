@@ -12,7 +12,7 @@ use rand_distr::StandardNormal;
 use super::*;
 use crate::calibrate::AlarmOptions;
 use crate::data::{self, Dataset, MemoryTable, ReadOptions, Source};
-use crate::findings::{Irregularity, ReadProblem, Warning};
+use crate::findings::Warning;
 use crate::fit::Kind;
 use crate::model::ModelFile;
 use crate::plan::{self, Features, Planner, Scaling, SignalOptions};
@@ -57,8 +57,7 @@ fn rows_in_memory_give_the_model_that_their_file_gives() {
         .map(|sources| Dataset::read(&sources, &ReadOptions::default(), &mut ignore).unwrap());
     assert_eq!(trained(&in_memory), trained(&on_disk));
     let [Warning::Reading { problem, .. }] = &in_memory.warnings[..] else { panic!("one warning") };
-    let ReadProblem::Irregular { kind, times, first, .. } = problem else { panic!("{problem}") };
-    assert_eq!((*kind, *times, first.place), (Irregularity::Missing, 1, 701));
+    assert!(problem.starts_with("1 row with an empty or NaN value, at row 701"), "{problem}");
 }
 
 #[test]

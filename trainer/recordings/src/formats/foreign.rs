@@ -46,3 +46,16 @@ pub fn refusal(start: &[u8]) -> Option<String> {
     let (_, what, way_out) = FORMATS.iter().find(|(magic, ..)| start.starts_with(magic))?;
     Some(format!("it is {what}; {way_out}"))
 }
+
+pub const UNIVERSAL_FILE: &str = "it is a Universal File (UFF), whose lines are no samples; export it as CSV, or convert it with pyuff";
+
+/// Such a file begins with a line `-1`, the number of a kind of data set, and soon a line of text.
+pub fn is_universal_file(top: &[Vec<u8>]) -> bool {
+    let mut lines = top.iter().map(|line| line.trim_ascii()).skip_while(|line| line.is_empty());
+    let is_text = |line: &[u8]| {
+        line.array_windows().any(|it: &[u8; 4]| it.iter().all(u8::is_ascii_alphabetic))
+    };
+    lines.next() == Some(b"-1")
+        && lines.next().is_some_and(|kind| matches!(kind, [b'1'..=b'9', b'0'..=b'9', ..]))
+        && lines.take(12).any(is_text)
+}

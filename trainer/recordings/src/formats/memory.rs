@@ -45,8 +45,4 @@ impl RecordReader for MemoryReader {
         self.rows_read += 1;
         Ok(Some(self.rows_read as u64))
     }
-
-    fn is_ready(&mut self) -> bool {
-        true
-    }
 }

@@ -13,11 +13,13 @@ mod wav;
 mod workbook;
 
 use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
+pub use self::text::{ANY_YEAR, DAY, Siblings, day_number};
 use super::columns::Wanted;
 use super::limits;
 use super::options::ReadOptions;
@@ -34,6 +36,8 @@ pub struct Request<'a> {
     /// Whether reading may wait, so that looking ahead delays results.
     pub live: bool,
     pub wanted: Option<&'a Wanted>,
+    /// The files that were given together with this one, and its own path.
+    pub siblings: Option<(&'a Siblings, &'a Path)>,
 }
 
 impl Request<'_> {
@@ -45,11 +49,7 @@ impl Request<'_> {
 
 /// Reads a file's header and leaves it at its first record.
 pub fn open(input: Box<dyn Read>, request: Request<'_>, log: &mut ReadLog) -> Result<Opened> {
-    let (mut magic, mut input) = first_bytes(input)?;
-    if magic.starts_with(&[0x1f, 0x8b]) {
-        let expanded = MultiGzDecoder::new(input).take(limits::DECOMPRESSED_BYTES);
-        (magic, input) = first_bytes(Box::new(Expanding(expanded)))?;
-    }
+    let (magic, input) = unpacked(input)?;
     if let Some(refusal) = foreign::refusal(&magic) {
         bail!(refusal);
     }
@@ -69,16 +69,40 @@ pub fn open(input: Box<dyn Read>, request: Request<'_>, log: &mut ReadLog) -> Re
             edge_impulse::from_cbor(buffered(input)).context("not readable as Edge Impulse CBOR")
         }
         _ => {
-            let mut decoder = DecodeReaderBytesBuilder::new();
-            let decoded = decoder.utf8_passthru(true).strip_bom(true).build(input);
-            let mut input = buffered(Box::new(decoded));
-            if input.fill_buf()?.trim_ascii_start().starts_with(b"{") {
-                edge_impulse::from_json(input).context("not readable as Edge Impulse JSON")
+            let mut input = decoded(input, request.options);
+            let mut first_line = Vec::new();
+            if matches!(input.fill_buf()?.trim_ascii_start(), [b'{', ..] | [b'[', b'{', ..]) {
+                input
+                    .by_ref()
+                    .take(edge_impulse::LONGEST_SAMPLE)
+                    .read_until(b'\n', &mut first_line)?;
+                input = buffered(Box::new(Cursor::new(first_line.clone()).chain(input)));
+            }
+            if !first_line.is_empty() && !edge_impulse::is_one_sample(&first_line) {
+                edge_impulse::from_json(input).context(
+                    "it is JSON, but neither Edge Impulse's nor one sample a line (JSON Lines)",
+                )
             } else {
                 text::open(input, request, log)
             }
         }
     }
+}
+
+/// The input without its gzip, if it has that, and the first bytes of what is left.
+fn unpacked(input: Box<dyn Read>) -> io::Result<(Vec<u8>, Box<dyn Read>)> {
+    let (magic, input) = first_bytes(input)?;
+    if !magic.starts_with(&[0x1f, 0x8b]) {
+        return Ok((magic, input));
+    }
+    first_bytes(Box::new(Expanding(MultiGzDecoder::new(input).take(limits::DECOMPRESSED_BYTES))))
+}
+
+/// Text as UTF-8. Bytes that are none pass through, and are refused where they would name a channel.
+fn decoded(input: Box<dyn Read>, options: &ReadOptions) -> Input {
+    let mut decoder = DecodeReaderBytesBuilder::new();
+    decoder.encoding(options.encoding).bom_override(true).utf8_passthru(true).strip_bom(true);
+    buffered(Box::new(decoder.build(input)))
 }
 
 fn buffered(input: Box<dyn Read>) -> Input {

@@ -6,7 +6,6 @@ use anyhow::{Context, Result, bail, ensure};
 use half::f16;
 
 use super::{Input, Opened, check_width};
-use crate::problem::ReadProblem;
 use crate::read_log::ReadLog;
 use crate::table::{Cell, Header, RecordReader};
 
@@ -42,7 +41,7 @@ impl Encoding {
         Ok(Self { kind, size, big_endian })
     }
 
-    fn decode(self, bytes: &[u8]) -> f64 {
+    pub fn decode(self, bytes: &[u8]) -> f64 {
         let bits = unsigned(bytes, self.big_endian);
         let spare = 64 - 8 * self.size;
         let at_top = (bits << spare).cast_signed();
@@ -135,7 +134,9 @@ impl RecordReader for Packed {
                          it again"
                     ),
                     Length::AtMost(announced) => {
-                        log.remarks.push(ReadProblem::EndsEarly { rows, announced });
+                        log.remarks.push(format!(
+                            "it ends after {rows} of the {announced} rows it announces"
+                        ));
                     }
                     Length::Unknown => {}
                 }

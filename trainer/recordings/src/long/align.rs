@@ -5,13 +5,10 @@ use anyhow::{Result, ensure};
 use super::HELD_CELLS;
 use super::sensors::{Sensors, times};
 use crate::formats::check_width;
+use crate::limits::HELD_STEPS;
 use crate::preview::{Preview, steps};
 use crate::steps::Pace;
 use crate::table::{Cell, Header};
-
-/// A reading stands for this many of its sensor's usual steps. After that it is missing, so that a
-/// dead sensor does not pass for a steady one.
-const HELD_STEPS: f64 = 10.0;
 
 /// A table that was found to be long.
 pub struct Long {
@@ -57,8 +54,8 @@ impl Long {
             }
             cells.extend(shared.iter().map(|&column| preview.record(first)[column]));
             for (latest, period) in latest.iter().zip(&periods) {
-                let fresh =
-                    latest.filter(|&(at, _)| times[first] - times[at] <= HELD_STEPS * period);
+                let fresh = latest
+                    .filter(|&(at, _)| times[first] - times[at] <= HELD_STEPS as f64 * period);
                 let cell = |&column: &usize| {
                     fresh.map_or(Cell::Missing, |(at, _)| preview.record(at)[column])
                 };

@@ -9,20 +9,27 @@ mod sensors;
 use anyhow::{Result, ensure};
 
 use self::align::Long;
-use self::sensors::{Sensors, times};
+use self::sensors::{Sensors, is_turn_number, times};
 use super::columns::{find, finest};
 use super::formats::Request;
 use super::limits;
 use super::names::plain;
-use super::preview::Preview;
+use super::preview::{CONVINCING_STEPS, Preview};
 use super::read_log::ReadLog;
 use super::roles::{self, Role};
 use super::table::{Cell, Header, RecordReader};
-use crate::problem::ReadProblem;
 
 /// What a column of sensors' names is called, before any `name` or `id`.
-const NAME_WORDS: [&str; 16] = [
+const NAME_WORDS: [&str; 24] = [
     "tag",
+    "node",
+    "port",
+    "probe",
+    "imu",
+    "axis",
+    "address",
+    "addr",
+    "ch",
     "entity",
     "field",
     "sensor",
@@ -76,7 +83,11 @@ pub fn widen(
         HELD_CELLS >> 20
     );
     if request.wanted.is_none() && long.sensors.names.len() > 1 {
-        log.remarks.push(ReadProblem::LongTable { column, sensors: long.sensors.names.len() });
+        log.remarks.push(format!(
+            "a long table in which {column} names {} sensors, now side by side and aligned in time; \
+             --columns chooses among them",
+            long.sensors.names.len()
+        ));
     }
     long.widened(header, &preview)
 }
@@ -100,10 +111,12 @@ impl Shape {
 
         let is_value = |&column: &usize| VALUE_WORDS.contains(&plain(header.name(column)).as_str());
         let is_code = |&column: &usize| {
-            is_named_for_names(header, column)
-                && preview.quantities(column).all(|it| it.fract() == 0.0)
+            preview.quantities(column).all(|it| it.fract() == 0.0)
+                && (is_named_for_names(header, column) || is_turn_number(preview, column))
         };
-        let mut values = Vec::from_iter(with(Role::Sensor).filter(is_value));
+        let with_numbers =
+            with(Role::Text).filter(|&column| preview.quantities(column).next().is_some());
+        let mut values = Vec::from_iter(with(Role::Sensor).chain(with_numbers).filter(is_value));
         if values.is_empty() {
             values.extend(with(Role::Sensor).filter(|column| !is_code(column)));
         }
@@ -115,7 +128,17 @@ impl Shape {
         let names = with(Role::Text).chain(codes).filter(|column| !values.contains(column));
         let mut names = Vec::from_iter(names);
         names.sort_by_key(|&column| !is_named_for_names(header, column));
-        Self { time: time.or_else(|| finest(preview, with(Role::Time))), names, values, label }
+        let ticks = |&column: &usize| {
+            !names.is_empty()
+                && matches!(
+                    roles::behaving(header, preview, column, CONVINCING_STEPS),
+                    Some((Role::Time, true))
+                )
+        };
+        let time = time.or_else(|| finest(preview, with(Role::Time)));
+        let time = time.or_else(|| values.iter().copied().find(ticks));
+        values.retain(|&column| Some(column) != time);
+        Self { time, names, values, label }
     }
 
     /// Whether a column that has held one word so far could go on to name other sensors.
@@ -133,7 +156,10 @@ impl Shape {
             let sensors = Sensors::named_by(&[column], preview);
             let is_long = match &times {
                 Some(times) => self.run_side_by_side(header, preview, column, &sensors, times),
-                None => self.values.len() == 1 && sensors.take_turns(),
+                None => {
+                    sensors.take_turns()
+                        && (self.values.len() == 1 || Some(&column) < self.values.first())
+                }
             };
             is_long.then_some((column, sensors))
         });
@@ -202,13 +228,15 @@ impl Shape {
         let is_named_so = is_named_for_names(header, column);
         sensors.recur()
             && overlap
-            && (is_word || 2 * unadvanced > count)
+            && (is_word || 2 * unadvanced > count || sensors.take_turns())
             && (interleave || are_sorted || is_named_so)
     }
 }
 
 fn is_named_for_names(header: &Header, column: usize) -> bool {
     let name = plain(header.name(column));
-    let stem = ["name", "id", "type"].iter().find_map(|suffix| name.strip_suffix(suffix));
+    let stem = ["name", "id", "type", "number", "no", "nr", "index"]
+        .iter()
+        .find_map(|suffix| name.strip_suffix(suffix));
     ["name", "id"].contains(&name.as_str()) || NAME_WORDS.contains(&stem.unwrap_or(&name))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::preview::Preview;
+use crate::preview::{CONVINCING_STEPS, Preview};
 use crate::table::Cell;
 
 /// Which sensor each record belongs to.
@@ -19,6 +19,33 @@ pub fn times(preview: &Preview, column: usize) -> Vec<f64> {
         last
     };
     (0..preview.len()).map(time).collect()
+}
+
+/// Whether a column counts round and round, like the number of sensors that take turns, while some other
+/// column is far more like its value a round ago than like that of the row before. A repeated time stamp
+/// shows the same.
+pub fn is_turn_number(preview: &Preview, column: usize) -> bool {
+    const MOST_SENSORS: usize = 16;
+    let codes = Vec::from_iter(preview.quantities(column));
+    let Some(round) =
+        (1..codes.len().min(MOST_SENSORS + 1)).find(|&at| codes[..at].contains(&codes[at]))
+    else {
+        return false;
+    };
+    let in_turn = codes.iter().zip(&codes[round..]).filter(|(a, b)| a == b).count();
+    let tells_apart = |other: usize| {
+        let values = Vec::from_iter(preview.quantities(other));
+        let changes =
+            |lag: usize| values.iter().zip(values.iter().skip(lag)).map(|(a, b)| (a - b).abs());
+        let repeats = changes(1).filter(|&change| change == 0.0).count();
+        let is_stamp = values.is_sorted()
+            && repeats.abs_diff(values.len() - values.len() / round) <= values.len() / 20;
+        is_stamp || changes(1).sum::<f64>() > 3.0 * changes(round).sum::<f64>()
+    };
+    round > 1
+        && codes.len() > CONVINCING_STEPS
+        && 5 * in_turn >= 4 * codes.len()
+        && (0..preview.width).any(|other| other != column && tells_apart(other))
 }
 
 impl Sensors {

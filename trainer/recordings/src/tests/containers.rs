@@ -3,23 +3,40 @@
 use super::binary::npy;
 use super::*;
 
+fn element(kind: u32, body: &[u8]) -> Vec<u8> {
+    let padding = vec![0; body.len().next_multiple_of(8) - body.len()];
+    [&kind.to_le_bytes()[..], &(body.len() as u32).to_le_bytes(), body, &padding].concat()
+}
+
+/// A MATLAB array, with the elements that follow its name.
+fn array(class: u64, shape: [u32; 2], name: &str, contents: &[u8]) -> Vec<u8> {
+    let shape = shape.map(u32::to_le_bytes).concat();
+    let head = [element(6, &class.to_le_bytes()), element(5, &shape), element(1, name.as_bytes())];
+    element(14, &[&head.concat(), contents].concat())
+}
+
+fn doubles(name: &str, shape: [u32; 2], values: &[f64]) -> Vec<u8> {
+    array(
+        6,
+        shape,
+        name,
+        &element(9, &Vec::from_iter(values.iter().flat_map(|it| it.to_le_bytes()))),
+    )
+}
+
 /// A MATLAB file of these arrays of doubles.
 pub fn mat(arrays: &[(&str, [u32; 2], &[f64])]) -> Vec<u8> {
-    let element = |kind: u32, body: &[u8]| {
-        let padding = vec![0; body.len().next_multiple_of(8) - body.len()];
-        [&kind.to_le_bytes()[..], &(body.len() as u32).to_le_bytes(), body, &padding].concat()
-    };
     let mut file = format!("{:124}\0\x01IM", "MATLAB 5.0 MAT-file").into_bytes();
-    for (name, shape, values) in arrays {
-        let parts = [
-            element(6, &6_u64.to_le_bytes()),
-            element(5, &shape.map(u32::to_le_bytes).concat()),
-            element(1, name.as_bytes()),
-            element(9, &Vec::from_iter(values.iter().flat_map(|value| value.to_le_bytes()))),
-        ];
-        file.extend(element(14, &parts.concat()));
-    }
+    file.extend(arrays.iter().flat_map(|(name, shape, values)| doubles(name, *shape, values)));
     file
+}
+
+/// A MATLAB file of one compressed `array`.
+fn compressed(array: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::fast());
+    std::io::Write::write_all(&mut encoder, array).unwrap();
+    let body = encoder.finish().unwrap();
+    [mat(&[]), [15, body.len() as u32].map(u32::to_le_bytes).concat(), body].concat()
 }
 
 pub fn cbor() -> Vec<u8> {
@@ -52,14 +69,8 @@ fn zip(files: &[(&str, String)]) -> Vec<u8> {
     [&archive[..], &directory, b"PK\x05\x06", &end, &[0; 2]].concat()
 }
 
-#[test]
-fn a_workbook_reads_like_its_largest_sheet_saved_as_csv() {
-    let text = |text: &str| format!(r#"<c t="inlineStr"><is><t>{text}</t></is></c>"#);
-    let row = |i| {
-        let day = 45_355.0 + f64::from(i) / 1_440.0;
-        format!(r#"<row><c s="1"><v>{day}</v></c><c><v>{}</v></c></row>"#, reading(i))
-    };
-    let top = format!("<row>{}</row><row>{}{}</row>", text("Pump 3"), text("when"), text("flow"));
+/// A workbook of the rows of two sheets. Style 1 is a date, and 2 a duration.
+fn workbook(notes: &str, log: &str) -> Vec<u8> {
     let sheet = |rows: &str| format!("<worksheet><sheetData>{rows}</sheetData></worksheet>");
     let links = |links: &[(&str, &str)]| {
         let link = |(kind, to): &(&str, &str)| {
@@ -70,9 +81,8 @@ fn a_workbook_reads_like_its_largest_sheet_saved_as_csv() {
         format!("<Relationships>{}</Relationships>", links.iter().map(link).collect::<String>())
     };
     let sheets = r#"<sheet name="Notes" r:id="worksheets/a.xml"/><sheet name="Log" r:id="worksheets/b.xml"/>"#;
-    let formats =
-        r#"<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="22"/></cellXfs></styleSheet>"#;
-    let workbook = zip(&[
+    let formats = r#"<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="22"/><xf numFmtId="46"/></cellXfs></styleSheet>"#;
+    zip(&[
         ("_rels/.rels", links(&[("officeDocument", "xl/workbook.xml")])),
         ("xl/workbook.xml", format!("<workbook><sheets>{sheets}</sheets></workbook>")),
         (
@@ -80,9 +90,20 @@ fn a_workbook_reads_like_its_largest_sheet_saved_as_csv() {
             links(&[("worksheet", "worksheets/a.xml"), ("worksheet", "worksheets/b.xml")]),
         ),
         ("xl/styles.xml", formats.into()),
-        ("xl/worksheets/a.xml", sheet(&row(0))),
-        ("xl/worksheets/b.xml", sheet(&lines(&top, 9, row))),
-    ]);
+        ("xl/worksheets/a.xml", sheet(notes)),
+        ("xl/worksheets/b.xml", sheet(log)),
+    ])
+}
+
+#[test]
+fn a_workbook_reads_like_its_largest_sheet_saved_as_csv() {
+    let text = |text: &str| format!(r#"<c t="inlineStr"><is><t>{text}</t></is></c>"#);
+    let row = |i| {
+        let day = 45_355.0 + f64::from(i) / 1_440.0;
+        format!(r#"<row><c s="1"><v>{day}</v></c><c><v>{}</v></c></row>"#, reading(i))
+    };
+    let top = format!("<row>{}</row><row>{}{}</row>", text("Pump 3"), text("when"), text("flow"));
+    let workbook = workbook(&row(0), &lines(&top, 9, row));
     let contents = read(&workbook, "");
     assert_eq!(contents.layout.names, ["flow"]);
     assert_eq!(contents.rows.concat(), Vec::from_iter((0..9).map(reading)));
@@ -177,4 +198,62 @@ fn an_array_of_an_odd_shape_gets_a_hint() {
     assert!(warnings("(10, 3, 128)").contains("axes last"));
     assert_eq!([warnings("(60, 64)"), warnings("(60, 8, 8)")], ["", ""]);
     assert_refused(try_read(array("(3, 1280)"), "", Some(&named("x,y,z"))), &["transposed"]);
+}
+
+#[test]
+fn a_far_cell_costs_nothing_and_a_duration_runs_past_a_day() {
+    let row = |i| {
+        format!(
+            r#"<row><c s="2"><v>{}</v></c><c><v>{}</v></c></row>"#,
+            f64::from(i) / 24.0,
+            reading(i)
+        )
+    };
+    let far = r#"<row r="1048576"><c r="XFD1048576"><v>7</v></c></row>"#;
+    let contents = read(workbook(&(row(0) + far), &(lines("", 200, row) + far)), "");
+    assert_eq!(
+        (contents.rows.concat(), contents.breaks.len()),
+        (Vec::from_iter((0..200).map(reading)), 1)
+    );
+    assert_rate(&contents, 1.0 / 3_600.0);
+    assert!(contents.warnings.contains("row 1048576, column 16384"));
+}
+
+#[test]
+fn matlab_structs_and_integers_are_read_and_a_huge_array_is_refused_unexpanded() {
+    let counts =
+        array(12, [1, 2], "", &element(5, &[-70_000_i32, 3].map(i32::to_le_bytes).concat()));
+    let fields = [
+        element(5, &4_u32.to_le_bytes()),
+        element(1, b"gs\0\0sr\0\0"),
+        counts,
+        doubles("", [1, 1], &[50.0]),
+    ];
+    let contents = read(compressed(&array(2, [1, 1], "run7", &fields.concat())), "");
+    assert_eq!(
+        (contents.layout.names.concat(), contents.rows.concat()),
+        ("gs".into(), vec![-70_000.0, 3.0])
+    );
+    assert_rate(&contents, 50.0);
+    let huge = compressed(&[14, 3 << 30].map(u32::to_le_bytes).concat());
+    assert_refused(try_read(huge, "", None), &["expands to 3072 MiB"]);
+}
+
+#[test]
+fn edge_impulse_cbor_may_be_followed_by_binary_values() {
+    let head = &cbor()[..memchr::memmem::find(&cbor(), b"values").unwrap() + 6];
+    let file = [
+        head,
+        b"\x9f\x70Ref-BINARY-i16  \xff",
+        &[1_i16, -2, 300, 4].map(i16::to_le_bytes).concat(),
+    ]
+    .concat();
+    assert_eq!(read(file, "").rows, [[1.0, -2.0], [300.0, 4.0]]);
+}
+
+#[test]
+fn text_that_is_no_table_of_samples_is_named() {
+    let universal = "    -1\n    58\npump\nNONE\n".to_owned() + &" 1.0E-02 2.0E-02\n".repeat(50);
+    assert_refused(try_read(universal, "", None), &["UFF"]);
+    assert_refused(try_read("{\n\"x\": [\n1,\n2\n]}", "", None), &["JSON Lines"]);
 }

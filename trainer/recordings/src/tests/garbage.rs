@@ -33,6 +33,8 @@ fn damaged_files_give_rows_of_the_stated_shape_or_an_error() {
         b"title\ntime,x,y\n0,1.5,2\n0.1,2,3\n0.2,4,5\n0.3,1,1\n".to_vec(),
         b"date;x;label\n31.01.2024 23:59:59,5;1,5;0\n01.02.2024 00:00:01+01:00;2;1\n".to_vec(),
         b"12:00:00.000 -> x:1,y:2\r\n12:00:00.010 -> x:3,y:4\r\n".to_vec(),
+        b"[01/02/24 10:00:00] a: x=(1, 0x2F) y: 3 g\nPort 0: z=4\n".repeat(4),
+        b"{\"t\":1,\"x\":[1,2],\"s\":\"on\"}\n".repeat(3),
         b"1 2 3 4\n5 6 7 8\n".to_vec(),
         b",0,1\n0,1,05\n1,2,5\n".to_vec(),
         br#"{"payload":{"interval_ms":10,"sensors":[{"name":"x"}],"values":[1,[2]]}}"#.to_vec(),

@@ -76,3 +76,28 @@ fn thousands_may_be_set_apart_by_spaces() {
     assert_eq!(read("rpm\n1 485.5\n1 502.5\n", "").rows, [[1485.5], [1502.5]]);
     assert_eq!(read("512 300\n510 298\n", "").rows, [[512.0, 300.0], [510.0, 298.0]]);
 }
+
+#[test]
+fn every_column_of_a_header_can_be_found_again() {
+    let names = |top| {
+        read(lines(top, 50, |i| format!("{},Ok,{},2.5", reading(i), reading(i + 5))), "")
+            .layout
+            .names
+            .join("|")
+    };
+    assert_eq!(names("x,mode,,volts\n"), "x|column 3|volts");
+    assert_eq!(
+        names("Rig,Rig,Rig,Rig\nTemp,Volts,Volts,Volts\n[C],,[W],[V]\n"),
+        "Temp|Volts|Volts"
+    );
+    assert_eq!(names("\"Temp\n(C)\",mode,\"Power\r\nin\r\n(W)\",U\n"), "Temp (C)|Power in (W)|U");
+}
+
+#[test]
+fn a_name_in_another_encoding_is_never_garbled() {
+    let text = b"x (m/s\xb2),y\n1,2\n";
+    assert_refused(try_read(text, "", None), &["UTF-8", "--encoding"]);
+    assert_refused(try_read(text, "", Some(&named("x (m/s²),y"))), &["UTF-8", "--encoding"]);
+    assert_eq!(read(text, "--encoding latin1").layout.units, ["m/s²", ""]);
+    assert_eq!(read(text, "--columns y").rows, [[2.0]]);
+}

@@ -3,6 +3,7 @@ use std::io::{self, Read};
 use std::rc::Rc;
 
 use super::*;
+use crate::formats::Request;
 
 /// Hands over one line at a time, as a serial port does, and counts them.
 struct Port {
@@ -28,7 +29,8 @@ fn deliveries(text: &str) -> Vec<usize> {
     let lines = text.split_inclusive('\n').map(|line| Cursor::new(line.into())).collect();
     let port = Box::new(Port { lines, sent: sent.clone() });
     let (options, wanted) = (ReadOptions::default(), named("x,y"));
-    let mut recording = Recording::start("port", port, true, &options, Some(&wanted)).unwrap();
+    let request = Request { options: &options, live: true, wanted: Some(&wanted), siblings: None };
+    let mut recording = Recording::of_bytes("port", port, request).unwrap();
     std::iter::from_fn(|| recording.next_row().unwrap().map(|_| sent.get())).collect()
 }
 
@@ -44,4 +46,9 @@ fn a_row_is_delivered_before_the_next_line_is_read() {
 fn a_clock_delays_only_the_first_rows() {
     let rows: String = (0..8).map(|i| format!("0.{i},1,2\n")).collect();
     assert_eq!(deliveries(&format!("time,x,y\n{rows}")), [6, 6, 6, 6, 6, 7, 8, 9]);
+}
+
+#[test]
+fn a_sample_of_several_lines_is_delivered_with_its_last() {
+    assert_eq!(deliveries(&"x:1\ny:2\n".repeat(4)), [4, 4, 6, 8]);
 }

@@ -4,9 +4,11 @@
 mod binary;
 mod clocks;
 mod containers;
+mod dates;
 mod garbage;
 mod headers;
 mod live;
+mod logs;
 mod long;
 mod matching;
 mod text;
@@ -33,6 +35,8 @@ struct Contents {
     /// The rows that do not follow directly.
     breaks: Vec<(u64, Follows)>,
     warnings: String,
+    /// The date of the last row.
+    end: String,
 }
 
 fn try_read(bytes: impl AsRef<[u8]>, flags: &str, wanted: Option<&Wanted>) -> Result<Contents> {
@@ -44,6 +48,8 @@ fn try_read(bytes: impl AsRef<[u8]>, flags: &str, wanted: Option<&Wanted>) -> Re
     while let Some(row) = recording.next_row()? {
         assert_eq!(row.index, contents.rows.len() as u64);
         contents.rows.push(row.values.to_vec());
+        contents.end =
+            row.stamp.and_then(|it| it.date()).map(|it| it.to_string()).unwrap_or_default();
         contents.labels.push(row.label);
         if row.follows != Follows::Directly {
             contents.breaks.push((row.index, row.follows));
@@ -55,9 +61,17 @@ fn try_read(bytes: impl AsRef<[u8]>, flags: &str, wanted: Option<&Wanted>) -> Re
     Ok(contents)
 }
 
+/// Reads a file as training does, and checks that the model would then find the same rows in it.
 #[track_caller]
 fn read(bytes: impl AsRef<[u8]>, flags: &str) -> Contents {
-    try_read(bytes, flags, None).unwrap()
+    let contents = try_read(&bytes, flags, None).unwrap();
+    let scored = try_read(&bytes, flags, Some(&contents.layout.wanted())).unwrap();
+    assert!(
+        format!("{:?}", scored.rows) == format!("{:?}", contents.rows),
+        "{:?}",
+        contents.layout
+    );
+    contents
 }
 
 #[track_caller]

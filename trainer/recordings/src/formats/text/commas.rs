@@ -3,23 +3,23 @@
 use anyhow::{Result, ensure};
 
 use super::cells::is_grouped;
-use super::dialect::Reading;
-use super::fields::{Fields, Syntax};
-use super::head::{Head, texts};
+use super::fields::{Fields, texts};
+use super::head::Head;
 use super::lines::comment;
+use super::table::Table;
 
-pub fn check(lines: &[Vec<u8>], reading: &Reading, head: &Head) -> Result<()> {
-    if reading.syntax != Syntax::Delimited(b',') {
+pub fn check(lines: &[Vec<u8>], table: &Table, head: &Head) -> Result<()> {
+    if table.delimiter != b',' {
         return Ok(());
     }
-    let mut fields = Fields::new(reading.syntax);
+    let mut fields = Fields::new(table.delimiter);
     let mut split = |at: usize| texts(&mut fields, &lines[at]);
-    let rows: Vec<Vec<String>> = reading.rows.iter().map(|(at, _)| split(*at)).collect();
+    let rows: Vec<Vec<String>> = table.rows.iter().map(|(at, _)| split(*at)).collect();
     let line = head.first_row + 1;
 
     let mut quoted = rows.iter().flatten().filter(|field| field.contains(','));
     ensure!(
-        reading.decimal != b',' || !quoted.all(|field| is_grouped(field.as_bytes(), b',')),
+        table.decimal != b',' || !quoted.all(|field| is_grouped(field.as_bytes(), b',')),
         "from line {line} on, the comma in a number such as \"1,234\" may mark decimals or \
          thousands; give --decimal comma, or save it without thousands separators"
     );

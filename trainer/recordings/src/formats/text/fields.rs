@@ -1,4 +1,4 @@
-//! Splits a line into fields.
+//! Splits a line of a table into fields, at one character and with CSV's quoting.
 
 use std::mem;
 use std::ops::Range;
@@ -8,56 +8,39 @@ use memchr::{memchr, memchr_iter};
 
 use crate::limits;
 
-/// How a line is divided.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Syntax {
-    /// By one character, with CSV's quoting. A space stands for any run of spaces and tabs.
-    Delimited(u8),
-    /// As `x:0.12,y:0.98`, the form that the Arduino serial plotter reads.
-    Keyed,
-}
-
 /// The fields of the line last split, in buffers that are used again for the next.
+#[derive(Clone)]
 pub struct Fields {
-    pub syntax: Syntax,
+    /// A space stands for any run of spaces and tabs.
+    pub delimiter: u8,
     csv: Box<Reader>,
     text: Vec<u8>,
     ends: Vec<usize>,
     spans: Vec<Range<usize>>,
-    /// The keys of a keyed line, each followed by a colon.
-    pub keys: Vec<u8>,
 }
 
 impl Fields {
-    pub fn new(syntax: Syntax) -> Self {
-        let delimiter = if let Syntax::Delimited(delimiter) = syntax { delimiter } else { b',' };
+    pub fn new(delimiter: u8) -> Self {
         let csv =
             ReaderBuilder::new().delimiter(delimiter).terminator(Terminator::Any(b'\n')).build();
-        let (text, ends, spans, keys) = Default::default();
-        Self { syntax, csv: Box::new(csv), text, ends, spans, keys }
+        let (text, ends, spans) = Default::default();
+        Self { delimiter, csv: Box::new(csv), text, ends, spans }
     }
 
     pub fn split(&mut self, line: &[u8]) {
         self.spans.clear();
-        match self.syntax {
-            Syntax::Keyed => self.split_keyed(line),
-            Syntax::Delimited(delimiter) => {
-                self.text.clear();
-                self.text.extend_from_slice(line);
-                if delimiter == b' ' {
-                    self.text
-                        .iter_mut()
-                        .for_each(|byte| *byte = if *byte == b'\t' { b' ' } else { *byte });
-                }
-                if memchr(b'"', line).is_some() {
-                    self.split_quoted()
-                } else {
-                    self.split_bare(delimiter)
-                }
-                if delimiter == b' ' {
-                    self.spans.retain(|span| !span.is_empty());
-                }
-            }
+        self.text.clear();
+        self.text.extend_from_slice(line);
+        if self.delimiter == b' ' {
+            self.text.iter_mut().filter(|byte| **byte == b'\t').for_each(|tab| *tab = b' ');
+        }
+        if memchr(b'"', line).is_some() {
+            self.split_quoted()
+        } else {
+            self.split_bare(self.delimiter)
+        }
+        if self.delimiter == b' ' {
+            self.spans.retain(|span| !span.is_empty());
         }
     }
 
@@ -95,36 +78,23 @@ impl Fields {
             start = end;
         }
     }
+}
 
-    fn split_keyed(&mut self, line: &[u8]) {
-        let separates = |byte: &u8| matches!(byte, b',' | b';' | b'\t' | b' ' | b'|');
-        let find = |from: usize, test: &dyn Fn(&u8) -> bool| {
-            line[from..].iter().position(test).map_or(line.len(), |offset| from + offset)
-        };
-        self.text.clear();
-        self.text.extend(line);
-        self.keys.clear();
-        let mut end = 0;
-        loop {
-            let key = find(end, &|byte| !separates(byte));
-            let colon = find(key, &|byte| matches!(byte, b':' | b'='));
-            if colon == line.len() {
-                return;
-            }
-            // What precedes the last separator is the unit of the value before.
-            let name = line[key..colon].rsplit(|byte| b",;\t".contains(byte)).next();
-            let name = name.unwrap_or_default().trim_ascii();
-            if !line[key].is_ascii_alphabetic()
-                || !name.first().is_some_and(u8::is_ascii_alphabetic)
-            {
-                return self.spans.clear();
-            }
-            let start = find(colon + 1, &|&byte| byte != b' ' && byte != b'\t');
-            end = find(start, &separates);
-            self.keys.extend(name.iter().chain(b":"));
-            self.spans.push(start..end);
-        }
-    }
+/// A line's fields as text, up to the last that is not empty.
+pub fn texts(fields: &mut Fields, line: &[u8]) -> Vec<String> {
+    fields.split(line);
+    let mut texts: Vec<_> =
+        fields.iter().map(|field| tidy(&String::from_utf8_lossy(field))).collect();
+    texts.truncate(texts.iter().rposition(|text| !text.is_empty()).map_or(0, |last| last + 1));
+    texts
+}
+
+/// A name as it is shown.
+pub fn tidy(name: &str) -> String {
+    let name = name.replace(char::is_control, " ");
+    // After a space, the quotes round a name are still there. One at the end alone means inches.
+    let name = name.trim();
+    if name.starts_with('"') { name.trim_matches('"') } else { name }.to_owned()
 }
 
 #[cfg(test)]
@@ -138,17 +108,8 @@ mod tests {
 
     #[test]
     fn an_open_quote_spoils_only_its_own_line() {
-        let mut fields = Fields::new(Syntax::Delimited(b','));
+        let mut fields = Fields::new(b',');
         assert!(split(&mut fields, "1,\"2,3").is_empty());
         assert_eq!(split(&mut fields, "\"a,\"\"b\", 2 ,"), ["a,\"b", "2", ""]);
-    }
-
-    #[test]
-    fn keys_may_be_spaced_and_values_may_have_units() {
-        let mut fields = Fields::new(Syntax::Keyed);
-        for line in ["x:1,y:-2", "x: 1 y: -2 m/s^2", "x = 1 g,\ty = -2 g"] {
-            assert_eq!(split(&mut fields, line), ["1", "-2"], "{line}");
-            assert_eq!(fields.keys, b"x:y:");
-        }
     }
 }

@@ -1,17 +1,15 @@
 //! The top of a text file: its title, comments, names and units, and where its rows begin.
 
-use super::calendar::Calendar;
-use super::cells;
-use super::dialect::Reading;
-use super::fields::{Fields, Syntax};
+use std::collections::BTreeSet;
+
+use super::cells::CellReader;
+use super::fields::{Fields, texts};
 use super::lines::comment;
+use super::table::Table;
 use crate::formats::noted_rate;
-use crate::names::{plain, words};
+use crate::names::{is_among, is_unit, plain, words};
 use crate::table::Cell;
 
-/// Common in a row of units, rare as column names.
-const UNITS: &str = "s ms us sec second seconds g mg ms2 mms rads degs dps deg hz rpm bar mbar pa hpa \
-    kpa psi degc degf mv volt volts ma amp kw kwh nm kg mm um ppm lux db ut counts lmin m3h ts rn";
 /// Common in a row that tells the type of each column, or how it was averaged.
 const TYPES: &str = "float double int integer long string analog digital avg smp";
 /// What a line of names may start with, as in `Columns: time, x, y`.
@@ -42,13 +40,13 @@ struct Heading {
 }
 
 impl Head {
-    pub fn find(lines: &[Vec<u8>], reading: &Reading) -> Self {
-        let rows = &reading.rows;
+    pub fn find(lines: &[Vec<u8>], table: &Table) -> Self {
+        let rows = &table.rows;
         let usually = |column: usize| {
             2 * rows.iter().filter(|(_, cells)| cells[column].quantity().is_some()).count()
                 >= rows.len()
         };
-        let numeric: Vec<usize> = (0..reading.width).filter(|&column| usually(column)).collect();
+        let numeric: Vec<usize> = (0..table.width).filter(|&column| usually(column)).collect();
         let is_clean = |cells: &[Cell]| numeric.iter().all(|&column| cells[column] != Cell::Text);
         // A row that a blank line and then words follow holds the values of some settings.
         let is_setting = |at: usize| {
@@ -62,20 +60,17 @@ impl Head {
         let mut clean = rows.iter().filter(|(at, cells)| is_clean(cells) && !is_setting(*at));
         let first_clean = clean.next().unwrap_or(&rows[0]).0;
         // A delimiter that ends each line makes no column.
-        let mut fields = Fields::new(reading.syntax);
+        let mut fields = Fields::new(table.delimiter);
         let data = rows.iter().filter(|(at, _)| *at >= first_clean);
         let filled = data.map(|(at, _)| texts(&mut fields, &lines[*at]).len()).max();
-        let width = filled.unwrap_or(reading.width);
+        let width = filled.unwrap_or(table.width);
 
         let (names, units, header_lines) = Default::default();
         let mut head = Self { width, names, units, header_lines, first_row: 0 };
-        if reading.syntax == Syntax::Keyed {
-            let keys = String::from_utf8_lossy(&reading.keys);
-            head.names = keys.split_terminator(':').map(tidy).collect();
-        } else if let Some(at) = numbered_columns(reading) {
+        if let Some(at) = numbered_columns(table) {
             head.header_lines.push(at);
         } else {
-            head.choose_names(headings(&lines[..first_clean], reading, &numeric, width));
+            head.choose_names(headings(&lines[..first_clean], table, &numeric, width));
         }
         head.width = head.width.max(head.names.len());
         let below = |at: &usize| head.header_lines.iter().all(|header| header < at);
@@ -84,7 +79,8 @@ impl Head {
     }
 
     /// Starts at the last wordy heading, and goes up for as long as a line could not be names and
-    /// has another heading just above it. Comments count only if there is nothing else.
+    /// has another heading just above it. If none could, the likeliest is taken. Comments count only if
+    /// there is nothing else.
     fn choose_names(&mut self, mut headings: Vec<Heading>) {
         let all_comments = headings.iter().all(|it| it.is_comment || !it.is_wordy);
         headings.retain(|heading| heading.is_comment == all_comments);
@@ -96,8 +92,11 @@ impl Head {
         {
             first -= 1;
         }
+        self.header_lines = headings[first..=last].iter().map(|heading| heading.at).collect();
+        if !headings[first].could_be_names() {
+            first = (first..=last).rev().max_by_key(|&at| headings[at].variety()).unwrap_or(first);
+        }
         let block = &headings[first..=last];
-        self.header_lines = block.iter().map(|heading| heading.at).collect();
         self.names = block[0].fields.clone();
         // Some instruments put the units among their settings, as `Y_Unit_Label, N, g`.
         let is_labelled = |heading: &&Heading| {
@@ -120,19 +119,18 @@ impl Heading {
     /// Names differ from their neighbours, and are mostly neither units nor types.
     fn could_be_names(&self) -> bool {
         let repeats = self.fields.array_windows().any(|[left, right]| left == right);
-        let others = self.count(|field| field.is_empty() || is_unit(field) || is_type(field));
-        !repeats && 2 * others < self.fields.len()
+        !repeats && 2 * self.count(is_name) > self.fields.len()
+    }
+
+    /// How many of its fields differ: of those that could be names, and then of all.
+    fn variety(&self) -> (usize, usize) {
+        let different = BTreeSet::from_iter(self.fields.iter().filter(|field| !field.is_empty()));
+        (different.iter().filter(|field| is_name(field)).count(), different.len())
     }
 }
 
-fn is_among(list: &str, word: &str) -> bool {
-    list.split(' ').any(|entry| entry == word)
-}
-
-fn is_unit(field: &str) -> bool {
-    field.starts_with(['(', '[', '°', '%', 'µ'])
-        || ["V", "A", "W", "N", "K", "m/s"].contains(&field)
-        || is_among(UNITS, &plain(field).replace('²', "2"))
+fn is_name(field: &str) -> bool {
+    !(field.is_empty() || is_unit(field) || is_type(field))
 }
 
 fn is_type(field: &str) -> bool {
@@ -140,17 +138,20 @@ fn is_type(field: &str) -> bool {
 }
 
 /// The lines `above` the rows that could head `width` columns, of which some are `numeric`.
-fn headings(above: &[Vec<u8>], reading: &Reading, numeric: &[usize], width: usize) -> Vec<Heading> {
-    let mut splitter = Fields::new(reading.syntax);
+fn headings(above: &[Vec<u8>], table: &Table, numeric: &[usize], width: usize) -> Vec<Heading> {
+    let mut splitter = Fields::new(table.delimiter);
     let is_word = |name: &String| {
-        let cell = cells::parse(name.as_bytes(), reading.decimal, &mut Calendar::default());
+        let cell = CellReader::new(table.decimal, false).read(name.as_bytes());
         !name.is_empty() && cell.quantity().is_none()
     };
-    let is_loose = reading.syntax == Syntax::Delimited(b' ') || reading.width == 1;
+    let is_loose = table.delimiter == b' ' || table.width == 1;
     let lengths = Vec::from_iter(above.iter().map(|line| texts(&mut splitter, line).len()));
     let heading = |(at, line): (usize, &Vec<u8>)| {
         // NumPy writes its header as a comment, but `#` or nothing may head an index column.
-        let heads_index = |text: &[u8]| matches!(reading.syntax, Syntax::Delimited(d) if d != b' ' && (line[0] == d || text.first() == Some(&d)));
+        let heads_index = |text: &[u8]| {
+            table.delimiter != b' '
+                && [line.first(), text.first()].contains(&Some(&table.delimiter))
+        };
         let text = comment(line).filter(|text| !heads_index(text));
         let (is_comment, line) =
             (text.is_some(), introduced(text.unwrap_or(line).trim_ascii_end()));
@@ -158,7 +159,7 @@ fn headings(above: &[Vec<u8>], reading: &Reading, numeric: &[usize], width: usiz
         let is_prose = ((is_loose || is_comment) && line.contains(&b':'))
             || (is_loose
                 && (line.ends_with(b"..") || line.ends_with(b"!") || line.contains(&b'=')))
-            || (is_comment && reading.width == 1 && line.trim_ascii().contains(&b' '))
+            || (is_comment && table.width == 1 && line.trim_ascii().contains(&b' '))
             || (is_loose
                 && fields.iter().flat_map(|it| words(it)).any(|it| is_among(CHATTER, &it)));
 
@@ -167,11 +168,11 @@ fn headings(above: &[Vec<u8>], reading: &Reading, numeric: &[usize], width: usiz
             && matches!(lengths[at.min(lengths.len().saturating_sub(2))..], [a, b] if a == b);
         let ends_optional =
             fields.len() == width + 1 && OPTIONAL.contains(&plain(&fields[width]).as_str());
-        if fields.len() > reading.width && (has_settings || ends_optional) {
+        if fields.len() > table.width && (has_settings || ends_optional) {
             fields.truncate(width);
         }
         let words = numeric.iter().filter(|&&c| fields.get(c).is_some_and(is_word)).count();
-        let fits = (width.max(1)..=reading.width).contains(&fields.len());
+        let fits = (width.max(1)..=table.width).contains(&fields.len());
         let is_wordy = 2 * words >= numeric.len().max(1);
         // An oscilloscope's channels may be called 1 and 2.
         let is_numbered = words > 0 && fields.iter().all(|it| is_word(it) || it.len() == 1);
@@ -195,11 +196,8 @@ fn introduced(line: &[u8]) -> &[u8] {
 }
 
 /// The rate that the lines `above` the rows state, with its value after its name or under it.
-pub fn noted_rate(above: &[Vec<u8>], reading: &Reading) -> Option<f64> {
-    let mut splitter = Fields::new(match reading.syntax {
-        Syntax::Keyed => Syntax::Delimited(b','),
-        delimited => delimited,
-    });
+pub fn noted_rate(above: &[Vec<u8>], delimiter: u8, decimal: u8) -> Option<f64> {
+    let mut splitter = Fields::new(delimiter);
     let lines = Vec::from_iter(above.iter().map(|line| texts(&mut splitter, line)));
     let after = lines.iter().map(|fields| fields.join(" "));
     let under = lines.array_windows().flat_map(|[upper, lower]| {
@@ -209,7 +207,7 @@ pub fn noted_rate(above: &[Vec<u8>], reading: &Reading) -> Option<f64> {
             .filter(|(_, value)| value.starts_with(|c: char| c.is_ascii_digit()))
             .map(|(name, value)| format!("{name} {value}"))
     });
-    after.chain(under).find_map(|note| noted_rate::find(&note, reading.decimal))
+    after.chain(under).find_map(|note| noted_rate::find(&note, decimal))
 }
 
 /// The sensor's range in a comment such as `# full scale: 4 g`.
@@ -220,25 +218,9 @@ pub fn full_scale(line: &[u8]) -> Option<(f32, String)> {
     Some((range, unit.into()))
 }
 
-/// A line's fields as text, up to the last that is not empty.
-pub fn texts(fields: &mut Fields, line: &[u8]) -> Vec<String> {
-    fields.split(line);
-    let mut texts: Vec<_> =
-        fields.iter().map(|field| tidy(&String::from_utf8_lossy(field))).collect();
-    texts.truncate(texts.iter().rposition(|text| !text.is_empty()).map_or(0, |last| last + 1));
-    texts
-}
-
-fn tidy(name: &str) -> String {
-    let name = name.replace(char::is_control, " ");
-    // After a space, the quotes round a name are still there. One at the end alone means inches.
-    let name = name.trim();
-    if name.starts_with('"') { name.trim_matches('"') } else { name }.to_owned()
-}
-
 /// The line `0,1,2` that pandas writes above fractions in columns that have no names.
-fn numbered_columns(reading: &Reading) -> Option<usize> {
-    let ((at, first), rest) = reading.rows.split_first()?;
+fn numbered_columns(table: &Table) -> Option<usize> {
+    let ((at, first), rest) = table.rows.split_first()?;
     let numbers = first.strip_prefix(&[Cell::Missing]).unwrap_or(first);
     let counts = numbers.iter().zip(0..).all(|(&cell, n)| cell == Cell::Number(f64::from(n)));
     let is_fraction = |cell: &Cell| cell.quantity().is_some_and(|value| value.fract() != 0.0);

@@ -3,7 +3,7 @@
 use std::io::{BufRead, ErrorKind};
 
 use anyhow::{Result, ensure};
-use memchr::{memchr2, memchr2_iter, memrchr2};
+use memchr::{memchr_iter, memchr2, memchr2_iter, memrchr, memrchr2};
 
 use crate::formats::Input;
 use crate::limits;
@@ -69,6 +69,47 @@ impl Lines {
             (start < end).then(|| (self.offset + end as u64, &buffer[start..end]))
         })
     }
+}
+
+/// The first lines of a file, with their numbers.
+#[derive(Default)]
+pub struct Top {
+    pub lines: Vec<Vec<u8>>,
+    pub numbers: Vec<u64>,
+}
+
+impl Top {
+    /// A line that closes the quotes of a cell in an earlier one is joined to that, since a
+    /// spreadsheet's header cell may hold line breaks.
+    pub fn push(&mut self, line: &[u8], number: u64) {
+        const MOST_BREAKS: usize = 4;
+        let quotes = |line: &[u8]| memchr_iter(b'"', line).count();
+        let is_open = |line: &Vec<u8>| {
+            let starts_cell = |quote: usize| quote == 0 || b",;\t|".contains(&line[quote - 1]);
+            let has_letters = |quote: usize| line[quote..].iter().any(u8::is_ascii_alphabetic);
+            quotes(line) % 2 == 1
+                && memrchr(b'"', line).is_some_and(|it| starts_cell(it) && has_letters(it))
+        };
+        let back = self
+            .lines
+            .iter()
+            .rev()
+            .take(MOST_BREAKS)
+            .position(is_open)
+            .filter(|_| quotes(line) > 0);
+        self.lines.push(line.to_vec());
+        self.numbers.push(number);
+        if let Some(first) = back.map(|back| self.lines.len() - 2 - back) {
+            let joined = self.lines.split_off(first).join(&b' ');
+            self.lines.push(joined);
+            self.numbers.truncate(first + 1);
+        }
+    }
+}
+
+/// Whether a line is empty, or an empty row of a spreadsheet.
+pub fn is_blank(line: &[u8]) -> bool {
+    line.iter().all(|byte| b" \t,;\"".contains(byte))
 }
 
 /// A line without what a terminal or a serial link puts round it: control characters, colour codes,
