@@ -135,7 +135,8 @@ mod tests {
 
     /// Runs `test` on two channels in windows of 4 with a hop of 2.
     fn with_front_end(test: impl FnOnce(FrontEnd, &mut [i32])) {
-        let channel = Channel { offset: 0, exponent: 0, frozen_log2: 0 }.emit();
+        let channel =
+            Channel { offset: 0, exponent: 0, frozen_log2: 0, lacks_velocity: false }.emit();
         let sampling = Sampling {
             channel_count: 2,
             names: &[],

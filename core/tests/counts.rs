@@ -51,7 +51,7 @@ fn every_16_bit_count_gives_the_sample_of_its_float() {
         let of_a_count = range.value(1).log2().round() as i8;
         for exponent in of_a_count - 16..=of_a_count + 12 {
             for offset in [0, -250_000] {
-                let channel = Channel { offset, exponent, frozen_log2: 0 };
+                let channel = Channel { offset, exponent, frozen_log2: 0, lacks_velocity: false };
                 assert_eq!(differences(range, channel, &counts), 0, "{range:?} {channel:?}");
             }
         }
@@ -66,7 +66,7 @@ fn so_do_32_bit_counts_at_any_size() {
         let range = Range { full_scale: None, micros_per_count };
         let exponent = range.value(1).log2() as i8 + random.random_range(-8..14);
         let offset = random.random::<i32>() >> random.random_range(17..32);
-        let channel = Channel { offset, exponent, frozen_log2: 0 };
+        let channel = Channel { offset, exponent, frozen_log2: 0, lacks_velocity: false };
         let mut count =
             || (channel.reading(random.random_range(-33e3..33e3)) / range.value(1)) as i32;
         let counts = Vec::from_iter((0..4096).map(|_| count()));

@@ -110,6 +110,16 @@ def test_options_are_the_commands_flags() -> None:
     assert list(model.encode(MIXED, spread=True)) == ["code_1", "code_2", "spread_1", "spread_2"]
 
 
+def test_an_array_of_counts_takes_names_a_scale_and_a_unit() -> None:
+    counts = (NORMAL * 1024).round().to_numpy(np.int16)
+    with pytest.raises(misfit.MisfitError, match="--scale"):
+        train(counts, rate=200, unit="g")
+    model = train(counts, rate=200, names=["x", "y", "w"], scale=1 / 1024, unit="x,y=g")
+    features = model.features(counts)
+    assert features["x velocity (mm/s)"].mean() == pytest.approx(9.6, rel=0.03)
+    assert "w velocity (mm/s)" not in features
+
+
 def test_verdicts_are_the_commands(model: misfit.Model) -> None:
     holed = MIXED.copy()
     holed.loc[100, "-x"] = np.nan

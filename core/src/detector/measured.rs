@@ -32,14 +32,15 @@ impl<'a> Detector<'a> {
     }
 
     /// The latest window's RMS velocity in mm/s, from 10 to 1,000 Hz or as much of that as the
-    /// model's rate and window allow. There is none if the model was trained without a unit, before
-    /// the first window or after a restart, or if the window was clipped or had a sensor fault.
+    /// model's rate and window allow. There is none if the channel was trained without a unit,
+    /// before the first window or after a restart, or if the window was clipped or had a sensor fault.
     pub fn velocity(&self, channel: usize) -> Option<f32> {
         let Contents { sampling, .. } = &self.model.contents;
         let (_, word) = self.model.steps.locate(|block| matches!(block, Block::Velocity(_)))?;
         let word = channel.checked_mul(self.model.sizes.state_words)?.checked_add(word)?;
         let log = Velocity::latest(*self.front_end.state.get(word)?)?;
-        Some(linear(Feature::Velocity, sampling.channels.get(channel)?, log as f32))
+        let channel = sampling.channels.get(channel).filter(|it| !it.lacks_velocity)?;
+        Some(linear(Feature::Velocity, channel, log as f32))
     }
 
     /// What is behind the latest `verdict`'s anomaly, alarm or level: which way and how far those

@@ -63,7 +63,9 @@ mod tests {
     use crate::window::Channel;
 
     fn sampling(channel_count: u16, names: &'static str) -> Sampling<'static> {
-        let channel = Channel { offset: 0, exponent: 0, frozen_log2: 0 }.emit().to_vec();
+        let channel = Channel { offset: 0, exponent: 0, frozen_log2: 0, lacks_velocity: false }
+            .emit()
+            .to_vec();
         let (names, channels) = (names.as_bytes(), Records::new(channel.leak()));
         let (rate_hz, full_scale) = (None, None);
         Sampling { channel_count, names, channels, rate_hz, full_scale, window: 64, hop: 64 }

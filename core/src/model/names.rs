@@ -40,7 +40,10 @@ impl Display for Name<'_> {
             Some(Feature::Rms) => f.write_str(" RMS"),
             Some(Feature::Peak) => f.write_str(" peak"),
             Some(Feature::Kurtosis) => f.write_str(" kurtosis"),
-            Some(Feature::Velocity) => f.write_str(" velocity"),
+            Some(Feature::Velocity) => match sampling.channels.get(channel) {
+                Some(channel) if channel.lacks_velocity => f.write_str(" low frequencies"),
+                _ => f.write_str(" velocity"),
+            },
             Some(Feature::Band { frame, low, high, fft_len }) => {
                 write_band(f, [low, high], fft_len, sampling.rate_hz)?;
                 frame.map_or(Ok(()), |frame| write!(f, " frame {frame}"))

@@ -13,6 +13,9 @@ pub struct Channel {
     pub exponent: i8,
     /// The channel is frozen after two to this power of equal samples; 0 means never.
     pub frozen_log2: u8,
+    /// Whether it is no acceleration though others are, as a gyroscope's axis is not. Every channel
+    /// has the same features, so in place of a velocity it has a measure of its low frequencies.
+    pub lacks_velocity: bool,
 }
 
 impl Channel {
@@ -61,14 +64,15 @@ fn power_of_two(exponent: i8) -> f32 {
 }
 
 impl Record<6> for Channel {
-    fn parse(&[a, b, c, d, exponent, frozen_log2]: &[u8; 6]) -> Self {
-        Self { offset: i32::from_le_bytes([a, b, c, d]), exponent: exponent as i8, frozen_log2 }
+    fn parse(&[a, b, c, d, exponent, last]: &[u8; 6]) -> Self {
+        let (offset, exponent) = (i32::from_le_bytes([a, b, c, d]), exponent as i8);
+        Self { offset, exponent, frozen_log2: last & 0x7f, lacks_velocity: last >> 7 == 1 }
     }
 
     #[cfg(feature = "internals")]
     fn emit(&self) -> [u8; 6] {
         let [a, b, c, d] = self.offset.to_le_bytes();
-        [a, b, c, d, self.exponent as u8, self.frozen_log2]
+        [a, b, c, d, self.exponent as u8, self.frozen_log2 | u8::from(self.lacks_velocity) << 7]
     }
 }
 
@@ -78,7 +82,7 @@ mod tests {
 
     #[test]
     fn readings_round_to_the_nearest_step_with_halves_up() {
-        let channel = Channel { offset: 8, exponent: -2, frozen_log2: 0 };
+        let channel = Channel { offset: 8, exponent: -2, frozen_log2: 0, lacks_velocity: false };
         let samples = [2.0, 2.124, 2.125, 1.875, -0.125, 1e30, -1e30].map(|x| channel.sample(x));
         assert_eq!(samples, [0, 0, 1, 0, -8, i32::MAX - 8, i32::MIN]);
         assert_eq!(channel.reading(3.0), 2.75);
@@ -87,7 +91,7 @@ mod tests {
     #[test]
     fn floats_of_every_size_round_as_in_exact_arithmetic() {
         for exponent in [-Channel::MAX_EXPONENT, -9, 0, 30, Channel::MAX_EXPONENT] {
-            let channel = Channel { offset: 0, exponent, frozen_log2: 0 };
+            let channel = Channel { offset: 0, exponent, frozen_log2: 0, lacks_velocity: false };
             let ends = (0..1 << 13).flat_map(|top: u32| [top << 19, top << 19 | 1, !(top << 19)]);
             for reading in ends.map(f32::from_bits).filter(|reading| reading.is_finite()) {
                 let steps = f64::from(reading) / f64::from(channel.step());

@@ -86,7 +86,7 @@ mod tests {
         for _ in 0..100_000 {
             let (offset, exponent) =
                 (random.random_range(-9999..9999), random.random_range(-20..4));
-            let channel = Channel { offset, exponent, frozen_log2: 0 };
+            let channel = Channel { offset, exponent, frozen_log2: 0, lacks_velocity: false };
             let size = channel.step() * random.random_range(-20.0..16.0f32).exp2();
             let count = random.random::<i32>() >> random.random_range(4..32);
             let steps = f64::from(count) * f64::from(size) / f64::from(channel.step());
@@ -98,14 +98,19 @@ mod tests {
 
     #[test]
     fn the_largest_counts_do_not_wrap() {
-        let channel = Channel { offset: -Channel::MAX_OFFSET, exponent: 0, frozen_log2: 0 };
+        let channel = Channel {
+            offset: -Channel::MAX_OFFSET,
+            exponent: 0,
+            frozen_log2: 0,
+            lacks_velocity: false,
+        };
         let scale = CountScale::new(channel, 1e9).unwrap();
         assert!(scale.sample(i32::MAX) > 1 << 15 && scale.sample(i32::MIN) < -(1 << 15));
     }
 
     #[test]
     fn impossible_count_sizes_are_refused() {
-        let channel = Channel { offset: 0, exponent: 0, frozen_log2: 0 };
+        let channel = Channel { offset: 0, exponent: 0, frozen_log2: 0, lacks_velocity: false };
         for size in [0.0, -1.0, f32::NAN, f32::INFINITY, 1e-30, 1e30] {
             assert!(CountScale::new(channel, size).is_none(), "{size}");
         }

@@ -325,7 +325,8 @@ mod tests {
 
     /// The first channel's samples and the fault of every window of two channels.
     fn windows(window: u16, hop: u32, readings: &[[f32; 2]]) -> Vec<(Vec<i16>, Option<Fault>)> {
-        let channel = Channel { offset: 0, exponent: 0, frozen_log2: 3 }.emit();
+        let channel =
+            Channel { offset: 0, exponent: 0, frozen_log2: 3, lacks_velocity: false }.emit();
         let sampling = sampling(&channel, window, hop);
         let mut memory = vec![0; Window::words(&sampling)];
         let mut window = Window::new(&sampling, &mut Arena(&mut memory));
@@ -368,7 +369,8 @@ mod tests {
         (counts[9], counts[40], counts[41], counts[77]) = (32_768, i32::MIN, 32_767, -32_769);
         let readings: Vec<[f32; 2]> =
             counts.chunks(2).map(|c| [c[0] as f32, c[1] as f32]).collect();
-        let channel = Channel { offset: 0, exponent: 0, frozen_log2: 3 }.emit();
+        let channel =
+            Channel { offset: 0, exponent: 0, frozen_log2: 3, lacks_velocity: false }.emit();
         for (length, hop, block) in [(1, 1, 3), (8, 3, 1), (9, 9, 60), (7, 10, 4), (16, 1, 5)] {
             let sampling = sampling(&channel, length, hop);
             let mut memory = vec![-1; Window::words(&sampling)];

@@ -17,7 +17,8 @@ pub fn exercise(bytes: &[u8]) -> bool {
         _ => {}
     }
     let names = vec!["x".into(), "y".into()];
-    read(bytes, &options, Some(&Wanted { names, count: 2, rate_hz: Some(10.0), window: Some(2) }));
+    let (rate_hz, window) = (Some(10.0), Some(2));
+    read(bytes, &options, Some(&Wanted { names, count: 2, rate_hz, window, ..Wanted::default() }));
     let Some(layout) = read(bytes, &options, None) else { return false };
     assert!(
         read(bytes, &options, Some(&layout.wanted())).is_some(),

@@ -5,7 +5,7 @@ use std::process::Stdio;
 use std::sync::mpsc;
 use std::time::Duration;
 
-use misfit_tests::{Outcome, Scratch};
+use misfit_tests::{Outcome, Scratch, signals};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -160,10 +160,10 @@ fn binaries() -> Vec<Layout> {
     let count = |value: f64| (value * 128.0) as i8 as u8;
     let floats = packed(|value| (value as f32).to_le_bytes());
     vec![
-        ("8-bit WAV", wav(1, false, &packed(|value| [count(value) ^ 0x80])), ""),
-        ("16-bit WAV", wav(1, false, &packed(|value| [0, count(value)])), ""),
-        ("24-bit WAV", wav(1, true, &packed(|value| [0, 0, count(value)])), ""),
-        ("32-bit WAV", wav(1, false, &packed(|value| [0, 0, 0, count(value)])), ""),
+        ("8-bit WAV", wav(1, false, &packed(|value| [count(value) ^ 0x80])), "--scale 1"),
+        ("16-bit WAV", wav(1, false, &packed(|value| [0, count(value)])), "--scale 1"),
+        ("24-bit WAV", wav(1, true, &packed(|value| [0, 0, count(value)])), "--scale 1"),
+        ("32-bit WAV", wav(1, false, &packed(|value| [0, 0, 0, count(value)])), "--scale 1"),
         ("float WAV", wav(3, true, &floats), ""),
         ("double WAV", wav(3, false, &packed(f64::to_le_bytes)), ""),
         ("NumPy", npy("<f4", "False", &floats), "--rate 50"),
@@ -229,7 +229,7 @@ fn phyphox_dialects_read_like_a_clean_file() {
 
 #[test]
 fn binary_formats_read_like_a_clean_file() {
-    assert_like_clean(binaries(), "");
+    assert_like_clean(binaries(), "--scale 1");
 }
 
 #[test]
@@ -342,4 +342,48 @@ fn a_healthy_machine_does_not_hide_a_failing_one_of_the_same_dates() {
     assert!(!end.contains("normal") && stderr.contains("2 machines"), "{stdout}{stderr}");
     let verdicts = scratch.run("score clean.misfit plant --bursts --fields file,alarm").stdout;
     assert!(verdicts.lines().all(|line| !line.contains("pump2") || line.ends_with(",0")));
+}
+
+#[test]
+fn machines_stay_apart_in_folders_and_in_long_files_whichever_of_them_fails() {
+    let scratch = trained();
+    let dated = |day: u32, factor: f64| {
+        text("time,x,y,z\n", |row, [x, y, z]| {
+            format!("2024-03-0{day} 08:00:{:05.2},{},{y},{z}\n", row as f64 / 50.0, factor * x)
+        })
+    };
+    for (plant, factors) in [("first", [9.0, 1.0]), ("second", [1.0, 9.0])] {
+        for (machine, factor) in ["fan", "pump"].into_iter().zip(factors) {
+            scratch.write(&format!("{plant}/files/{machine}.csv"), dated(1, factor));
+            for day in 1..4 {
+                scratch.write(&format!("{plant}/folders/{machine}/{day}.csv"), dated(day, factor));
+                scratch.write(
+                    &format!("{plant}/names/{machine}_2024030{day}T0800.csv"),
+                    louder(factor),
+                );
+            }
+        }
+        for data in ["files", "files --bursts", "folders", "folders --bursts", "names"] {
+            let Outcome { stdout, stderr, .. } =
+                scratch.run(&format!("eval clean.misfit {plant}/{data} --report plant.html"));
+            let end = stdout.lines().find(|line| line.starts_with("at the end")).unwrap();
+            let is_apart = !end.contains("normal") && stderr.contains("2 machines");
+            assert!(is_apart, "{plant}/{data}: {stdout}{stderr}");
+        }
+    }
+}
+
+#[test]
+fn a_model_of_bursts_needs_no_flag_to_read_bursts() {
+    let scratch = Scratch::default();
+    for burst in 0..60 {
+        let rows = signals::vibration(256, 23.0, burst);
+        let worn = rows.iter().map(|row| row.map(|g| 3.0 * g));
+        scratch.write(&format!("good/{burst}.csv"), signals::csv("x,y,z", &rows));
+        scratch.write(&format!("worn/{burst}.csv"), signals::csv("x,y,z", worn));
+    }
+    scratch.run("train good --rate 200 --bursts -o m");
+    let verdicts = scratch.run("score m worn --fields warning").stdout;
+    assert!(verdicts.ends_with("1\n"), "{verdicts}");
+    assert_eq!(verdicts, scratch.run("score m worn --fields warning --bursts").stdout);
 }

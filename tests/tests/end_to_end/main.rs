@@ -35,3 +35,4 @@ mod scores;
 mod thresholds;
 mod training;
 mod traps;
+mod units;

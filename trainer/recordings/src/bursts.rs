@@ -22,6 +22,8 @@ pub struct Stamp {
     pub is_date: bool,
     /// The number in the time column, if that holds numbers.
     pub written: Option<f64>,
+    /// Whether its date is from the file's name, and so may be rounded to the minute.
+    pub is_rough: bool,
 }
 
 impl Stamp {
@@ -44,14 +46,12 @@ pub struct Succession {
 impl Succession {
     /// Takes note of the next row, and tells whether it begins a source that goes back in time.
     pub fn goes_back(&mut self, is_first_row: bool, stamp: Option<Stamp>) -> bool {
-        /// A date in a name may be rounded to the minute.
-        const SLACK_SECONDS: f64 = 60.0;
+        let slack = if stamp.is_some_and(|it| it.is_rough) { 60.0 } else { 1.0 };
         let (before, now) = (self.span, stamp.filter(|it| it.is_date).map(|it| it.seconds));
         let start = before.filter(|_| !is_first_row).map(|[start, _]| start);
         self.span = now.map(|now| [start.unwrap_or(now), now]);
         // The middle, since files that follow on may overlap a little by their nominal rate.
-        let is_early =
-            |([start, end], now): ([f64; 2], f64)| now < start.midpoint(end) - SLACK_SECONDS;
+        let is_early = |([start, end], now): ([f64; 2], f64)| now < start.midpoint(end) - slack;
         is_first_row && before.zip(now).is_some_and(is_early)
     }
 }
@@ -59,6 +59,7 @@ impl Succession {
 /// Stamps the rows of one recording.
 pub struct Stamper {
     start: Start,
+    is_rough: bool,
     /// The time from one source to the next, if that is what places this one.
     every: Option<f64>,
     rate_hz: Option<f64>,
@@ -73,7 +74,8 @@ impl Stamper {
         let every = options.every.filter(|_| date.is_none());
         let start =
             date.or(layout.start.filter(|_| every.is_none())).unwrap_or(Start::Seconds(0.0));
-        Self { start, every, rate_hz: layout.rate_hz.map(f64::from).or(model_hz) }
+        let is_rough = own.is_none() && date.is_some();
+        Self { start, is_rough, every, rate_hz: layout.rate_hz.map(f64::from).or(model_hz) }
     }
 
     /// Takes note that so many `sources` come before.
@@ -86,7 +88,12 @@ impl Stamper {
         let (Start::Date(start) | Start::Seconds(start)) = self.start;
         let seconds = start + time.or_else(|| Some(index as f64 / self.rate_hz?))?;
         let written = written.filter(|_| self.every.is_none());
-        Some(Stamp { seconds, is_date: matches!(self.start, Start::Date(_)), written })
+        Some(Stamp {
+            seconds,
+            is_date: matches!(self.start, Start::Date(_)),
+            written,
+            is_rough: self.is_rough,
+        })
     }
 }
 

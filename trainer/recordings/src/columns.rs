@@ -13,6 +13,7 @@ use crate::roles::{self, Role};
 use crate::split_clock::SplitClock;
 use crate::steps::rises;
 use crate::table::Header;
+use crate::unit::FileScale;
 use crate::{unsigned, wording};
 
 /// So many unnamed values in a line of a signal are more often a window than a sample.
@@ -31,6 +32,10 @@ pub struct Wanted {
     pub rate_hz: Option<f32>,
     /// Rows in a window. An unnamed line of `window × count` values is taken for one window.
     pub window: Option<usize>,
+    /// What the training data's numbers were multiplied by.
+    pub scale: Option<FileScale>,
+    /// Whether readings must be in a real unit, which a file of integers needs a scale for.
+    pub has_unit: bool,
 }
 
 impl Wanted {
@@ -75,6 +80,8 @@ pub struct Columns {
     /// The sensor values. A record that is a whole window has `axes` of them to a row.
     pub values: Vec<usize>,
     pub axes: Option<usize>,
+    /// The channels' names, or none.
+    pub names: Vec<String>,
     pub clock: Option<usize>,
     /// The parts to join into the `clock` column, if the time is spread over several.
     pub split: Option<SplitClock>,
@@ -113,8 +120,22 @@ impl Columns {
         }
 
         let axes = axes(header, values.len(), options, wanted)?;
+        let is_unnamed = axes.is_some() || values.iter().all(|&column| header.is_unnamed(column));
+        let given = if is_unnamed { &options.names[..] } else { &[] };
+        let count = axes.unwrap_or(values.len());
+        ensure!(
+            given.is_empty() || given.len() == count,
+            "it has {} and --names has {}; name each channel",
+            wording::count(count, "channel"),
+            given.len()
+        );
         if let Some(wanted) = wanted {
-            values = match arrange(header, values, axes, !options.columns.is_empty(), wanted) {
+            let by_hand = !options.columns.is_empty();
+            let arranged = match given.is_empty() || wanted.names.is_empty() {
+                true => arrange(header, values, axes, by_hand, wanted),
+                false => arrange_as_named(&values, given, wanted),
+            };
+            values = match arranged {
                 Ok(values) => values,
                 Err(error) if looks_transposed(preview) && preview.len() == wanted.count => {
                     return Err(error.context("it looks transposed; store one sample a row"));
@@ -170,7 +191,19 @@ impl Columns {
         });
         let clock = split.as_ref().map(SplitClock::column).or(clock);
         let left_out = others.map(left_out).collect();
-        Ok(Self { values, axes, clock, split, label, left_out })
+        let names = match wanted {
+            Some(wanted) if !given.is_empty() && !wanted.names.is_empty() => wanted.names.clone(),
+            _ if !given.is_empty() || header.names.is_empty() || axes.is_some() => given.to_vec(),
+            _ => values.iter().map(|&column| header.title(column)).collect(),
+        };
+        if wanted.is_none()
+            && !options.names.is_empty()
+            && !names.iter().all(|it| options.names.contains(it))
+        {
+            log.remarks.push("its columns have names of their own, so --names is not used".into());
+        }
+        let axes = axes.map(|axes| wanted.map_or(axes, |wanted| wanted.count));
+        Ok(Self { values, axes, names, clock, split, label, left_out })
     }
 }
 
@@ -331,6 +364,13 @@ fn arrange(
         wanted.window.map_or("", |_| ", or give --axes if each line is a whole window")
     );
     Ok(values)
+}
+
+/// Matches by the `names` that were given for the channels, of which `values` may hold a whole window.
+fn arrange_as_named(values: &[usize], names: &[String], wanted: &Wanted) -> Result<Vec<usize>> {
+    let named = Header { width: names.len(), names: names.to_vec(), ..Header::default() };
+    let order = arrange(&named, (0..names.len()).collect(), None, false, wanted)?;
+    Ok(values.chunks(names.len()).flat_map(|row| order.iter().map(|&at| row[at])).collect())
 }
 
 /// The column of each name, or the first name that has none.

@@ -2,6 +2,7 @@
 
 use crate::columns::{LeftOut, Wanted};
 use crate::time_unit::Start;
+use crate::unit::FileScale;
 
 /// What a recording holds.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -24,12 +25,16 @@ pub struct Layout {
     pub example_len: Option<usize>,
     /// The sensor's range, from a comment such as `# full scale: 4 g`.
     pub full_scale: Option<f32>,
+    /// What the file's numbers were multiplied by.
+    pub scale: Option<FileScale>,
+    /// Whether the file stores integers that no scale has turned into readings.
+    pub is_counts: bool,
 }
 
 impl Layout {
     /// What further files must hold to go with this one.
     pub fn wanted(&self) -> Wanted {
-        let Self { count, rate_hz, example_len: window, .. } = *self;
-        Wanted { names: self.names.clone(), count, rate_hz, window }
+        let Self { count, rate_hz, example_len: window, scale, .. } = *self;
+        Wanted { names: self.names.clone(), count, rate_hz, window, scale, has_unit: false }
     }
 }

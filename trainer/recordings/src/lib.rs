@@ -37,7 +37,7 @@ mod unit;
 mod unsigned;
 mod wording;
 
-pub use bursts::{Stamp, Succession, regular_period};
+pub use bursts::{Stamp, Succession, date_in, regular_period};
 pub use columns::{LeftOut, Wanted};
 pub use formats::memory::MemoryTable;
 pub use layout::Layout;
@@ -48,5 +48,5 @@ pub use recording::{Follows, Recording, Row};
 pub use roles::Role;
 pub use source::{Source, sources};
 pub use time_unit::{Start, TimeUnit};
-pub use unit::Unit;
+pub use unit::{Accelerations, FileScale, StatedUnit, Unit};
 pub use wording::{count, list};

@@ -9,12 +9,21 @@ use crate::time_unit::TimeUnit;
 #[command(next_help_heading = "Reading data", about = None, long_about = None)]
 pub struct ReadOptions {
     /// Samples a second, for files without a time column
-    #[arg(long, value_name = "HZ", value_parser = rate)]
+    #[arg(long, value_name = "HZ", value_parser = above_zero)]
     pub rate: Option<f32>,
 
     /// The sensor columns, by name or by number from 1
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     pub columns: Vec<String>,
+
+    /// Names for channels that have none, as in a WAV file
+    #[arg(long, value_name = "X,Y,Z", value_delimiter = ',')]
+    pub names: Vec<String>,
+
+    /// The reading that a file's 1.0 stands for, such as 8 for a WAV file of ±8 g [default: the
+    /// model's]
+    #[arg(long, value_name = "F", value_parser = above_zero)]
+    pub scale: Option<f32>,
 
     /// The column that marks rows as normal (0) or anomalous (1)
     #[arg(long, value_name = "COLUMN")]
@@ -79,9 +88,9 @@ fn encoding(name: &str) -> Result<&'static Encoding, &'static str> {
     encoding.ok_or("expected a name such as windows-1252, latin1, utf-16le or shift_jis")
 }
 
-fn rate(text: &str) -> Result<f32, &'static str> {
-    let rate = text.parse().ok().filter(|hz: &f32| hz.is_normal() && *hz > 0.0);
-    rate.ok_or("expected a number above zero, such as 400 or 0.5")
+fn above_zero(text: &str) -> Result<f32, &'static str> {
+    let number = text.parse().ok().filter(|it: &f32| it.is_normal() && *it > 0.0);
+    number.ok_or("expected a number above zero, such as 400 or 0.5")
 }
 
 fn seconds(text: &str) -> Result<f64, &'static str> {

@@ -1,5 +1,6 @@
 //! One file as a stream of rows.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, Read};
 
@@ -17,6 +18,7 @@ use crate::read_log::ReadLog;
 use crate::roles::{is_in_doubt, may_be_clock};
 use crate::source::{Location, Source};
 use crate::table::{Cell, Header, RecordReader};
+use crate::unit::{FileScale, Unit};
 
 /// Records worth waiting for on a live stream that may have a clock.
 const CLOCK_RECORDS: usize = 5;
@@ -142,11 +144,21 @@ impl Recording {
         mut log: ReadLog,
     ) -> Result<Self> {
         let Request { options, live, wanted, .. } = request;
+        let distinct = HashSet::<&str>::from_iter(options.names.iter().map(|name| name.trim()));
+        ensure!(
+            distinct.len() == options.names.len() && !distinct.contains(""),
+            "each channel in --names needs a name of its own"
+        );
         let preview = read_ahead(&header, table.as_mut(), request, &mut log)?;
         check_readable(&log, preview.len() as u64, "line")?;
         ensure!(!preview.places.is_empty(), "it holds no rows of data");
-        let (header, mut preview) =
+        let (mut header, mut preview) =
             long::widen(header, preview, table.as_mut(), request, &mut log)?;
+        // Names for all the columns are as good as a header, so that other flags can use them.
+        if header.names.is_empty() && options.names.len() == header.width && options.axes.is_none()
+        {
+            header.names.clone_from(&options.names);
+        }
         // Whether a column only ever rises may take more rows to show.
         let is_judged = wanted.is_none_or(|wanted| wanted.names.is_empty() && !live);
         while is_judged
@@ -175,22 +187,30 @@ impl Recording {
         let rates = own_hz.or(flag_hz).zip(wanted_hz.or(flag_hz));
         log.remarks.extend(rates.and_then(|(rate, expected)| rate_problem(rate, expected)));
 
-        let named = !header.names.is_empty() && columns.axes.is_none();
-        let names = columns.values.iter().filter(|_| named).map(|&column| header.title(column));
         let count = columns.axes.unwrap_or(columns.values.len());
+        let units =
+            Vec::from_iter(columns.values[..count].iter().map(|&at| header.unit(at).into()));
+        let has_unit = header.count_size.is_some()
+            || units.iter().any(|unit: &String| Unit::spelled(unit).is_some());
+        let scale = FileScale::of(options.scale, wanted.and_then(|it| it.scale), has_unit);
+        let is_counts = header.is_integer && scale.is_none();
+        ensure!(
+            !(is_counts && wanted.is_some_and(|wanted| wanted.has_unit)),
+            "it holds integers, and the model needs readings in its unit; {}",
+            FileScale::HOW_TO_STATE
+        );
         let layout = Layout {
-            names: names.collect(),
-            units: columns.values[..count]
-                .iter()
-                .map(|&column| header.unit(column).into())
-                .collect(),
+            names: columns.names.clone(),
+            units,
+            scale,
+            is_counts,
             start: clock.as_ref().and_then(Clock::first_reading),
             count,
             rate_hz: settle_rate(own_hz, flag_hz, wanted_hz)?,
             left_out: columns.left_out.clone(),
             image: header.image.filter(|_| columns.axes.is_none() && columns.left_out.is_empty()),
             example_len: columns.axes.map(|axes| columns.values.len() / axes),
-            full_scale: header.full_scale,
+            full_scale: header.full_scale.map(|range| range * scale.map_or(1.0, |it| it.factor)),
         };
         Ok(Self {
             name: name.to_owned(),
@@ -305,11 +325,11 @@ impl Recording {
     }
 
     fn take_values(&mut self, place: u64) {
-        let mut fault = None;
+        let (mut fault, factor) = (None, self.layout.scale.map_or(1.0, |scale| scale.factor));
         for (value, &column) in self.values.iter_mut().zip(&self.columns.values) {
             *value = match self.cells[column] {
                 Cell::Number(number) => {
-                    self.header.count_size.map_or(number as f32, |size| size.reading(number))
+                    factor * self.header.count_size.map_or(number as f32, |it| it.reading(number))
                 }
                 Cell::Flag(flag) => f32::from(flag),
                 _ => f32::NAN,

@@ -50,6 +50,8 @@ pub struct Header {
     pub image: Option<(usize, usize)>,
     pub full_scale: Option<f32>,
     pub count_size: Option<CountSize>,
+    /// Whether the format stores integers, as most WAV files do.
+    pub is_integer: bool,
     /// Whether records are lines of text, rather than rows of an array.
     pub is_text: bool,
 }

@@ -9,7 +9,7 @@ use clap::ArgGroup;
 
 use super::wording::describe;
 use super::{print_lines, print_warnings};
-use crate::data::{ReadOptions, Source, in_time_order, sources};
+use crate::data::{ReadOptions, Source, date_in, in_time_order, sources};
 use crate::evaluate::{Evaluation, Figures, Headline, Track, Truth};
 use crate::model::ModelFile;
 use crate::output::{Guard, Kind};
@@ -125,6 +125,9 @@ fn worst_machine(
     let (model, sources) = (file.model(), Vec::from_iter(inputs.iter().map(|it| it.0.clone())));
     let order = in_time_order(&sources, read, Some(&stream::wanted_by(&model)));
     let inputs = Vec::from_iter(order.into_iter().map(|index| inputs[index].clone()));
+    // Only bursts take their dates from their names, and those show where the next machine begins.
+    let dates = Vec::from_iter(inputs.iter().filter_map(|(source, _)| date_in(&source.name)));
+    let read = &ReadOptions { bursts: read.bursts || !dates.is_sorted(), ..read.clone() };
     let all = Evaluation::score(&model, &inputs, read, &mut print_warnings)?;
     let machines = Vec::from_iter(all.machines());
     let at_the_end = |tracks: &&&[Track]| {

@@ -81,6 +81,7 @@ pub fn facts(file: &ModelFile) -> Value {
         "warning": { "level": contents.trend.level.to_f32(), "span": 1u32 << contents.trend.span_log2.min(31) },
         "standstill_states": Vec::from_iter((0..u8::MAX).filter(|&it| contents.trend.is_standstill(it))),
         "unit": notes.unit.map(Unit::name),
+        "scale": notes.scale.map(|scale| scale.factor),
         "flash_bytes": file.bytes().len(),
         "code_bytes": Target::suiting(file).and_then(|target| target.code_bytes(file)).ok(),
         "ram_bytes": model.ram_bytes(),

@@ -6,7 +6,10 @@ use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
 use misfit_core::internals::MAX_CHANNELS;
-use misfit_recordings::{Follows, Layout, LeftOut, Origin, ReadOptions, Recording, Row, Source, Stamp, Wanted, reading_order};
+use misfit_recordings::{
+    Follows, Layout, LeftOut, Origin, ReadOptions, Recording, Row, Source, Stamp, Wanted,
+    reading_order,
+};
 
 use crate::findings::{Place, Warning};
 use crate::progress::{Cancelled, OnProgress, Progress, ROWS_PER_REPORT};
@@ -82,12 +85,14 @@ impl Dataset {
                 values: Vec::new(),
                 wild_rows: BTreeSet::new(),
             });
+            dataset.layout.is_counts |= recording.layout().is_counts;
             let start = dataset.row_count();
             let reading = Progress::Reading { done, total: sources.len() };
             let origin = dataset.append(source, &mut recording, || progress(reading))?;
             incomplete = incomplete.or(recording.incomplete_column());
             let original = dataset.original_of(start, &mut originals);
-            let copy = original.map(|name| (format!("left out, since it holds the same as {name}"), true));
+            let copy =
+                original.map(|name| (format!("left out, since it holds the same as {name}"), true));
             match copy.or_else(|| origin.conflict(&origins)) {
                 None => origins.push(origin),
                 Some((problem, false)) => {

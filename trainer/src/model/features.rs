@@ -5,6 +5,7 @@ use misfit_core::internals::network::ONE;
 use misfit_core::internals::{Centres, Contents, Limit, Scale, in_units};
 
 use super::ModelFile;
+use crate::data::Unit;
 
 /// A model without states is taken to expect a feature within this many of its deviations.
 const USUAL_DEVIATIONS: i16 = 3;
@@ -42,14 +43,26 @@ pub fn normal_ranges(contents: &Contents, state: Option<u8>) -> Vec<[f32; 3]> {
 }
 
 impl ModelFile {
+    /// The unit of a channel's readings, if it is an acceleration.
+    pub fn unit_of(&self, channel: usize) -> Option<Unit> {
+        self.units().get(channel).copied().flatten()
+    }
+
+    fn units(&self) -> Vec<Option<Unit>> {
+        let (sampling, unit) = (self.contents().sampling, self.notes().unit);
+        let channels = sampling.channels.iter().take(sampling.channel_count.into());
+        channels.map(|channel| unit.filter(|_| !channel.lacks_velocity)).collect()
+    }
+
     /// Each feature's name, with the unit of [`Detector::measured`](misfit_core::Detector::measured).
     pub fn feature_titles(&self) -> Vec<String> {
-        let (model, unit) = (self.model(), self.notes().unit);
-        let title = |((_, feature), index)| {
-            let unit = match feature {
-                Feature::Velocity => "mm/s",
-                Feature::Kurtosis => "ratio",
-                _ => unit.map_or("input units", |unit| unit.name()),
+        let (model, units) = (self.model(), self.units());
+        let title = |((channel, feature), index): ((usize, _), _)| {
+            let unit = match (feature, units[channel]) {
+                (Feature::Velocity, Some(_)) => "mm/s",
+                (Feature::Velocity, None) => "relative",
+                (Feature::Kurtosis, _) => "ratio",
+                (_, unit) => unit.map_or("input units", Unit::name),
             };
             format!("{} ({unit})", model.feature_name(index))
         };

@@ -1,7 +1,7 @@
 //! The part of a model file that devices skip.
 
 use crate::calibrate::{Calibration, Pace, Threshold};
-use crate::data::Unit;
+use crate::data::{FileScale, Unit};
 
 /// What the host needs beyond the detector itself.
 #[derive(Clone, Debug, PartialEq)]
@@ -14,8 +14,10 @@ pub struct Notes {
     pub threshold: Threshold,
     /// The least hash of any training window's features. Data that has it is the training data.
     pub training_fingerprint: u32,
-    /// The channels' unit, if they are accelerations.
+    /// The unit of the accelerations, if there are any.
     pub unit: Option<Unit>,
+    /// What the training data's numbers were multiplied by, and so those of later files are.
+    pub scale: Option<FileScale>,
     /// Whether the training data came in bursts.
     pub pace: Pace,
 }
@@ -30,8 +32,11 @@ impl Notes {
         let (kind, image, false_alarms, calibration, training_fingerprint, relearned_from) =
             required;
         let (floor, rest) = postcard::take_from_bytes::<f32>(rest).ok().unzip();
-        let (correlation_time, unit, pace, is_by_hand) =
-            postcard::from_bytes(rest.unwrap_or_default()).unwrap_or_default();
+        let ((correlation_time, unit, pace, is_by_hand), rest) =
+            postcard::take_from_bytes(rest.unwrap_or_default()).unwrap_or_default();
+        // A model from before scales took every file's numbers for readings in its unit.
+        let scale =
+            postcard::from_bytes(rest).unwrap_or(Option::<Unit>::and(unit, Some(FileScale::ONE)));
         let floor = floor.filter(|floor| floor.is_finite());
         let floor = floor.unwrap_or_else(|| Threshold::implied_floor(&calibration, false_alarms));
         let threshold = Threshold {
@@ -42,11 +47,11 @@ impl Notes {
             correlation_time,
             is_by_hand,
         };
-        Some(Self { kind, image, threshold, training_fingerprint, unit, pace })
+        Some(Self { kind, image, threshold, training_fingerprint, unit, scale, pace })
     }
 
     pub(super) fn to_bytes(&self) -> postcard::Result<Vec<u8>> {
-        let Self { kind, image, threshold, training_fingerprint, unit, pace } = self.clone();
+        let Self { kind, image, threshold, training_fingerprint, unit, scale, pace } = self.clone();
         let Threshold {
             false_alarms,
             calibration,
@@ -57,7 +62,7 @@ impl Notes {
         } = threshold;
         let required: Required =
             (kind, image, false_alarms, calibration, training_fingerprint, relearned_from);
-        postcard::to_stdvec(&(required, floor, correlation_time, unit, pace, is_by_hand))
+        postcard::to_stdvec(&(required, floor, correlation_time, unit, pace, is_by_hand, scale))
     }
 
     /// The hash of a window's scaled features, from which the training fingerprint is taken.
@@ -92,6 +97,7 @@ mod tests {
             threshold,
             training_fingerprint: u32::MAX,
             unit: Some(Unit::G),
+            scale: Some(FileScale { factor: 8.0, overrules_units: false }),
             pace: Pace::BurstsOf { windows: u8::MAX, period: Some(1.0) },
         }
     }
@@ -104,10 +110,16 @@ mod tests {
     }
 
     #[test]
+    fn notes_with_a_unit_and_no_word_of_a_scale_take_files_as_they_are() {
+        let bytes = longest(1.0).to_bytes().unwrap();
+        assert_eq!(Notes::parse(&bytes[..bytes.len() - 6]).unwrap().scale, Some(FileScale::ONE));
+    }
+
+    #[test]
     fn notes_without_a_floor_imply_one_only_if_it_set_the_threshold() {
         for (level, floor) in [(1.0, 0.0), (0.1, 1.0)] {
             let bytes = longest(level).to_bytes().unwrap();
-            let notes = Notes::parse(&bytes[..bytes.len() - size_of::<f32>() - 15]).unwrap();
+            let notes = Notes::parse(&bytes[..bytes.len() - size_of::<f32>() - 21]).unwrap();
             assert_eq!(notes.threshold.floor, floor);
         }
     }

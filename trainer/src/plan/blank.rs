@@ -69,7 +69,9 @@ impl<'a> Planner<'a> {
         for plan in &mut plans {
             let still = (FROZEN_WINDOWS * u32::from(plan.choice.window)).max(256);
             let frozen_log2 = if plan.choice.is_slow { 0 } else { still.ilog2() as u8 };
-            plan.channels.fill(Channel { offset: 0, exponent, frozen_log2 });
+            for channel in &mut plan.channels {
+                *channel = Channel { offset: 0, exponent, frozen_log2, ..*channel };
+            }
             plan.channel_records = record_bytes(&plan.channels);
         }
         Ok(plans)

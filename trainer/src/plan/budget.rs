@@ -8,7 +8,7 @@ use misfit_core::internals::{Outline, Sampling, TermShape};
 use super::options::Target;
 
 /// The most that the trainer's notes take in the file of a new model. `model::notes` tests it.
-pub const NOTES_BYTES: usize = 96;
+pub const NOTES_BYTES: usize = 102;
 /// The most by which a file is shorter than its shape allows: notes, padding and varints.
 const UNKNOWN_BYTES: usize = 256;
 /// A packed layer starts with its two sides, its layout, its activation and two shifts.

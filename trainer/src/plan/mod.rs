@@ -24,7 +24,7 @@ mod summary;
 mod units;
 mod windows;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 pub use blank::SensorFacts;
 pub use budget::{Budget, Cost, LAYER_HEADER_BYTES, LinearSize, NOTES_BYTES, layer_bytes};
 use front_end::FeatureChoice;
@@ -40,7 +40,7 @@ use steps::SampleUse;
 pub(crate) use summary::{ChannelSummary, summarise};
 pub(crate) use units::FeatureUnits;
 
-use crate::data::{Dataset, Unit};
+use crate::data::{Accelerations, Dataset, FileScale, Unit};
 use crate::progress::OnProgress;
 
 /// A front end is worth having if the budget leaves room for this much behind it: enough to tell
@@ -54,7 +54,7 @@ pub(crate) struct Plan<'a> {
     pub dataset: &'a Dataset,
     pub summaries: &'a [ChannelSummary],
     pub target: &'a Target,
-    /// The channels' unit, if they are accelerations.
+    /// The unit of the accelerations, if there are any.
     pub unit: Option<Unit>,
     scaling: Scaling,
     choice: FeatureChoice,
@@ -97,7 +97,9 @@ impl<'a> Planner<'a> {
     /// At least one plan that the format allows: the best first, then ever smaller ones.
     fn candidates(self) -> Result<Vec<Plan<'a>>> {
         let choices = front_end::candidates(self.dataset, self.summaries, self.signal)?;
-        let mut plans = Vec::from_iter(choices.into_iter().map(|choice| self.plan(choice)));
+        let accelerations = self.accelerations()?;
+        let plan = |choice| self.plan(choice, accelerations.as_ref());
+        let mut plans = Vec::from_iter(choices.into_iter().map(plan));
         let features = plans[0].feature_count();
         plans.retain(|plan| {
             let samples = plan.channels.len() * usize::from(plan.choice.window);
@@ -112,14 +114,35 @@ impl<'a> Planner<'a> {
         Ok(plans)
     }
 
-    fn plan(self, choice: FeatureChoice) -> Plan<'a> {
+    /// The accelerations, once their readings are seen to be in a unit at all.
+    fn accelerations(self) -> Result<Option<Accelerations>> {
+        let (layout, stated) = (&self.dataset.layout, self.signal.unit.as_ref());
+        let Some(found) = Accelerations::of(layout, stated)? else { return Ok(None) };
+        // Sensors do count in thousandths of g, but none in whole g or m/s².
+        let mut each = self.summaries.iter().zip(&found.channels).filter(|it| *it.1);
+        let are_whole = layout.scale.is_none() && each.all(|(summary, _)| summary.is_whole);
+        ensure!(
+            stated.is_none() || !(layout.is_counts || (are_whole && found.unit != Unit::MilliG)),
+            "the data holds integers, which are not yet in {}; {}",
+            found.unit.name(),
+            FileScale::HOW_TO_STATE
+        );
+        Ok(Some(found))
+    }
+
+    fn plan(self, choice: FeatureChoice, accelerations: Option<&Accelerations>) -> Plan<'a> {
         let Self { dataset, summaries, scaling, target, .. } = self;
         let sample_use = SampleUse::of(&choice.recipe(), scaling);
-        let channels = steps::channels(summaries, sample_use, choice.is_signal);
+        let mut channels = steps::channels(summaries, sample_use, choice.is_signal);
+        for (channel, is_one) in
+            channels.iter_mut().zip(accelerations.iter().flat_map(|it| &it.channels))
+        {
+            channel.lacks_velocity = !is_one;
+        }
         let names =
             dataset.layout.names.iter().map(|name| name.replace('\n', " ") + "\n").collect();
         let channel_records = record_bytes(&channels);
-        let unit = self.signal.unit_of(&dataset.layout);
+        let unit = accelerations.map(|it| it.unit);
         Plan { dataset, summaries, target, unit, scaling, choice, channels, names, channel_records }
     }
 }

@@ -2,7 +2,7 @@
 
 use misfit_core::internals::network::Layout;
 
-use crate::data::{self, Unit};
+use crate::data::{self, Accelerations, StatedUnit, Unit};
 
 /// How a signal becomes features.
 #[derive(Clone, Debug, Default)]
@@ -17,14 +17,14 @@ pub struct SignalOptions {
     pub bands: Option<u16>,
     /// Make each band a constant factor wider than the last, for detail at low frequencies.
     pub log_bands: bool,
-    /// The channels are accelerations in this unit; by default what the first file states.
-    pub unit: Option<Unit>,
+    /// The accelerations and their unit; by default what the first file states.
+    pub unit: Option<StatedUnit>,
 }
 
 impl SignalOptions {
-    /// The unit of every channel in data with this layout, if they are all accelerations.
+    /// The unit of the accelerations in data with this layout, if it has any.
     pub fn unit_of(&self, layout: &data::Layout) -> Option<Unit> {
-        self.unit.or_else(|| Unit::of_all(&layout.units))
+        Some(Accelerations::of(layout, self.unit.as_ref()).ok()??.unit)
     }
 }
 

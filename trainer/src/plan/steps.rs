@@ -60,6 +60,7 @@ pub fn channels(
             offset: (f64::from(centre) / exponent.exp2()).round() as i32,
             exponent: exponent as i8,
             frozen_log2: if can_freeze { frozen_log2(summary) } else { 0 },
+            lacks_velocity: false,
         }
     };
     summaries.iter().map(channel).collect()

@@ -101,6 +101,7 @@ mod tests {
             seconds: 1_076_581_920.0 + hours * 3600.0,
             is_date: true,
             written: None,
+            is_rough: false,
         };
         let ticks = calendar_axis(stamp(0.0), stamp(hours)).ticks;
         Vec::from_iter(ticks.into_iter().map(|(_, label)| label)).join(", ")

@@ -101,7 +101,7 @@ fn episode(file: &ModelFile, evaluation: &Evaluation, episode: &Episode) -> Mark
     let lasted = stamps.map(|(start, end)| duration(end.seconds - start.seconds));
 
     let name = model.feature_name((model.feature_count() + channel) as u16).to_string();
-    let unit = file.notes().unit.map_or("input unit", |unit| unit.name());
+    let unit = file.unit_of(channel).map_or("input unit", |unit| unit.name());
     let spectra = [("spectrum", false), ("envelope spectrum", true)].map(|(title, is_envelope)| {
         let of_channel = seen.iter().filter(|seen| seen.channel == channel);
         let bands = of_channel.filter_map(|seen| Some((edges(seen.feature, is_envelope)?, seen)));

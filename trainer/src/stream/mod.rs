@@ -47,7 +47,10 @@ impl Memory {
 
 /// What a file must hold to go with `model`.
 pub fn wanted_by(model: &Model) -> Wanted {
+    let notes = Notes::parse(contents(model).notes);
     Wanted {
+        scale: notes.as_ref().and_then(|notes| notes.scale),
+        has_unit: notes.is_some_and(|notes| notes.unit.is_some()),
         names: model.channel_names().map(String::from).collect(),
         count: model.channel_count(),
         rate_hz: model.rate_hz(),

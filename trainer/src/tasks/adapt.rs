@@ -10,7 +10,7 @@ use super::{monitoring, normal};
 use crate::calibrate::{AlarmOptions, Timing};
 use crate::data::Dataset;
 use crate::findings::{LessonDoubt, RefusedLesson, Warning};
-use crate::model::ModelFile;
+use crate::model::{ModelFile, Notes};
 use crate::progress::OnProgress;
 use crate::words;
 
@@ -108,6 +108,9 @@ pub fn adapt(
     let mut taught = taught_file(file, &detector, is_shifted.then_some(lesson.windows))?;
     if dataset.is_bursts && !taught.contents().counts_bursts {
         taught = in_bursts(&taught, dataset)?;
+    }
+    if let scale @ Some(_) = dataset.layout.scale {
+        taught = taught.changed(taught.contents(), &Notes { scale, ..taught.notes() })?;
     }
     let doubts =
         LessonDoubt::of(&lesson, model.is_blank(), lesson.threshold.to_f32().into(), name)?;

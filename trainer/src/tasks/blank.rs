@@ -99,6 +99,7 @@ fn build(plan: &Plan, room: u8, pace: Pace) -> Result<ModelFile> {
         threshold,
         training_fingerprint: 0,
         unit: plan.unit,
+        scale: None,
         pace,
     };
     ModelFile::build(contents, &notes)

@@ -183,8 +183,8 @@ fn finish(
     warnings.extend(monitoring::unnoticed_bursts(dataset, &contents.sampling, contents.alarm));
     let hashes = windows.rows.rows().into_iter().map(|row| Notes::hash(&plan::counts(row)));
     let training_fingerprint = hashes.min().unwrap_or(0);
-    let notes =
-        Notes { kind: kind.into(), image, threshold, training_fingerprint, unit: plan.unit, pace };
+    let (kind, unit, scale) = (kind.into(), plan.unit, dataset.layout.scale);
+    let notes = Notes { kind, image, threshold, training_fingerprint, unit, scale, pace };
     let file = ModelFile::build(contents, &notes)?;
     file.cost().check(plan.target)?;
     let file = file.with_limits(&alarm.limits)?;

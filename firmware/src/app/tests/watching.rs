@@ -76,7 +76,7 @@ fn a_verdict_names_the_last_sample_of_its_window_wherever_that_lies_in_a_batch()
 
 #[test]
 fn a_model_whose_step_is_far_below_a_count_still_runs() {
-    let tiny = Channel { offset: 0, exponent: -100, frozen_log2: 0 }.emit();
+    let tiny = Channel { offset: 0, exponent: -100, frozen_log2: 0, lacks_velocity: false }.emit();
     let mut contents = MODEL.contents();
     contents.sampling.channels = Records::new(&tiny);
     let file = ModelFile::build(contents, &MODEL.notes()).unwrap();

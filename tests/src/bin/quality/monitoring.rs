@@ -82,7 +82,7 @@ pub fn bursts(file: &ModelFile, data: &[PathBuf]) -> Result<Vec<Vec<Verdict>>> {
 
 /// Over every tenth file of a life with one channel, as a share of the reference.
 fn velocity_errors(files: &[PathBuf]) -> Result<Vec<f64>> {
-    let trial = Trial::train(&files[..files.len() / 5], "--bursts --unit g")?;
+    let trial = Trial::train(&files[..files.len() / 5], "--bursts --unit g --scale 8")?;
     let model = trial.trained.file.model();
     let rate_hz = model.rate_hz().context("velocity needs a rate")?.into();
     let (mut samples, mut errors) = (Vec::new(), Vec::new());

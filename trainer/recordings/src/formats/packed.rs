@@ -106,6 +106,7 @@ struct Packed {
 /// A table of `header.width` numbers a row. Nothing is allocated on the word of `length`.
 pub fn open(input: Input, header: Header, encoding: Encoding, length: Length) -> Opened {
     let bytes = vec![0; header.width * encoding.size];
+    let header = Header { is_integer: encoding.kind != Kind::Float, ..header };
     (header, Box::new(Packed { input, encoding, length, bytes, rows: 0 }))
 }
 

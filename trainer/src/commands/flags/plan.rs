@@ -1,7 +1,7 @@
 //! The flags for windows and features, and for the device.
 
 use super::{flags_for, values_for};
-use crate::data::Unit;
+use crate::data::StatedUnit;
 use crate::plan::{Cpu, Features, SignalOptions, Target};
 
 #[derive(clap::Args)]
@@ -22,9 +22,10 @@ struct SignalFlags {
     /// Make each band a constant factor wider than the last, for detail at low frequencies
     #[arg(long)]
     log_bands: bool,
-    /// The channels are accelerations in this unit, which adds velocity [default: from the header]
-    #[arg(long, ignore_case = true)]
-    unit: Option<Unit>,
+    /// The unit of the accelerations, which adds velocity: g, mg or m/s2, or such as ax,ay,az=g for
+    /// some channels only [default: from the header]
+    #[arg(long)]
+    unit: Option<StatedUnit>,
 }
 
 flags_for!(SignalOptions from SignalFlags { window, hop, features, bands, log_bands, unit });

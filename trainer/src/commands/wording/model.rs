@@ -46,6 +46,11 @@ pub fn describe(file: &ModelFile) -> Vec<Line> {
         ("RAM", format!("{} bytes", model.ram_bytes())),
         ("time", time(file)),
     ]);
+    if let Some(scale) = notes.scale.filter(|scale| scale.factor != 1.0) {
+        let (factor, unit) = (scale.factor, notes.unit.map_or("", |unit| unit.name()));
+        let reading = format!("{factor} {unit}");
+        lines.insert(1, ("scale", format!("a file's 1.0 is a reading of {}", reading.trim_end())));
+    }
     super::lesson::amend(&mut lines, file);
     lines
 }
@@ -122,7 +127,11 @@ fn features(contents: &Contents) -> String {
     parts.extend(contents.recipe.blocks.iter().filter_map(|block| match block {
         Block::Velocity(velocity) => {
             let [low, high] = velocity.band_hz(rate_hz).map(|hz| words::number(hz.into()));
-            Some(format!("velocity from {low} to {high} Hz"))
+            let mut channels =
+                contents.sampling.channels.iter().take(contents.sampling.channel_count.into());
+            let only =
+                if channels.any(|it| it.lacks_velocity) { " if it is an acceleration" } else { "" };
+            Some(format!("velocity from {low} to {high} Hz{only}"))
         }
         Block::Segments(count) => Some(format!("means over {count} parts of the window")),
         Block::Envelope(it) => {

@@ -32,7 +32,7 @@ impl EnvelopeBands {
 }
 
 impl Chooser<'_> {
-    /// The unit of every channel, unless the features are the samples themselves.
+    /// The unit of the accelerations, unless the features are the samples themselves.
     fn unit(&self) -> Option<Unit> {
         let has_velocity = self.options.features != Features::Raw;
         self.options.unit_of(&self.dataset.layout).filter(|_| has_velocity)

@@ -25,7 +25,8 @@ pub fn agree() {
         if case % 3 == 0 {
             counts[case % counts.len()] = EDGES[case / 3 % 6];
         }
-        let (channel, block) = (Channel { offset, exponent: 0, frozen_log2: 0 }, 1 + case % 37);
+        let (channel, block) =
+            (Channel { offset, exponent: 0, frozen_log2: 0, lacks_velocity: false }, 1 + case % 37);
         assert!(paths_agree(channel, size, &counts, block), "case {case}");
         assert!(paths_agree(channel, size, &counts.map(|it| it as i16), block), "case {case}");
     }

@@ -140,6 +140,7 @@ fn rows(random: &mut Random, len: usize, bits: usize) {
         offset: value,
         exponent: value as i8,
         frozen_log2: 2,
+        lacks_velocity: false,
     });
     let records = channels.map(|channel| channel.emit());
     let sampling = Sampling {
@@ -181,7 +182,12 @@ fn rows(random: &mut Random, len: usize, bits: usize) {
 
 /// Readings of every size and sign, in a window of one sample of one channel.
 fn any_floats(random: &mut Random, exponent: i32) {
-    let channel = Channel { offset: exponent, exponent: exponent as i8, frozen_log2: 0 };
+    let channel = Channel {
+        offset: exponent,
+        exponent: exponent as i8,
+        frozen_log2: 0,
+        lacks_velocity: false,
+    };
     let record = channel.emit();
     let sampling = Sampling {
         channel_count: 1,
