@@ -74,7 +74,7 @@ pub mod internals {
     pub use crate::back_end::{BackEnd, Outcome};
     pub use crate::detector::{
         Stage, added_states, baseline_in_use, build, features_in_units, is_beyond_scale,
-        known_answer, push_profiled, push_wired_profiled, scaled_features,
+        known_answer, overall_rise, push_profiled, push_wired_profiled, scaled_features,
     };
     pub use crate::encoding::{List, Record, Records};
     pub use crate::format::envelope::{CRC_LEN, HEADER_LEN, VERSION, seal};

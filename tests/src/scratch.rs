@@ -2,9 +2,11 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::sync::LazyLock;
+use std::time::{Duration, Instant};
 
+use anyhow::{Result, ensure};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -108,6 +110,27 @@ impl Scratch {
         let outcome = self.try_run(arguments);
         assert_eq!(outcome.status, Some(1), "misfit {arguments}: {}", outcome.stderr);
         outcome.stderr
+    }
+
+    /// The seconds and the most megabytes of memory that a command takes.
+    pub fn measure(&self, arguments: &str) -> Result<(f64, f64)> {
+        let mut command = self.command(arguments);
+        let (start, mut peak_kb) = (Instant::now(), 0.0);
+        let mut child = command.stdout(Stdio::null()).spawn()?;
+        let status = loop {
+            // Linux keeps the high-water mark, so only the last moments could be missed.
+            let status = fs::read_to_string(format!("/proc/{}/status", child.id()))?;
+            let mark = status
+                .lines()
+                .find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next());
+            peak_kb = mark.map_or(Ok(peak_kb), str::parse)?;
+            match child.try_wait()? {
+                Some(status) => break status,
+                None => std::thread::sleep(Duration::from_millis(5)),
+            }
+        };
+        ensure!(status.success(), "misfit {arguments} failed");
+        Ok((start.elapsed().as_secs_f64(), peak_kb / 1024.0))
     }
 
     /// Runs a command that prints JSON.

@@ -5,7 +5,7 @@
 //! ```
 //!
 //! Each module uses only those before it. `tasks` has the functions that callers want, which return
-//! `findings` and report `progress`. `evaluate`, `report`, `export` and `device` serve
+//! `findings` and report `progress`. `evaluate`, `report`, `export`, `fleet` and `device` serve
 //! single commands.
 //!
 //! The command line is the interface. The modules that are public serve this project's own crates,
@@ -27,6 +27,8 @@ pub mod export;
 pub mod findings;
 #[doc(hidden)]
 pub mod fit;
+#[doc(hidden)]
+pub mod fleet;
 mod interrupt;
 #[doc(hidden)]
 pub mod model;

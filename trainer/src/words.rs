@@ -39,6 +39,15 @@ fn in_time_units(seconds: f64, number: fn(f64) -> String) -> String {
     format!("{} {unit}", number(seconds / size))
 }
 
+/// A text in which each letter that is not safe is a `mark` and two digits for each of its bytes.
+pub fn escaped(text: &str, mark: char, is_safe: impl Fn(char) -> bool) -> String {
+    let spelled = |letter: char| match is_safe(letter) {
+        true => letter.to_string(),
+        false => letter.to_string().bytes().map(|byte| format!("{mark}{byte:02X}")).collect(),
+    };
+    text.chars().map(spelled).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

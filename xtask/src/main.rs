@@ -40,6 +40,8 @@ enum Chore {
     Mnist(Passed),
     /// Measures the time and memory that training and scoring take on very large files.
     Throughput(Passed),
+    /// Measures the speed of `misfit fleet`, or how often its range of days holds.
+    Fleet(Passed),
 }
 
 /// The arguments of a chore that is a binary of `misfit-tests`, which keeps xtask quick to build.
@@ -72,6 +74,7 @@ fn run(chore: Chore) -> Result<()> {
             hand_over("quality", if is_timed { "release" } else { "dev" }, passed)
         }
         Chore::Mnist(passed) => hand_over("mnist", "release", passed),
+        Chore::Fleet(passed) => hand_over("fleet", "dev", passed),
         Chore::Throughput(passed) => hand_over("throughput", "release", passed),
     }
 }

@@ -94,3 +94,19 @@ pub fn features_in_units(detector: &Detector) -> impl Iterator<Item = f32> {
     let each = (0..detector.model.feature_count()).map_while(|index| detector.latest(index));
     each.map(|(feature, channel, value)| in_units(feature, channel, value))
 }
+
+/// The decibels by which the latest window's RMS or velocity has risen, counted as for its level.
+/// It searches the states again, so that no firmware has to keep this.
+#[cfg(feature = "internals")]
+pub fn overall_rise(detector: &mut Detector) -> f32 {
+    use crate::score::observation::Kind;
+
+    let (mut found, mut most) = (detector.search.run(detector.baseline.added(), || ()), 0);
+    found.cause();
+    found.unusual(|_, it| {
+        if [Kind::RMS, Kind::VELOCITY].contains(&it.kind) {
+            most = most.max(it.distance.saturating_sub(it.range / 3));
+        }
+    });
+    crate::rise::in_decibels(most).to_f32()
+}

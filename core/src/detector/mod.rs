@@ -32,7 +32,7 @@ pub use lesson::{LessonOutcome, LessonReport};
 #[cfg(feature = "internals")]
 pub use {
     intake::{push_profiled, push_wired_profiled},
-    measured::features_in_units,
+    measured::{features_in_units, overall_rise},
     self_test::{answer as known_answer, build},
 };
 

@@ -1,11 +1,9 @@
 //! `cargo xtask throughput`: the time and memory that `misfit` takes on very large files.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{BufWriter, Write};
-use std::process::Stdio;
-use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use misfit_tests::Scratch;
 use misfit_tests::signals::vibration;
 
@@ -39,23 +37,7 @@ fn write_rows(scratch: &Scratch, name: &str, rows: usize) -> Result<()> {
 }
 
 fn measure(scratch: &Scratch, arguments: &str, rows: usize) -> Result<()> {
-    let mut command = scratch.command(arguments);
-    let (start, mut peak_kb) = (Instant::now(), 0.0);
-    let mut child = command.stdout(Stdio::null()).spawn()?;
-    let status = loop {
-        // Linux keeps the high-water mark, so only the last moments could be missed.
-        let status = fs::read_to_string(format!("/proc/{}/status", child.id()))?;
-        let mark =
-            status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next());
-        peak_kb = mark.map_or(Ok(peak_kb), str::parse)?;
-        match child.try_wait()? {
-            Some(status) => break status,
-            None => std::thread::sleep(Duration::from_millis(5)),
-        }
-    };
-    ensure!(status.success(), "misfit {arguments} failed");
-    let seconds = start.elapsed().as_secs_f64();
-    let (millions, peak) = (rows as f64 / 1e6, peak_kb / 1024.0);
+    let ((seconds, peak), millions) = (scratch.measure(arguments)?, rows as f64 / 1e6);
     println!(
         "| `{arguments}` | {millions} million | {seconds:.1} | {:.1} million | {peak:.0} |",
         millions / seconds

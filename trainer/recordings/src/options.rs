@@ -1,6 +1,8 @@
 //! The flags that settle what a file lacks or leaves ambiguous.
 
+use clap::builder::ArgPredicate;
 use encoding_rs::Encoding;
+use serde::{Deserialize, Serialize};
 
 use crate::time_unit::TimeUnit;
 
@@ -51,11 +53,11 @@ pub struct ReadOptions {
 
     /// The files, and the stretches between pauses in a file, are successive snapshots of one
     /// machine: a pause is no fault, and the alarm and the trend carry on across it
-    #[arg(long)]
+    #[arg(long, default_value_if("every", ArgPredicate::IsPresent, "true"))]
     pub bursts: bool,
 
     /// The time from one file's start to the next, such as 10min, for bursts that have no dates
-    #[arg(long, value_name = "TIME", requires = "bursts", value_parser = seconds)]
+    #[arg(long, value_name = "TIME", value_parser = seconds)]
     pub every: Option<f64>,
 
     /// What separates values: one character, `tab` or `space`
@@ -72,7 +74,7 @@ pub struct ReadOptions {
 }
 
 /// The order of the three numbers in a date.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 pub enum DateOrder {
     /// Day, month, year.
     #[default]
@@ -93,7 +95,8 @@ fn above_zero(text: &str) -> Result<f32, &'static str> {
     number.ok_or("expected a number above zero, such as 400 or 0.5")
 }
 
-fn seconds(text: &str) -> Result<f64, &'static str> {
+/// Reads a flag's value such as `10min`.
+pub fn seconds(text: &str) -> Result<f64, &'static str> {
     let seconds = text.parse().ok().map(|time: jiff::SignedDuration| time.as_secs_f64());
     seconds.filter(|&seconds| seconds > 0.0).ok_or("expected a time such as 30s, 10min or 24h")
 }

@@ -2,12 +2,30 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 use crate::bursts::{date_in, year_first};
 use crate::columns::Wanted;
 use crate::options::ReadOptions;
 use crate::recording::Recording;
 use crate::source::Source;
 use crate::time_unit::Start;
+
+/// Where a burst lies among those of its machine, whichever others there are: by its date, and then
+/// by the numbers in its name. Those without a date come first.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct PlaceInTime {
+    micros: Option<i64>,
+    name: String,
+}
+
+impl PlaceInTime {
+    /// A date in the name spares opening the file.
+    pub fn of(source: &Source, options: &ReadOptions, wanted: &Wanted) -> Self {
+        let date = date_in(&source.name).or_else(|| own_date(source, options, Some(wanted)));
+        Self { micros: date.map(|it| (it * 1e6) as i64), name: with_numbers_aligned(&source.name) }
+    }
+}
 
 /// The indices of `sources` in the order in which to read them. Only bursts change places.
 pub fn reading_order(
@@ -52,18 +70,20 @@ pub fn in_time_order(
 
 /// When each source begins, by its own clock or else by its name.
 fn dates(sources: &[Source], options: &ReadOptions, wanted: Option<&Wanted>) -> Option<Vec<f64>> {
-    let own = |source: &Source| {
-        // A pipe can be read only once.
-        source.path().filter(|path| path.is_file())?;
-        match Recording::open(source, options, wanted).ok()?.layout().start? {
-            Start::Date(seconds) => Some(seconds),
-            Start::Seconds(_) => None,
-        }
-    };
+    let own = |source: &Source| own_date(source, options, wanted);
     let have_clocks = sources.len() > 1 && own(&sources[0]).is_some();
     let date =
         |source| have_clocks.then(|| own(source)).flatten().or_else(|| date_in(&source.name));
     sources.iter().map(date).collect()
+}
+
+fn own_date(source: &Source, options: &ReadOptions, wanted: Option<&Wanted>) -> Option<f64> {
+    // A pipe can be read only once.
+    source.path().filter(|path| path.is_file())?;
+    match Recording::open(source, options, wanted).ok()?.layout().start? {
+        Start::Date(seconds) => Some(seconds),
+        Start::Seconds(_) => None,
+    }
 }
 
 /// Groups the sources whose names differ only in a date or in the numbers that count the bursts:

@@ -1,5 +1,7 @@
 //! Where rows come from: the files that some paths stand for, standard input, or memory.
 
+use std::fs::Metadata;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -8,13 +10,14 @@ use walkdir::WalkDir;
 
 use crate::formats::Siblings;
 use crate::formats::memory::MemoryTable;
+use crate::options::DateOrder;
 
 /// What lies beside recordings in a folder without being one.
 const OTHER_STEMS: [&str; 7] =
     ["license", "licence", "copying", "thumbs", "__macosx", "metadata", "meta"];
-const OTHER_EXTENSIONS: [&str; 20] = [
+const OTHER_EXTENSIONS: [&str; 23] = [
     "md", "misfit", "html", "pdf", "png", "jpg", "jpeg", "ini", "py", "ipynb", "ino", "hex",
-    "labels", "sig", "key", "pub", "c", "h", "onnx", "tflite",
+    "labels", "sig", "key", "pub", "c", "h", "onnx", "tflite", "js", "part", "tmp",
 ];
 
 /// One input.
@@ -42,6 +45,20 @@ impl Source {
         Self { name: path.display().to_string(), location: Location::File(path, Arc::default()) }
     }
 
+    /// Files that are given together.
+    pub fn files(paths: Vec<PathBuf>) -> Vec<Self> {
+        together(paths.into_iter().map(Self::file).collect())
+    }
+
+    /// If any of the files that it was given with has left the order of its dates to the others: that
+    /// order, and whether it is beyond doubt.
+    pub fn date_order_of_siblings(&self) -> Option<(DateOrder, bool)> {
+        match &self.location {
+            Location::File(_, siblings) => siblings.order(),
+            Location::StandardInput | Location::Memory(_) => None,
+        }
+    }
+
     /// Where it is, if it is a file.
     pub fn path(&self) -> Option<&Path> {
         match &self.location {
@@ -67,6 +84,11 @@ pub fn sources(paths: &[PathBuf]) -> Result<Vec<Source>> {
             found.push(Source::file(path.clone()));
         }
     }
+    Ok(together(found))
+}
+
+/// Lets each file know the others.
+fn together(mut found: Vec<Source>) -> Vec<Source> {
     let all =
         Arc::new(Siblings::new(found.iter().filter_map(Source::path).map(PathBuf::from).collect()));
     for source in &mut found {
@@ -74,7 +96,7 @@ pub fn sources(paths: &[PathBuf]) -> Result<Vec<Source>> {
             *siblings = all.clone();
         }
     }
-    Ok(found)
+    found
 }
 
 fn cannot_read(path: &Path) -> String {
@@ -82,15 +104,25 @@ fn cannot_read(path: &Path) -> String {
 }
 
 fn files_in(folder: &Path) -> Result<Vec<Source>> {
-    let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
-    let mut files = Vec::new();
-    for entry in walk.filter_entry(|entry| entry.depth() == 0 || may_be_data(entry.path())) {
-        let entry = entry?;
-        if entry.file_type().is_file() && entry.metadata()?.len() > 0 {
-            files.push(Source::file(entry.into_path()));
+    let mut paths = files_below(folder).map(|found| Ok(found?.0)).collect::<Result<Vec<_>>>()?;
+    paths.sort();
+    Ok(paths.into_iter().map(Source::file).collect())
+}
+
+/// The data files in a folder at any depth, in no order and in constant memory.
+pub fn files_below(folder: &Path) -> impl Iterator<Item = io::Result<(PathBuf, Metadata)>> + use<> {
+    let walk = WalkDir::new(folder).follow_links(true).into_iter();
+    let file = |entry: Result<walkdir::DirEntry, walkdir::Error>| {
+        let path = entry?.into_path();
+        match path.metadata() {
+            Ok(facts) => Ok((facts.is_file() && facts.len() > 0).then_some((path, facts))),
+            // An upload has renamed it meanwhile.
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(error),
         }
-    }
-    Ok(files)
+    };
+    let entries = walk.filter_entry(|entry| entry.depth() == 0 || may_be_data(entry.path()));
+    entries.map(file).filter_map(Result::transpose)
 }
 
 fn may_be_data(path: &Path) -> bool {

@@ -12,17 +12,17 @@ use memchr::memmem;
 
 use super::flags::size;
 use super::warn;
-use crate::export::{self, File, TARGETS, Target, arduino, c_project, model_source};
+use crate::export::{self, File, TARGETS, Target, arduino, c_project, decoder, model_source};
 use crate::model::ModelFile;
 use crate::output::{Guard, Kind, Output};
 use crate::plan::Cpu;
 
-/// Write a model for firmware in C or C++, with the library that runs it
+/// Write a model for firmware in C or C++, with the library that runs it, or its LoRaWAN decoder
 #[derive(Debug, clap::Args)]
 #[command(
-    group = ArgGroup::new("form").args(["folder", "arduino"]).required(true),
+    group = ArgGroup::new("form").args(["folder", "arduino", "decoder"]).required(true),
     after_help = "Examples:\n  misfit export pump.misfit --c misfit --target cortex-m4f\n  \
-                  misfit export pump.misfit --arduino pump.zip"
+                  misfit export pump.misfit --arduino pump.zip\n  misfit export pump.misfit --decoder pump.js"
 )]
 pub struct Args {
     /// The model file, which gives its name to the files and to what they declare
@@ -39,6 +39,9 @@ pub struct Args {
     /// Warn if the model and its code take more flash than this, such as 32K
     #[arg(long, value_name = "SIZE", value_parser = size)]
     flash: Option<usize>,
+    /// Write the JavaScript that decodes a packed verdict in The Things Stack or ChirpStack
+    #[arg(long, value_name = "FILE.js", conflicts_with = "target")]
+    decoder: Option<PathBuf>,
     #[command(flatten)]
     guard: Guard,
 }
@@ -51,6 +54,7 @@ fn target() -> impl TypedValueParser<Value = &'static Target> {
 pub fn run(args: Args) -> Result<()> {
     let file = ModelFile::load(&args.model)?;
     args.folder.iter().try_for_each(|folder| write_c(&args, folder, &file))?;
+    args.decoder.iter().try_for_each(|path| write_decoder(&args, path, &file))?;
     args.arduino.iter().try_for_each(|path| write_arduino(&args, path, &file))?;
     args.flash.iter().try_for_each(|&flash| check_flash(&args, flash, &file))
 }
@@ -148,6 +152,19 @@ fn write_arduino(args: &Args, path: &Path, model: &ModelFile) -> Result<()> {
              same verdicts more slowly",
             flag_value(packed)
         );
+    }
+    Ok(writeln!(io::stdout(), "{}", path.display())?)
+}
+
+fn write_decoder(args: &Args, path: &Path, model: &ModelFile) -> Result<()> {
+    let file = decoder::file(&model.model());
+    let kind =
+        Kind { name: "a decoder from `misfit export`", could_write: &|it| file.could_be(it) };
+    args.guard.output(path, kind, [&args.model])?.write(&file.bytes)?;
+    if file.bytes.len() > decoder::MOST_BYTES {
+        warn([
+            "with so many names it is over the 40 KB that The Things Stack takes; train with fewer features",
+        ]);
     }
     Ok(writeln!(io::stdout(), "{}", path.display())?)
 }

@@ -11,6 +11,7 @@ mod eval;
 mod export;
 pub mod features;
 pub mod flags;
+mod fleet;
 mod import;
 pub mod inspect;
 pub mod score;
@@ -41,6 +42,7 @@ enum Command {
     Score(score::Args),
     Features(features::Args),
     Eval(eval::Args),
+    Fleet(fleet::Args),
     Inspect(inspect::Args),
     Encode(coding::encode::Args),
     Decode(coding::decode::Args),
@@ -69,6 +71,7 @@ impl Command {
             Self::Score(args) => score::run(args),
             Self::Features(args) => features::run(args),
             Self::Eval(args) => eval::run(args),
+            Self::Fleet(args) => fleet::run(args),
             Self::Inspect(args) => inspect::run(args),
             Self::Encode(args) => coding::encode::run(args),
             Self::Decode(args) => coding::decode::run(args),

@@ -2,6 +2,7 @@
 
 pub mod arduino;
 pub mod c_project;
+pub mod decoder;
 pub mod model_source;
 mod plan;
 mod target;

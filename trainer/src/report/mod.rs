@@ -8,6 +8,7 @@ mod causes;
 mod clock;
 mod episodes;
 mod files;
+pub mod fleet;
 mod learning;
 mod markup;
 mod memory;

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use misfit_core::internals::contents;
 use misfit_core::link::Mark;
 use misfit_core::{Detector, Model, Verdict};
-pub use verdicts::{Field, Place, VerdictWriter, changes_text, time_text};
+pub use verdicts::{Field, Place, VerdictWriter, cause_text, changes_text, time_text};
 
 use crate::calibrate::Pace;
 use crate::data::{Follows, ReadOptions, Row, Source, Wanted};
@@ -110,6 +110,11 @@ pub fn push(detector: &mut Detector, row: &Row) -> Option<Verdict> {
         None => {}
     }
     detector.push(row.values)
+}
+
+/// The highest velocity of any channel in the latest window, in mm/s.
+pub fn velocity(model: &Model, detector: &Detector) -> Option<f32> {
+    (0..model.channel_count()).filter_map(|channel| detector.velocity(channel)).reduce(f32::max)
 }
 
 /// Pushes every row of `sources` into a new detector. `each` gets the source's index, the row, the

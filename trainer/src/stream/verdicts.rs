@@ -145,6 +145,12 @@ impl<'a, W: Write> VerdictWriter<'a, W> {
     }
 }
 
+/// Such as `z 13–16 Hz + z RMS`.
+pub fn cause_text(model: &Model, verdict: &Verdict) -> String {
+    Vec::from_iter(verdict.cause.features().map(|it| model.feature_name(it).to_string()))
+        .join(" + ")
+}
+
 /// Such as `z 13–16 Hz up 9 dB + z RMS up 4 dB`.
 pub fn changes_text(model: &Model, changes: &Changes) -> String {
     let each = changes.iter().flatten();

@@ -102,6 +102,11 @@ pub fn other_languages() -> Result<()> {
     python.retain(|file| !file.starts_with("python/tests"));
     cmd!(sh, "{bin}/mypy --config-file xtask/mypy.ini {python...}").run()?;
 
+    // By default it takes ECMAScript 5, as The Things Stack does.
+    let (scripts, bin) = (sources("js")?, setup::node_tools()?);
+    cmd!(sh, "{bin}/jshint").args(&scripts).run()?;
+    cmd!(sh, "{bin}/tsc --allowJs --checkJs --noEmit --strict --lib es5 {scripts...}").run()?;
+
     let c = sources("c")?;
     if !c.is_empty() {
         setup::programs(&[Program::CPPCHECK])?;

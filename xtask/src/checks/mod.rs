@@ -31,7 +31,7 @@ pub const TEST: &[Step] = &[
 
 /// The steps of `cargo xtask release`, which are slow or need further programs.
 pub const RELEASE: &[Step] = &[
-    Step("other-languages", "Python, shell and C pass their linters", Run(lints::other_languages)),
+    Step("other-languages", "Each other language passes its linter", Run(lints::other_languages)),
     Step("core", "Clippy passes the libraries with each feature and CPU", Run(lints::libraries)),
     Step("bare", "A core with no front end refuses models that need one", Run(suites::bare_core)),
     Step("tools", "Clippy passes the fuzz targets and xtask's tools", Run(lints::tools)),

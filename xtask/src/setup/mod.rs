@@ -1,5 +1,6 @@
 //! Gets what a chore needs and the machine lacks, or says which command would.
 
+mod node;
 mod programs;
 mod python;
 mod renode;
@@ -9,6 +10,7 @@ use std::fs::File;
 
 use anyhow::Result;
 
+pub use node::node_tools;
 pub use programs::{Program, programs};
 pub use python::{python_environment, python_tools};
 pub use renode::renode;

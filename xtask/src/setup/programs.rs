@@ -82,6 +82,11 @@ impl Program {
         probe: "python3 -m ensurepip --version",
         packages: ["python3-venv", "python3", "python", "python"],
     };
+    /// `node`
+    pub const NODE: Self =
+        Self { probe: "node --version", packages: ["nodejs", "nodejs", "nodejs", "node"] };
+    /// `npm`
+    pub const NPM: Self = Self { probe: "npm --version", packages: ["npm", "npm", "npm", "node"] };
     /// `shellcheck`
     pub const SHELLCHECK: Self = Self {
         probe: "shellcheck --version",

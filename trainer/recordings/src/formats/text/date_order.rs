@@ -28,6 +28,11 @@ impl Siblings {
         Self { paths, dates: OnceLock::new() }
     }
 
+    /// The order of their dates and whether it is beyond doubt, if any of them has had to ask.
+    pub fn order(&self) -> Option<(DateOrder, bool)> {
+        self.dates.get()?.0.verdict()
+    }
+
     fn dates(&self, options: &ReadOptions) -> &(Dates, Option<PathBuf>) {
         self.dates.get_or_init(|| {
             let (mut dates, mut first) = (Dates::default(), None);
