@@ -1,6 +1,6 @@
 //! What the application needs of a board besides its port, sensor and slots.
 
-use misfit_core::Score;
+use misfit_core::{Rise, Score};
 
 use crate::AlarmLog;
 
@@ -60,7 +60,7 @@ pub trait Board {
 pub enum Condition {
     /// There is no model or a blank one, or no window is full yet.
     Idle,
-    /// The alarm is off, and the last window had this score.
+    /// The alarm is off, the level is normal, and the last window had this score.
     Watching(Score),
     /// It is in a lesson.
     Learning,
@@ -68,18 +68,27 @@ pub enum Condition {
     Alarm,
     /// It cannot watch: the sensor has failed or the stored model was refused.
     Fault,
-    /// As `Watching`, but the trend says that the machine has changed.
-    Warning(Score),
+    /// The alarm is off, and the level is `changed`.
+    Changed(Rise),
+    /// The alarm is off, and the level is `warning`.
+    Warning(Rise),
+    /// The level is `danger`, and the alarm has been acknowledged.
+    Danger(Rise),
     /// As `Learning`, but new states have stopped turning up, so the lesson may be ended.
     Settled,
     /// The host keeps it from watching, with a recording at other settings or a long transfer.
     Paused,
+    /// It is in a lesson that began during an alarm, which holds until the lesson is kept.
+    LearningInAlarm,
+    /// It has just refused a lesson at the buttons, which looked like a fault.
+    Refused,
 }
 
 impl Condition {
     /// Whether the alarm output is on. A board that cannot watch must not look healthy.
     pub fn needs_attention(self) -> bool {
-        matches!(self, Self::Alarm | Self::Fault | Self::Paused)
+        use Condition::*;
+        matches!(self, Alarm | LearningInAlarm | Refused | Fault | Paused)
     }
 }
 
@@ -95,4 +104,8 @@ pub enum Button {
     Add,
     /// End a lesson that adds states, and keep what it found.
     Finish,
+    /// Silence the alarm until things get worse.
+    Acknowledge,
+    /// Give the latest lesson again, and accept it even if it looks like a fault.
+    Force,
 }

@@ -1,7 +1,7 @@
 //! A 5 × 5 LED matrix, an alarm pin and two buttons.
 
 use embedded_hal::digital::{InputPin, OutputPin};
-use misfit_core::Score;
+use misfit_core::{Rise, Score};
 
 use crate::buttons::{A, B, Buttons};
 use crate::{Button, Condition};
@@ -13,8 +13,7 @@ pub struct Panel<O, I> {
     alarm: O,
     button_pins: [I; 2],
     buttons: Buttons,
-    /// Whether the lights show a lesson.
-    is_learning: bool,
+    shown: Condition,
     /// The row that [`Self::scan`] lit last.
     row: usize,
 }
@@ -23,7 +22,7 @@ impl<O: OutputPin, I: InputPin> Panel<O, I> {
     /// An LED lights when its row is high and its column low. The buttons are low when pressed.
     pub fn new(rows: [O; 5], columns: [O; 5], alarm: O, learn: I, forget: I) -> Self {
         let (button_pins, buttons) = ([learn, forget], Buttons::new());
-        Self { rows, columns, alarm, button_pins, buttons, is_learning: false, row: 0 }
+        Self { rows, columns, alarm, button_pins, buttons, shown: Condition::Idle, row: 0 }
     }
 
     /// Sets the lights and the alarm pin. The picture stays with no further call, but its LEDs
@@ -40,14 +39,18 @@ impl<O: OutputPin, I: InputPin> Panel<O, I> {
     }
 
     fn light(&mut self, condition: Condition, lit_rows: u8) {
-        self.is_learning = matches!(condition, Condition::Learning | Condition::Settled);
+        self.shown = condition;
         // Each picture is whole rows crossed with whole columns, so that it can be shown at once.
         let (rows, columns) = match condition {
             Condition::Idle => (0b00100, 0b00100),
-            Condition::Watching(score) => (0b10000, (1 << level(score)) - 1),
+            Condition::Watching(score) => (0b10000, score_bar(score)),
+            Condition::Changed(rise) => (0b11000, rise_bar(rise)),
+            Condition::Warning(rise) => (0b11100, rise_bar(rise)),
+            Condition::Danger(rise) => (0b11110, rise_bar(rise)),
             Condition::Learning => (0b11111, 0b00100),
             Condition::Settled => (0b11111, 0b01010),
-            Condition::Warning(_) => (0b01110, 0b01110),
+            Condition::LearningInAlarm => (0b11111, 0b11011),
+            Condition::Refused => (0b10101, 0b11111),
             Condition::Alarm => (0b11111, 0b11111),
             Condition::Paused => (0b00100, 0b11111),
             Condition::Fault => (0b10001, 0b10001),
@@ -62,18 +65,22 @@ impl<O: OutputPin, I: InputPin> Panel<O, I> {
         _ = self.alarm.set_state(condition.needs_attention().into());
     }
 
-    /// What the buttons ask for: either one or both held for a second, or the first pressed during
-    /// a lesson. A lesson is asked for again a second after the release, so that the lights answer
-    /// at once and yet the finger is not learned.
+    /// What the buttons ask for: `docs/first-board.md` has the table. A lesson is asked for again
+    /// a second after the release, so that the lights answer at once and yet the finger is not learned.
     pub fn pressed(&mut self, now_ms: u64) -> Option<Button> {
         let [a, b] = self.button_pins.each_mut().map(|pin| pin.is_low().unwrap_or(false));
-        self.buttons.update((A * u8::from(a)) | (B * u8::from(b)), self.is_learning, now_ms)
+        self.buttons.update((A * u8::from(a)) | (B * u8::from(b)), self.shown, now_ms)
     }
 }
 
 /// One to five LEDs: one more for each 3 dB of score, and the fifth at the threshold.
-fn level(score: Score) -> u32 {
-    ((5.0 + score.to_decibels() / 3.0) as u32).clamp(1, 5)
+fn score_bar(score: Score) -> u8 {
+    (1 << ((5.0 + score.to_decibels() / 3.0) as u32).clamp(1, 5)) - 1
+}
+
+/// One to five LEDs: one more for each 4 dB of rise.
+fn rise_bar(rise: Rise) -> u8 {
+    (2 << (rise.to_bits() / 16).min(4)) - 1
 }
 
 #[cfg(test)]
@@ -139,6 +146,7 @@ mod tests {
     #[test]
     fn each_condition_has_its_picture() {
         let watching = |score: f32| Condition::Watching(Score::from_bits((score * 65536.0) as u32));
+        let decibels = |whole: u8| Rise::from_bits(4 * whole);
         for (condition, picture, alarm) in [
             (Condition::Idle, "..... ..... ..#.. ..... .....", false),
             (watching(0.0), "..... ..... ..... ..... #....", false),
@@ -147,7 +155,11 @@ mod tests {
             (watching(1.01), "..... ..... ..... ..... #####", false),
             (watching(60000.0), "..... ..... ..... ..... #####", false),
             (Condition::Learning, "..#.. ..#.. ..#.. ..#.. ..#..", false),
-            (Condition::Warning(Score::THRESHOLD), "..... .###. .###. .###. .....", false),
+            (Condition::Changed(decibels(3)), "..... ..... ..... #.... #....", false),
+            (Condition::Warning(decibels(8)), "..... ..... ###.. ###.. ###..", false),
+            (Condition::Danger(decibels(63)), "..... ##### ##### ##### #####", false),
+            (Condition::LearningInAlarm, "##.## ##.## ##.## ##.## ##.##", true),
+            (Condition::Refused, "##### ..... ##### ..... #####", true),
             (Condition::Settled, ".#.#. .#.#. .#.#. .#.#. .#.#.", false),
             (Condition::Alarm, "##### ##### ##### ##### #####", true),
             (Condition::Paused, "..... ..... ##### ..... .....", true),

@@ -18,6 +18,7 @@ unsafe extern "C" {
     static _misfit_baselines_end: u8;
     static _misfit_models: u8;
     static _misfit_models_end: u8;
+    static _misfit_models_limit: u8;
     static _misfit_alarms: u8;
     static _misfit_alarms_end: u8;
     static _misfit_work: u8;
@@ -53,8 +54,10 @@ impl<'a, F: NorFlash> Regions<'a, F> {
             (work as *mut u8).write_bytes(0, work_len);
             slice::from_raw_parts_mut(work as *mut u8, work_len)
         };
+        let mut models = pair(&raw const _misfit_models, &raw const _misfit_models_end);
+        models[1].len = (&raw const _misfit_models_limit) as usize - models[1].start;
         Some(Self {
-            models: pair(&raw const _misfit_models, &raw const _misfit_models_end),
+            models,
             baselines: pair(&raw const _misfit_baselines, &raw const _misfit_baselines_end),
             memory,
         })

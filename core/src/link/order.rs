@@ -26,11 +26,15 @@ pub enum Order {
     Learn {
         /// Its length. Without one it ends once it has settled.
         windows: Option<u16>,
+        /// Whether it is accepted [even if it looks like a fault](crate::Detector::force_lesson).
+        force: bool,
     },
     /// The same for a lesson that [moves all that is known](crate::Detector::relearn).
     Relearn {
         /// Its length.
         windows: u16,
+        /// As for `Learn`.
+        force: bool,
     },
     /// Ends the lesson if it is still running, and stores what it found.
     Keep,
@@ -38,6 +42,8 @@ pub enum Order {
     Forget,
     /// [`Request::Listen`](super::Request::Listen), for a recording that pauses the model.
     Listen(Topic),
+    /// [Silences the alarm](crate::Detector::acknowledge) until things get worse.
+    Acknowledge,
 }
 
 impl Order {
@@ -45,7 +51,7 @@ impl Order {
     pub fn to_sign(self, challenge: Challenge) -> Vec<u8, 48> {
         let mut buffer = [0; 48];
         let bytes = postcard::to_slice(&("misfit order", challenge, self), &mut buffer);
-        // The words take 13 bytes, the challenge at most 20, and an order at most 6.
+        // The words take 13 bytes, the challenge at most 20, and an order at most 7.
         bytes.ok().and_then(|bytes| Vec::from_slice(bytes).ok()).unwrap_or_default()
     }
 }

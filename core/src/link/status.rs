@@ -78,7 +78,7 @@ pub struct Alarm {
     pub from_ms: u64,
     /// The board's clock when it went off, if it has.
     pub until_ms: Option<u64>,
-    /// The verdict with the highest score.
+    /// Of the verdicts at its highest level, the one with the highest score.
     pub worst: Verdict,
 }
 

@@ -7,7 +7,7 @@ use heapless::{String, Vec};
 use serde::{Deserialize, Serialize};
 
 use super::Offer;
-use crate::{Cause, Model, Score, Status};
+use crate::{Cause, Level, Model, Rise, Score, Status};
 
 /// The start of a kept alarm, in postcard. The counts of its window follow: whole samples, channels
 /// interleaved. It outlasts its model, so it holds all that is needed to read them.
@@ -45,12 +45,27 @@ pub enum AlarmTail {
     Counts32,
     /// Each count is a little-endian `i16`.
     Counts16,
+    /// With how bad the machine was.
+    Graded {
+        /// Whether the counts are as for `Counts16`, rather than `Counts32`.
+        is_16_bit: bool,
+        /// That of the verdict.
+        level: Level,
+        /// That of the verdict.
+        rise: Rise,
+    },
 }
 
 impl AlarmTail {
     /// Whether a count takes two bytes rather than four.
     pub fn is_16_bit(self) -> bool {
-        self == Self::Counts16
+        matches!(self, Self::Counts16 | Self::Graded { is_16_bit: true, .. })
+    }
+
+    /// The level and the rise, unless the firmware that kept the alarm had none.
+    pub fn grade(self) -> Option<(Level, Rise)> {
+        let Self::Graded { level, rise, .. } = self else { return None };
+        Some((level, rise))
     }
 }
 

@@ -71,13 +71,14 @@ fn messages() {
 
 #[test]
 fn orders() {
-    assert_bytes(Order::Learn { windows: Some(60) }, &[0, 1, 60]);
-    assert_bytes(Order::Relearn { windows: 40 }, &[1, 40]);
+    assert_bytes(Order::Learn { windows: Some(60), force: false }, &[0, 1, 60, 0]);
+    assert_bytes(Order::Relearn { windows: 40, force: true }, &[1, 40, 1]);
     assert_bytes(Order::Keep, &[2]);
     assert_bytes(Order::Listen(Topic::Lesson), &[4, 4]);
+    assert_bytes(Order::Acknowledge, &[5]);
     let signed = Order::Forget.to_sign(Challenge { chip: 7, orders: 8 });
     assert_eq!(signed, b"\x0cmisfit order\x07\x08\x03");
-    let longest = Order::Learn { windows: Some(u16::MAX) };
+    let longest = Order::Learn { windows: Some(u16::MAX), force: true };
     assert!(longest.to_sign(Challenge { chip: u64::MAX, orders: u64::MAX }).len() > 33);
 }
 
@@ -143,6 +144,8 @@ fn stored_records() {
         tail: AlarmTail::Counts16,
     };
     assert_bytes(record, &[6, 7, 9, 1, 0, 2, 4, 5, 0xff, 0xff, 3, 1, 1, b'x', 8, 0, 0, 0, 0, 1]);
+    let (level, rise) = (crate::Level::Danger, crate::Rise::from_bits(200));
+    assert_bytes(AlarmTail::Graded { is_16_bit: true, level, rise }, &[2, 1, 3, 200]);
 
     let preface = Preface { rate_hz: Some(2.0), orders: 7 };
     let record = b"\0\0\0\x40note\x07\0\0\0\0\0\0\0baseline";
@@ -199,8 +202,8 @@ fn a_part_from_a_later_version_is_incompatible_and_not_damaged() {
 
 #[test]
 fn lessons() {
-    use crate::LessonOutcome::{Learned, NoRoom, NothingNew, Running, TooShort};
-    assert_tags([Running, Learned, NothingNew, TooShort, NoRoom]);
+    use crate::LessonOutcome::{Learned, NoRoom, NothingNew, Refused, Running, TooShort};
+    assert_tags([Running, Learned, NothingNew, TooShort, NoRoom, Refused]);
     let report = crate::LessonReport {
         outcome: Learned,
         windows: 60,

@@ -19,7 +19,9 @@ impl Alarms {
                 log!("alarm off");
                 open.until_ms = Some(now_ms);
             }
-            Some(open) if verdict.score > open.worst.score => open.worst = verdict,
+            Some(open) if (verdict.level, verdict.score) > (open.worst.level, open.worst.score) => {
+                open.worst = verdict;
+            }
             None if verdict.alarm => {
                 log!("alarm on: {}", verdict);
                 let number = self.recent.back().map_or(0, |last| last.number.saturating_add(1));

@@ -14,6 +14,7 @@ impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, B, P, S,
         let (pressed, Ok(running)) = (self.device.board.pressed(), &mut self.running) else {
             return;
         };
+        let now_ms = self.device.board.now_ms();
         let kind = match pressed {
             Some(Button::Learn) if !running.model.is_self_taught() => {
                 Kind::Relearn(RELEARNING_WINDOWS)
@@ -23,10 +24,12 @@ impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, B, P, S,
                 Kind::Learn(Some(u16::MAX))
             }
             Some(Button::Learn | Button::Add) => Kind::Learn(None),
+            Some(Button::Force) => running.latest_kind,
             Some(Button::Finish) => return running.detector.finish_learning(),
             Some(Button::Forget) => return self.forget().unwrap_or_default(),
+            Some(Button::Acknowledge) => return running.acknowledge(now_ms),
             None => return,
         };
-        _ = running.begin_lesson(kind, Teacher::Buttons);
+        _ = running.begin_lesson(kind, Teacher::Buttons, pressed == Some(Button::Force));
     }
 }

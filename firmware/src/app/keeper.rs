@@ -1,8 +1,8 @@
-//! Keeps each alarm in flash, with the window that raised it.
+//! Keeps each alarm in flash, with the window that raised it, and again if it grows into danger.
 
 use embedded_io::{Read, ReadReady, Write};
 use misfit_core::link::{AlarmRecord, AlarmTail, Offer, Refusal, true_rate};
-use misfit_core::{Status, Verdict};
+use misfit_core::{Level, Status, Verdict};
 
 use super::App;
 use crate::{Board, Sensor, Slot};
@@ -25,20 +25,24 @@ enum State {
     Quiet,
     /// The alarm is on, and each anomalous window is offered to the log until it takes one.
     Unkept,
-    Kept,
+    Kept {
+        in_danger: bool,
+    },
 }
 
 impl Keeper {
     pub fn note(&mut self, index: u64, verdict: Verdict) {
+        let is_danger = verdict.level == Level::Danger;
         match (verdict.alarm, self.state) {
             (false, State::Unkept) if self.due.is_none() => {
                 (self.state, self.skipped) = (State::Quiet, self.skipped.saturating_add(1));
             }
             (false, _) => self.state = State::Quiet,
-            (true, State::Kept) => {}
+            (true, State::Kept { in_danger }) if in_danger || !is_danger => {}
             (true, _) => {
                 self.state = State::Unkept;
-                self.due = self.due.or(verdict.anomalous.then_some((index, verdict)));
+                self.due =
+                    self.due.or((verdict.anomalous || is_danger).then_some((index, verdict)));
             }
         }
     }
@@ -56,7 +60,7 @@ impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, B, P, S,
         let (nominal_hz, range) = sampler.offer().get(sampler.input().settings)?;
         let rate_hz = sampler.measured_hz().map_or(nominal_hz, |hz| true_rate(hz, nominal_hz));
         let (rates_hz, ranges) = ([rate_hz].into(), [range].into());
-        let Verdict { score, anomalous, alarm, status, cause, .. } = verdict;
+        let Verdict { score, anomalous, alarm, status, cause, level, rise, .. } = verdict;
         let record = AlarmRecord {
             model: model.id(),
             at_ms: now_ms,
@@ -68,7 +72,7 @@ impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, B, P, S,
             cause_names: cause.features().map(|index| running.feature_name(index)).collect(),
             skipped: keeper.skipped,
             sensor: Offer { rates_hz, ranges, ..sampler.offer().clone() },
-            tail: if history.is_16_bit { AlarmTail::Counts16 } else { AlarmTail::Counts32 },
+            tail: AlarmTail::Graded { is_16_bit: history.is_16_bit, level, rise },
         };
         let mut buffer = [0; RECORD_BYTES];
         let start = postcard::to_slice(&record, &mut buffer).ok()?;
@@ -87,7 +91,7 @@ impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, B, P, S,
         let counts = counts.into_iter().flatten();
         let counts = counts.flat_map(|count| count.to_le_bytes().into_iter().take(count_bytes));
         if keeper.state == State::Unkept {
-            keeper.state = State::Kept;
+            keeper.state = State::Kept { in_danger: level == Level::Danger };
         }
         keeper.skipped = 0;
         Some(log.append(len, &mut start.iter().copied().chain(counts)))

@@ -4,7 +4,10 @@
 //! at the buttons:  Running ───────────────────────→ stored
 //! from the host:   Running → Waiting ─ Order::Keep → stored
 //!                     └─────────┴─ the host has gone → as before the lesson
+//! either:          Running ─ it looks like a fault → as before the lesson
 //! ```
+
+use core::mem;
 
 use embedded_io::{Read, ReadReady, Write};
 use misfit_core::LessonOutcome;
@@ -44,7 +47,12 @@ pub enum Phase {
 
 impl<F: Slot> RunningModel<'_, F> {
     /// Starts a lesson, in place of any that has not been kept.
-    pub fn begin_lesson(&mut self, kind: Kind, teacher: Teacher) -> Result<(), Refusal> {
+    pub fn begin_lesson(
+        &mut self,
+        kind: Kind,
+        teacher: Teacher,
+        force: bool,
+    ) -> Result<(), Refusal> {
         self.give_up_lesson();
         log!("a lesson begins");
         match kind {
@@ -52,24 +60,32 @@ impl<F: Slot> RunningModel<'_, F> {
                 .map_err(|_| Refusal::TooLittleRam { available: self.memory_bytes })?,
             Kind::Relearn(windows) => self.detector.relearn(windows),
         }
+        if force {
+            self.detector.force_lesson();
+        }
         // The samples so far may hold the shake of the hand that pressed the button.
         self.detector.restart();
+        (self.latest_kind, self.history_before) = (kind, self.detector.history());
         let ends_once_settled = matches!(kind, Kind::Learn(None));
         self.phase = Phase::Running { teacher, ends_once_settled, settled_at_ms: None };
-        self.last = None;
         Ok(())
     }
 
-    /// Goes back to what flash holds, if there is a lesson that has not been kept.
+    /// Goes back to how it was before a lesson that has not been kept.
     fn give_up_lesson(&mut self) {
-        if self.phase != Phase::Over {
-            log!("the lesson is given up");
+        if mem::replace(&mut self.phase, Phase::Over) == Phase::Over {
+            return;
+        }
+        log!("the lesson is given up");
+        self.detector.cancel_lesson();
+        if self.has_learned() {
             self.detector.forget();
             // This fails only for an empty baseline, and then the model is as trained.
             _ = self.detector.restore(self.baselines.stored());
-            self.detector.restart();
-            (self.phase, self.is_unsaved, self.last) = (Phase::Over, false, None);
+            _ = self.detector.resume(&self.history_before);
+            self.is_unsaved = false;
         }
+        self.detector.restart();
     }
 
     pub fn lesson_state(&self) -> LessonState {
@@ -116,6 +132,10 @@ impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, B, P, S,
                 if running.detector.is_learning() {
                     return;
                 }
+                let outcome = running.detector.lesson().map(|lesson| lesson.outcome);
+                if teacher == Teacher::Buttons && outcome == Some(LessonOutcome::Refused) {
+                    running.refused_at_ms = Some(now_ms);
+                }
                 if teacher == Teacher::Host && running.has_learned() {
                     running.phase = Phase::Waiting { until_ms: now_ms + WAITING_MS };
                 } else {
@@ -137,6 +157,7 @@ impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, B, P, S,
         if !running.has_learned() {
             return Ok(());
         }
+        (running.last, running.refused_at_ms) = (None, None);
         let rate_hz = (self.device.sampler.as_ref())
             .filter(|sampler| running.input() == Some(sampler.input()))
             .and_then(|sampler| sampler.measured_hz())

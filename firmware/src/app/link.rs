@@ -19,6 +19,8 @@ pub struct Link<P> {
     inbox: [u8; INBOX_BYTES],
     unread: Range<usize>,
     closed: bool,
+    /// Whether a zero has come since the reset, which may have fallen inside a frame.
+    is_in_step: bool,
     topic: Topic,
     topic_ends_ms: u64,
 }
@@ -32,6 +34,7 @@ impl<P: Read + ReadReady + Write> Link<P> {
             inbox: [0; _],
             unread: 0..0,
             closed: false,
+            is_in_step: false,
             topic: Topic::Nothing,
             topic_ends_ms: 0,
         }
@@ -76,6 +79,10 @@ impl<P: Read + ReadReady + Write> Link<P> {
     pub fn receive(&mut self, counters: &mut Counters) -> Option<Frame<Request>> {
         loop {
             let byte = *self.inbox.get(self.unread.next()?)?;
+            self.is_in_step |= byte == 0;
+            if !self.is_in_step {
+                continue;
+            }
             match self.decoder.push(byte) {
                 None => {}
                 Some(Ok(frame)) => return Some(frame),

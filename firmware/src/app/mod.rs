@@ -256,7 +256,7 @@ impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, B, P, S,
         match &mut self.running {
             _ if sensor_failed => Condition::Fault,
             Ok(running) if is_recording || running.is_overdue(now_ms) => Condition::Paused,
-            Ok(running) => running.condition(),
+            Ok(running) => running.condition(now_ms),
             Err(Refusal::NoModel) => Condition::Idle,
             Err(_) => Condition::Fault,
         }

@@ -46,15 +46,19 @@ impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, B, P, S,
 
     fn carry_out(&mut self, order: Order) -> Result<(), Refusal> {
         match order {
-            Order::Learn { windows } => {
-                self.running()?.begin_lesson(Kind::Learn(windows), Teacher::Host)
+            Order::Learn { windows, force } => {
+                self.running()?.begin_lesson(Kind::Learn(windows), Teacher::Host, force)
             }
-            Order::Relearn { windows } => {
-                self.running()?.begin_lesson(Kind::Relearn(windows), Teacher::Host)
+            Order::Relearn { windows, force } => {
+                self.running()?.begin_lesson(Kind::Relearn(windows), Teacher::Host, force)
             }
             Order::Keep => self.keep_lesson(),
             Order::Forget => self.forget(),
             Order::Listen(topic) => self.listen(topic),
+            Order::Acknowledge => {
+                let now_ms = self.device.board.now_ms();
+                self.running().map(|running| running.acknowledge(now_ms))
+            }
             _ => Err(Refusal::Unsupported),
         }
     }

@@ -7,16 +7,18 @@ use misfit_core::internals::{Stage, baseline_in_use, contents, push_wired_profil
 use misfit_core::link::{
     MAX_CHANNELS, Message, Refusal, Running, Seam, SensorFault, is_near_nominal, rates_agree,
 };
-use misfit_core::{Detector, Model, Verdict};
+use misfit_core::{Detector, Level, Model, Status, Verdict};
 
 use super::alarms::Alarms;
-use super::lessons::Phase;
+use super::lessons::{Kind, Phase};
 use super::sampler::{Batch, Input, Source};
 use crate::Condition;
 use crate::store::{Slot, baselines::Baselines};
 
 /// How long the work on flash may hold back a verdict before the board shows that it is not watching.
 const MOST_DELAY_MS: u64 = 3000;
+/// How long the board shows that it has refused a lesson.
+const REFUSAL_MS: u64 = 10_000;
 
 type Channels = Vec<u8, MAX_CHANNELS>;
 
@@ -29,6 +31,12 @@ pub struct RunningModel<'a, F> {
     pub source: Option<&'a Source>,
     pub baselines: Baselines<'a, F>,
     pub phase: Phase,
+    /// That of the running lesson or the latest.
+    pub latest_kind: Kind,
+    /// The alarm and the level as that lesson found them.
+    pub history_before: [u8; Detector::HISTORY_LEN],
+    /// When it last refused a lesson at the buttons.
+    pub refused_at_ms: Option<u64>,
     /// The detector knows more than flash does.
     pub is_unsaved: bool,
     pub last: Option<Verdict>,
@@ -67,6 +75,9 @@ impl<'a, F: Slot> RunningModel<'a, F> {
             source,
             baselines,
             phase: Phase::Over,
+            latest_kind: Kind::Learn(None),
+            history_before: [0; _],
+            refused_at_ms: None,
             is_unsaved: false,
             last: None,
             memory_bytes,
@@ -122,18 +133,39 @@ impl<'a, F: Slot> RunningModel<'a, F> {
         })
     }
 
-    pub fn condition(&mut self) -> Condition {
+    pub fn condition(&mut self, now_ms: u64) -> Condition {
         let is_settled = self.is_settled() || matches!(self.phase, Phase::Waiting { .. });
+        let in_lesson = self.phase != Phase::Over;
+        let has_refused = self.refused_at_ms.is_some_and(|at_ms| now_ms - at_ms < REFUSAL_MS);
         match self.last {
-            // A sensor fault raises the alarm during a lesson too. Its windows do not count, so the
-            // lesson would never end, and showing `Learning` would hide the fault for good.
-            Some(verdict) if verdict.alarm => Condition::Alarm,
+            _ if has_refused && !in_lesson => Condition::Refused,
+            // The windows of a sensor fault do not count, so its lesson would never end, and
+            // showing that would hide the fault for good.
+            Some(Verdict { alarm: true, status: Status::Ok | Status::Learning, .. })
+                if in_lesson =>
+            {
+                Condition::LearningInAlarm
+            }
+            Some(Verdict { alarm: true, .. }) => Condition::Alarm,
             _ if is_settled => Condition::Settled,
-            _ if self.detector.is_learning() => Condition::Learning,
+            _ if in_lesson => Condition::Learning,
             _ if self.detector.is_blank() => Condition::Idle,
-            Some(verdict) if verdict.warning => Condition::Warning(verdict.score),
-            Some(verdict) => Condition::Watching(verdict.score),
+            Some(Verdict { level, score, rise, .. }) => match level {
+                Level::Normal => Condition::Watching(score),
+                Level::Changed => Condition::Changed(rise),
+                Level::Warning => Condition::Warning(rise),
+                Level::Danger => Condition::Danger(rise),
+            },
             None => Condition::Idle,
+        }
+    }
+
+    /// Silences the alarm at once, since the next verdict may be long in coming.
+    pub fn acknowledge(&mut self, now_ms: u64) {
+        self.detector.acknowledge();
+        if let Some(last) = &mut self.last {
+            last.alarm = false;
+            self.alarms.record(*last, now_ms);
         }
     }
 
@@ -219,7 +251,9 @@ impl<'a, F: Slot> RunningModel<'a, F> {
         Message::Verdict { sample, at_ms, verdict, changes: self.detector.changes(&verdict) }
     }
 
-    pub fn record(&mut self, verdict: Verdict, now_ms: u64) {
+    pub fn record(&mut self, mut verdict: Verdict, now_ms: u64) {
+        // A lesson's last window ends the alarm, but the lesson may yet be given up.
+        verdict.alarm |= verdict.status == Status::Learning && self.last.is_some_and(|it| it.alarm);
         (self.last, self.held_up_at_ms) = (Some(verdict), None);
         self.alarms.record(verdict, now_ms);
     }

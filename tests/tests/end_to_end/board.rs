@@ -195,6 +195,44 @@ fn relearn_quiets_a_remounted_sensor_and_only_forget_or_force_undoes_it() {
     assert!(in_alarm(&monitor(&scratch, port, 20)) >= 16);
 }
 
+/// The healthy machine, shaking four times as hard.
+pub fn failing(rows: usize, rate_hz: f64) -> String {
+    let rows = signals::vibration(rows, 23.0, 6).into_iter().zip(0..);
+    let row = |([x, y, z], row): ([f64; 3], u32)| {
+        [f64::from(row) / rate_hz, 4.0 * x, 4.0 * y, 4.0 * (z - 1.0) + 1.0]
+    };
+    signals::csv("# full scale: 4 g\ntime,x,y,z", rows.map(row))
+}
+
+#[test]
+fn a_failing_machine_is_acknowledged_only_with_the_key_and_learned_only_by_force() {
+    let scratch = with_fan();
+    scratch.write("failing.csv", failing(40_000, 200.0));
+    scratch.run("keygen key");
+    let board = Virtual::start(&scratch, "failing.csv --model fan.misfit --key key.pub --speed 20");
+    let (port, _attached) = (&board.port, File::open(&board.port).unwrap());
+    let latest = || monitor(&scratch, port, 1).pop().unwrap();
+    let verdict = eventually("danger", || Some(latest()).filter(|it| it["level"] == "danger"));
+    assert!(verdict["alarm"] == true && verdict["rise"].as_f64() > Some(9.0), "{verdict}");
+    let kept = crate::kept_alarms::saved_alarms(&scratch, port).pop().unwrap();
+    assert!(kept["level"] == "danger" && kept["rise"].as_f64() >= Some(6.0), "{kept}");
+
+    for lesson in ["learn", "relearn"] {
+        assert_fails(&scratch, &format!("{lesson} --port {port} --key key"), "looks like a fault");
+    }
+    let acknowledge = format!("acknowledge --port {port}");
+    assert_fails(&scratch, &acknowledge, "give the secret key with --key");
+    assert_eq!(latest()["alarm"], true);
+    for said in ["The alarm is off", "has no alarm"] {
+        assert!(run(&scratch, &format!("{acknowledge} --key key")).stdout.contains(said));
+    }
+    let lines = monitor(&scratch, port, 40);
+    assert_eq!((in_alarm(&lines), &lines[lines.len() - 1]["level"]), (0, &json!("danger")));
+
+    run(&scratch, &format!("learn --port {port} --key key --force"));
+    assert_eq!(latest()["level"], "normal");
+}
+
 #[test]
 fn learn_gives_up_on_a_lasting_fault() {
     let scratch = with_fan();
@@ -212,7 +250,7 @@ fn a_lesson_changes_nothing_if_its_command_is_killed() {
     // What a killed command leaves: a lesson that has begun, and no word of farewell.
     let mut host = Board::open(&board.port).unwrap();
     host.listen(Topic::Lesson).unwrap();
-    host.order(Order::Learn { windows: Some(20) }).unwrap();
+    host.order(Order::Learn { windows: Some(20), force: false }).unwrap();
     for state in [LessonState::Waiting, LessonState::None] {
         let has_state = |host: &mut Board| host.status().unwrap().model.unwrap().lesson == state;
         eventually("the lesson ends, and is given up", || has_state(&mut host).then_some(()));

@@ -19,6 +19,8 @@ const IDLE: &str = "...../...../..#../...../.....";
 const LEARNING: &str = "..#../..#../..#../..#../..#..";
 const SETTLED: &str = ".#.#./.#.#./.#.#./.#.#./.#.#.";
 const ALARM: &str = "#####/#####/#####/#####/#####";
+const LEARNING_IN_ALARM: &str = "##.##/##.##/##.##/##.##/##.##";
+const REFUSED: &str = "#####/...../#####/...../#####";
 const FAULT: &str = "#...#/...../...../...../#...#";
 /// `PerformanceInMips` in the model.
 const INSTRUCTIONS_A_SECOND: f64 = 43e6;
@@ -55,8 +57,6 @@ impl Bench {
     }
 
     fn reset(&mut self) {
-        // A command's last frame may still be on the line.
-        self.board.pass(0.2);
         self.board.run("machine RequestReset");
         self.board.pass(0.5);
     }
@@ -70,12 +70,17 @@ impl Bench {
     #[track_caller]
     fn shows(&mut self, picture: &str) {
         self.board.wait_for_leds(picture, |leds| leds == picture);
-        assert_eq!(self.board.is("pins Ring0"), [ALARM, FAULT].contains(&picture));
+        assert_eq!(
+            self.board.is("pins Ring0"),
+            [ALARM, LEARNING_IN_ALARM, REFUSED, FAULT].contains(&picture)
+        );
     }
 
     #[track_caller]
     fn watches(&mut self) {
-        self.board.wait_for_leds("it watches", |it| it.starts_with("...../...../...../...../#"));
+        // The bottom row, and one more for each level below danger.
+        let is_watching = |leds: &str| leds.starts_with("...../...../") && leds.contains("/#");
+        self.board.wait_for_leds("it watches", is_watching);
         assert!(!self.board.is("pins Ring0"));
     }
 
@@ -86,13 +91,7 @@ impl Bench {
         let verdicts = said.lines().filter(|line| line.contains(r#""event":"verdict""#));
         let is_quiet = |line: &&str| line.contains(r#""alarm":false"#) && line.contains(r#""ok""#);
         assert_eq!(verdicts.filter(is_quiet).count(), windows, "{said}");
-        // The line runs in the board's time and the commands in the computer's, so a reset or a
-        // closed port can cut one frame short.
-        let is_harmless = |line: &str| line.ends_with("has counted: bad frames 1");
-        assert!(
-            said.lines().all(|line| !line.contains("warning: ") || is_harmless(line)),
-            "{said}"
-        );
+        assert!(!said.contains("warning: "), "{said}");
     }
 
     /// The share of two seconds in which the processor executes nothing. It is printed, for the docs.
@@ -138,6 +137,7 @@ fn the_image_works_on_the_model_of_the_board() {
         ("capture and push", a_capture_trains_a_model_that_is_pushed_without_loss),
         ("alarm", an_alarm_lights_the_leds_and_outlasts_a_reset),
         ("buttons", the_buttons_relearn_and_forget),
+        ("danger", danger_is_acknowledged_and_learned_only_by_force),
         ("sensor faults", a_sensor_that_fails_or_drifts_needs_attention),
         ("pace", it_keeps_up_with_long_windows_and_refuses_what_it_cannot),
         ("microphone", the_microphone_records_in_bursts_and_a_voice_raises_the_alarm),
@@ -176,7 +176,7 @@ fn the_buttons_alone_teach_it(bench: &mut Bench) {
 
     // That is normal too.
     bench.board.press("AB", 1.2);
-    bench.shows(LEARNING);
+    bench.shows(LEARNING_IN_ALARM);
     bench.watches();
     bench.reset();
     bench.is_quiet_for(12);
@@ -226,13 +226,30 @@ fn the_buttons_relearn_and_forget(bench: &mut Bench) {
     bench.shake("remounted.csv");
     bench.shows(ALARM);
     bench.board.press("A", 1.2);
-    bench.shows(LEARNING);
+    bench.shows(LEARNING_IN_ALARM);
     bench.watches();
     bench.is_quiet_for(10);
     bench.board.press("B", 1.2);
     bench.shows(ALARM);
     bench.shake("normal.csv");
     bench.watches();
+}
+
+fn danger_is_acknowledged_and_learned_only_by_force(bench: &mut Bench) {
+    bench.scratch.write("failing.csv", crate::board::failing(40_000, 400.0));
+    bench.shake("failing.csv");
+    bench.shows(ALARM);
+    bench.board.press("A", 1.2);
+    bench.shows(REFUSED);
+    bench.shows(ALARM);
+    bench.board.press("B", 0.2);
+    bench.board.wait_for_leds("danger", |leds| leds.starts_with("...../#"));
+    assert!(!bench.board.is("pins Ring0"));
+    bench.board.press("A", 10.5);
+    bench.board.wait_for_leds("normal", |leds| leds.starts_with("...../...../...../...../#"));
+    bench.shake("normal.csv");
+    bench.board.press("B", 1.2);
+    bench.reset();
 }
 
 fn a_sensor_that_fails_or_drifts_needs_attention(bench: &mut Bench) {

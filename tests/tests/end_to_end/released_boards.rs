@@ -70,6 +70,7 @@ fn assert_alarms(port: &str, board: &str) {
     let listed = json_lines(&run(&Scratch::default(), &format!("alarms --port {port}")).stdout);
     for (index, then) in recorded(&format!("{board}/alarms.jsonl")).iter().enumerate() {
         let same = |(key, value): (&String, &Value)| listed[index][key] == *value;
+        assert_eq!(listed[index].get("level"), Some(&Value::Null));
         assert!(then.as_object().unwrap().iter().all(same), "{then} is now {}", listed[index]);
     }
 }

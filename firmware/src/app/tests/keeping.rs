@@ -6,7 +6,7 @@ use super::rig::MEMORY_BYTES;
 use super::*;
 use crate::store::fake::FakeSlot;
 
-fn flash_with_log(pages: usize) -> Flash {
+pub fn flash_with_log(pages: usize) -> Flash {
     let flash = flash_with_model();
     let [alarms, _] = FakeSlot::pair(pages, &flash.supply);
     Flash { alarms: Some(alarms), ..flash }

@@ -35,10 +35,10 @@ fn a_blank_board_waits_learns_and_remembers() {
     let chip = healthy();
     let mut rig = Rig::boot(flash_with_blank(), &chip);
     assert_eq!((rig.watch(10).len(), rig.showing()), (0, Condition::Idle));
-    rig.teach(Order::Learn { windows: Some(4) }, 20);
+    rig.teach(Order::Learn { windows: Some(4), force: false }, 20);
     assert_eq!((rig.lesson().outcome, rig.showing()), (LessonOutcome::TooShort, Condition::Idle));
 
-    rig.begin_lesson(Order::Learn { windows: Some(1000) }, 40);
+    rig.begin_lesson(Order::Learn { windows: Some(1000), force: false }, 40);
     chip.state().signal = machine(47.0, 1.0);
     rig.attend(40);
     assert_eq!((rig.lesson().states, rig.lesson().is_settled()), (2, false));
@@ -61,7 +61,7 @@ fn a_power_cut_while_a_state_is_stored_loses_no_earlier_one() {
     let mut rig = Rig::boot(flash, &chip);
     let add = |rig: &mut Rig, hz: f32| {
         chip.state().signal = machine(hz, 1.0);
-        rig.teach(Order::Learn { windows: Some(20) }, 24)
+        rig.teach(Order::Learn { windows: Some(20), force: false }, 24)
     };
     assert_eq!(add(&mut rig, 47.0), LessonState::Saved);
     for steps in (0..).step_by(9) {
@@ -119,11 +119,14 @@ fn a_lesson_whose_host_has_gone_changes_nothing() {
     let chip = healthy();
     let mut rig = Rig::boot(flash_with_model(), &chip);
     chip.state().signal = machine(47.0, 1.0);
-    assert_eq!(rig.teach(Order::Learn { windows: Some(20) }, 24), LessonState::Saved);
+    assert_eq!(rig.teach(Order::Learn { windows: Some(20), force: false }, 24), LessonState::Saved);
     let known = rig.ask(&Request::ReadBaseline(0));
 
     chip.state().signal = machine(71.0, 1.0);
-    let (learn, relearn) = (Order::Learn { windows: Some(20) }, Order::Relearn { windows: 20 });
+    let (learn, relearn) = (
+        Order::Learn { windows: Some(20), force: false },
+        Order::Relearn { windows: 20, force: false },
+    );
     // The host goes early, a moment before the lesson ends, and after that.
     for (order, windows) in [learn, relearn].into_iter().flat_map(|it| [1, 18, 24].map(|n| (it, n)))
     {
@@ -149,7 +152,7 @@ fn a_lesson_ends_by_itself_and_waits_only_briefly_to_be_kept() {
     let chip = healthy();
     let mut rig = Rig::boot(flash_with_model(), &chip);
     chip.state().signal = machine(47.0, 1.0);
-    rig.begin_lesson(Order::Learn { windows: None }, 90);
+    rig.begin_lesson(Order::Learn { windows: None, force: false }, 90);
     assert_eq!((rig.lesson_state(), rig.showing()), (LessonState::Waiting, Condition::Settled));
     rig.attend(80);
     assert_eq!((rig.lesson_state(), rig.showing()), (LessonState::None, Condition::Alarm));

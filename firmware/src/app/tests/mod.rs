@@ -2,6 +2,7 @@
 
 mod keeping;
 mod learning;
+mod levels;
 mod pace;
 mod released;
 mod rig;
@@ -116,7 +117,7 @@ impl Rig {
     }
 
     fn relearn(&mut self) -> LessonState {
-        self.teach(Order::Relearn { windows: 24 }, 28)
+        self.teach(Order::Relearn { windows: 24, force: false }, 28)
     }
 
     fn is_alarmed_by(&mut self, chip: &FakeChip, hz: f32) -> bool {

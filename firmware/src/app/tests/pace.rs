@@ -43,7 +43,7 @@ fn a_sensor_may_be_15_percent_from_its_nominal_rate_and_5_from_one_that_was_meas
 
     rig.push(&variant(|it| it.sampling.rate_hz = Some(220.0)), None).unwrap();
     assert_takes(&mut rig, &chip, 220, &[(110, true), (106, true), (104, false), (94, false)]);
-    assert_eq!(rig.teach(Order::Relearn { windows: 24 }, 32), LessonState::Saved);
+    assert_eq!(rig.teach(Order::Relearn { windows: 24, force: false }, 32), LessonState::Saved);
     let mut rig = Rig::boot(rig.power_off(), &chip);
     assert_takes(&mut rig, &chip, 188, &[(94, true), (98, true), (100, false)]);
 

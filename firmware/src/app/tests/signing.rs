@@ -66,8 +66,14 @@ fn a_board_with_a_key_takes_only_what_that_key_signed() {
 fn an_order_needs_a_signature_that_is_good_only_once() {
     let chip = healthy();
     let mut rig = keyed(&chip);
-    let relearn = Order::Relearn { windows: 24 };
-    for order in [relearn, Order::Learn { windows: None }, Order::Keep, Order::Forget] {
+    let relearn = Order::Relearn { windows: 24, force: false };
+    for order in [
+        relearn,
+        Order::Learn { windows: None, force: false },
+        Order::Keep,
+        Order::Forget,
+        Order::Acknowledge,
+    ] {
         assert_eq!(rig.order(order), Err(Refusal::Unsigned));
     }
     let Request::Order { signature, .. } = rig.signed(Order::Keep) else { panic!() };

@@ -146,7 +146,7 @@ fn a_lesson_stays_with_each_model_that_it_fits() {
         assert_eq!((rig.model_id(), rig.lesson_state()), (id(&file), state));
     }
     // The first model's lesson is now the older of two.
-    assert_eq!(rig.teach(Order::Relearn { windows: 24 }, 40), LessonState::Saved);
+    assert_eq!(rig.teach(Order::Relearn { windows: 24, force: false }, 40), LessonState::Saved);
     rig.push(MODEL.bytes(), None).unwrap();
     let known = rig.ask(&Request::ReadBaseline(0));
     let flash = rig.power_off();

@@ -101,12 +101,12 @@ fn a_fault_raises_the_alarm_and_the_last_sixteen_are_kept() {
         assert_eq!(rig.showing(), Condition::Alarm);
         chip.state().signal = machine(23.0, 1.0);
         rig.pass(10 * WINDOW_MS);
-        assert!(matches!(rig.showing(), Condition::Watching(_) | Condition::Warning(_)));
+        assert!(!rig.showing().needs_attention());
     }
     assert_eq!(rig.heard, [Message::Hello], "nobody was listening");
     let oldest = kept(&mut rig, 0).unwrap();
     assert_eq!((oldest.number, kept(&mut rig, 20)), (4, None));
-    assert!((500..2000).contains(&(oldest.until_ms.unwrap() - oldest.from_ms)), "{oldest:?}");
+    assert!((500..2500).contains(&(oldest.until_ms.unwrap() - oldest.from_ms)), "{oldest:?}");
 
     let cause = oldest.worst.cause.features().next().unwrap();
     let name = MODEL.model().feature_name(cause).to_string();
@@ -204,6 +204,10 @@ fn a_recording_at_other_settings_pauses_the_model_until_the_host_has_gone() {
 #[test]
 fn noise_is_counted_and_another_version_is_answered() {
     let mut rig = Rig::boot(Flash::blank(), &healthy());
+    let mut host = misfit_core::link::Encoder::new(0);
+    let frame = host.encode(&Request::Listen(Topic::Nothing)).unwrap();
+    rig.outside().to_board.extend(&frame[4..]);
+    assert_eq!(rig.status().counters.bad_frames, 0, "the reset cut that frame, and not the line");
     rig.outside().to_board.extend(b"AT+GMR\r\n");
     assert_eq!(rig.status().counters.bad_frames, 1);
     assert_eq!((rig.status().model, rig.showing()), (Err(Refusal::NoModel), Condition::Idle));
@@ -234,7 +238,10 @@ fn a_learned_baseline_outlasts_the_power_and_can_be_forgotten() {
 
     rig.outside().pressed = Some(Button::Learn);
     rig.pass(30 * WINDOW_MS);
-    assert_eq!((rig.lesson_state(), rig.showing()), (LessonState::Running, Condition::Learning));
+    assert_eq!(
+        (rig.lesson_state(), rig.showing()),
+        (LessonState::Running, Condition::LearningInAlarm)
+    );
     rig.pass(11 * WINDOW_MS);
     assert_eq!(settled(&mut rig), (LessonState::Saved, false));
 
@@ -262,18 +269,18 @@ fn a_baseline_that_flash_did_not_take_is_reported() {
 #[test]
 fn a_lesson_does_not_hide_a_frozen_sensor() {
     let mut rig = Rig::boot(flash_with_model(), &FakeChip::new(|_| [0.0, 0.0, 1.0]));
-    rig.begin_lesson(Order::Relearn { windows: 1000 }, 60);
+    rig.begin_lesson(Order::Relearn { windows: 1000, force: false }, 60);
     assert_eq!(rig.verdicts().pop().unwrap().status, Status::Frozen);
     assert_eq!((rig.lesson_state(), rig.showing()), (LessonState::Running, Condition::Alarm));
 }
 
 #[test]
-fn a_trend_over_its_level_shows_as_a_warning_and_leaves_the_pin_low() {
+fn a_trend_over_its_level_shows_as_changed_and_leaves_the_pin_low() {
     let mut rig = Rig::boot(flash_with_model(), &healthy());
     rig.pass(100 * WINDOW_MS);
     assert!(matches!(rig.showing(), Condition::Watching(_)));
     let level = misfit_core::Score::from_bits(MODEL.contents().typical.to_bits() / 4);
     rig.push(&variant(|it| it.trend.level = level), None).unwrap();
     rig.pass(100 * WINDOW_MS);
-    assert!(matches!(rig.showing(), Condition::Warning(_)) && !rig.showing().needs_attention());
+    assert!(matches!(rig.showing(), Condition::Changed(_)) && !rig.showing().needs_attention());
 }

@@ -37,6 +37,9 @@ struct Line {
     score: f32,
     cause: Vec<String>,
     status: &'static str,
+    /// None, like the rise, if the firmware that kept it had no levels.
+    level: Option<&'static str>,
+    rise: Option<f32>,
     skipped: u32,
     samples: usize,
     file: Option<PathBuf>,
@@ -105,6 +108,8 @@ impl Line {
             score: record.score.to_f32(),
             cause: record.cause_names.iter().map(|name| name.as_str().into()).collect(),
             status: record.status.name(),
+            level: record.tail.grade().map(|(level, _)| level.name()),
+            rise: record.tail.grade().map(|(_, rise)| rise.to_f32()),
             skipped: record.skipped,
             samples: counts.len() / record.sensor.channels.len().max(1),
             file: None,
@@ -121,8 +126,11 @@ impl Line {
             Some(seconds) => format!("{} ago", words::duration(seconds)),
             None => format!("{} into an earlier run", words::duration(self.time)),
         };
-        let mut text = format!("Alarm {}, {when}: score {:.2}  ", self.number, self.score);
-        text += &self.reason();
+        let grade = self.level.zip(self.rise).filter(|&(level, _)| level != "normal");
+        let grade = grade.map(|(level, rise)| format!("{level}, up {rise:.0} dB, "));
+        let Self { number, score, .. } = self;
+        let mut text = format!("Alarm {number}, {when}: {}", grade.unwrap_or_default());
+        text += &format!("score {score:.2}  {}", self.reason());
         if self.skipped > 0 {
             let skipped = words::count(self.skipped as usize, "alarm");
             text += &format!("; {skipped} before it not kept, to spare the flash");
@@ -149,13 +157,18 @@ mod tests {
             score: 2.0,
             cause: vec!["z RMS".into(), "x peak".into()],
             status: "ok",
+            level: Some("danger"),
+            rise: Some(19.25),
             skipped: 0,
             samples: 256,
             file: Some("a.csv".into()),
         };
-        assert_eq!(line.to_text(), "Alarm 7, 30 s ago: score 2.00  z RMS + x peak; saved as a.csv");
+        assert_eq!(
+            line.to_text(),
+            "Alarm 7, 30 s ago: danger, up 19 dB, score 2.00  z RMS + x peak; saved as a.csv"
+        );
         (line.seconds_ago, line.skipped, line.samples, line.file) = (None, 2, 0, None);
-        (line.status, line.cause) = ("gap", Vec::new());
+        (line.status, line.cause, line.level, line.rise) = ("gap", Vec::new(), None, None);
         assert_eq!(
             line.to_text(),
             "Alarm 7, 10 minutes into an earlier run: score 2.00  gap; 2 alarms before it not \

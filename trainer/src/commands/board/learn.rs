@@ -40,7 +40,7 @@ pub struct Args {
     /// With --save, the model that the board runs. One that has a key keeps it secret
     #[arg(long, value_name = "MODEL", requires = "save")]
     model: Option<PathBuf>,
-    /// With --save, replace a file that is not a model
+    /// Accept a lesson that looks like a fault. With --save, replace a file that is not a model
     #[arg(long)]
     force: bool,
 }
@@ -56,7 +56,8 @@ pub fn run(args: &Args) -> Result<()> {
     } else if let Some(path) = &args.save {
         save(&mut board, args, path)
     } else {
-        lesson::give(&mut board, Order::Learn { windows: args.windows }, args.windows)
+        let Args { windows, force, .. } = *args;
+        lesson::give(&mut board, Order::Learn { windows, force }, windows)
     }
 }
 

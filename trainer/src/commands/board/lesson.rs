@@ -13,7 +13,7 @@ use super::{explain::fault_text, running};
 use crate::commands::wording::added;
 use crate::commands::{print_lines, warn};
 use crate::device::{Board, interrupted};
-use crate::findings::LessonDoubt;
+use crate::findings::{LessonDoubt, RefusedLesson};
 use crate::words;
 
 /// Windows with a sensor fault do not count towards a lesson. After this many of them in a row, it
@@ -88,6 +88,9 @@ fn conclude(board: &mut Board, adds: bool, was_blank: bool) -> Result<()> {
     let status = board.status()?;
     let model = running(&status)?;
     let lesson = model.report.context(STOPPED).context("the lesson changed nothing")?;
+    if lesson.outcome == LessonOutcome::Refused {
+        bail!("{}", RefusedLesson::of(&lesson, |index| board.feature_name(index))?);
+    }
     ensure!(
         lesson.outcome != LessonOutcome::TooShort,
         "the lesson was too short, and changed nothing"

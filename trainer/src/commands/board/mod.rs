@@ -1,5 +1,6 @@
 //! The commands that need firmware.
 
+mod acknowledge;
 mod alarms;
 mod capture;
 mod carry;
@@ -31,6 +32,7 @@ pub enum Command {
     Push(push::Args),
     Monitor(monitor::Args),
     Alarms(alarms::Args),
+    Acknowledge(acknowledge::Args),
     Learn(learn::Args),
     Relearn(relearn::Args),
     VirtualBoard(virtual_board::Args),
@@ -47,6 +49,7 @@ impl Command {
             Self::Push(args) => push::run(&args),
             Self::Monitor(args) => monitor::run(&args),
             Self::Alarms(args) => alarms::run(&args),
+            Self::Acknowledge(args) => acknowledge::run(&args),
             Self::Learn(args) => learn::run(&args),
             Self::Relearn(args) => relearn::run(&args),
             Self::VirtualBoard(args) => virtual_board::run(&args),

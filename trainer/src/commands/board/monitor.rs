@@ -64,6 +64,8 @@ struct NamedVerdict {
     alarm: bool,
     cause: Vec<String>,
     status: &'static str,
+    level: &'static str,
+    rise: f32,
     #[serde(skip)]
     decibels: f32,
 }
@@ -179,7 +181,8 @@ impl Monitor {
             verdict.cause.features().map(|index| self.name(index)).collect::<Result<_>>()?;
         let Verdict { score, anomalous: anomaly, alarm, status, .. } = verdict;
         let (decibels, status) = (score.to_decibels(), status.name());
-        Ok(NamedVerdict { score: score.to_f32(), anomaly, alarm, cause, status, decibels })
+        let (score, level, rise) = (score.to_f32(), verdict.level.name(), verdict.rise.to_f32());
+        Ok(NamedVerdict { score, anomaly, alarm, cause, status, level, rise, decibels })
     }
 }
 
@@ -197,27 +200,28 @@ impl Line {
     fn to_text(&self) -> String {
         match self {
             Self::Alarm { time, until, seconds_ago, worst } => format!(
-                "Alarm {} ago, {}; worst score {:.2}  {}",
+                "Alarm {} ago, {}; at worst {}, up {:.0} dB, score {:.2}  {}",
                 words::duration(*seconds_ago),
                 until.map_or("still on".into(), |end| format!(
                     "for {}",
                     words::duration(end - time)
                 )),
+                worst.level,
+                worst.rise,
                 worst.score,
                 worst.reason(&[]),
             ),
             Self::Verdict { time, verdict, health, .. } => {
                 let state = match () {
                     _ if verdict.alarm => "ALARM",
-                    _ if health.warning => "WARNING",
-                    _ if verdict.anomaly => "odd",
                     _ if health.standstill => "standing",
+                    _ if verdict.anomaly => "odd",
                     _ => "",
                 };
-                let (score, meter, trend) = (verdict.score, verdict.meter(), health.trend);
-                let reason = verdict.reason(&health.change);
+                let NamedVerdict { score, level, rise, .. } = verdict;
+                let (meter, reason) = (verdict.meter(), verdict.reason(&health.change));
                 let text = format!(
-                    "{time:9.1} s {score:9.2} {meter} trend {trend:5.2} {state:7}  {reason}"
+                    "{time:9.1} s {score:9.2} {meter} {level:7} {rise:4.1} dB {state:8} {reason}"
                 );
                 text.trim_end().into()
             }
@@ -247,7 +251,17 @@ mod tests {
 
     fn verdict() -> NamedVerdict {
         let cause = vec!["z RMS".into(), "x peak".into()];
-        NamedVerdict { score: 2.0, anomaly: true, alarm: true, cause, status: "ok", decibels: 3.01 }
+        let (status, level, rise, decibels) = ("ok", "warning", 7.25, 3.01);
+        NamedVerdict {
+            score: 2.0,
+            anomaly: true,
+            alarm: true,
+            cause,
+            status,
+            level,
+            rise,
+            decibels,
+        }
     }
 
     #[test]
@@ -259,12 +273,12 @@ mod tests {
         let line = Line::Verdict { time: 12.5, sample: 7, verdict, health };
         assert_eq!(
             line.to_text(),
-            "     12.5 s      2.00 ########|##...... trend  0.75 WARNING  z RMS up 2.1 dB"
+            "     12.5 s      2.00 ########|##...... warning  7.2 dB odd      z RMS up 2.1 dB"
         );
         let parts = [
             r#"{"event":"verdict","time":12.5,"sample":7,"score":2.0,"anomaly":true,"alarm":false,"#,
-            r#""cause":["z RMS","x peak"],"status":"ok","trend":0.75,"warning":true,"state":1,"#,
-            r#""standstill":false,"change":["z RMS up 2.1 dB"]}"#,
+            r#""cause":["z RMS","x peak"],"status":"ok","level":"warning","rise":7.25,"#,
+            r#""trend":0.75,"warning":true,"state":1,"standstill":false,"change":["z RMS up 2.1 dB"]}"#,
         ];
         assert_eq!(serde_json::to_string(&line).unwrap(), parts.concat());
     }
@@ -275,7 +289,7 @@ mod tests {
             Line::Alarm { time: 5.0, until: Some(35.0), seconds_ago: 600.0, worst: verdict() };
         assert_eq!(
             line.to_text(),
-            "Alarm 10 minutes ago, for 30 s; worst score 2.00  z RMS + x peak"
+            "Alarm 10 minutes ago, for 30 s; at worst warning, up 7 dB, score 2.00  z RMS + x peak"
         );
     }
 }

@@ -23,7 +23,7 @@ impl Display for RefusedLesson {
             Self::RaisedThreshold(times) => write!(
                 f,
                 "it would make the threshold {} times as high, which hides faults. A new speed or \
-                 load needs --add",
+                 load needs `adapt --add`, or `learn` on a board",
                 number(*times)
             ),
         }?;
@@ -63,7 +63,7 @@ impl Display for LessonDoubt {
             Self::Unsettled(windows) => write!(
                 f,
                 "a new state turned up {} before the end, so there may be more; teach it any others \
-                 with --add",
+                 with `adapt --add`, or `learn` on a board",
                 count(*windows as usize, "window")
             ),
         }
