@@ -19,6 +19,9 @@ mod baseline;
 mod coding;
 mod learning;
 
+#[cfg(feature = "app")]
+mod app;
+
 mod pointer;
 mod result;
 #[cfg(test)]
@@ -26,7 +29,7 @@ mod tests;
 mod verdict;
 
 /// Nothing calls this: a test checks that the built library does not refer to `abort`.
-#[cfg(target_os = "none")]
+#[cfg(all(target_os = "none", not(feature = "app")))]
 #[panic_handler]
 fn panic(_: &core::panic::PanicInfo) -> ! {
     unsafe extern "C" {

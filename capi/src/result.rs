@@ -5,6 +5,7 @@ use misfit_core::Error;
 /// What came of a call. Errors are negative, and later versions may add some.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(i32)]
+#[cfg_attr(not(feature = "app"), allow(dead_code))]
 pub enum misfit_result {
     /// Done. From a push: the window is not complete yet.
     MISFIT_OK = 0,
@@ -46,6 +47,10 @@ pub enum misfit_result {
     MISFIT_ERROR_NO_VELOCITY = -17,
     /// The model has an old format. Rewrite it with `misfit upgrade`, or export it again.
     MISFIT_ERROR_OLD_VERSION = -18,
+    /// The `sensor` of a `misfit_app_config` is not as its comments ask.
+    MISFIT_ERROR_SENSOR = -30,
+    /// Nor is its `flash`, or there is none and the call needs some.
+    MISFIT_ERROR_FLASH = -31,
 }
 
 impl From<Error> for misfit_result {

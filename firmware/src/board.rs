@@ -1,6 +1,7 @@
 //! What the application needs of a board besides its port, sensor and slots.
 
-use misfit_core::{Rise, Score};
+use ed25519_compact::{PublicKey, Signature};
+use misfit_core::{Rise, Score, Verdict};
 
 use crate::AlarmLog;
 
@@ -28,6 +29,9 @@ pub trait Board {
     /// Called on every pass, to drive the lights and the alarm output.
     fn show(&mut self, _condition: Condition) {}
 
+    /// Called with each verdict on the sensor's samples, as for a radio.
+    fn note(&mut self, _verdict: Verdict) {}
+
     /// The button that was pressed since the last call.
     fn pressed(&mut self) -> Option<Button> {
         None
@@ -35,6 +39,16 @@ pub trait Board {
 
     /// The Ed25519 key that must have signed any new model, and any order from the host.
     fn key(&self) -> Option<[u8; 32]> {
+        None
+    }
+
+    /// Checks an Ed25519 signature. A board that never has a key saves 15 KB by answering `false`.
+    fn is_signed(&self, bytes: &[u8], key: [u8; 32], signature: [u8; 64]) -> bool {
+        is_signed(bytes, key, signature)
+    }
+
+    /// The model to run while flash holds none.
+    fn built_in_model(&self) -> Option<&'static [u8]> {
         None
     }
 
@@ -52,6 +66,11 @@ pub trait Board {
     fn lap(&mut self) -> u32 {
         0
     }
+}
+
+/// The default of [`Board::is_signed`].
+pub fn is_signed(bytes: &[u8], key: [u8; 32], signature: [u8; 64]) -> bool {
+    PublicKey::new(key).verify(bytes, &Signature::new(signature)).is_ok()
 }
 
 /// What a board shows.

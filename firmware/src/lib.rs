@@ -38,8 +38,8 @@ pub mod regions;
 pub mod sensor;
 mod store;
 
-pub use app::{Hardware, run};
-pub use board::{Board, Button, Condition};
+pub use app::{Hardware, run, run_in_passes};
+pub use board::{Board, Button, Condition, is_signed};
 pub use panel::Panel;
 pub use sensor::Sensor;
 pub use store::Slot;

@@ -1,9 +1,10 @@
-//! The micro:bit v2 in Renode, as `tests/renode` models it.
+//! Boards in Renode, as the scripts in `tests/renode` set them up.
 //!
 //! Everything here waits on emulated time, so a busy computer only makes it take longer.
 
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
+use std::ops::{Deref, DerefMut};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
 use std::sync::mpsc::{Receiver, channel};
@@ -16,23 +17,28 @@ use crate::Scratch;
 const PATIENCE: Duration = Duration::from_secs(180);
 /// Emulated time in which the board must do what a test waits for.
 const LIMIT_SECONDS: f64 = 60.0;
-/// Sent after each command, since its answer shows that the command has ended.
-const CLOCK: &str = "pins Seconds";
 
 /// A running board. Its serial port is `port` in the scratch folder.
-pub struct Microbit {
+pub struct Renode {
     process: Child,
     lines: Receiver<String>,
     log: PathBuf,
+    /// Prints the emulated time. It follows each command, whose end its answer shows.
+    clock: &'static str,
     /// The emulated time at the last command.
     pub seconds: f64,
 }
 
-impl Microbit {
-    /// Starts a board that was programmed with the file `hex`.
-    pub fn start(scratch: &Scratch, hex: &str) -> Self {
-        let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("renode/microbit-v2.resc");
-        let [hex, port, log] = [hex, "port", "renode.log"].map(|name| scratch.path(name));
+impl Renode {
+    /// Starts the board of a `script`, with each of its variables set to a file in `scratch`.
+    pub fn start(
+        scratch: &Scratch,
+        script: &str,
+        files: &[(&str, &str)],
+        clock: &'static str,
+    ) -> Self {
+        let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("renode").join(script);
+        let log = scratch.path("renode.log");
         let mut process = (xtask::setup::renode().unwrap())
             .args(["--console", "--disable-gui", "--plain", "--hide-log"])
             // It keeps its settings and its compiled models in these.
@@ -47,9 +53,15 @@ impl Microbit {
         thread::spawn(move || {
             output.lines().map_while(Result::ok).try_for_each(|l| sender.send(l))
         });
-        let mut board = Self { process, lines, log: log.clone(), seconds: 0.0 };
-        let [hex, port, log, script] = [hex, port, log, script].map(|path| quoted(&path));
-        board.run(&format!("logFile {log} true; $hex={hex}; $port={port}; include {script}"));
+        let mut board = Self { process, lines, log: log.clone(), clock, seconds: 0.0 };
+        let set =
+            |(name, file): &(&str, &str)| format!("${name}={}; ", quoted(&scratch.path(file)));
+        let variables = String::from_iter(files.iter().chain(&[("port", "port")]).map(set));
+        board.run(&format!(
+            "logFile {} true; {variables}include {}",
+            quoted(&log),
+            quoted(&script)
+        ));
         board.run("start");
         board
     }
@@ -57,12 +69,12 @@ impl Microbit {
     /// Runs a command of Renode's monitor, and gives what it printed.
     #[track_caller]
     pub fn run(&mut self, command: &str) -> String {
-        writeln!(self.process.stdin.as_mut().unwrap(), "{command}\n{CLOCK}").unwrap();
+        writeln!(self.process.stdin.as_mut().unwrap(), "{command}\n{}", self.clock).unwrap();
         let mut printed = Vec::new();
         let next = || self.lines.recv_timeout(PATIENCE).expect("Renode answers").trim().to_owned();
         loop {
             match next() {
-                line if line.ends_with(CLOCK) => break,
+                line if line.ends_with(self.clock) => break,
                 // The prompt, and the command again.
                 line if line.starts_with('(') => {}
                 line => printed.push(line),
@@ -84,17 +96,6 @@ impl Microbit {
         self.run(property).to_lowercase().parse().unwrap()
     }
 
-    /// Has the `sensor` play a CSV file, or the `microphone` a WAV file.
-    pub fn play(&mut self, part: &str, file: &Path) {
-        self.run(&format!("{part} Load {}", quoted(file)));
-    }
-
-    /// Programs the board anew, as its USB drive does.
-    pub fn program(&mut self, hex: &Path) {
-        self.run(&format!("pause; nvmc EraseAll; sysbus LoadHEX {}; machine Reset", quoted(hex)));
-        self.run("start");
-    }
-
     /// Lets emulated time pass.
     pub fn pass(&mut self, seconds: f64) {
         self.run("");
@@ -102,16 +103,10 @@ impl Microbit {
         self.wait(seconds + LIMIT_SECONDS, "time passes", |board| board.seconds >= end);
     }
 
-    /// Holds down the buttons whose letters are named, and returns once they are up again.
-    pub fn press(&mut self, buttons: &str, seconds: f64) {
-        self.run(&format!("pins Press \"{buttons}\" {seconds}"));
-        self.pass(seconds);
-    }
-
-    /// Waits until the LEDs' picture, five rows with slashes between them, is one that is `wanted`.
+    /// Waits until something is `done`, for a minute of emulated time.
     #[track_caller]
-    pub fn wait_for_leds(&mut self, what: &str, wanted: impl Fn(&str) -> bool) {
-        self.wait(LIMIT_SECONDS, what, |board| wanted(&board.run("pins Leds")));
+    pub fn wait_until(&mut self, what: &str, done: impl FnMut(&mut Self) -> bool) {
+        self.wait(LIMIT_SECONDS, what, done);
     }
 
     #[track_caller]
@@ -120,7 +115,7 @@ impl Microbit {
         let (end, mut moved) = (self.seconds + seconds, Instant::now());
         while !done(self) {
             let before = self.seconds;
-            assert!(before < end, "never true: {what}; the LEDs show {}", self.run("pins Leds"));
+            assert!(before < end, "never true: {what}");
             thread::sleep(Duration::from_millis(50));
             self.run("");
             if self.seconds > before {
@@ -139,10 +134,64 @@ impl Microbit {
     }
 }
 
-impl Drop for Microbit {
+impl Drop for Renode {
     fn drop(&mut self) {
         _ = self.process.kill();
         _ = self.process.wait();
+    }
+}
+
+/// The micro:bit v2.
+pub struct Microbit(Renode);
+
+impl Microbit {
+    /// Starts one that was programmed with the file `hex`.
+    pub fn start(scratch: &Scratch, hex: &str) -> Self {
+        Self(Renode::start(scratch, "microbit-v2.resc", &[("hex", hex)], "pins Seconds"))
+    }
+
+    /// Has the `sensor` play a CSV file, or the `microphone` a WAV file.
+    pub fn play(&mut self, part: &str, file: &Path) {
+        self.run(&format!("{part} Load {}", quoted(file)));
+    }
+
+    /// Programs the board anew, as its USB drive does.
+    pub fn program(&mut self, hex: &Path) {
+        self.run(&format!("pause; nvmc EraseAll; sysbus LoadHEX {}; machine Reset", quoted(hex)));
+        self.run("start");
+    }
+
+    /// Holds down the buttons whose letters are named, and returns once they are up again.
+    pub fn press(&mut self, buttons: &str, seconds: f64) {
+        self.run(&format!("pins Press \"{buttons}\" {seconds}"));
+        self.pass(seconds);
+    }
+
+    /// Waits until the LEDs' picture, five rows with slashes between them, is one that is `wanted`.
+    #[track_caller]
+    pub fn wait_for_leds(&mut self, what: &str, wanted: impl Fn(&str) -> bool) {
+        let mut seen = String::new();
+        self.wait_until(what, |board| {
+            let leds = board.run("pins Leds");
+            if leds != std::mem::replace(&mut seen, leds.clone()) {
+                println!("{leds} at {:.1} s", board.seconds);
+            }
+            wanted(&leds)
+        });
+    }
+}
+
+impl Deref for Microbit {
+    type Target = Renode;
+
+    fn deref(&self) -> &Renode {
+        &self.0
+    }
+}
+
+impl DerefMut for Microbit {
+    fn deref_mut(&mut self) -> &mut Renode {
+        &mut self.0
     }
 }
 

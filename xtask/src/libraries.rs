@@ -53,6 +53,8 @@ pub const BUNDLED: Prebuilt = Prebuilt {
         "core/Cargo.toml",
         "core/build.rs",
         "core/src",
+        "firmware/Cargo.toml",
+        "firmware/src",
         "xtask/src/libraries.rs",
     ],
     build: build_all,
@@ -77,10 +79,16 @@ fn build(target: &Target, folder: &Path) -> Result<PathBuf> {
     // Tests ask side by side, and two targets with one triple share the path of cargo's archive.
     let turn = File::create(workspace::output_dir("libraries")?.join("lock"))?;
     turn.lock()?;
-    let cargo = cross::cargo(&sh, "build", triple)?
-        .args(["--package", "misfit-capi", "--no-default-features", "--features", features])
-        .env("RUSTFLAGS", flags);
     let library = folder.join(format!("{name}.a"));
-    misfit_localize::localize(&workspace::build_archive(cargo)?, &library)?;
+    let object = |features: &str, prefix| -> Result<Vec<u8>> {
+        let cargo = cross::cargo(&sh, "build", triple)?
+            .args(["--package", "misfit-capi", "--no-default-features", "--features", features])
+            .env("RUSTFLAGS", flags);
+        Ok(misfit_localize::extract(&workspace::build_archive(cargo)?, prefix, &library)?)
+    };
+    // The application is built apart, so that it changes nothing in a program that does not call it.
+    let detector = ("misfit.o", object(features, "misfit_")?);
+    let application = ("misfit_app.o", object(&format!("{features},app"), "misfit_app_")?);
+    misfit_localize::write_archive(&[detector, application], &library)?;
     Ok(library)
 }

@@ -12,13 +12,17 @@ use std::{env, fs, io};
 use object::FileKind;
 use object::read::archive::ArchiveFile;
 
-const PREFIX: &str = "misfit_";
-
 /// Writes the archive `input`, which holds ELF objects, to `output` with its other symbols local.
 /// An `output` that is already right is left alone, so that nothing is linked again.
 pub fn localize(input: &Path, output: &Path) -> io::Result<()> {
+    write_archive(&[("misfit.o", extract(input, "misfit_", output)?)], output)
+}
+
+/// One object with the functions of `input` whose names start with `prefix`, and all that they need.
+/// It is made beside `output`.
+pub fn extract(input: &Path, prefix: &str, output: &Path) -> io::Result<Vec<u8>> {
     let archive = fs::read(input)?;
-    let functions = exported_functions(&archive)
+    let functions = exported_functions(&archive, prefix)
         .ok_or_else(|| io::Error::other("it is no build of misfit-capi for an ELF target"))?;
     let draft = output.with_added_extension("draft");
 
@@ -29,24 +33,31 @@ pub fn localize(input: &Path, output: &Path) -> io::Result<()> {
         .args(functions.iter().map(|name| format!("--undefined={name}")))
         .args([input, "-o".as_ref(), &draft]))?;
 
-    let object = fs::read(&draft)?;
-    // Objcopy fills the index in.
-    let empty_index = 0u32.to_be_bytes();
-    let mut members = ar::Builder::new(Vec::new());
-    for (name, contents) in [("/", &empty_index[..]), ("misfit.o/", &object)] {
-        members.append(&ar::Header::new(name.into(), contents.len() as u64), contents)?;
-    }
-    fs::write(&draft, members.into_inner()?)?;
     // A PC needs this note to keep its stack from being executable. Newlib has none, and GNU ld
     // warns of a mixture.
-    let is_device = FileKind::parse(&*object) == Ok(FileKind::Elf32);
+    let is_device = FileKind::parse(&*fs::read(&draft)?) == Ok(FileKind::Elf32);
     let stack_note = is_device.then_some("--remove-section=.note.GNU-stack");
     run(rust_tool("rust-objcopy")?
-        .args(["--wildcard", &format!("--keep-global-symbol={PREFIX}*"), "--strip-unneeded"])
+        .args(["--wildcard", &format!("--keep-global-symbol={prefix}*"), "--strip-unneeded"])
         // Bitcode for LTO, and tables for unwinding, which nothing here does.
         .args(["--remove-section=.llvm*", "--remove-section=.ARM.ex*", "--remove-section=.comment"])
         .args(stack_note)
         .arg(&draft))?;
+    let object = fs::read(&draft)?;
+    fs::remove_file(draft).map(|()| object)
+}
+
+/// Writes named `objects` as an archive, unless `output` holds just that already.
+pub fn write_archive(objects: &[(&str, Vec<u8>)], output: &Path) -> io::Result<()> {
+    let mut members = ar::Builder::new(Vec::new());
+    // Objcopy fills this empty index in.
+    for (name, contents) in [("", vec![0; 4])].iter().chain(objects) {
+        let header = ar::Header::new(format!("{name}/").into(), contents.len() as u64);
+        members.append(&header, &contents[..])?;
+    }
+    let draft = output.with_added_extension("draft");
+    fs::write(&draft, members.into_inner()?)?;
+    run(rust_tool("rust-objcopy")?.arg(&draft))?;
 
     if fs::read(output).ok() == Some(fs::read(&draft)?) {
         fs::remove_file(draft)
@@ -55,10 +66,10 @@ pub fn localize(input: &Path, output: &Path) -> io::Result<()> {
     }
 }
 
-fn exported_functions(archive: &[u8]) -> Option<Vec<&str>> {
+fn exported_functions<'a>(archive: &'a [u8], prefix: &str) -> Option<Vec<&'a str>> {
     let symbols = ArchiveFile::parse(archive).ok()?.symbols().ok()??;
     let names = symbols.filter_map(|symbol| str::from_utf8(symbol.ok()?.name()).ok());
-    Some(Vec::from_iter(names.filter(|name| name.starts_with(PREFIX)))).filter(|f| !f.is_empty())
+    Some(Vec::from_iter(names.filter(|name| name.starts_with(prefix)))).filter(|f| !f.is_empty())
 }
 
 fn rust_tool(name: &str) -> io::Result<Command> {

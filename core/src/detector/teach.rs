@@ -4,6 +4,8 @@
 //! state halfway through, and shifts all that is known by their mean difference. Its second half
 //! scores windows with that shift, to set the threshold.
 
+use core::num::NonZero;
+
 use super::Detector;
 use super::baseline::{Parts, UNIT_GAIN};
 use super::compare;
@@ -99,13 +101,13 @@ impl Detector<'_> {
         let score = model.contents.scoring.score(found.total).times(gain);
         let is_new = found.is_beyond_scale || score > Score::THRESHOLD;
 
-        let (window, per_channel) = (&search.observation, model.sizes.per_channel.max(1));
+        let (window, per_channel) = (&search.observation, NonZero::new(model.sizes.per_channel)?);
         let feature = |index: usize| {
             let parts = centres.get(index).zip(window.distance(index));
             parts.map_or(0, |(centre, distance)| centre.saturating_add(distance))
         };
         let tolerance = |index: usize| {
-            let level = |channel: usize| feature(channel * per_channel + index % per_channel);
+            let level = |channel: usize| feature(channel * per_channel.get() + index % per_channel);
             offset_tolerance(
                 &model.contents.sampling,
                 index / per_channel,

@@ -141,6 +141,8 @@ pub enum Message {
         verdict: Verdict,
         /// Which way and how far its cause has moved.
         changes: Changes,
+        /// The highest [velocity](crate::Detector::velocity) of any channel.
+        velocity: Option<f32>,
     },
     /// Readings of the sensor.
     Samples(Samples),

@@ -176,6 +176,8 @@ pub enum Refusal {
     Superseded,
     /// The file is of a format that `misfit upgrade` must rewrite first.
     OldFormat,
+    /// The firmware has given the application no flash.
+    NoFlash,
 }
 
 impl From<Error> for Refusal {

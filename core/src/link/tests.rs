@@ -59,8 +59,12 @@ fn messages() {
     assert_bytes(Message::Reply { to: 7, result: Err(Refusal::Flash) }, &[1, 7, 1, 3]);
     let change = Change { feature: 4, amount: 2.0, in_decibels: true };
     let changes = [Some(change), None, None];
-    let verdict = Message::Verdict { sample: 7, at_ms: 8, verdict: verdict(), changes };
-    assert_bytes(verdict, &[&[2, 7, 8], VERDICT_BYTES, &[1, 4, 0, 0, 0, 0x40, 1, 0, 0]].concat());
+    let verdict =
+        Message::Verdict { sample: 7, at_ms: 8, verdict: verdict(), changes, velocity: None };
+    assert_bytes(
+        verdict,
+        &[&[2, 7, 8], VERDICT_BYTES, &[1, 4, 0, 0, 0, 0x40, 1, 0, 0, 0]].concat(),
+    );
     let samples = Samples { first: 7, at_ms: 8, seam: Seam::Loss, counts: [-1, 2].into() };
     assert_bytes(Message::Samples(samples), &[3, 7, 8, 2, 2, 1, 4]);
     let range = Range { full_scale: Some(8.0), micros_per_count: 32.0 };
@@ -191,6 +195,7 @@ fn lists() {
         TooSlow { needed_us: 0, available_us: 0 },
         Superseded,
         OldFormat,
+        NoFlash,
     ]);
 }
 

@@ -15,7 +15,7 @@ fn init() -> Result<Detector<'static>, Error> {
     static MODEL: StaticCell<Model> = StaticCell::new();
     static MEMORY: ConstStaticCell<[u8; 4096]> = ConstStaticCell::new([0; _]);
 
-    let model = MODEL.init(misfit_embed::model!("../../../core/src/pump.misfit"));
+    let model = MODEL.init(misfit_embed::model!("pump.misfit"));
     let memory = MEMORY.take();
     model.self_test(memory)?;
     let mut detector = Detector::new(model, memory)?;

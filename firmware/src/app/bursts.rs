@@ -30,6 +30,7 @@ impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, B, P, S,
 
     /// Sends one frame of the burst, so that the sensor is never kept waiting for long, and tells
     /// whether there is a burst.
+    #[inline(never)] // See `App::poll`.
     pub(super) fn send_burst(&mut self) -> bool {
         let Some(Burst { at_ms, left }) = self.burst else { return false };
         let first = self.history.end_index - left as u64;

@@ -27,12 +27,17 @@ mod tests;
 mod update;
 mod validate;
 
+use core::future::poll_fn;
+use core::mem::{self, MaybeUninit};
+use core::pin::pin;
+use core::task::{self, Context, Waker};
+
 use embedded_io::{Read, ReadReady, Write};
-use misfit_core::link::{Counters, Message, Refusal, SensorFault, Topic, split_model};
+use misfit_core::link::{Counters, Message, Refusal, SensorFault, Topic};
 
 use self::sampler::{Input, Sampler};
 use self::{bursts::Burst, feed::Feed, history::History, keeper::Keeper, link::Link};
-use self::{running_model::RunningModel, update::Update, validate::BOOT_SHARE};
+use self::{running_model::RunningModel, update::Update, validate::Checked};
 use crate::store::{self, Slot};
 use crate::{Board, Condition, Sensor};
 
@@ -56,39 +61,29 @@ pub struct Hardware<'a, B, P, S, F> {
 pub fn run<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot>(
     hardware: Hardware<'_, B, P, S, F>,
 ) {
+    let mut passes = pin!(run_in_passes(hardware));
+    while passes.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending() {}
+}
+
+/// The same for firmware that has a main loop of its own: each poll of this future does one pass.
+///
+/// It waits for nothing, so poll it with any waker. [`Board::sleep`] tells when there is no work.
+pub async fn run_in_passes<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot>(
+    hardware: Hardware<'_, B, P, S, F>,
+) {
     let Hardware { board, port, sensor, models, baselines, memory } = hardware;
     let (memory, scratch) = memory.split_at_mut(memory.len() / 2);
-    let mut device = Device {
-        board,
-        link: Link::new(port),
-        sampler: sensor.map(Sampler::new),
-        counters: Counters::default(),
-    };
-    log!("{=str} starts", B::NAME);
-    device.send(&Message::Hello);
-    device.board.feed_watchdog();
-    _ = device.after_flash_use(store::upgrade_model(models));
+    let mut device = Device::new(board, port, sensor);
+    device.boot(models);
 
-    // One pass for each model, which stays borrowed from flash while it runs.
+    // One round for each model, which stays borrowed from flash while it runs.
     while !device.link.closed() {
-        let mut refusal = Refusal::NoModel;
-        let signed_at_ms = store::records(models).map(|record| split_model(record).1).max();
-        let (record, spare) = store::open(models, |record| {
-            let checked = device.try_out(split_model(record).0, scratch, BOOT_SHARE);
-            checked.map_err(|why| refusal = device.refuse(why)).is_ok()
-        });
-        // `open` only lends a file to its closure, so the one that it chose is checked once more
-        // to get a model that outlives the call.
-        let file = record.map(|record| split_model(record).0);
-        let model = file.ok_or(refusal).and_then(|file| device.check(file, scratch));
-        let running = match &model {
-            Ok((model, source)) => RunningModel::new(model, source.as_ref(), memory, baselines),
-            Err(refusal) => Err(*refusal),
-        };
+        let mut place = MaybeUninit::uninit();
+        let (model, update) = device.choose_model(models, &mut place, scratch);
         let mut app = App {
             device: &mut device,
-            running,
-            update: Update::new(record.unwrap_or_default(), spare, signed_at_ms.unwrap_or(0)),
+            running: Err(Refusal::NoModel),
+            update,
             feed: Feed::default(),
             last_order: None,
             scratch,
@@ -96,14 +91,28 @@ pub fn run<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot>(
             burst: None,
             keeper: Keeper::default(),
         };
+        app.start(&model, memory, baselines);
         loop {
             match app.poll() {
                 Poll::Busy => {}
                 Poll::Idle => app.device.board.sleep(),
                 Poll::Over => break,
             }
+            end_pass().await;
         }
     }
+}
+
+/// Returns to whoever polls, once.
+fn end_pass() -> impl Future<Output = ()> {
+    let mut has_returned = false;
+    poll_fn(move |context| {
+        if mem::replace(&mut has_returned, true) {
+            return task::Poll::Ready(());
+        }
+        context.waker().wake_by_ref();
+        task::Poll::Pending
+    })
 }
 
 /// What comes after one pass of the application.
@@ -125,6 +134,20 @@ struct Device<B, P, S> {
 }
 
 impl<B: Board, P: Read + ReadReady + Write, S: Sensor> Device<B, P, S> {
+    #[inline(never)] // See `App::poll`.
+    fn new(board: B, port: P, sensor: Option<S>) -> Self {
+        let (link, sampler) = (Link::new(port), sensor.map(Sampler::new));
+        Self { board, link, sampler, counters: Counters::default() }
+    }
+
+    #[inline(never)] // See `App::poll`.
+    fn boot(&mut self, models: &mut [impl Slot; 2]) {
+        log!("{=str} starts", B::NAME);
+        self.send(&Message::Hello);
+        self.board.feed_watchdog();
+        _ = self.after_flash_use(store::upgrade_model(models));
+    }
+
     fn send(&mut self, message: &Message) {
         self.link.send(message, &mut self.counters);
     }
@@ -163,7 +186,15 @@ struct App<'a, B, P, S, F> {
     keeper: Keeper,
 }
 
-impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, B, P, S, F> {
+impl<'a, B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'a, B, P, S, F> {
+    #[inline(never)] // See `App::poll`.
+    fn start(&mut self, model: &'a Checked, memory: &'a mut [u8], baselines: &'a mut [F; 2]) {
+        self.running = match model {
+            Ok((model, source)) => RunningModel::new(model, source.as_ref(), memory, baselines),
+            Err(refusal) => Err(*refusal),
+        };
+    }
+
     /// Does one pass of the work, and waits for nothing but flash and the port's transmitter.
     ///
     /// Its large parts are never inlined, so that they take turns with the stack. Together they
@@ -221,6 +252,7 @@ impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, B, P, S,
         {
             running.push_batch(&batch, |running, sample, verdict| {
                 self.keeper.note(sample, verdict);
+                board.note(verdict);
                 if matches!(topic, Topic::Verdicts | Topic::Lesson) {
                     link.send(&running.message(sample, now_ms, verdict), counters);
                 }

@@ -3,8 +3,8 @@
 use embedded_io::{Read, ReadReady, Write};
 use misfit_core::link::{Challenge, Order, Refusal, Signature};
 
+use super::App;
 use super::lessons::{Kind, Teacher};
-use super::{App, validate::authenticate};
 use crate::{Board, Sensor, Slot};
 
 /// The latest signed order, for a host that repeats it because the reply was lost.
@@ -28,14 +28,18 @@ impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, B, P, S,
         order: Order,
         signature: Option<Signature>,
     ) -> Result<(), Refusal> {
-        let Some(key) = self.device.board.key() else { return self.carry_out(order) };
+        if self.device.board.key().is_none() {
+            return self.carry_out(order);
+        }
         let signature @ [mark, _] = signature.ok_or(Refusal::Unsigned)?;
         if let Some(obeyed) = self.last_order.filter(|obeyed| obeyed.mark == mark) {
             return obeyed.result;
         }
         let asked_at_ms = self.device.board.now_ms();
         // The count is in flash before the order has any effect, so no reset lets it be replayed.
-        let counted = authenticate(&order.to_sign(self.challenge()), key, signature)
+        let counted = self
+            .device
+            .authenticate(&order.to_sign(self.challenge()), signature)
             .and_then(|()| self.running()?.baselines.count_order());
         self.device.after_flash_use(counted)?;
         self.device.link.renew(asked_at_ms, self.device.board.now_ms());

@@ -12,6 +12,7 @@ use crate::{Board, Sensor, Slot};
 
 impl<'a, B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'a, B, P, S, F> {
     /// Answers at most one request, and tells whether any bytes had come.
+    #[inline(never)] // See `App::poll`.
     pub(super) fn serve(&mut self) -> bool {
         let heard = self.device.link.fill(&mut self.device.counters);
         if let Some(frame) = self.device.link.receive(&mut self.device.counters) {
@@ -91,6 +92,7 @@ impl<'a, B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'a, B, P
             && recorded_input(topic).is_some_and(|input| self.is_paused_by(input))
     }
 
+    #[inline(never)] // See `App::poll`.
     pub(super) fn listen(&mut self, topic: Topic) -> Result<(), Refusal> {
         if let Some(input) = recorded_input(topic) {
             self.offer_of(input.sensor)?.get(input.settings).ok_or(Refusal::Unsupported)?;

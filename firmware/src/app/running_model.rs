@@ -47,7 +47,7 @@ pub struct RunningModel<'a, F> {
 
 impl<'a, F: Slot> RunningModel<'a, F> {
     /// There is no `source` on a board without a sensor.
-    #[inline(never)] // Its copies of the detector would stay in the main loop's stack frame.
+    #[inline(always)] // Into `App::start`, so that the stack holds one copy less.
     pub fn new(
         model: &'a Model<'a>,
         source: Option<&'a Source>,
@@ -248,7 +248,10 @@ impl<'a, F: Slot> RunningModel<'a, F> {
 
     /// The message for the latest verdict.
     pub fn message(&mut self, sample: u64, at_ms: u64, verdict: Verdict) -> Message {
-        Message::Verdict { sample, at_ms, verdict, changes: self.detector.changes(&verdict) }
+        let velocities =
+            (0..self.model.channel_count()).filter_map(|it| self.detector.velocity(it));
+        let (changes, velocity) = (self.detector.changes(&verdict), velocities.reduce(f32::max));
+        Message::Verdict { sample, at_ms, verdict, changes, velocity }
     }
 
     pub fn record(&mut self, mut verdict: Verdict, now_ms: u64) {

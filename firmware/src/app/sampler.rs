@@ -120,6 +120,7 @@ impl<S: Sensor> Sampler<S> {
     }
 
     /// The first sensor that has the model's channels.
+    #[inline(never)] // See `App::poll`.
     pub fn source_for(&self, model: &Model) -> Result<Source, Refusal> {
         let mut offers = (0..=u8::MAX).map_while(|sensor| Some((sensor, self.offer_of(sensor)?)));
         let found = offers.find(|(_, offer)| offer.has_channels_of(model));

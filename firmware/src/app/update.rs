@@ -4,7 +4,7 @@ use embedded_io::{Read, ReadReady, Write};
 use misfit_core::link::{Refusal, Signature, split_model};
 
 use super::App;
-use super::validate::{UPDATE_SHARE, authenticate};
+use super::validate::UPDATE_SHARE;
 use crate::store::SlotWriter;
 use crate::{Board, Sensor, Slot};
 
@@ -47,6 +47,7 @@ impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, B, P, S,
         self.device.after_flash_use(self.update.spare.write(offset as usize, bytes))
     }
 
+    #[inline(never)] // See `App::poll`.
     pub(super) fn commit(&mut self, id: u32, signature: Option<Signature>) -> Result<(), Refusal> {
         // The checks can outlast the host's patience, and its repeats must not run them again.
         if let Some(it) = self.update.refused.filter(|it| (it.id, it.signature) == (id, signature))
@@ -72,8 +73,8 @@ impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, B, P, S,
         self.release_scratch();
         let (record, key) = (self.update.spare.received()?, self.device.board.key());
         // This comes first, so that a stranger's file never reaches the parser.
-        if let Some(key) = key {
-            authenticate(record, key, signature.ok_or(Refusal::Unsigned)?)?;
+        if key.is_some() {
+            self.device.authenticate(record, signature.ok_or(Refusal::Unsigned)?)?;
         }
         // Starting it afresh would clear its alarm, for anyone who repeats what they have overheard.
         if record == self.update.in_use && self.running.is_ok() {
@@ -85,7 +86,7 @@ impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, B, P, S,
         if key.is_some() && (signed_at_ms < newest_ms || (signed_at_ms == newest_ms && !may_tie)) {
             return Err(Refusal::Superseded);
         }
-        let model = self.device.try_out(file, self.scratch, UPDATE_SHARE)?;
-        if model.id() == id { Ok(true) } else { Err(Refusal::Damaged) }
+        let found = self.device.try_out(file, self.scratch, UPDATE_SHARE)?;
+        if found == id { Ok(true) } else { Err(Refusal::Damaged) }
     }
 }

@@ -91,17 +91,17 @@ impl<'a, S: Slot> AlarmRing<'a, S> {
     }
 
     fn next_page(&self, at: usize) -> usize {
-        at.next_multiple_of(S::ERASE_SIZE) % self.slot.capacity()
+        at.next_multiple_of(self.slot.page_bytes()) % self.slot.capacity()
     }
 
     /// The places of the pages that start within the next record, before they wrap.
     fn pages_for(&self, len: usize) -> impl ExactSizeIterator<Item = usize> + use<S> {
-        let first = self.head.next_multiple_of(S::ERASE_SIZE);
-        (first..self.head + Self::size(len)).step_by(S::ERASE_SIZE)
+        let first = self.head.next_multiple_of(self.slot.page_bytes());
+        (first..self.head + Self::size(len)).step_by(self.slot.page_bytes())
     }
 
     fn cost_ms(&self, len: usize) -> u64 {
-        let erased = self.pages_for(len).len() * S::ERASE_SIZE;
+        let erased = self.pages_for(len).len() * self.slot.page_bytes();
         (erased as u64 * LAP_MS).div_ceil(self.slot.capacity() as u64)
     }
 
@@ -146,7 +146,8 @@ impl<'a, S: Slot> AlarmRing<'a, S> {
     fn write(&mut self, len: usize, contents: &mut dyn Iterator<Item = u8>) -> Result<(), Refusal> {
         for page in self.pages_for(len) {
             let page = (page % self.slot.capacity()) as u32;
-            self.slot.erase(page, page + S::ERASE_SIZE as u32).map_err(|_| Refusal::Flash)?;
+            let end = page + self.slot.page_bytes() as u32;
+            self.slot.erase(page, end).map_err(|_| Refusal::Flash)?;
         }
         let (at, credit_s) = (self.head, (self.credit_ms / 1000) as u32);
         let header = Header { at, number: self.next_number, len: len as u32, credit_s, crc: 0 };
@@ -177,7 +178,7 @@ impl<S: Slot> AlarmLog for AlarmRing<'_, S> {
         self.credit_ms = RESERVE_MS.min(self.credit_ms + (now_ms - self.credited_at_ms));
         self.credited_at_ms = now_ms;
         // A longer record could come round to the page that it starts in.
-        let fits = Self::size(len) + S::ERASE_SIZE <= self.slot.capacity();
+        let fits = Self::size(len) + self.slot.page_bytes() <= self.slot.capacity();
         fits.then(|| self.cost_ms(len) <= self.credit_ms)
     }
 

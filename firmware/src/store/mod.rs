@@ -27,6 +27,11 @@ const SEAL_BYTES: usize = 16;
 pub trait Slot: NorFlash {
     /// All of its contents.
     fn bytes(&self) -> &[u8];
+
+    /// The size of a page, for flash whose pages are known only at run time.
+    fn page_bytes(&self) -> usize {
+        Self::ERASE_SIZE
+    }
 }
 
 /// The newest sealed record that `accept` takes, and the other slot.
@@ -98,7 +103,7 @@ impl<S: Slot> SlotWriter<'_, S> {
     pub fn begin(&mut self, len: usize) -> Result<(), Refusal> {
         const { assert!(SEAL_BYTES.is_multiple_of(S::WRITE_SIZE) && S::ERASE_SIZE >= SEAL_BYTES) };
         self.transfer = None;
-        let capacity = self.slot.capacity() - SEAL_BYTES;
+        let capacity = self.slot.capacity().checked_sub(SEAL_BYTES).ok_or(Refusal::NoFlash)?;
         if len > capacity {
             return Err(Refusal::TooLarge { capacity: capacity as u32 });
         }
@@ -169,7 +174,8 @@ impl<S: Slot> SlotWriter<'_, S> {
 
     /// Erases the pages that start in `from..to`. One page at a time keeps each stall short.
     fn erase(&mut self, from: usize, to: usize) -> Result<(), Refusal> {
-        let [from, to] = [from, to].map(|offset| offset.next_multiple_of(S::ERASE_SIZE) as u32);
+        let page = self.slot.page_bytes();
+        let [from, to] = [from, to].map(|offset| offset.next_multiple_of(page) as u32);
         if from == to { Ok(()) } else { self.slot.erase(from, to).map_err(|_| Refusal::Flash) }
     }
 

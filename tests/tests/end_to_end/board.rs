@@ -146,10 +146,10 @@ fn live_verdicts_equal_those_of_score_on_a_capture() {
         let start = 1 + lines.windows(2).position(|pair| row(&pair[1]) < row(&pair[0])).unwrap();
         assert!(lines.len() - start >= expected.len());
         for (live, line) in lines[start..].iter().zip(&expected) {
-            let bits = (live["score"].as_f64().unwrap() * 65536.0).round();
+            let bits = live["score"].as_f64().unwrap() as f32 * 65536.0;
             assert_eq!((row(live), &live["anomaly"]), (Some(line.row), &json!(line.anomaly)));
             // `score` cuts to five decimals, which still tell any two scores apart.
-            assert_eq!((line.score * 65536.0 - 1e-6).ceil() as f32, bits as f32, "{model}: {live}");
+            assert_eq!((line.score * 65536.0 - 1e-6).ceil() as f32, bits, "{model}: {live}");
         }
     }
 }

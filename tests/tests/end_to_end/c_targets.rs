@@ -103,7 +103,7 @@ fn stated_flags(sh: &Shell) -> Result<Vec<String>> {
 }
 
 /// The number that follows `name` in the exported header.
-fn stated_figure(sh: &Shell, name: &str) -> Result<f64> {
+pub fn stated_figure(sh: &Shell, name: &str) -> Result<f64> {
     let header = sh.read_file("out/misfit.h")?;
     let after = header.split_whitespace().skip_while(|&word| word != name).nth(1);
     Ok(after.with_context(|| format!("the header has no {name}"))?.replace(',', "").parse()?)
@@ -204,8 +204,8 @@ fn clang_and_its_linker_take_the_library() -> Result<()> {
     Ok(())
 }
 
-/// Fails unless the archive defines the header's functions and no other symbol, needs nothing
-/// (so no allocator or panic handler), and has no variables.
+/// Fails unless the archive defines the header's functions and the kernels and no other symbol, needs
+/// nothing (so no allocator or panic handler), and has no variables.
 pub fn assert_self_contained(sh: &Shell, archive: &str) -> Result<()> {
     let header = sh.read_file(workspace::root().join("capi/include/misfit.h"))?;
     let words = header.split([' ', '*']).filter_map(|word| Some(word.split_once('(')?.0));
@@ -214,10 +214,17 @@ pub fn assert_self_contained(sh: &Shell, archive: &str) -> Result<()> {
     assert!(functions.len() > 10);
 
     // Binutils read any 32-bit ELF file, and list undefined symbols too.
-    let list = cmd!(sh, "arm-none-eabi-nm --extern-only --just-symbols {archive}");
-    assert_eq!(Vec::from_iter(list.env("LC_ALL", "C").read()?.lines()), functions, "{archive}");
+    let list = cmd!(sh, "arm-none-eabi-nm --extern-only --just-symbols {archive}").read()?;
+    let mut symbols = Vec::from_iter(list.lines().filter(|it| !it.starts_with("misfit_kernel_")));
+    symbols.sort_unstable();
+    // A build from source has the application only if it was asked for.
+    if !list.contains("misfit_app_") {
+        functions.retain(|name| !name.starts_with("misfit_app_"));
+    }
+    assert_eq!(symbols, functions, "{archive}");
     let sizes = cmd!(sh, "arm-none-eabi-size {archive}").read()?;
-    assert_eq!(Vec::from_iter(sizes.split_whitespace().skip(7).take(2)), ["0", "0"], "{sizes}");
+    let has_none = |line: &str| line.split_whitespace().skip(1).take(2).eq(["0", "0"]);
+    assert!(sizes.lines().skip(1).all(has_none), "{sizes}");
     Ok(())
 }
 
@@ -262,6 +269,39 @@ fn a_program_keeps_its_own_maths_and_pays_only_for_what_it_calls() -> Result<()>
     assert!(code("own", &[archive])? == code("own", &[])?, "the library changed the program");
     let [name, load] = ["misfit_status_name", "misfit_load"].map(|entry| code(entry, &[archive]));
     assert!(name?.len() < 500 && load?.len() > 5000);
+
+    let list = |entry: &str| -> Result<String> {
+        let link = format!("-Wl,--entry={entry},--undefined={entry},-z,noexecstack");
+        cmd!(sh, "arm-none-eabi-gcc -mcpu=cortex-m0 -nostdlib {link} {archive}").quiet().run()?;
+        Ok(cmd!(sh, "arm-none-eabi-nm a.out").quiet().read()?)
+    };
+    assert!(!list("misfit_load")?.contains("misfit_app"), "not even without --gc-sections");
+    assert!(list("misfit_app_start")?.contains("misfit_app_poll"));
+    Ok(())
+}
+
+#[test]
+fn a_library_for_another_cpu_stops_the_build() -> Result<()> {
+    setup::programs(&[Program::ARM_GCC])?;
+    let (scratch, sh) = (Scratch::default(), Shell::new()?);
+    sh.change_dir(scratch.path(""));
+    scratch.write("pump.misfit", include_bytes!("../../../core/src/pump.misfit"));
+    for (target, unfit) in [
+        ("cortex-m0", "-mcpu=arm7tdmi"),
+        ("cortex-m3", "-mcpu=cortex-m23"),
+        ("cortex-m4", "-mcpu=cortex-m3"),
+        ("cortex-m4f", "-mcpu=cortex-m4 -mfloat-abi=softfp"),
+        ("cortex-m33", "-mcpu=cortex-m33+nodsp"),
+        ("cortex-m33f", "-mcpu=cortex-m7 -mfloat-abi=hard"),
+        ("cortex-m55", "-mcpu=cortex-m55+nomve -mfloat-abi=hard"),
+    ] {
+        scratch.run(&format!("export pump.misfit --c out --target {target}"));
+        let gcc =
+            || cmd!(sh, "arm-none-eabi-gcc -Wundef -Werror -fsyntax-only out/misfit.h").quiet();
+        gcc().args(stated_flags(&sh)?).run()?;
+        let refusal = gcc().args(unfit.split(' ')).ignore_status().read_stderr()?;
+        assert!(refusal.contains(&format!("is for {target} ")), "{target}: {refusal}");
+    }
     Ok(())
 }
 

@@ -12,7 +12,10 @@ const READ_TIMEOUT: Duration = Duration::from_millis(50);
 
 pub fn open(name: &str) -> Result<Box<dyn SerialPort>> {
     let port = open_alone(serialport::new(name, BAUD).timeout(READ_TIMEOUT));
-    let port = port.map_err(|error| anyhow!("cannot open {name}: {error}; {}", hint(&error)))?;
+    let mut port =
+        port.map_err(|error| anyhow!("cannot open {name}: {error}; {}", hint(&error)))?;
+    // An Arduino's USB port sends nothing without this. A pseudo-terminal has no such line.
+    _ = port.write_data_terminal_ready(true);
     port.clear(ClearBuffer::Input)?;
     Ok(port)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{File, Target, target};
+use super::{File, Target};
 
 /// The library for `target`, and how to add it and the model whose C name is `model`.
 pub fn files(target: &Target, model: &str) -> Vec<File> {
@@ -14,7 +14,7 @@ pub fn files(target: &Target, model: &str) -> Vec<File> {
         ("flags", target.flags),
     ];
     vec![
-        target::header(),
+        target.header(),
         target.library(),
         File::from_template("README-misfit.md", include_str!("templates/project.md"), &values),
     ]

@@ -1,6 +1,7 @@
 //! The files that put a model into firmware in C or C++. Nothing here writes to disk.
 
 pub mod arduino;
+mod assembly;
 pub mod c_project;
 pub mod decoder;
 pub mod model_source;

@@ -13,7 +13,7 @@ use anyhow::Result;
 pub use node::node_tools;
 pub use programs::{Program, programs};
 pub use python::{python_environment, python_tools};
-pub use renode::renode;
+pub use renode::{renode, renode_platforms};
 pub use rust::{rust_component, rust_target};
 
 /// Waits for other set-ups, since tests call them side by side. Dropping the file ends the turn.

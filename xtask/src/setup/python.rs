@@ -16,9 +16,11 @@ mypy==2.5.0
 numpy==2.4.6
 pandas==3.1.2
 pandas-stubs==3.1.2.261202
+platformio==6.2.0
 pytest==9.2.0
 ruff==0.17.8
 scikit-learn==1.9.1
+scons==4.11.1
 ";
 
 /// Installs these packages if need be, and returns the folder of their programs and of `pip`.

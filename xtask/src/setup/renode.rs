@@ -16,12 +16,21 @@ const PREFIX_VARIABLE: &str = "RENODE_PREFIX";
 
 /// A command that runs Renode, which is installed if need be.
 pub fn renode() -> Result<Command> {
-    let prefix = env::var_os(PREFIX_VARIABLE).map_or_else(install, |prefix| Ok(prefix.into()))?;
+    let prefix = prefix()?;
     let mut command = Command::new(prefix.join("bin/renode"));
     // What activating the environment would set.
     command.env("DOTNET_ROOT", prefix.join("lib/dotnet")).env("CONDA_PREFIX", prefix);
     command.env("DOTNET_CLI_TELEMETRY_OPTOUT", "true").env("DOTNET_LTTNG", "0");
     Ok(command)
+}
+
+/// The folder of Renode's own descriptions of chips and boards.
+pub fn renode_platforms() -> Result<PathBuf> {
+    Ok(prefix()?.join("share/renode-cli/platforms"))
+}
+
+fn prefix() -> Result<PathBuf> {
+    env::var_os(PREFIX_VARIABLE).map_or_else(install, |prefix| Ok(prefix.into()))
 }
 
 fn install() -> Result<PathBuf> {

@@ -12,11 +12,15 @@ void setup();
 void loop();
 
 uint32_t micros();
+void delay(uint32_t ms);
 int analogRead(int pin);
 void pinMode(int pin, int mode);
 void digitalWrite(int pin, int level);
 
-struct SerialPort {
+struct Stream {
+  int available();
+  int read();
+  void write(const uint8_t *bytes, size_t length);
   void begin(long baud);
   explicit operator bool() const { return true; }
   void print(const char *text);
@@ -30,6 +34,6 @@ struct SerialPort {
     println();
   }
 };
-extern SerialPort Serial;
+extern Stream Serial;
 
 #endif

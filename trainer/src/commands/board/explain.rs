@@ -33,6 +33,10 @@ pub fn explain(refusal: Refusal, model: Option<&Model>, offer: Option<&Offer>) -
         Refusal::NoModel => "the board has no model; give it one with `misfit push`".into(),
         Refusal::OutOfStep => "the board keeps resetting; check its power and try again".into(),
         Refusal::Flash => "the board's flash did not take the data; it may be worn out".into(),
+        Refusal::NoFlash => "the firmware gives misfit no flash, so a model must be built in with \
+             `misfit export`, and a lesson lasts only until a reset unless `misfit learn --save` \
+             saves it"
+            .into(),
         Refusal::TooLarge { capacity } => format!(
             "the model is larger than the board's slot of {capacity} bytes; \
              train with `--flash {}K`",

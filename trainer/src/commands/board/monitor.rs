@@ -54,6 +54,8 @@ struct NamedHealth {
     state: Option<u8>,
     standstill: bool,
     change: Vec<String>,
+    /// In mm/s.
+    velocity: Option<f32>,
 }
 
 /// A verdict whose cause and status are names.
@@ -97,10 +99,10 @@ pub fn run(args: &Args) -> Result<()> {
 
     let mut left = args.windows.unwrap_or(u64::MAX);
     while left > 0 && !interrupted() {
-        if let Some(Message::Verdict { sample, at_ms, verdict, changes }) =
+        if let Some(Message::Verdict { sample, at_ms, verdict, changes, velocity }) =
             monitor.board.receive()?
         {
-            let health = monitor.name_health(verdict, changes)?;
+            let health = monitor.name_health(verdict, changes, velocity)?;
             let verdict = monitor.name_causes(verdict)?;
             print(&Line::Verdict { time: seconds(at_ms), sample, verdict, health })?;
             left -= 1;
@@ -168,12 +170,17 @@ impl Monitor {
         })
     }
 
-    fn name_health(&mut self, verdict: Verdict, changes: Changes) -> Result<NamedHealth> {
+    fn name_health(
+        &mut self,
+        verdict: Verdict,
+        changes: Changes,
+        velocity: Option<f32>,
+    ) -> Result<NamedHealth> {
         let change =
             changes.iter().flatten().map(|it| Ok(format!("{} {it}", self.name(it.feature)?)));
         let Verdict { trend, warning, state, standstill, .. } = verdict;
         let change = change.collect::<Result<_>>()?;
-        Ok(NamedHealth { trend: trend.to_f32(), warning, state, standstill, change })
+        Ok(NamedHealth { trend: trend.to_f32(), warning, state, standstill, change, velocity })
     }
 
     fn name_causes(&mut self, verdict: Verdict) -> Result<NamedVerdict> {
@@ -267,8 +274,14 @@ mod tests {
     #[test]
     fn a_verdict_reads_well_and_parses_well() {
         let change = vec!["z RMS up 2.1 dB".into()];
-        let health =
-            NamedHealth { trend: 0.75, warning: true, state: Some(1), standstill: false, change };
+        let health = NamedHealth {
+            trend: 0.75,
+            warning: true,
+            state: Some(1),
+            standstill: false,
+            change,
+            velocity: None,
+        };
         let verdict = NamedVerdict { alarm: false, ..verdict() };
         let line = Line::Verdict { time: 12.5, sample: 7, verdict, health };
         assert_eq!(
@@ -278,7 +291,7 @@ mod tests {
         let parts = [
             r#"{"event":"verdict","time":12.5,"sample":7,"score":2.0,"anomaly":true,"alarm":false,"#,
             r#""cause":["z RMS","x peak"],"status":"ok","level":"warning","rise":7.25,"#,
-            r#""trend":0.75,"warning":true,"state":1,"standstill":false,"change":["z RMS up 2.1 dB"]}"#,
+            r#""trend":0.75,"warning":true,"state":1,"standstill":false,"change":["z RMS up 2.1 dB"],"velocity":null}"#,
         ];
         assert_eq!(serde_json::to_string(&line).unwrap(), parts.concat());
     }

@@ -2,10 +2,6 @@
 #ifndef MISFIT_DETECTOR_H
 #define MISFIT_DETECTOR_H
 
-#if !defined(__arm__) && !defined(__riscv)
-#error "misfit needs a Cortex-M or RISC-V board. AVR and Xtensa (ESP32, -S2, -S3, ESP8266) are not supported."
-#endif
-
 #include "misfit.h"
 
 // A model and its memory. RamBytes is the model's NAME_RAM_BYTES or, for learn(), its
