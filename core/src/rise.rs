@@ -39,7 +39,13 @@ impl Worst {
                 let rise = departure.distance.saturating_sub(departure.range / 3);
                 match departure.kind {
                     Kind::RMS | Kind::VELOCITY => self.add_rise(Some(index as u16), rise, OVERALL),
-                    Kind::BAND | Kind::ENVELOPE => self.add_rise(Some(index as u16), rise, BAND),
+                    Kind::BAND => self.add_rise(Some(index as u16), rise, BAND),
+                    // An envelope's scatter is mostly the noise of its few bins, which the votes average out.
+                    Kind::ENVELOPE => self.add_rise(
+                        Some(index as u16),
+                        departure.distance.saturating_sub(departure.range / 8),
+                        BAND,
+                    ),
                     Kind::PEAK | Kind::KURTOSIS => {}
                     _ => self.add_reading(index as u16, departure),
                 }

@@ -64,10 +64,11 @@ impl Detector<'_> {
         // Between the windows of a warning, the normal ones have nothing to add.
         let (level, is_unexplained) = (watch.level(), !blame.names_a_feature(model));
         let shows_change = level == Level::Changed || (level > Level::Changed && is_unexplained);
-        // The level keeps to the model's own threshold, whatever firmware has set.
-        let may_rise = own_score > Score::THRESHOLD || found.is_beyond_scale;
-        let cause =
-            (anomalous || may_rise || is_bound_passed || shows_change).then(|| found.cause());
+        // The level keeps to the model's own threshold, whatever firmware has set. One band of many
+        // may grow for long before most windows pass it.
+        let may_rise =
+            own_score > Score::THRESHOLD || found.is_beyond_scale || level > Level::Normal;
+        let cause = (anomalous || may_rise || is_bound_passed).then(|| found.cause());
         if let Some(cause) = cause.filter(|_| may_rise) {
             worst.add_anomaly(model, &found, own_score, cause);
         }
@@ -76,7 +77,9 @@ impl Detector<'_> {
         let stands = found.standstill && !is_bound_passed && !worst.is_gross();
         // While it stands, the blame stays with what was seen while it ran.
         let keeps_blame = stands && (level >= Level::Warning || watch.is_alarm(rules));
-        if let Some(cause) = cause.filter(|_| !keeps_blame && (anomalous || !stands)) {
+        if let Some(cause) = cause.filter(|_| {
+            !keeps_blame && (anomalous || (!stands && (is_bound_passed || shows_change)))
+        }) {
             let risen = worst.feature.filter(|_| worst.finding.level >= Level::Warning);
             *blame = Blame::new(&found, cause, risen);
         }

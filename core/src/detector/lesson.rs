@@ -101,6 +101,8 @@ pub struct Lesson {
     /// The windows after which it ends, or 0 if it goes on until it is told to.
     pub length: u16,
     pub is_forced: bool,
+    /// Whether a shift has found anything to correct.
+    pub has_moved: bool,
     pub report: LessonReport,
 }
 

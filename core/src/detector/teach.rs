@@ -68,7 +68,8 @@ impl Detector<'_> {
         };
         self.baseline.parts().into_iter().for_each(|mut parts| parts.learner.clear());
         let take = |detector: &mut Detector| _ = detector.take_into_lesson();
-        self.lesson = Some(Lesson { take, purpose, length, is_forced: false, report });
+        self.lesson =
+            Some(Lesson { take, purpose, length, is_forced: false, has_moved: false, report });
     }
 
     fn learned_states(&self) -> u8 {
@@ -182,7 +183,8 @@ impl Detector<'_> {
         compare::with_known(model, search, &mut parts, gain, &mut lesson.report, Purpose::Shift);
         let mut learner = parts.learner;
         learner.average_departures();
-        if learner.progress.new <= by_chance(learner.progress.windows) {
+        lesson.has_moved = learner.progress.new > by_chance(learner.progress.windows);
+        if !lesson.has_moved {
             learner.set_departures(0, &mut |_, _| 0);
         }
         learner.progress.distances = bytemuck::Zeroable::zeroed();
@@ -214,7 +216,12 @@ impl Detector<'_> {
         for (index, (centre, shift)) in centres.iter_mut().zip(learner.shift()).enumerate() {
             *centre = centre.saturating_add(search.observation.unscaled(index, shift.into())?);
         }
-        baseline.set_gain((UNIT_GAIN * LEAST_THRESHOLD / threshold.max(1)).max(1));
+        if lesson.has_moved {
+            baseline.set_gain((UNIT_GAIN * LEAST_THRESHOLD / threshold.max(1)).max(1));
+        } else {
+            // A needless lesson must not raise the threshold by its margin.
+            report.threshold = Score::from_bits((UNIT_GAIN << 12) / baseline.gain().max(1) * 16);
+        }
         report.outcome = LessonOutcome::Learned;
         self.keep_lesson();
         Some(())
@@ -229,5 +236,5 @@ impl Detector<'_> {
 /// How many of so many `windows` may be anomalous though nothing has moved: a knock's, and a few in a
 /// hundred. A shift would then only drag the model to the part of a state that the lesson happened to see.
 fn by_chance(windows: u32) -> u32 {
-    (3 + windows / 32).min(windows / 5)
+    (4 + windows / 32).min(windows / 5)
 }

@@ -35,6 +35,8 @@ const DOUBLING_LOG2: u8 = 3;
 
 /// A window that scores this many times the bar is twice as far out, and counts as a knock.
 const KNOCK: u32 = 4;
+/// A score this many times under the trend is a recovery. Anything from 4 to 16 does as well.
+const RECOVERY: u32 = 8;
 
 /// What a model says about time.
 #[derive(Clone, Copy, Debug)]
@@ -124,11 +126,19 @@ impl Watch {
         }
         // The usual score holds while anything is wrong, or it would learn the fault or the wear.
         let is_calm =
-            !was_on && self.alarm.votes.bits & 1 == 0 && self.grade.level < Level::Warning;
+            !was_on && self.alarm.votes.bits & 0b111 == 0 && self.grade.level < Level::Warning;
         if is_calm && !rules.is_table && (!rules.counts_bursts || self.grade.windows() == 0) {
             let span_log2 = if rules.counts_bursts { 0 } else { rules.trend.span_log2 };
             let steps_log2 = span_log2.saturating_add(DOUBLING_LOG2);
             self.alarm.creep(self.trend.score, rules.typical, steps_log2);
+        }
+        let score = window.own_score.to_bits();
+        // A machine that is nearly back from something far greater has not just departed.
+        if score / KNOCK < Score::THRESHOLD.to_bits()
+            && score < self.trend().to_bits() / RECOVERY
+            && !rules.is_table
+        {
+            self.alarm.raise_to(window.own_score);
         }
         self.alarm.lower_to(self.trend.score.max(window.own_score));
         let allowance = self.alarm.allowance(rules.typical).times(window.gain);

@@ -38,14 +38,26 @@ pub(super) fn persistence(scores: &[f64], sorted: &[f64]) -> f64 {
 /// It comes on when a normal window leaves the span, an anomalous one enters, and `needed − 1` of
 /// those in between are anomalous.
 pub(super) fn onsets_per_window(rule: AlarmRule, share: f64, persistence: f64) -> f64 {
+    chances_of_counts(rule.span, [1.0 - share, 0.0], share, persistence)[usize::from(rule.needed)]
+        [1]
+}
+
+/// The chance that at least half of so many `windows` in a row are anomalous, as makes a burst so.
+pub(super) fn share_of_bursts(windows: u8, share: f64, persistence: f64) -> f64 {
+    let chances = chances_of_counts(windows, [1.0 - share, share], share, persistence);
+    chances[usize::from(windows).div_ceil(2)..].as_flattened().iter().sum()
+}
+
+/// For each number of anomalous ones among so many `windows`, its chance with the last one normal and
+/// with it anomalous. `before` has the same two chances for the window before them.
+fn chances_of_counts(windows: u8, before: [f64; 2], share: f64, persistence: f64) -> Vec<[f64; 2]> {
     let after_normal = (1.0 - persistence) * share;
     let to_anomalous = [after_normal, persistence + after_normal];
-    // By the number of anomalous windows so far, and by whether the last was one.
-    let mut chances = vec![[0.0; 2]; usize::from(rule.span) + 1];
-    chances[0][0] = 1.0 - share;
-    for _ in 0..rule.span {
+    let mut chances = vec![[0.0; 2]; usize::from(windows) + 1];
+    chances[0] = before;
+    for _ in 0..windows {
         let mut next = vec![[0.0; 2]; chances.len()];
-        for (count, by_last) in chances.iter().enumerate().take(rule.span.into()) {
+        for (count, by_last) in chances.iter().enumerate().take(windows.into()) {
             for (chance, rise) in by_last.iter().zip(to_anomalous) {
                 next[count][0] += chance * (1.0 - rise);
                 next[count + 1][1] += chance * rise;
@@ -53,7 +65,7 @@ pub(super) fn onsets_per_window(rule: AlarmRule, share: f64, persistence: f64) -
         }
         chances = next;
     }
-    chances[usize::from(rule.needed)][1]
+    chances
 }
 
 /// The quickest rule that comes on at most `allowed` times a window, or else the strictest, among
@@ -95,6 +107,16 @@ mod tests {
             let predicted = onsets_per_window(AlarmRule { needed, span }, 0.05, 0.4) * 4e5;
             assert!((onsets / predicted - 1.0).abs() < 0.08, "{needed}/{span}");
         }
+    }
+
+    #[test]
+    fn a_burst_is_anomalous_less_often_than_a_window_unless_its_windows_agree() {
+        let shares =
+            [(1, 0.0), (3, 0.0), (3, 1.0)].map(|(n, agree)| share_of_bursts(n, 0.1, agree));
+        assert!(
+            shares.iter().zip([0.1, 0.028, 0.1]).all(|(a, b)| (a - b).abs() < 1e-9),
+            "{shares:?}"
+        );
     }
 
     #[test]

@@ -17,8 +17,8 @@ const PATIENCE_WINDOWS: f64 = 6.0;
 const PATIENCE_SECONDS: f64 = 10.0;
 /// One odd burst is no alarm, and each more may be hours.
 const PATIENCE_BURSTS: RangeInclusive<u8> = 2..=3;
-/// Bursts without a clock get the rule for one a minute.
-const LIKELY_BURST_SECONDS: f64 = 60.0;
+/// Bursts without a clock get the rule for one every ten minutes.
+const LIKELY_BURST_SECONDS: f64 = 600.0;
 /// A threshold is supported if about this many independent windows lie above it.
 const WINDOWS_ABOVE: f64 = 2.0;
 /// An event must be expected this many times in some data before that data says how common it is.
@@ -95,10 +95,10 @@ impl Timing {
         seconds.map(|seconds| MONTH / (seconds * self.windows_a_step()))
     }
 
-    /// The chance, beyond luck, that one anomalous step is followed by another. A burst is taken to be
-    /// anomalous as often as a window, as it is if all of its windows agree.
-    fn persistence(self, calibration: &Calibration) -> f64 {
-        f64::from(calibration.persistence).powf(self.windows_a_step())
+    /// The share of steps that are anomalous, and the chance beyond luck that one is followed by another.
+    fn of_steps(self, share: f64, calibration: &Calibration) -> (f64, f64) {
+        let (windows, persistence) = (self.windows_a_step(), calibration.persistence.into());
+        (alarm::share_of_bursts(windows as u8, share, persistence), f64::powf(persistence, windows))
     }
 
     /// The quickest rule that makes needless alarms rare. The rows of a table are unrelated, so there
@@ -114,7 +114,8 @@ impl Timing {
             (1.0, 1..=(windows + 1.0).max(PATIENCE_WINDOWS) as u8)
         };
         let allowed = ALARMS_A_MONTH / self.steps_a_month().unwrap_or(MONTH / likely_seconds);
-        alarm::choose_rule(share, self.persistence(calibration), allowed, needed)
+        let (share, persistence) = self.of_steps(share, calibration);
+        alarm::choose_rule(share, persistence, allowed, needed)
     }
 
     /// A rule that keeps to one needless alarm a month, if `rule` does not and there is one.
@@ -126,13 +127,15 @@ impl Timing {
     ) -> Option<AlarmRule> {
         let allowed = ALARMS_A_MONTH / self.steps_a_month()?;
         let is_rare = |rule| self.onsets(rule, share, calibration) <= allowed;
-        let rarer = alarm::choose_rule(share, self.persistence(calibration), allowed, 1..=u8::MAX);
+        let (of_steps, persistence) = self.of_steps(share, calibration);
+        let rarer = alarm::choose_rule(of_steps, persistence, allowed, 1..=u8::MAX);
         (!is_rare(rule) && is_rare(rarer)).then_some(rarer)
     }
 
     /// The chance that a needless alarm comes on at a given step, however little data supports that.
     pub fn onsets(self, rule: AlarmRule, share: f64, calibration: &Calibration) -> f64 {
-        alarm::onsets_per_window(rule, share, self.persistence(calibration))
+        let (share, persistence) = self.of_steps(share, calibration);
+        alarm::onsets_per_window(rule, share, persistence)
     }
 
     /// How many of these `windows` are independent of each other.
