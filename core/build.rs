@@ -5,7 +5,7 @@ use std::env;
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rustc-check-cfg=cfg(has_dsp, tuned)");
-    println!(r#"cargo::rustc-check-cfg=cfg(kernel, values("thumb1", "dsp", "helium"))"#);
+    println!(r#"cargo::rustc-check-cfg=cfg(kernel, values("thumb1", "dsp", "helium", "riscv"))"#);
 
     let target = env::var("TARGET").unwrap_or_default();
     let flags = env::var("CARGO_ENCODED_RUSTFLAGS").unwrap_or_default();
@@ -27,7 +27,8 @@ fn main() {
     let directive = if dsp_is_asked_for && !dsp_is_named { ".cpu cortex-m33" } else { "" };
     println!("cargo::rustc-env=MISFIT_ALLOW_DSP={directive}");
 
-    let kernels = [("helium", helium), ("dsp", dsp), ("thumb1", target.starts_with("thumbv6m"))];
+    let (thumb1, riscv) = (target.starts_with("thumbv6m"), target.starts_with("riscv32im"));
+    let kernels = [("helium", helium), ("dsp", dsp), ("thumb1", thumb1), ("riscv", riscv)];
     if let Some((kernel, _)) = kernels.into_iter().find(|&(_, runs)| runs) {
         println!("cargo::rustc-cfg=tuned");
         println!(r#"cargo::rustc-cfg=kernel="{kernel}""#);

@@ -65,6 +65,11 @@ pub fn scale_round_centres(
         let Some(&[.., a, b, c, d]) = records.first_chunk::<8>() else { break };
         records = records.get(step..).unwrap_or_default();
         let gain = i32::from_le_bytes([a, b, c, d]);
+        #[cfg(any(kernel = "thumb1", test))]
+        if let Some(scaled) = small_product(feature.saturating_sub(centre), gain) {
+            *slot = scaled;
+            continue;
+        }
         // Counted from the least result that is in range, one comparison tests both ends.
         let raised = i64::from(feature.saturating_sub(centre)) * i64::from(gain) + 0x7fff_8000;
         *slot = if (0..0xfffe_0000).contains(&raised) {
@@ -75,6 +80,17 @@ pub fn scale_round_centres(
         };
     }
     in_range
+}
+
+/// A scaled feature that is in range, if either factor has 16 bits. It takes no 64-bit product, which
+/// a Cortex-M0 lacks.
+#[cfg(any(kernel = "thumb1", test))]
+#[inline(always)]
+fn small_product(distance: i32, gain: i32) -> Option<i16> {
+    let (large, small) = if gain >> 15 == 0 { (distance, gain) } else { (gain, distance) };
+    let small = i32::from(i16::try_from(small).ok()?);
+    let rounded = (large >> 16) * small + (((large & 0xffff) * small + (1 << 15)) >> 16);
+    (rounded.unsigned_abs() < i16::MAX as u32).then_some(rounded as i16)
 }
 
 /// The same in half the instructions that the compiler's loop takes.

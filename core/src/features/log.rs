@@ -69,7 +69,7 @@ pub fn write_half_logarithms(energies: &[[i32; 2]], log_unit: i32, out: &mut [i3
 fn log2_inlined(value: u64) -> i32 {
     let (high, low) = ((value >> 32) as u32, value as u32);
     let (whole, top, rest) = if high == 0 { (31, low.max(1), 0) } else { (63, high, low) };
-    let zeros = top.leading_zeros();
+    let zeros = leading_zeros(top);
     // The 15 bits after the leading one.
     let x = ((top << zeros | rest >> 1 >> (31 - zeros)) << 1 >> 17) as i32;
     // Horner's rule.
@@ -77,6 +77,26 @@ fn log2_inlined(value: u64) -> i32 {
     let sum = add_times_low(QUARTIC[2], sum, x);
     let sum = add_times_low(QUARTIC[3], sum, x);
     add_times_low((whole - zeros as i32) * LOG_ONE, sum, x)
+}
+
+/// Those of a word that is not zero. RISC-V has no instruction for it, and the compiler's way takes twice as long.
+#[inline(always)]
+fn leading_zeros(mut word: u32) -> u32 {
+    if cfg!(not(any(kernel = "riscv", test))) {
+        return word.leading_zeros();
+    }
+    let mut zeros = 28;
+    if word >> 16 != 0 {
+        (word, zeros) = (word >> 16, 12);
+    }
+    if word >> 8 != 0 {
+        (word, zeros) = (word >> 8, zeros - 8);
+    }
+    if word >> 4 != 0 {
+        (word, zeros) = (word >> 4, zeros - 4);
+    }
+    // Two bits for each value of the four that are left.
+    zeros + (0x55af_u32.wrapping_shr(2 * word) & 3)
 }
 
 #[cfg(test)]

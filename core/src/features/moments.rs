@@ -43,10 +43,10 @@ impl<'w> Input<'w> {
         Self { samples, moments: None }
     }
 
-    /// [`Moments::extremes`], for a block that needs no more.
+    /// [`Moments::extremes`], for a block that needs no more and whose frame is whole eights.
     #[inline(always)]
     pub fn extremes(&mut self) -> [i16; 2] {
-        #[cfg(kernel = "helium")]
+        #[cfg(has_dsp)]
         if self.moments.is_none() {
             return super::passes::extremes(self.samples);
         }

@@ -56,7 +56,10 @@ macro_rules! instruction {
 instruction! {
     /// ⌊`value` × the high half of `halves` / 2¹⁶⌋
     times_high(value, halves) = "smulwt {}, {value}, {halves}" or {
-        // In two parts, since a Cortex-M0 has no 64-bit product.
+        if cfg!(not(any(kernel = "thumb1", test))) {
+            return ((i64::from(value) * i64::from(halves & !0xffff)) >> 32) as i32;
+        }
+        // In two parts, since a Cortex-M0 has no 64-bit product. Tests take this path too.
         high(value) * high(halves) + (((value & 0xffff) * high(halves)) >> 16)
     }
 }
@@ -111,6 +114,12 @@ instruction! {
 instruction! {
     /// `sum` + `a` × `b`
     add_product(sum: i64, a, b) = "smlal {}, {}, {a}, {b}" or sum + i64::from(a) * i64::from(b)
+}
+
+instruction! {
+    /// The same without signs
+    add_unsigned_product(sum: i64, a, b) = "umlal {}, {}, {a}, {b}"
+        or sum.wrapping_add((u64::from(a as u32) * u64::from(b as u32)) as i64)
 }
 
 #[cfg(not(has_dsp))]

@@ -148,9 +148,6 @@ impl<'a> State<'a> {
 
     /// Lowers `least` to the least `(earlier + radius² + distance²) · weight` of its centres, and
     /// gives that centre.
-    ///
-    /// It measures every centre in full. Giving up on one early would help only a normal window,
-    /// since an anomalous one is about as far from all, and firmware must have time for either.
     #[inline(never)]
     fn nearest(
         &self,
@@ -167,9 +164,17 @@ impl<'a> State<'a> {
             }
             _ => { None }
         };
-        while let Some((&[shift, weight, radius, ref counts @ ..], later)) =
-            rest.split_at_checked(States::centre_len(offsets.len()))
-        {
+        loop {
+            // Helium measures a whole centre sooner than it could rule one out.
+            #[cfg(all(tuned, not(kernel = "helium")))]
+            if offsets.len() >= 8 {
+                rest = super::sums::skip_far(offsets.values, rest, earlier as u32, bound);
+            }
+            let Some((&[shift, weight, radius, ref counts @ ..], later)) =
+                rest.split_at_checked(States::centre_len(offsets.len()))
+            else {
+                break;
+            };
             let sum =
                 common.wrapping_add_signed(offsets.change_of_energy(counts, shift & MAX_SHIFT));
             let weight = u64::from(Minifloat(weight).value());

@@ -75,50 +75,56 @@ impl Window<'_> {
     /// Takes samples off the front of `counts` until the window is full, and says whether it is.
     #[inline(always)]
     pub fn push_block<C: Count>(&mut self, counts: &mut &[C], columns: &Columns) -> bool {
-        let mut declined = 0usize;
-        while !counts.is_empty() {
-            if declined == 0 {
-                let run = self.run_of(counts.len(), columns.stride);
-                if run > 0 && self.convert_run(counts, columns, run) {
-                    *counts = counts.get(run * columns.stride..).unwrap_or_default();
-                    self.filled += run as u16;
-                    if self.is_full() {
-                        return true;
-                    }
-                    continue;
-                }
-                declined = run;
+        loop {
+            if self.take_run(counts, columns).is_some() && self.is_full() {
+                return true;
             }
-            declined = declined.saturating_sub(1);
-            if self.push_first(counts, columns) {
+            if counts.is_empty() {
+                return false;
+            }
+            if self.push_singly(counts, columns) {
                 return true;
             }
         }
-        false
     }
 
-    /// How many samples the loops for blocks may take from this many counts.
-    #[inline(always)]
-    fn run_of(&self, counts: usize, stride: usize) -> usize {
-        let is_open = self.count_sizes == CountSizes::SuitBlocks && self.skip == 0;
-        let room = if is_open { self.length.saturating_sub(self.filled) } else { 0 };
-        counts.checked_div(stride).unwrap_or(0).min(room.into())
+    /// [`Self::push_block`] a sample at a time. It stops too when those between windows are over.
+    #[cold]
+    #[inline(never)]
+    fn push_singly<C: Count>(&mut self, counts: &mut &[C], columns: &Columns) -> bool {
+        loop {
+            let (ends_skip, full) = (self.skip == 1, self.push_first(counts, columns));
+            if full || ends_skip || counts.is_empty() {
+                return full;
+            }
+        }
     }
 
-    /// Fills each channel's next slots from a [run](Self::run_of) that is not empty, or declines it.
+    /// Takes as many whole samples as the window has room for, or declines them all.
     #[allow(unsafe_code)]
     #[inline(always)]
-    fn convert_run<C: Count>(&mut self, counts: &[C], columns: &Columns, run: usize) -> bool {
-        let places = columns.places.or(IN_ORDER.get(..self.states.len())).unwrap_or_default();
-        let length = usize::from(self.length);
-        if places.len() != self.states.len() || self.samples.len() != places.len() * length {
-            return false;
+    fn take_run<C: Count>(&mut self, counts: &mut &[C], columns: &Columns) -> Option<()> {
+        let (length, filled) = (usize::from(self.length), usize::from(self.filled));
+        let run = counts.len().checked_div(columns.stride)?.min(length.checked_sub(filled)?);
+        let places = match columns.places {
+            Some(places) => places,
+            None => IN_ORDER.get(..self.states.len())?,
+        };
+        let is_open = self.count_sizes == CountSizes::SuitBlocks && self.skip == 0 && run > 0;
+        if !is_open
+            || places.len() != self.states.len()
+            || self.samples.len() != places.len() * length
+        {
+            return None;
         }
-        let slots = self.samples.as_mut_ptr().wrapping_add(self.filled.into());
-        let (counts, slots) = ((counts.as_ptr(), columns.stride), (slots, length));
+        let slots = (self.samples.as_mut_ptr().wrapping_add(filled), length);
+        let first = (counts.as_ptr(), columns.stride);
         // SAFETY: there are `run` whole strides of counts. Each channel has a place and `length`
         // slots, `run` of them after the filled ones.
-        unsafe { loops::convert_channels(self.states, places, counts, slots, run) }
+        unsafe { loops::convert_channels(self.states, places, first, slots, run) }.then(|| {
+            *counts = counts.get(run * columns.stride..).unwrap_or_default();
+            self.filled = (filled + run) as u16;
+        })
     }
 }
 
@@ -129,7 +135,7 @@ impl Window<'_> {
 ///
 /// `len` must not be zero, and there must be that many whole strides of counts. Each state must
 /// have a place, and `len` slots that lie `length` after those of the one before.
-#[cfg(not(kernel = "helium"))]
+#[cfg(not(has_dsp))]
 #[allow(unsafe_code)]
 #[inline(always)]
 pub(super) unsafe fn convert_channels<C: Count>(

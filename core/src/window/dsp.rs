@@ -9,67 +9,75 @@ use core::mem::offset_of;
 
 use super::ChannelState;
 use super::channel::Channel;
-use super::count_scale::{Count, CountScale};
-pub(super) use super::counts::convert_channels;
+use super::count_scale::Count;
 use crate::encoding::Records;
 
 /// The Q flag's place in the status register.
 const SATURATED: u32 = 1 << 27;
 
-/// Fills `len` slots by a [usual](CountScale::is_usual) scale, and says whether all counts and
-/// samples fit 16 bits.
-///
-/// # Safety
-///
-/// There must be `len` slots, and a count at every `stride` from `counts` for each.
+/// As the portable `convert_channels`, whose conditions for safety it has.
 #[inline(always)]
-pub unsafe fn convert<C: Count>(
-    scale: &CountScale,
+pub(super) unsafe fn convert_channels<C: Count>(
+    states: &[ChannelState],
+    places: &[u8],
     (counts, stride): (*const C, usize),
-    slots: *mut i16,
+    (slots, length): (*mut i16, usize),
     len: usize,
 ) -> bool {
+    if states.is_empty() {
+        return true;
+    }
     let status: u32;
-    // SAFETY: the loops read one count for each sample that they write, at the count's own size.
-    // The first takes single ones until fours are left.
+    // SAFETY: each place is checked to lie within a stride. The loops read one count for each sample
+    // that they write, at the count's own size. The first takes single ones until fours are left.
+    // r6 and r7 are restored.
     unsafe {
         asm!(
             env!("MISFIT_ALLOW_DSP"),
-            unrolled!(160),
+            unrolled!(200),
             ".macro load to, from:vararg",
             ".if {size} == 2", r"ldrsh \to, \from", ".else", r"ldr \to, \from", ".endif",
             ".endm",
             ".macro convert count",
             ".if {size} == 4", r"ssat \count, #16, \count", ".endif",
-            r"lsls \count, {shift}; smmlar \count, \count, {multiplier}, {zero}",
-            r"ssat \count, #16, \count; strh \count, [{slot}], #2",
+            r"lsls \count, r7; smmlar \count, \count, r6, r8",
+            r"ssat \count, #16, \count; strh \count, [r9], #2",
             ".endm",
-            "msr APSR_nzcvq, r1; cmp r1, #0; beq 4f",
+            // On the stack: the first count, the bytes of a run, those between two, and the states' end.
+            "push {{r0-r3, r6, r7}}",
+            "add r11, r10, r10, lsl #1; movs r0, #0; msr APSR_nzcvq, r0",
             "2:",
-            "load r0, [{counts}]; add {counts}, {stride}; convert r0",
-            "subs r1, #1; bne 2b; b 4f",
+            "ldr r4, [sp]; ldr r1, [sp, #4]; ldrb r0, [lr], #1; add r5, r9, r1",
+            "lsls r0, #{size} / 2; cmp r0, r10; bhs 6f; add r4, r0",
+            // The product's top word has one fraction bit fewer than the multiplier.
+            "ldm r12, {{r6-r8}}; adds r7, #1; ands r1, #6; beq 4f",
             "3:",
-            "load r0, [{counts}]; load r1, [{counts}, {stride}]",
-            "load r2, [{counts}, {stride}, lsl #1]; load r3, [{counts}, {third}]",
-            "add {counts}, {counts}, {stride}, lsl #2",
-            "convert r0; convert r1; convert r2; convert r3",
+            "load r0, [r4]; add r4, r10; convert r0",
+            "subs r1, #2; bne 3b",
+            "cmp r9, r5; beq 5f",
             "4:",
-            "cmp {slot}, {end}; bne 3b",
-            "mrs r1, APSR",
+            "load r0, [r4]; load r1, [r4, r10]; load r2, [r4, r10, lsl #1]; load r3, [r4, r11]",
+            "add r4, r4, r10, lsl #2",
+            "convert r0; convert r1; convert r2; convert r3",
+            "cmp r9, r5; bne 4b",
+            "5:",
+            "ldr r0, [sp, #8]; ldr r1, [sp, #12]; add r9, r0; add r12, #{state}; cmp r12, r1; bne 2b",
+            "mrs r0, APSR; b 7f",
+            "6:", "mov r0, #{saturated}",
+            "7:", "add sp, #16; pop {{r6, r7}}",
             ".purgem load", ".purgem convert",
             size = const size_of::<C>(),
-            counts = inout(reg) counts => _,
-            stride = in(reg) size_of::<C>() * stride,
-            third = in(reg) 3 * size_of::<C>() * stride,
-            // The product's top word has one fraction bit fewer than the multiplier.
-            shift = in(reg) scale.doublings + 1,
-            multiplier = in(reg) scale.multiplier,
-            zero = in(reg) scale.zero,
-            slot = inout(reg) slots => _,
-            end = in(reg) slots.wrapping_add(len),
-            inout("r1") len % 4 => status,
-            out("r0") _, out("r2") _, out("r3") _,
-            options(nostack),
+            state = const size_of::<ChannelState>(),
+            saturated = const SATURATED,
+            inout("r0") counts => status,
+            inout("r1") 2 * len => _,
+            inout("r2") 2 * length.wrapping_sub(len) => _,
+            inout("r3") states.as_ptr_range().end => _,
+            inout("r9") slots => _,
+            in("r10") size_of::<C>() * stride,
+            inout("r12") states.as_ptr() => _,
+            inout("lr") places.as_ptr() => _,
+            out("r4") _, out("r5") _, out("r8") _, out("r11") _,
         );
     }
     status & SATURATED == 0

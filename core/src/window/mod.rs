@@ -3,7 +3,7 @@
 mod channel;
 mod count_scale;
 mod counts;
-#[cfg_attr(not(tuned), path = "portable.rs")]
+#[cfg_attr(any(not(tuned), kernel = "riscv"), path = "portable.rs")]
 #[cfg_attr(kernel = "thumb1", path = "thumb1.rs")]
 #[cfg_attr(kernel = "dsp", path = "dsp.rs")]
 #[cfg_attr(kernel = "helium", path = "helium.rs")]

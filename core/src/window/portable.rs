@@ -38,9 +38,9 @@ pub unsafe fn convert<C: Count>(
         )+}};
     }
     // SAFETY: the caller vouches for the slots.
-    let (fours, ones) = unsafe { core::slice::from_raw_parts_mut(slots, len) }.as_chunks_mut();
-    for [a, b, c, d] in fours {
-        convert!(a b c d);
+    let (eights, ones) = unsafe { core::slice::from_raw_parts_mut(slots, len) }.as_chunks_mut();
+    for [a, b, c, d, e, f, g, h] in eights {
+        convert!(a b c d e f g h);
     }
     for slot in ones {
         convert!(slot);

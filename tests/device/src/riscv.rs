@@ -43,7 +43,7 @@ pub fn exit(success: bool) -> ! {
     }
 }
 
-/// QEMU cannot be made to. RISC-V runs no assembly of ours, so the compiler sees to alignment.
+/// QEMU cannot be made to. The loops for RISC-V check the alignment of what a model file holds.
 pub fn enforce_alignment() {}
 
 /// Where an illegal instruction or a bad address leads.

@@ -34,8 +34,26 @@ pub fn spread(samples: &[i16], spread: Spread, merge_halves: bool, buffers: &mut
     let (early, front) = (samples.as_ptr() as usize, buffers.from.as_mut_ptr() as usize);
     // The samples are shifted first, which the even `least` survives.
     let offset = -(((i32::from(spread.least) << spread.doublings) >> 1) + 16384);
-    // SAFETY: half of the samples, and half of the points, are `half` bytes. r4 runs down through
-    // them, a part at a time.
+    if merge_halves && spread.doublings >= 2 {
+        // SAFETY: as below.
+        let _ = unsafe {
+            thumb1!(
+                low: [early, early + half, front, front + half, half - 2],
+                high: [1 << (spread.doublings - 2), offset as usize, 0, 0, 0, 0],
+                // Neither halving drops a bit, so they cancel two of the doublings.
+                "2:",
+                ".rept 2",
+                "ldrsh r5, [r0, r4]; ldrsh r6, [r1, r4]; subs r7, r5, r6; adds r5, r6; mov r6, r8",
+                "muls r5, r6; add r5, r9; muls r7, r6; strh r5, [r2, r4]; strh r7, [r3, r4]",
+                "subs r4, #2",
+                ".endr",
+                "bpl 2b",
+            )
+        };
+        return;
+    }
+    // SAFETY: half of the samples, and half of the points, are `half` bytes, a multiple of four. r4
+    // runs down through them, a part at a time.
     let _ = unsafe {
         thumb1!(
             low: [early, early + half, front, front + half, half - 2],

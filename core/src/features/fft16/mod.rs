@@ -13,7 +13,7 @@
 //! each bin into itself less the mean of its neighbours.
 
 /// Assembly that names a macro's arguments. Each bracket stays short enough to be one line.
-#[cfg(tuned)]
+#[cfg(all(tuned, target_arch = "arm"))]
 macro_rules! lines {
     ($([$($token:tt)*])*) => { concat!($(stringify!($($token)*), "\n"),*) };
 }
@@ -21,6 +21,7 @@ macro_rules! lines {
 #[cfg_attr(kernel = "thumb1", path = "loops_thumb1.rs")]
 #[cfg_attr(kernel = "dsp", path = "loops_dsp.rs")]
 #[cfg_attr(kernel = "helium", path = "loops_helium.rs")]
+#[cfg_attr(kernel = "riscv", path = "loops_riscv.rs")]
 mod loops;
 mod point;
 #[cfg(not(kernel = "helium"))]
@@ -77,13 +78,22 @@ pub struct Powers<'s> {
     words: &'s [i32],
     /// What a power is multiplied by to be in the 32-bit FFT's unit.
     unit: u32,
+    /// Its logarithm.
+    #[cfg(kernel = "thumb1")]
+    shift: u32,
 }
 
 impl Powers<'_> {
     /// A sum of powers, in the 32-bit FFT's unit.
     #[inline(always)]
     pub fn energy(&self, power: u32) -> u64 {
-        u64::from(power) * u64::from(self.unit)
+        core::cfg_select! {
+            // A Cortex-M0 has no 64-bit product.
+            kernel = "thumb1" => {
+                u64::from(power >> 1 >> (31 - self.shift)) << 32 | u64::from(power.wrapping_mul(self.unit))
+            }
+            _ => { u64::from(power) * u64::from(self.unit) }
+        }
     }
 
     /// The sum over these bins.
@@ -129,7 +139,13 @@ pub fn powers<'s>(
     loops::separate(&mut buffers);
     set_ends(buffers.from)?;
     loops::taper(&mut buffers);
-    Some(Powers { words: buffers.to, unit: 1 << (2 * (MAX_DOUBLINGS - doublings)) })
+    let shift = 2 * (MAX_DOUBLINGS - doublings);
+    Some(Powers {
+        words: buffers.to,
+        unit: 1 << shift,
+        #[cfg(kernel = "thumb1")]
+        shift,
+    })
 }
 
 /// Point 0 holds the sums of the even and the odd samples. Their difference is the bin at half the

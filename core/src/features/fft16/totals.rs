@@ -2,6 +2,8 @@
 
 use core::ops::Range;
 
+use crate::features::multiply::add_unsigned_product;
+
 #[inline(always)]
 pub fn sum(totals: &[i32], bins: Range<usize>) -> Option<u32> {
     Some(totals.get(bins.end)?.wrapping_sub(*totals.get(bins.start)?) as u32)
@@ -12,10 +14,20 @@ pub fn sum(totals: &[i32], bins: Range<usize>) -> Option<u32> {
 #[inline(always)]
 pub fn sum_and_moment(totals: &[i32], bins: Range<usize>) -> Option<(u32, u64)> {
     let [first, inner @ .., end] = totals.get(bins.start..bins.end + 1)? else { return None };
-    let up_to_end = |total: &i32| u64::from(end.wrapping_sub(*total) as u32);
-    let (fours, ones) = inner.as_chunks();
-    let of_four =
-        |[a, b, c, d]: &[i32; 4]| up_to_end(a) + up_to_end(b) + up_to_end(c) + up_to_end(d);
-    let moment = fours.iter().map(of_four).sum::<u64>() + ones.iter().map(up_to_end).sum::<u64>();
-    Some((up_to_end(first) as u32, moment))
+    let up_to_end = |total: &i32| end.wrapping_sub(*total) as u32;
+    let (mut moment, mut rest) = (0, inner);
+    while let [a, b, c, d, later @ ..] = rest {
+        moment = add_word(add_word(moment, up_to_end(a)), up_to_end(b));
+        (moment, rest) = (add_word(add_word(moment, up_to_end(c)), up_to_end(d)), later);
+    }
+    for total in rest {
+        moment = add_word(moment, up_to_end(total));
+    }
+    Some((up_to_end(first), moment))
+}
+
+/// With Arm's DSP extension, a product with one adds a word to 64 bits in one instruction.
+#[inline(always)]
+fn add_word(sum: u64, word: u32) -> u64 {
+    add_unsigned_product(sum as i64, word as i32, 1) as u64
 }

@@ -71,6 +71,40 @@ pub fn add_sums<'s>(
     rest
 }
 
+/// The least and the greatest of the whole eights of samples.
+#[inline(always)]
+pub fn extremes(samples: &[i16]) -> [i16; 2] {
+    // Each half of these follows every other sample.
+    let (mut lesser, mut greater) = (0x7fff_7fff_i32, 0x8000_8000_u32 as i32);
+    // SAFETY: the loop reads each whole eight once. LDR takes any address.
+    unsafe {
+        core::arch::asm!(
+            env!("MISFIT_ALLOW_DSP"),
+            unrolled!(72),
+            "cbz r5, 3f",
+            "2:",
+            "ldr r1, [{samples}, #4]; ldr r3, [{samples}, #8]; ldr r4, [{samples}, #12]",
+            "ldr r0, [{samples}], #16",
+            ".macro sort a, b",
+            r"ssub16 r2, \a, \b; sel r2, \a, \b; sel \a, \b, \a",
+            r"ssub16 \b, r2, {greatest}; sel {greatest}, r2, {greatest}",
+            r"ssub16 \b, \a, {least}; sel {least}, {least}, \a",
+            ".endm",
+            "sort r0, r1; sort r3, r4",
+            ".purgem sort",
+            "subs r5, #1; bne 2b",
+            "3:",
+            samples = inout(reg) samples.as_ptr() => _,
+            least = inout(reg) lesser,
+            greatest = inout(reg) greater,
+            inout("r5") samples.len() / 8 => _,
+            out("r0") _, out("r1") _, out("r2") _, out("r3") _, out("r4") _,
+            options(nostack, readonly),
+        );
+    }
+    [(lesser as i16).min((lesser >> 16) as i16), (greater as i16).max((greater >> 16) as i16)]
+}
+
 /// Adds the fourth power of `start + sample · scale / 2¹⁶` for whole eights. Gives the rest.
 #[inline(always)]
 pub fn add_fourth_powers<'s>(

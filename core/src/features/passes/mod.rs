@@ -4,11 +4,10 @@
 mod dsp;
 #[cfg(kernel = "helium")]
 mod helium;
+#[cfg(kernel = "riscv")]
+mod riscv;
 #[cfg(kernel = "thumb1")]
 mod thumb1;
-
-#[cfg_attr(any(kernel = "helium", kernel = "thumb1"), allow(unused_imports))]
-use super::multiply::{add_dot, add_square, add_squares_of_halves, add_times_high, add_times_low};
 
 /// What one pass finds in up to 65,535 samples.
 pub struct Sums {
@@ -18,6 +17,8 @@ pub struct Sums {
     pub extremes: [i16; 2],
 }
 
+#[cfg(kernel = "dsp")]
+pub use dsp::extremes;
 #[cfg(kernel = "helium")]
 pub use helium::{copy, extremes, sums};
 #[cfg(kernel = "thumb1")]
@@ -30,18 +31,13 @@ pub fn sums(samples: &[i16]) -> Sums {
     let (mut low, mut high) = (i32::from(i16::MAX), i32::from(i16::MIN));
     #[cfg(kernel = "dsp")]
     let samples = dsp::add_sums((&mut sum, &mut squares), [&mut low, &mut high], samples);
-    for_each_word(
-        samples,
-        #[inline(always)]
-        |pair, both| {
-            // The dot product with a one in each half adds both samples.
-            sum = add_dot(sum, pair, 0x0001_0001);
-            squares = add_squares_of_halves(squares, pair);
-            let first = i32::from(pair as i16);
-            let second = if both { pair >> 16 } else { first };
-            (low, high) = (low.min(first).min(second), high.max(first).max(second));
-        },
-    );
+    #[cfg(kernel = "riscv")]
+    let samples = riscv::add_sums((&mut sum, &mut squares), [&mut low, &mut high], samples);
+    for &sample in samples {
+        let sample = i32::from(sample);
+        (sum, squares) = (sum + sample, squares + i64::from((sample * sample) as u32));
+        (low, high) = (low.min(sample), high.max(sample));
+    }
     Sums { sum, squares, extremes: [low as i16, high as i16] }
 }
 
@@ -88,44 +84,21 @@ pub fn fourth_powers(samples: &[i16], distance: Distance, _greatest_square: i32)
     let mut sum = 0;
     #[cfg(kernel = "helium")]
     let samples = helium::add_fourth_powers(&mut sum, samples, distance, _greatest_square);
-    if samples.is_empty() {
-        return sum as u64;
-    }
-    let (scale, start) = (1 << (31 - distance.shift), distance.start);
     #[cfg(kernel = "dsp")]
-    let samples = dsp::add_fourth_powers(&mut sum, samples, (scale, start));
-    for_each_word(
-        samples,
-        #[inline(always)]
-        |pair, both| {
-            let (low, high) = match cfg!(has_dsp) {
-                true => (add_times_low(start, scale, pair), add_times_high(start, scale, pair)),
-                false => (distance.of(pair as i16), distance.of((pair >> 16) as i16)),
-            };
-            sum = add_square(sum, low * low);
-            if both {
-                sum = add_square(sum, high * high);
-            }
-        },
-    );
+    let samples =
+        dsp::add_fourth_powers(&mut sum, samples, (1 << (31 - distance.shift), distance.start));
+    let fourth = |distance: i32| u64::from((distance * distance) as u32).pow(2) as i64;
+    // Unless the window is very loud, one shift to the left does for both. A loop of Arm's leaves too
+    // few samples to be worth that code.
+    let is_quick = cfg!(not(has_dsp)) && distance.shift <= 15;
+    let (eights, ones) = if is_quick { samples.as_chunks() } else { (&[][..], samples) };
+    let near = |sample: i16| (i32::from(sample) << (15 - distance.shift)) + distance.start;
+    for &[a, b, c, d, e, f, g, h] in eights {
+        sum += fourth(near(a)) + fourth(near(b)) + fourth(near(c)) + fourth(near(d));
+        sum += fourth(near(e)) + fourth(near(f)) + fourth(near(g)) + fourth(near(h));
+    }
+    for &sample in ones {
+        sum += fourth(distance.of(sample));
+    }
     sum as u64
-}
-
-/// Visits the samples in no set order, as the two halves of a word and `true`, or as the low half
-/// and `false`. Most come four to a turn of the loop, which otherwise costs as much as the visit.
-#[cfg(not(kernel = "thumb1"))]
-#[inline(always)]
-fn for_each_word(samples: &[i16], mut visit: impl FnMut(i32, bool)) {
-    if cfg!(kernel = "dsp") {
-        // Its own loops leave too few to be worth more code.
-        return samples.iter().for_each(|&sample| visit((sample as u16).into(), false));
-    }
-    let (head, fours, tail) = bytemuck::pod_align_to(samples);
-    for &[a, b] in fours as &[[i32; 2]] {
-        visit(a, true);
-        visit(b, true);
-    }
-    for &sample in head.iter().chain(tail) {
-        visit((sample as u16).into(), false);
-    }
 }

@@ -12,6 +12,7 @@ mod portable;
 #[cfg_attr(kernel = "thumb1", path = "thumb1.rs")]
 #[cfg_attr(kernel = "dsp", path = "dsp.rs")]
 #[cfg_attr(kernel = "helium", path = "helium.rs")]
+#[cfg_attr(kernel = "riscv", path = "riscv.rs")]
 #[allow(unsafe_code)]
 mod tuned;
 
@@ -20,7 +21,7 @@ pub use dense::Dense;
 use super::activation::Activation;
 use super::layout::Layout;
 
-type Portable = fn(Layout, &[u8], &[[u8; 4]], &[i16], &mut [i32]);
+type Portable = fn(Layout, &[u8], &[[u8; 4]], &[i16], &mut [i32], &mut [i32]);
 
 /// The code that only some networks run. `plan` says which.
 #[derive(Clone, Copy, Debug)]
@@ -39,7 +40,7 @@ impl Kernels {
     pub const fn for_layout(layout: Layout) -> Option<Portable> {
         let is_tuned = match layout {
             Layout::Thumb1 => cfg!(kernel = "thumb1"),
-            Layout::Dsp | Layout::DspBytes => cfg!(kernel = "dsp"),
+            Layout::Dsp | Layout::DspBytes => cfg!(any(kernel = "dsp", kernel = "riscv")),
             Layout::Helium | Layout::HeliumBytes => cfg!(kernel = "helium"),
         };
         if is_tuned { None } else { Self::ALL.portable }
@@ -47,25 +48,25 @@ impl Kernels {
 }
 
 /// Sets each padded row's sum to its bias plus its products with `input`, which has a value for
-/// each column. A tuned kernel needs the layer's prepared words in `_spare`.
+/// each column. A fast kernel needs the layer's prepared words in `spare`.
 #[inline(always)]
 pub fn accumulate(
     kernels: &Kernels,
     layer: Dense,
     input: &[i16],
-    _spare: &mut [i32],
+    spare: &mut [i32],
     sums: &mut [i32],
 ) {
     #[cfg(tuned)]
     if (input.len(), sums.len()) == (layer.columns(), layer.biases().len()) {
         #[allow(unsafe_code)]
         // SAFETY: the lengths were just compared.
-        if unsafe { tuned::accumulate(layer, input, _spare, sums) } {
+        if unsafe { tuned::accumulate(layer, input, spare, sums) } {
             return;
         }
     }
     if let Some(portable) = kernels.portable {
-        portable(layer.layout(), layer.weights(), layer.biases(), input, sums);
+        portable(layer.layout(), layer.weights(), layer.biases(), input, spare, sums);
     }
 }
 

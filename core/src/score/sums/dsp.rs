@@ -4,6 +4,7 @@ use core::arch::asm;
 
 use bytemuck::cast;
 
+use super::Screen;
 use crate::features::multiply::{add_long_dot, add_squares_of_halves};
 
 /// A difference may need 17 bits, so this takes `Σa² + Σb² − 2·Σa·b`.
@@ -96,4 +97,50 @@ pub fn dot_and_norm(values: &[i16], counts: &[u8]) -> (usize, (i32, i32)) {
         }
     }
     (done, (dot, norm))
+}
+
+/// See [`Screen`], whose conditions for safety it has.
+#[inline(always)]
+pub unsafe fn skip_far(
+    Screen { values, mut centre, last, stride, earlier, bound }: Screen,
+) -> *const u8 {
+    // SAFETY: the loop reads the values, and as many counts of each centre up to the last. LDR takes
+    // any address. r6 and r7 are restored.
+    unsafe {
+        asm!(
+            env!("MISFIT_ALLOW_DSP"),
+            unrolled!(160),
+            "push {{r0-r3, r6, r7}}",
+            "2:",
+            // The shift in r8, and in r9 the weight times 2¹², so that a product's top word is to the
+            // scale of the bound.
+            "ldrb r8, [lr]; ldrb r0, [lr, #1]; and r8, #7",
+            "lsrs r1, r0, #4; and r0, #15; adds r0, #16; lsls r0, r1; lsl r9, r0, #12",
+            "ldrd r4, r5, [sp]; add r12, lr, #3; movs r6, #0; movs r7, #0",
+            // As in `Offsets`: r5 has the offsets' squares, r6 the dot product and r7 the norm.
+            "3:",
+            ".rept 2",
+            "ldr r2, [r4, #4]; ldr r1, [r4], #8; ldr r0, [r12], #4",
+            "sxtb16 r3, r0; smlad r6, r3, r1, r6; smlad r7, r3, r3, r7; smlad r5, r1, r1, r5",
+            "sxtb16 r3, r0, ror #8; smlad r6, r3, r2, r6; smlad r7, r3, r3, r7; smlad r5, r2, r2, r5",
+            ".endr",
+            "lsl r0, r7, r8; sub r0, r0, r6, lsl #1; lsl r0, r8; add r0, r5",
+            "umull r1, r0, r0, r9; cmp r0, r11; bhi 4f",
+            "cmp r4, r10; bne 3b",
+            "b 5f",
+            "4:",
+            "ldrd r0, r1, [sp, #8]; add lr, r0; cmp lr, r1; bls 2b",
+            "5:",
+            "add sp, #16; pop {{r6, r7}}",
+            inout("r0") values.start => _,
+            inout("r1") earlier => _,
+            inout("r2") stride => _,
+            inout("r3") last => _,
+            in("r10") values.end,
+            in("r11") bound,
+            inout("lr") centre,
+            out("r4") _, out("r5") _, out("r8") _, out("r9") _, out("r12") _,
+        );
+    }
+    centre
 }

@@ -5,6 +5,7 @@
 #[cfg_attr(kernel = "thumb1", path = "thumb1.rs")]
 #[cfg_attr(kernel = "dsp", path = "dsp.rs")]
 #[cfg_attr(kernel = "helium", path = "helium.rs")]
+#[cfg_attr(kernel = "riscv", path = "riscv.rs")]
 #[allow(unsafe_code)]
 mod tuned;
 
@@ -61,7 +62,7 @@ pub fn dot_and_norm(values: &[i16], counts: &[u8]) -> (i32, i32) {
         (dot + i32::from(value) * count, norm + count * count)
     };
     let (done, sums) = core::cfg_select! {
-        tuned => { tuned::dot_and_norm(values, counts) }
+        any(has_dsp, kernel = "thumb1") => { tuned::dot_and_norm(values, counts) }
         _ => {{
             // Four to a turn of the loop, which otherwise costs as much as the products.
             let fours = values.as_chunks().0.iter().zip(counts.as_chunks().0);
@@ -73,4 +74,44 @@ pub fn dot_and_norm(values: &[i16], counts: &[u8]) -> (i32, i32) {
     };
     let (values, counts) = values.get(done..).zip(counts.get(done..)).unwrap_or_default();
     values.iter().zip(counts).fold(sums, add)
+}
+
+/// What a loop needs that rules centres out. It gives the first that it cannot, or the end of them.
+///
+/// After every eight values, it weighs `earlier` plus the squared distance so far. A code begins with
+/// the directions in which windows differ most, so that is soon too much for most centres. A sum that
+/// wraps at 32 bits is too small, and so rules none out wrongly.
+///
+/// # Safety
+///
+/// The values must be whole eights, and not none. Each centre up to `last` must have its three bytes
+/// and a count for each value, and there must be one.
+#[cfg(all(tuned, not(kernel = "helium")))]
+pub struct Screen {
+    values: core::ops::Range<*const i16>,
+    centre: *const u8,
+    last: *const u8,
+    stride: usize,
+    earlier: u32,
+    /// A centre is out if its weighted sum over 2²⁰ is more than this.
+    bound: u32,
+}
+
+/// Gives `centres` from the first one that might have a weighted total below `bound`, or from any
+/// earlier one. The values are arranged offsets.
+#[cfg(all(tuned, not(kernel = "helium")))]
+#[inline(never)]
+pub fn skip_far<'c>(values: &[i16], centres: &'c [u8], earlier: u32, bound: u64) -> &'c [u8] {
+    let (stride, values) = (3 + values.len(), values.as_chunks::<8>().0.as_flattened());
+    let (Some(last), Ok(bound), false) =
+        (centres.len().checked_sub(stride), u32::try_from(bound >> 20), values.is_empty())
+    else {
+        return centres;
+    };
+    let (values, centre) = (values.as_ptr_range(), centres.as_ptr());
+    let screen = Screen { values, centre, last: centre.wrapping_add(last), stride, earlier, bound };
+    #[allow(unsafe_code)]
+    // SAFETY: a whole stride lies beyond `last`, and the values were cut to eights.
+    let found = unsafe { tuned::skip_far(screen) };
+    centres.get(found.addr().wrapping_sub(centre.addr())..).unwrap_or_default()
 }
