@@ -22,6 +22,8 @@ mod learning;
 #[cfg(feature = "app")]
 mod app;
 
+#[cfg(all(target_os = "none", target_arch = "arm"))]
+mod copying;
 mod pointer;
 mod result;
 #[cfg(test)]

@@ -13,15 +13,18 @@ use crate::result::misfit_result::{
 };
 
 /// Refuses what cannot be an array of `len` values.
+#[inline(always)]
 pub fn check<T>(pointer: *const T, len: usize) -> Outcome {
-    if pointer.is_null() {
-        Err(MISFIT_ERROR_NULL)
-    } else if !pointer.is_aligned() {
-        Err(MISFIT_ERROR_MISALIGNED)
-    } else if len > isize::MAX as usize / size_of::<T>() {
-        Err(MISFIT_ERROR_LENGTH)
-    } else {
-        Ok(())
+    check_address(pointer.addr(), align_of::<T>())?;
+    if len > isize::MAX as usize / size_of::<T>() { Err(MISFIT_ERROR_LENGTH) } else { Ok(()) }
+}
+
+#[inline(never)]
+fn check_address(address: usize, alignment: usize) -> Outcome {
+    match address {
+        0 => Err(MISFIT_ERROR_NULL),
+        _ if address & (alignment - 1) != 0 => Err(MISFIT_ERROR_MISALIGNED),
+        _ => Ok(()),
     }
 }
 

@@ -15,6 +15,8 @@ pub struct BackEnd<'a> {
     /// The front end borrows it while it runs.
     pub(crate) scratch: &'a mut [i32],
     code_len: usize,
+    /// What [`Self::measure`] found last.
+    pub(crate) measurement: Measurement<'a>,
 }
 
 /// The optional code of both stages.
@@ -67,14 +69,22 @@ impl<'a> BackEnd<'a> {
         scratch: &'a mut [i32],
         code_len: usize,
     ) -> Self {
-        Self { network, scoring, kernels, scaled, scratch, code_len }
+        Self {
+            network,
+            scoring,
+            kernels,
+            scaled,
+            scratch,
+            code_len,
+            measurement: Measurement::default(),
+        }
     }
 
     /// Runs the network and the terms on the output of [`scale_features`](crate::scale::scale_features).
     pub fn run(&mut self, scaled: &[i16]) -> Outcome<'_, 'a> {
         self.scaled.iter_mut().zip(scaled).for_each(|(slot, &value)| *slot = value);
         self.reconstruct();
-        let measurement = self.measure();
+        let measurement = *self.measure();
         let (_, code, space) = self.split();
         Outcome { code, reconstruction: space.output, measurement }
     }
@@ -88,21 +98,12 @@ impl<'a> BackEnd<'a> {
     }
 
     /// Scores what [`Self::reconstruct`] has just computed.
-    pub(crate) fn measure(&mut self) -> Measurement<'a> {
-        let (scoring, kernels, (scaled, code, space)) =
-            (self.scoring, self.kernels.1, self.split());
-        scoring.measure_with(kernels, scaled, code, space.output, space.spare_code)
-    }
-
-    /// Replaces the reconstruction with the features of the nearest centre, if any.
-    fn decode_nearest(&mut self, measurement: &Measurement) {
-        let (network, kernels, (_, _, space)) = (self.network, self.kernels.0, self.split());
-        match (&measurement.matched, &measurement.nearest) {
-            (Some(matched), _) => matched.write_code(space.spare_code),
-            (None, Some(nearest)) => nearest.write_code(space.spare_code),
-            (None, None) => return,
-        }
-        network.decoder.apply_with(kernels, space.spare_code, space.output, space.network);
+    #[inline(never)]
+    pub(crate) fn measure(&mut self) -> &Measurement<'a> {
+        let Self { scoring, kernels, scaled, scratch, code_len, measurement, .. } = self;
+        let (code, space) = split(scratch, *code_len, scaled.len());
+        scoring.measure_with(kernels.1, scaled, code, space.output, space.spare_code, measurement);
+        measurement
     }
 
     /// The features that are beyond their limits, or else those furthest from the nearest centre.
@@ -110,24 +111,27 @@ impl<'a> BackEnd<'a> {
     /// With a codebook they are measured from the reconstruction until the code has strayed, which
     /// spreads one feature's change over all the reconstructed ones. It counts as strayed when its
     /// distance adds more than a quarter to the residual.
-    pub(crate) fn explain(&mut self, measurement: &Measurement) -> Cause {
-        let Measurement { residual, nearest, matched, .. } = measurement;
-        if let Some(matched) = matched.filter(|matched| matched.deviation > Limit::REACHED) {
-            return matched.cause;
+    pub(crate) fn explain(&mut self) -> Cause {
+        let Self { network, kernels, scaled, scratch, code_len, measurement, .. } = self;
+        let Measurement { residual, nearest, matched, .. } = &*measurement;
+        let (_, space) = split(scratch, *code_len, scaled.len());
+        match (matched, nearest) {
+            (Some(matched), _) if matched.deviation > Limit::REACHED => return matched.cause,
+            (Some(matched), _) => matched.write_code(space.spare_code),
+            (_, Some(nearest)) if nearest.exceeds(residual + residual / 4) => {
+                nearest.write_code(space.spare_code);
+            }
+            _ => return score::furthest(scaled, space.output),
         }
-        if nearest.is_none_or(|nearest| nearest.exceeds(residual + residual / 4)) {
-            self.decode_nearest(measurement);
-        }
-        let (scaled, _, space) = self.split();
+        network.decoder.apply_with(kernels.0, space.spare_code, space.output, space.network);
         score::furthest(scaled, space.output)
     }
 
     /// The scaled features, the code and the rest of the scratch space.
+    #[inline(always)]
     pub(crate) fn split(&mut self) -> (&[i16], &mut [i16], Workspace<'_>) {
-        let mut scratch = Arena(self.scratch);
-        let (code, spare_code) = (scratch.take(self.code_len), scratch.take(self.code_len));
-        let output = scratch.take(self.scaled.len());
-        (self.scaled, code, Workspace { output, spare_code, network: scratch.0 })
+        let (code, space) = split(self.scratch, self.code_len, self.scaled.len());
+        (self.scaled, code, space)
     }
 
     /// The code that [`Self::split`] gives.
@@ -144,4 +148,22 @@ impl<'a> BackEnd<'a> {
         let words = self.scratch.get(first_word..).unwrap_or_default();
         bytemuck::pod_align_to(words).1.get(..len).unwrap_or_default()
     }
+}
+
+/// The code, and the rest of the scratch space.
+#[inline(never)]
+fn split(mut scratch: &mut [i32], code_len: usize, features: usize) -> (&mut [i16], Workspace<'_>) {
+    let code_room = 2 * words::<i16>(code_len);
+    let front = scratch.split_off_mut(..code_room + words::<i16>(features)).unwrap_or_default();
+    let parts = bytemuck::try_cast_slice_mut(front).ok().and_then(|values: &mut [i16]| {
+        let (code, rest) = values.split_at_mut_checked(code_room)?;
+        let (spare_code, output) = rest.split_at_mut_checked(code_room)?;
+        Some((
+            code.get_mut(..code_len)?,
+            spare_code.get_mut(..code_len)?,
+            output.get_mut(..features)?,
+        ))
+    });
+    let (code, spare_code, output) = parts.unwrap_or_default();
+    (code, Workspace { output, spare_code, network: scratch })
 }

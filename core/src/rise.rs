@@ -34,7 +34,12 @@ impl Worst {
     #[inline(never)]
     pub fn add_anomaly(&mut self, model: &Model, found: &Match, score: Score, cause: Cause) {
         if model.measures_vibration {
-            return found.unusual(|index, departure| {
+            let counts = |kind, may_have_risen| match kind {
+                Kind::RMS | Kind::VELOCITY | Kind::BAND | Kind::ENVELOPE => may_have_risen,
+                Kind::PEAK | Kind::KURTOSIS => false,
+                _ => true,
+            };
+            return found.unusual(counts, |index, departure| {
                 // It counts from what nine normal windows in ten stay below.
                 let rise = departure.distance.saturating_sub(departure.range / 3);
                 match departure.kind {
@@ -46,7 +51,6 @@ impl Worst {
                         departure.distance.saturating_sub(departure.range / 8),
                         BAND,
                     ),
-                    Kind::PEAK | Kind::KURTOSIS => {}
                     _ => self.add_reading(index as u16, departure),
                 }
             });

@@ -12,7 +12,7 @@ use crate::network::ONE;
 use crate::scale::scale_round_centres;
 use crate::score::learned::{LIMIT_DEVIATIONS, LearnedState};
 use crate::score::observation::{Kind, Observation};
-use crate::score::{self, Limit, Measurement, fixed_product};
+use crate::score::{self, Limit, State, fixed_product};
 use crate::verdict::{Cause, Score};
 use crate::window::Fault;
 
@@ -78,12 +78,13 @@ pub struct Match<'m, 'a> {
     pub trend_share: u32,
     /// Whether the window is so far out that the total understates it.
     pub is_beyond_scale: bool,
-    nearest: Nearest<'m, 'a>,
+    nearest: Nearest<'m>,
     search: &'m mut Search<'a>,
 }
 
-enum Nearest<'m, 'a> {
-    Trained(Measurement<'a>),
+enum Nearest<'m> {
+    /// The back end's measurement has it.
+    Trained,
     Learned(LearnedState<'m>),
     /// The model is blank.
     Nothing,
@@ -131,7 +132,7 @@ impl<'a> Search<'a> {
 
     /// Takes the front end's window, with each feature round its place in `centres`, and gives any
     /// sensor fault. `measured` gets the features as they are, if it has room.
-    #[inline(always)]
+    #[inline(never)]
     pub fn take_window(
         &mut self,
         front_end: &mut FrontEnd,
@@ -182,13 +183,8 @@ impl<'a> Search<'a> {
     pub fn distance(&self, index: usize) -> Option<i32> {
         match *self.back_end.scaled.get(index)? {
             scaled if is_clipped(scaled) => self.observation.distance(index),
-            scaled => self.unscaled(index, scaled),
+            scaled => Some(self.model.contents.scales.get(index)?.distance(scaled)),
         }
-    }
-
-    #[inline(never)]
-    fn unscaled(&self, index: usize, scaled: i16) -> Option<i32> {
-        Some(self.model.contents.scales.get(index)?.distance(scaled))
     }
 
     /// Runs the network, calls `between`, and searches. `added` holds the states that lessons have
@@ -203,7 +199,7 @@ impl<'a> Search<'a> {
         } else {
             let measurement = self.back_end.measure();
             let state = measurement.matched.as_ref().map(|matched| matched.index);
-            (measurement.total, state, Nearest::Trained(measurement))
+            (measurement.total, state, Nearest::Trained)
         };
         let standstill = state.is_some_and(|state| model.contents.trend.is_standstill(state));
         let (trend_share, search) = (1 << 16, self);
@@ -265,8 +261,8 @@ impl<'m> Match<'m, '_> {
             Nearest::Nothing => Cause::NONE,
             Nearest::Learned(state) => (self.search.learned_kernel)
                 .map_or(Cause::NONE, |kernel| (kernel.cause)(*state, &self.search.observation)),
-            Nearest::Trained(measurement) => {
-                let mut cause = self.search.back_end.explain(measurement);
+            Nearest::Trained => {
+                let mut cause = self.search.back_end.explain();
                 if let Some(add_envelope_band) = self.search.model.kernels.search.envelope_cause {
                     add_envelope_band(self, &mut cause);
                 }
@@ -288,7 +284,7 @@ impl<'m> Match<'m, '_> {
     /// The band of an envelope that is furthest above its limit.
     fn envelope_band(&self) -> Option<u16> {
         let Search { back_end, observation, .. } = &*self.search;
-        let features = self.limits()?.zip(&*back_end.scaled).zip(observation.kinds);
+        let features = self.trained_state()?.limits().zip(&*back_end.scaled).zip(observation.kinds);
         let mut furthest = (Limit::REACHED, None);
         for (index, ((limit, &value), &kind)) in (0..u16::MAX).zip(features) {
             if kind == Kind::ENVELOPE && value > limit.mean && limit.deviation(value) > furthest.0 {
@@ -298,9 +294,10 @@ impl<'m> Match<'m, '_> {
         furthest.1
     }
 
-    fn limits(&self) -> Option<impl Iterator<Item = Limit>> {
-        let Nearest::Trained(measurement) = &self.nearest else { return None };
-        Some(measurement.matched.as_ref()?.state.limits())
+    #[inline(always)]
+    fn trained_state(&self) -> Option<&State<'_>> {
+        let Nearest::Trained = self.nearest else { return None };
+        Some(&self.search.back_end.measurement.matched.as_ref()?.state)
     }
 
     /// How far the feature at `index` is from its centre, unscaled.
@@ -312,21 +309,26 @@ impl<'m> Match<'m, '_> {
     #[inline(never)]
     pub fn departure(&self, index: usize) -> Option<Departure> {
         let search = &*self.search;
-        let (value, &kind) = (search.distance(index)?, search.observation.kinds.get(index)?);
-        let (usual, range) = match &self.nearest {
-            Nearest::Nothing => return None,
-            Nearest::Learned(state) => {
+        let (scale, &kind) =
+            (search.model.contents.scales.get(index)?, search.observation.kinds.get(index)?);
+        let value = match *search.back_end.scaled.get(index)? {
+            scaled if is_clipped(scaled) => search.observation.distance(index)?,
+            scaled => scale.distance(scaled),
+        };
+        let (usual, range) = match (&self.nearest, self.trained_state()) {
+            (_, Some(state)) => {
+                let limit = state.limit(index)?;
+                let usual = scale.distance(limit.mean);
+                (usual, scale.distance(limit.range(value >= usual)))
+            }
+            (Nearest::Nothing, _) => return None,
+            (Nearest::Learned(state), _) => {
                 (search.learned_kernel?.usual)(*state, &search.observation, index)?
             }
-            Nearest::Trained(Measurement { matched: Some(matched), .. }) => {
-                let limit = matched.state.limit(index)?;
-                let usual = search.unscaled(index, limit.mean)?;
-                (usual, search.unscaled(index, limit.range(value >= usual))?)
-            }
-            _ => {
-                let range = search.unscaled(index, CODEBOOK_DEVIATIONS * ONE)?;
+            (Nearest::Trained, None) => {
+                let range = scale.distance(CODEBOOK_DEVIATIONS * ONE);
                 let most = if kind.is_logarithm() { CODEBOOK_LOG_RANGE } else { range };
-                (search.unscaled(index, *search.back_end.output().get(index)?)?, range.min(most))
+                (scale.distance(*search.back_end.output().get(index)?), range.min(most))
             }
         };
         Some(Departure { kind, distance: value.saturating_sub(usual), range })
@@ -334,18 +336,38 @@ impl<'m> Match<'m, '_> {
 
     /// Gives `each` feature that has gone a third of the way to its limit, with its index. A limit
     /// lies about 4 deviations out, so one normal window in ten goes that far on either side.
+    ///
+    /// It may leave out one that is not `wanted`, given its kind and whether it may have risen. That
+    /// spares four divisions.
     #[inline(always)]
-    pub fn unusual(&self, mut each: impl FnMut(usize, Departure)) {
-        let mut limits = self.limits();
-        for (index, &scaled) in self.search.back_end.scaled.iter().enumerate() {
-            // A trained state rules most features out without a division.
-            let limit = limits.as_mut().and_then(Iterator::next);
-            if (limit.is_none_or(|it| it.deviation(scaled) > Limit::REACHED / 3)
-                || is_clipped(scaled))
+    pub fn unusual(
+        &self,
+        wanted: impl Fn(Kind, bool) -> bool,
+        mut each: impl FnMut(usize, Departure),
+    ) {
+        let Search { back_end, observation, is_clipped: has_clipped, .. } = &*self.search;
+        let (features, state) = (&*back_end.scaled, self.trained_state());
+        // A trained state rules most features out at once, unless they are clipped.
+        let next_beyond =
+            |start| state.map_or(start, |it| it.next_beyond(features, start, Limit::REACHED / 3));
+        let (mut index, mut beyond) = (0, next_beyond(0));
+        loop {
+            index = if *has_clipped { index } else { beyond };
+            let Some((&scaled, &kind)) = features.get(index).zip(observation.kinds.get(index))
+            else {
+                return;
+            };
+            let is_above = state.and_then(|it| it.limit(index)).is_none_or(|it| scaled > it.mean);
+            if (index == beyond || is_clipped(scaled))
+                && wanted(kind, is_above || is_clipped(scaled))
                 && let Some(departure) = self.departure(index)
                 && departure.distance.saturating_abs() > departure.range / 3
             {
                 each(index, departure);
+            }
+            index += 1;
+            if index > beyond {
+                beyond = next_beyond(index);
             }
         }
     }

@@ -103,10 +103,13 @@ pub fn overall_rise(detector: &mut Detector) -> f32 {
 
     let (mut found, mut most) = (detector.search.run(detector.baseline.added(), || ()), 0);
     found.cause();
-    found.unusual(|_, it| {
-        if [Kind::RMS, Kind::VELOCITY].contains(&it.kind) {
-            most = most.max(it.distance.saturating_sub(it.range / 3));
-        }
-    });
+    found.unusual(
+        |_, _| true,
+        |_, it| {
+            if [Kind::RMS, Kind::VELOCITY].contains(&it.kind) {
+                most = most.max(it.distance.saturating_sub(it.range / 3));
+            }
+        },
+    );
     crate::rise::in_decibels(most).to_f32()
 }

@@ -51,8 +51,8 @@ fn with_fft32<'w>(
     _: Option<&'static Rotations>,
     work: &'w mut [i32],
 ) -> Option<&'w [Energy]> {
-    let bins = work.as_chunks_mut().0.get_mut(..=spectrum.fft_len() / 2)?;
-    fft::transform(frame.samples, Taper::hann(spectrum.frame, frame.moments().mean), bins);
+    let taper = Taper::hann(spectrum.frame, frame.moments().mean);
+    let bins = fft::transform(frame.samples, taper, spectrum.fft_len(), work);
     fold(spectrum, bins, noise);
     bins.get(..spectrum.band_count())
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::feature::Feature;
-use super::fft16;
+use super::{fft, fft16};
 use crate::error::{Error, require};
 
 /// The shortest frame, in samples.
@@ -148,7 +148,7 @@ impl Spectrum<'_> {
     /// for the bands' 64-bit energies. The 16-bit one needs room for both.
     pub(super) fn frame_words(&self) -> usize {
         match self.fft {
-            Fft::Bits32 => self.fft_len() + 2,
+            Fft::Bits32 => fft::scratch_words(self.fft_len()),
             Fft::Bits16 => fft16::scratch_words(self.frame.into()) + 2 * self.band_count(),
         }
     }

@@ -68,9 +68,8 @@ impl Velocity {
         usize::from(self.frame).next_power_of_two()
     }
 
-    /// The complex bins from 0 to half the rate.
     pub(super) fn scratch_words(&self) -> usize {
-        self.fft_len() + 2
+        fft::scratch_words(self.fft_len())
     }
 
     /// Writes the feature, and keeps it in the word of `state` for [`Self::latest`].
@@ -96,12 +95,12 @@ impl Velocity {
     #[inline(never)]
     fn measure(&self, mut samples: &[i16], scratch: &mut [i32]) -> i32 {
         let (frame, fft_len) = (usize::from(self.frame), self.fft_len());
-        let bins = scratch.as_chunks_mut().0.get_mut(..fft_len / 2 + 1).unwrap_or_default();
         // The mean of the frames' energies. Each is under 2⁵⁸ and a window has at most 32 frames of
         // full length, but a model may state shorter ones.
         let (mut energy, mut frames) = (0u64, 0);
         while let Some(newest) = samples.get(samples.len().wrapping_sub(frame)..) {
-            fft::transform(newest, Taper::hann(self.frame, Moments::of(newest).mean), bins);
+            let taper = Taper::hann(self.frame, Moments::of(newest).mean);
+            let bins = fft::transform(newest, taper, fft_len, scratch);
             (energy, frames) = (energy.saturating_add(self.weighted_energy(bins)), frames + 1);
             samples = samples.get(..samples.len().wrapping_sub(frame / 2)).unwrap_or_default();
         }

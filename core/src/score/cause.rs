@@ -1,6 +1,7 @@
 //! Which features made a window anomalous.
 
-use super::sums::count_within;
+use super::limits::Limit;
+use super::sums::{count_within, next_beyond};
 use crate::verdict::Cause;
 
 /// The largest deviations so far with their features, the very largest first.
@@ -23,30 +24,17 @@ impl Ranking {
     }
 
     /// Ranks the scaled `features` by how far each has gone towards its limit.
-    #[cfg(not(kernel = "helium"))]
     #[inline(always)]
     pub fn of_limits(limits: &[[u8; 4]], features: &[i16]) -> Self {
-        let limits = limits.iter().map(super::Limit::parse);
-        Self::of(limits.zip(features).map(|(limit, &feature)| limit.deviation(feature)))
-    }
-
-    /// The same, passing over four features at a time while none of them is above the floor.
-    #[cfg(kernel = "helium")]
-    #[inline(always)]
-    pub fn of_limits(limits: &[[u8; 4]], features: &[i16]) -> Self {
-        let (mut ranking, mut floor, mut index, mut four) = (Self::EMPTY, 0, 0, [0; 4]);
-        while let Some((limits, features)) = limits.get(index..).zip(features.get(index..))
-            && let Some(passed) = super::sums::next_beyond(limits, features, floor, &mut four)
-        {
-            index += passed;
-            for &deviation in &four {
-                if deviation > floor {
-                    floor = ranking.insert(deviation, index);
-                }
-                index += 1;
-            }
+        let (mut ranking, mut floor, mut start) = (Self::EMPTY, 0, 0);
+        loop {
+            let index = next_beyond(limits, features, start, floor);
+            let Some((limit, &feature)) = limits.get(index).zip(features.get(index)) else {
+                return ranking;
+            };
+            (floor, start) =
+                (ranking.insert(Limit::parse(limit).deviation(feature), index), index + 1);
         }
-        ranking
     }
 
     /// Gives the floor: a deviation must now exceed it to be named.

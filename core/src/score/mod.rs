@@ -18,7 +18,7 @@ pub use limits::Limit;
 pub use minifloat::Minifloat;
 pub use product::fixed_product;
 use serde::Serialize;
-pub use states::{NearestState, States};
+pub use states::{NearestState, State, States};
 #[cfg(feature = "internals")]
 pub use states::{RADIUS_BITS, WEIGHT_BITS};
 pub use sums::energy;
@@ -124,10 +124,12 @@ impl<'a> Scoring<'a> {
         reconstruction: &[i16],
         spare: &mut [i16],
     ) -> Measurement<'a> {
-        self.measure_with(&Kernels::ALL, features, code, reconstruction, spare)
+        let mut measurement = Measurement::default();
+        self.measure_with(&Kernels::ALL, features, code, reconstruction, spare, &mut measurement);
+        measurement
     }
 
-    /// The same with no more than these `kernels`.
+    /// The same with no more than these `kernels`. The `measurement` replaces that of an earlier window.
     #[inline(always)]
     pub(crate) fn measure_with(
         &self,
@@ -136,19 +138,18 @@ impl<'a> Scoring<'a> {
         code: &[i16],
         reconstruction: &[i16],
         spare: &mut [i16],
-    ) -> Measurement<'a> {
+        measurement: &mut Measurement<'a>,
+    ) {
         let residual = fixed_product(energy(features, reconstruction), self.residual_weight, 16);
-        let mut measurement = Measurement { residual, ..Measurement::default() };
-        let mut search = |kernel: Option<Kernel>| {
-            kernel?(&self.centres, &mut measurement, features, code, spare)
-        };
+        measurement.residual = residual;
+        let mut search =
+            |kernel: Option<Kernel>| kernel?(&self.centres, measurement, features, code, spare);
         let total = match self.centres {
             Centres::None => Some(residual),
             Centres::Codebook(_) => search(kernels.codebook),
             Centres::States(_) => search(kernels.states),
         };
         measurement.total = total.unwrap_or(MAX_TOTAL).min(MAX_TOTAL);
-        measurement
     }
 
     /// The score of a window whose terms came to `total`.

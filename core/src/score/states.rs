@@ -23,6 +23,9 @@ const MAX_EARLIER: u64 = (1 << 43) - 1;
 /// The bits of a centre's shift that count.
 const MAX_SHIFT: u8 = 7;
 
+/// Whether this CPU has a loop that gives up on a centre early.
+const RULES_OUT: bool = cfg!(all(tuned, not(kernel = "helium")));
+
 /// The states, back to back. `docs/format.md` gives the bytes of one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct States<'a> {
@@ -105,7 +108,8 @@ impl<'a> States<'a> {
     }
 
     /// The new total of a window that `earlier` terms have given one. Where it belongs goes
-    /// in `matched`, which spares a copy.
+    /// in `matched`, which may say where an earlier window did.
+    #[inline(always)]
     pub(super) fn measure(
         self,
         features: &[i16],
@@ -115,8 +119,17 @@ impl<'a> States<'a> {
         matched: &mut Option<NearestState<'a>>,
     ) -> Option<u64> {
         let (mut least, mut nearest) = (u64::MAX, None);
+        let earlier = earlier.min(MAX_EARLIER);
+        // The last window's centre is a good guess, against which most others are soon ruled out. One
+        // is added so that the search still finds the first of the nearest.
+        if let Some(NearestState { state, centre, .. }) = matched.as_mut().filter(|_| RULES_OUT) {
+            state.centres = centre.get(..Self::centre_len(code.len())).unwrap_or_default();
+            state.nearest(code, spare, earlier, &mut least);
+            least = least.saturating_add(1);
+        }
+        *matched = None;
         for (index, state) in (0..u8::MAX).zip(self.iter(features.len(), code.len())) {
-            if let Some(centre) = state.nearest(code, spare, earlier.min(MAX_EARLIER), &mut least) {
+            if let Some(centre) = state.nearest(code, spare, earlier, &mut least) {
                 nearest = Some((index, state, centre));
             }
         }
@@ -124,7 +137,7 @@ impl<'a> States<'a> {
         // The state's weight has no say in the search, or a loose state would claim every fault.
         let by_centre =
             fixed_product(least >> WEIGHT_BITS, state.weight.value().into(), WEIGHT_BITS);
-        let ranking = state.rank(features);
+        let ranking = Ranking::of_limits(state.limits, features);
         let (deviation, cause) = (ranking.worst(), ranking.cause());
         let by_limits = fixed_product(share_of_limit(deviation), self.limit_total, 16);
         *matched = Some(NearestState { index, state, by_centre, deviation, cause, centre });
@@ -203,10 +216,11 @@ impl<'a> State<'a> {
         self.limits.get(index).map(Limit::parse)
     }
 
-    /// Ranks the scaled `features` by their [`Limit::deviation`].
-    #[inline(never)]
-    fn rank(&self, features: &[i16]) -> Ranking {
-        Ranking::of_limits(self.limits, features)
+    /// The place of the first of the scaled `features`, from `start` on, whose [`Limit::deviation`] is
+    /// above `floor`; or else their number.
+    #[inline(always)]
+    pub fn next_beyond(&self, features: &[i16], start: usize, floor: u32) -> usize {
+        super::sums::next_beyond(self.limits, features, start, floor)
     }
 
     /// How many centres it has.

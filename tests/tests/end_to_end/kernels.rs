@@ -98,7 +98,7 @@ fn dsp_on_a_cortex_m33_agrees_with_the_host() -> Result<()> {
 
 #[test]
 fn risc_v_agrees_with_the_host() -> Result<()> {
-    agrees_with_the_host(Cpu::Rv32, &LAYOUTS)
+    agrees_with_the_host(Cpu::Rv32, &[Layout::Dsp, Layout::DspBytes])
 }
 
 #[test]

@@ -19,16 +19,34 @@ pub use taper::Taper;
 /// `bins` takes the real and imaginary parts of bins 0 to N/2, which makes N + 2 words.
 #[cfg(any(test, feature = "internals"))]
 pub fn real_fft(samples: &[i16], bins: &mut [i32]) {
-    transform(samples, Taper::NONE, bins.as_chunks_mut().0);
+    transform_in(samples, Taper::NONE, bins.as_chunks_mut().0, &mut [0; 96]);
 }
 
-/// Fills N/2 + 1 `bins` from up to N samples. They are divided by N, and have 14 fraction bits.
+/// The working memory of a transform of this length: its bins, and room for rotations.
+pub fn scratch_words(len: usize) -> usize {
+    len + 2 + twiddle::room_words(len / 4)
+}
+
+/// The `len / 2 + 1` bins of up to `len` samples. They are divided by `len`, and have 14 fraction bits.
+#[inline(always)]
+pub fn transform<'s>(
+    samples: &[i16],
+    taper: Taper,
+    len: usize,
+    scratch: &'s mut [i32],
+) -> &'s mut [Complex] {
+    let (bins, room) = scratch.split_at_mut_checked(len + 2).unwrap_or_default();
+    let bins = bins.as_chunks_mut().0;
+    transform_in(samples, taper, bins, room);
+    bins
+}
+
 #[inline(never)]
-pub fn transform(samples: &[i16], taper: Taper, bins: &mut [Complex]) {
+fn transform_in(samples: &[i16], taper: Taper, bins: &mut [Complex], room: &mut [i32]) {
     if let [points @ .., _] = bins {
         scatter(samples, taper, points);
-        complex_fft(points);
-        separate(bins);
+        complex_fft(points, room);
+        separate(bins, room);
     }
 }
 
@@ -47,7 +65,7 @@ fn scatter(samples: &[i16], mut taper: Taper, points: &mut [Complex]) {
 }
 
 /// Merges ever longer transforms, starting from points in bit-reversed order.
-fn complex_fft(points: &mut [Complex]) {
+fn complex_fft(points: &mut [Complex], room: &mut [i32]) {
     // The first pass needs no table. Its size leaves a power of four for the others.
     let mut length = 8;
     if points.len().trailing_zeros() % 2 == 1 {
@@ -57,7 +75,7 @@ fn complex_fft(points: &mut [Complex]) {
         length = 4;
     }
     while length < points.len() {
-        twiddle::for_each_batch(length, 3, &mut |batch| {
+        twiddle::for_each_batch(length, 3, room, &mut |batch| {
             let mut rest = &mut *points;
             while let Some(block) = rest.split_off_mut(..4 * length) {
                 loops::merge_four(block, batch);
@@ -68,12 +86,12 @@ fn complex_fft(points: &mut [Complex]) {
 }
 
 /// Untangles the transforms of the even and the odd samples, and merges them.
-fn separate(bins: &mut [Complex]) {
+fn separate(bins: &mut [Complex], room: &mut [i32]) {
     if let [first, .., last] = bins {
         *last = *first;
     }
     let middle = bins.len() / 2;
-    twiddle::for_each_batch(middle, 1, &mut |batch| loops::separate(bins, batch));
+    twiddle::for_each_batch(middle, 1, room, &mut |batch| loops::separate(bins, batch));
     if let Some(middle) = bins.get_mut(middle) {
         *middle = shrink(conjugate(*middle), 1);
     }

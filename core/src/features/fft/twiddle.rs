@@ -3,7 +3,7 @@
 use super::super::multiply::add_dot;
 
 /// A clockwise rotation: cos in the low half and −sin in the high half, with 14 fraction bits.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(transparent)]
 pub struct Twiddle(pub i32);
 
@@ -15,6 +15,8 @@ pub type Multiples = [Twiddle; 3];
 
 /// Steps in a quarter turn. An FFT of up to 256 samples needs no angle in between.
 const STEPS: usize = 64;
+/// The bins in a batch whose angles lie between steps.
+const COUNT: usize = 32;
 /// The fraction bits of an angle of less than three steps, in radians.
 const FINE: u32 = 18;
 
@@ -68,22 +70,33 @@ pub struct Batch<'a> {
 ///
 /// Only the first `needed` multiples are set. Each part is within 1.5 × 2⁻¹⁴.
 #[inline(always)]
-pub fn for_each_batch(bins: usize, needed: usize, visit: &mut dyn FnMut(&Batch)) {
+pub fn for_each_batch(bins: usize, needed: usize, room: &mut [i32], visit: &mut dyn FnMut(&Batch)) {
     match STEPS.ilog2().checked_sub(bins.trailing_zeros()) {
         Some(spread) => visit(&Batch { first: 0, count: bins, multiples: &TABLE, spread }),
-        None => for_each_finer_batch(bins, needed, visit),
+        None => for_each_finer_batch(bins, needed, room, visit),
     }
 }
 
-/// Works out the angles between the table's, a few at a time to spare the stack.
+/// The `room` that [`for_each_batch`] needs for up to so many bins.
+pub fn room_words(bins: usize) -> usize {
+    if bins > STEPS { COUNT * size_of::<Multiples>() / size_of::<i32>() } else { 0 }
+}
+
+/// Works out the angles between the table's, a few at a time to spare memory.
 #[inline(never)]
-fn for_each_finer_batch(bins: usize, needed: usize, visit: &mut dyn FnMut(&Batch)) {
-    const COUNT: usize = 32;
+fn for_each_finer_batch(
+    bins: usize,
+    needed: usize,
+    room: &mut [i32],
+    visit: &mut dyn FnMut(&Batch),
+) {
     /// One step in radians, with `FINE` + 4 fraction bits: 2²² · π/128.
     const STEP: usize = 102_944;
     let finer = (bins / STEPS).trailing_zeros() & 7;
 
-    let mut multiples = [[Twiddle(0); 3]; COUNT];
+    let room: &mut [Multiples] =
+        bytemuck::try_cast_slice_mut(room.as_chunks_mut::<3>().0).unwrap_or_default();
+    let Some(multiples) = room.first_chunk_mut::<COUNT>() else { return };
     for first in (0..bins / COUNT).map(|batch| batch * COUNT) {
         let Some(entries) = TABLE.get(first >> finer..(first + COUNT) >> finer) else { return };
         for offset in 0..1 << finer {
@@ -100,7 +113,7 @@ fn for_each_finer_batch(bins: usize, needed: usize, visit: &mut dyn FnMut(&Batch
                 }
             }
         }
-        visit(&Batch { first, count: COUNT, multiples: &multiples, spread: 0 });
+        visit(&Batch { first, count: COUNT, multiples, spread: 0 });
     }
 }
 
@@ -112,7 +125,7 @@ mod tests {
     fn follows_the_circle() {
         for bins in (2..=10).map(|bits| 1 << bits) {
             let mut bin = 0;
-            for_each_batch(bins, 3, &mut |batch| {
+            for_each_batch(bins, 3, &mut vec![0; room_words(bins)], &mut |batch| {
                 assert_eq!(batch.first, bin);
                 for multiples in batch.multiples.iter().step_by(1 << batch.spread).take(batch.count)
                 {

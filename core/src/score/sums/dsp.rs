@@ -56,6 +56,36 @@ pub fn count_within(a: &[i16], b: &[i16], most: u16) -> usize {
     (next.addr() - a.as_ptr().addr()) / 2
 }
 
+/// How many features at the front have a `Limit::deviation` of no more than `floor`.
+#[inline(always)]
+pub fn count_within_limits(limits: &[[u8; 4]], features: &[i16], floor: u32) -> usize {
+    let count = limits.len().min(features.len());
+    let left: usize;
+    // SAFETY: the loop ends with the shorter slice. LDR takes any address.
+    unsafe {
+        asm!(
+            unrolled!(56),
+            "cbz r3, 3f",
+            "2:",
+            "ldrsh r0, [{limits}]; ldrsh r1, [{features}], #2; ldrb r2, [{limits}, #2]",
+            "subs r0, r1, r0; itt lt; ldrblt r2, [{limits}, #3]; neglt r0, r0",
+            // As in `Limit::deviation`, where the mantissa's top bit is implied.
+            "lsrs r1, r2, #4; bfi r2, {one}, #4, #4; muls r0, r2; lsls r0, #11",
+            "rsb r1, r1, #15; lsrs r0, r1; cmp r0, {floor}; bhi 3f",
+            "adds {limits}, #4; subs r3, #1; bne 2b",
+            "3:",
+            limits = inout(reg) limits.as_ptr() => _,
+            features = inout(reg) features.as_ptr() => _,
+            floor = in(reg) floor,
+            one = in(reg) 1,
+            inout("r3") count => left,
+            out("r0") _, out("r1") _, out("r2") _,
+            options(nostack, readonly),
+        );
+    }
+    count - left
+}
+
 /// A word of counts unpacks into its first and third, and its second and fourth.
 #[inline(always)]
 pub fn arrange(values: &mut [i16]) {

@@ -110,19 +110,13 @@ pub fn dot_and_norm(values: &[i16], counts: &[u8]) -> (usize, (i32, i32)) {
     (count, (dot, norm))
 }
 
-/// Finds the first four features of which one has a `Limit::deviation` above `floor`, and writes
-/// their deviations, with zeros beyond the last feature. Gives how many features came before them.
+/// How many features at the front have a `Limit::deviation` of no more than `floor`.
 #[inline(always)]
-pub fn next_beyond(
-    limits: &[[u8; 4]],
-    features: &[i16],
-    floor: u32,
-    deviations: &mut [u32; 4],
-) -> Option<usize> {
+pub fn count_within_limits(limits: &[[u8; 4]], features: &[i16], floor: u32) -> usize {
     let count = limits.len().min(features.len());
     let mut left = count as isize;
     if count == 0 {
-        return None;
+        return 0;
     }
     // SAFETY: the loads leave out the lanes beyond the shorter slice, and clear them. Limits are
     // loaded as bytes, which need no alignment.
@@ -144,19 +138,19 @@ pub fn next_beyond(
             "vcmp.u32 hi, q1, {floor}; vmrs r0, p0; cbnz r0, 3f",
             "subs {left}, #4",
             "bgt 2b",
+            // The comparison gives four bits for each lane.
             "3:",
-            "vstrw.32 q1, [{deviations}]",
+            "rbit r0, r0; clz r0, r0; sub {left}, {left}, r0, lsr #2",
             left = inout(reg) left,
             limits = inout(reg) limits.as_ptr() => _,
             floor = in(reg) floor,
             fifteen = in(reg) 15,
-            deviations = in(reg) deviations.as_mut_ptr(),
             inout("r1") features.as_ptr() => _,
             out("r0") _, out("q0") _, out("q1") _, out("q2") _, out("q3") _,
-            options(nostack),
+            options(nostack, readonly),
         );
     }
-    (left > 0).then(|| count - left as usize)
+    count - left.max(0) as usize
 }
 
 /// The loop of `State::nearest` for up to 32 offsets, which then stay in registers. It takes

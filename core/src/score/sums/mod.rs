@@ -10,7 +10,7 @@
 mod tuned;
 
 #[cfg(kernel = "helium")]
-pub use tuned::{next_beyond, search_centres, subtract};
+pub use tuned::{search_centres, subtract};
 
 use super::square;
 
@@ -31,6 +31,21 @@ pub fn count_within(a: &[i16], b: &[i16], most: u16) -> usize {
         has_dsp => { tuned::count_within(a, b, most) }
         _ => { a.iter().zip(b).take_while(|&(a, &b)| a.abs_diff(b) <= most).count() }
     }
+}
+
+/// The place of the first feature, from `start` on, whose `Limit::deviation` is above `floor`; or else
+/// a place beyond them.
+#[inline(never)]
+pub fn next_beyond(limits: &[[u8; 4]], features: &[i16], start: usize, floor: u32) -> usize {
+    let (limits, features) = limits.get(start..).zip(features.get(start..)).unwrap_or_default();
+    start
+        + core::cfg_select! {
+            any(has_dsp, kernel = "thumb1") => { tuned::count_within_limits(limits, features, floor) }
+            _ => {{
+                let is_beyond = |(limit, &value)| super::Limit::parse(limit).deviation(value) > floor;
+                limits.iter().zip(features).position(is_beyond).unwrap_or(features.len())
+            }}
+        }
 }
 
 /// Sets `offsets` to each value less that of `origin`, saturating. Gives the sum of their squares.
