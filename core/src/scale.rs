@@ -60,16 +60,15 @@ pub fn scale_round_centres(
     scaled: &mut [i16],
 ) -> bool {
     let Some((mut records, step)) = scales.run(first, features.len()) else { return false };
+    #[cfg(kernel = "thumb1")]
+    if scale_small(features, (records, step), centres, scaled) {
+        return true;
+    }
     let mut in_range = true;
     for ((&feature, &centre), slot) in features.iter().zip(centres).zip(scaled) {
         let Some(&[.., a, b, c, d]) = records.first_chunk::<8>() else { break };
         records = records.get(step..).unwrap_or_default();
         let gain = i32::from_le_bytes([a, b, c, d]);
-        #[cfg(any(kernel = "thumb1", test))]
-        if let Some(scaled) = small_product(feature.saturating_sub(centre), gain) {
-            *slot = scaled;
-            continue;
-        }
         // Counted from the least result that is in range, one comparison tests both ends.
         let raised = i64::from(feature.saturating_sub(centre)) * i64::from(gain) + 0x7fff_8000;
         *slot = if (0..0xfffe_0000).contains(&raised) {
@@ -82,15 +81,41 @@ pub fn scale_round_centres(
     in_range
 }
 
-/// A scaled feature that is in range, if either factor has 16 bits. It takes no 64-bit product, which
-/// a Cortex-M0 lacks.
-#[cfg(any(kernel = "thumb1", test))]
+/// The same with no 64-bit product, which a Cortex-M0 lacks. It declines the features unless each is
+/// in range, and its distance or its gain has 16 bits.
+#[cfg(kernel = "thumb1")]
+#[allow(unsafe_code)]
 #[inline(always)]
-fn small_product(distance: i32, gain: i32) -> Option<i16> {
-    let (large, small) = if gain >> 15 == 0 { (distance, gain) } else { (gain, distance) };
-    let small = i32::from(i16::try_from(small).ok()?);
-    let rounded = (large >> 16) * small + (((large & 0xffff) * small + (1 << 15)) >> 16);
-    (rounded.unsigned_abs() < i16::MAX as u32).then_some(rounded as i16)
+fn scale_small(
+    features: &[i32],
+    (records, step): (&[u8], usize),
+    centres: &[i32],
+    scaled: &mut [i16],
+) -> bool {
+    let (count, start) = (features.len().min(centres.len()).min(scaled.len()), scaled.as_mut_ptr());
+    let (inputs, end) = ([features.as_ptr(), centres.as_ptr()], start.wrapping_add(count) as usize);
+    // SAFETY: `records` come from `run`, so there is one every `step` bytes for each feature. They are
+    // read by bytes. The loop ends with the shortest slice.
+    let [_, _, _, reached, _] = unsafe {
+        thumb1!(
+            low: [inputs[0] as usize, inputs[1] as usize, records.as_ptr() as usize, start as usize, 0],
+            high: [step, end, 0x8000, 0x7fff, 0xfffe, 0],
+            "b 4f",
+            "2:",
+            "ldm r0!, {{r4}}; ldm r1!, {{r5}}; subs r4, r5; bvs 5f; ldrb r5, [r2, #7]",
+            ".irp at, 6, 5, 4", r"lsls r5, #8; ldrb r6, [r2, #\at]; adds r5, r6", ".endr",
+            // The factor of 16 bits goes in r5, and multiplies each half of the other.
+            "add r2, r8; cmp r5, r10; blo 3f",
+            "sxth r6, r4; cmp r6, r4; bne 5f; movs r4, r5; movs r5, r6",
+            "3:",
+            "uxth r6, r4; muls r6, r5; add r6, r10; asrs r6, #16; asrs r4, #16; muls r4, r5",
+            "adds r4, r6; mov r6, r11; adds r6, r4; cmp r6, r12; bhs 5f; strh r4, [r3]; adds r3, #2",
+            "4:",
+            "cmp r3, r9; bne 2b",
+            "5:",
+        )
+    };
+    reached == end
 }
 
 /// The same in half the instructions that the compiler's loop takes.

@@ -1,8 +1,9 @@
-//! Gives the binaries their memory map.
+//! Gives the binaries their memory map, and a model to compile in.
 
-use std::env;
+use std::path::Path;
+use std::{env, fs, io};
 
-fn main() {
+fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=memory");
     // Of the Armv8-M targets, the Cortex-M33 is tested with soft floats and the M55 with hard.
     let board = match env::var("TARGET").unwrap_or_default().as_str() {
@@ -12,4 +13,13 @@ fn main() {
     };
     println!("cargo::rustc-link-arg-bins=-L{}/memory/{board}", env!("CARGO_MANIFEST_DIR"));
     println!("cargo::rustc-link-arg-bins=-Tlink.x");
+
+    if env::var_os("CARGO_FEATURE_COMPILED").is_none() {
+        return Ok(());
+    }
+    println!("cargo::rerun-if-env-changed=MISFIT_MODEL");
+    let example = concat!(env!("CARGO_MANIFEST_DIR"), "/../../core/src/pump.misfit");
+    let model = env::var("MISFIT_MODEL").unwrap_or(example.into());
+    let out = env::var_os("OUT_DIR").expect("cargo sets it");
+    fs::write(Path::new(&out).join("model.rs"), format!("misfit_embed::model!({model:?})"))
 }

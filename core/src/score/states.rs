@@ -11,6 +11,7 @@ use super::fixed_product;
 use super::limits::{Limit, share_of_limit};
 use super::minifloat::Minifloat;
 use super::offsets::{self, Offsets};
+use super::sums::{RULES_OUT, skip_far};
 use crate::verdict::Cause;
 
 /// The fraction bits of a state's or a centre's weight.
@@ -22,9 +23,6 @@ const MAX_EARLIER: u64 = (1 << 43) - 1;
 
 /// The bits of a centre's shift that count.
 const MAX_SHIFT: u8 = 7;
-
-/// Whether this CPU has a loop that gives up on a centre early.
-const RULES_OUT: bool = cfg!(all(tuned, not(kernel = "helium")));
 
 /// The states, back to back. `docs/format.md` gives the bytes of one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -177,17 +175,10 @@ impl<'a> State<'a> {
             }
             _ => { None }
         };
-        loop {
-            // Helium measures a whole centre sooner than it could rule one out.
-            #[cfg(all(tuned, not(kernel = "helium")))]
-            if offsets.len() >= 8 {
-                rest = super::sums::skip_far(offsets.values, rest, earlier as u32, bound);
-            }
-            let Some((&[shift, weight, radius, ref counts @ ..], later)) =
-                rest.split_at_checked(States::centre_len(offsets.len()))
-            else {
-                break;
-            };
+        rest = skip_far(offsets.values, rest, earlier as u32, bound);
+        while let Some((&[shift, weight, radius, ref counts @ ..], later)) =
+            rest.split_at_checked(States::centre_len(offsets.len()))
+        {
             let sum =
                 common.wrapping_add_signed(offsets.change_of_energy(counts, shift & MAX_SHIFT));
             let weight = u64::from(Minifloat(weight).value());
@@ -200,7 +191,7 @@ impl<'a> State<'a> {
                     (bound, nearest) = (weighted, Some(rest));
                 }
             }
-            rest = later;
+            rest = skip_far(offsets.values, later, earlier as u32, bound);
         }
         *least = bound;
         nearest

@@ -21,7 +21,7 @@ pub use board::{enforce_alignment, exit, print};
 /// input is its length in one word, then its bytes, padded to a whole word.
 #[used]
 #[allow(unsafe_code)]
-#[unsafe(link_section = ".rodata.inputs")]
+#[unsafe(link_section = ".inputs")]
 #[unsafe(no_mangle)]
 static INPUTS: [u32; 105_000] = [0; _];
 

@@ -96,7 +96,7 @@ pub static TARGETS: [Target; 8] = [
     target!(
         "rv32imc",
         [RV32IMC, ILP32],
-        None,
+        Some(Cpu::M4),
         "32-bit RISC-V with the ilp32 ABI, such as the ESP32-C3",
         "-march=rv32imc -mabi=ilp32"
     ),

@@ -4,14 +4,16 @@ use std::fs;
 
 use anyhow::{Result, bail, ensure};
 use object::{Object, ObjectSegment, ObjectSymbol};
+use xshell::cmd;
 
-use super::{Image, Inputs};
+use super::{Image, Inputs, linked_code_bytes};
 use crate::cross::Cpu;
+use crate::{libraries, workspace};
 
 /// What is measured, in bytes.
 pub const NAMES: [&str; 5] = [
-    "code for rows",
-    "code for vibration",
+    "code for vibration, from C",
+    "code for vibration, from Rust",
     "code for any model",
     "vibration model",
     "RAM for vibration",
@@ -24,22 +26,20 @@ pub struct Footprint {
 }
 
 pub fn measure(cpu: Cpu, inputs: &Inputs) -> Result<Footprint> {
-    let (tiny, stream) = (inputs.of("tiny")?, inputs.of("vibration")?);
+    let (stream, file) = (inputs.of("vibration")?, inputs.model("vibration"));
     // An anomalous window goes deepest into the stack.
     let [_job, model, _settings, _normal, _score, anomalous, _] = &stream[..] else {
         bail!("a stream's inputs have changed");
     };
     let count_size = 0.001f32.to_le_bytes().to_vec();
-    let one_row = [tiny[1].clone(), count_size.clone(), vec![0; 4 * 32]];
     let window = [model.clone(), count_size, anomalous.clone()];
 
     let build = |name, features, inputs| Image::build(name, "footprint", features, cpu, inputs);
     let frame = build("footprint-frame", &[], &[])?;
-    let rows = build("footprint-rows", &["rows"], &one_row)?;
-    let vibration = build("footprint-vibration", &["vibration"], &window)?;
-    let any = build("footprint-any", &["vibration", "front-end"], &window)?;
+    let vibration =
+        Image::build_with_model("footprint-vibration", ("footprint", &[]), &file, cpu, &window)?;
+    let any = build("footprint-any", &["front-end"], &window)?;
     any.run()?;
-    rows.run()?;
     if cpu == Cpu::M0 {
         let linked = float_routines(&vibration)?;
         ensure!(linked.is_empty(), "integer samples link the float routines {linked:?}");
@@ -47,13 +47,24 @@ pub fn measure(cpu: Cpu, inputs: &Inputs) -> Result<Footprint> {
         ensure!(!float_routines(&control)?.is_empty(), "float routines are no longer recognised");
     }
     let sizes = [
-        flash_bytes(&rows)? - flash_bytes(&frame)?,
-        flash_bytes(&vibration)? - flash_bytes(&frame)?,
+        code_from_c(cpu, model)?,
+        flash_bytes(&vibration)? - flash_bytes(&frame)? - model.len() as u64,
         flash_bytes(&any)? - flash_bytes(&frame)?,
         model.len() as u64,
         u64::from_str_radix(&vibration.run()?, 16)?,
     ];
     Ok(Footprint { cpu: cpu.name(), sizes })
+}
+
+/// Exports the model, and links it as a user would.
+fn code_from_c(cpu: Cpu, model: &[u8]) -> Result<u64> {
+    let (sh, folder) = (workspace::shell()?, tempfile::tempdir()?);
+    let (folder, misfit) = (folder.path(), workspace::host_binary("misfit", "dev")?);
+    sh.write_file(folder.join("auto.misfit"), model)?;
+    cmd!(sh, "{misfit} export {folder}/auto.misfit --c {folder}").quiet().read()?;
+    let target =
+        if cpu == Cpu::M4 { "cortex-m4f".into() } else { format!("cortex-{}", cpu.name()) };
+    linked_code_bytes(cpu, folder, &libraries::build_fresh(&target)?)
 }
 
 /// Code, constants and the first values of statics.

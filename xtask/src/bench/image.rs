@@ -1,7 +1,7 @@
 //! The binaries of `tests/device`, with their inputs put in, and QEMU to run them.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
@@ -14,6 +14,7 @@ use crate::cross::{self, Cpu};
 use crate::setup::{self, Program};
 use crate::workspace;
 
+const PACKAGE: &str = "misfit-device-tests";
 const TIME_LIMIT: Duration = Duration::from_secs(120);
 const ARM_OPTIONS: &str = "-serial none -semihosting-config enable=on,target=native";
 /// No extension beyond `imc`, and a counter of instructions that is exact.
@@ -38,8 +39,30 @@ impl Image {
         inputs: &[Vec<u8>],
     ) -> Result<Self> {
         let features = [features, &["qemu"], if cpu == Cpu::M33 { &["dsp"] } else { &[] }].concat();
-        let mut bytes = fs::read(cross::build("misfit-device-tests", binary, &features, cpu)?)?;
+        Self::with_inputs(name, &cross::build(PACKAGE, binary, &features, cpu)?, cpu, inputs)
+    }
 
+    /// The same with the file `model` compiled in.
+    pub(super) fn build_with_model(
+        name: &str,
+        (binary, features): (&str, &[&str]),
+        model: &Path,
+        cpu: Cpu,
+        inputs: &[Vec<u8>],
+    ) -> Result<Self> {
+        let (sh, features) =
+            (workspace::shell()?, [features, &["qemu", "compiled"]].concat().join(","));
+        let build = cpu.cargo(&sh, "build")?.args(["--package", PACKAGE, "--features", &features]);
+        Self::with_inputs(
+            name,
+            &workspace::build(build.env("MISFIT_MODEL", model), binary)?,
+            cpu,
+            inputs,
+        )
+    }
+
+    fn with_inputs(name: &str, binary: &Path, cpu: Cpu, inputs: &[Vec<u8>]) -> Result<Self> {
+        let mut bytes = fs::read(binary)?;
         let mut packed = Vec::new();
         for input in inputs {
             packed.extend(u32::try_from(input.len())?.to_le_bytes());

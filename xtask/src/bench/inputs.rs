@@ -22,6 +22,11 @@ impl Inputs {
         Ok(Self(folder))
     }
 
+    /// The file that holds a case's model.
+    pub fn model(&self, case: &str) -> PathBuf {
+        self.0.join(case).join("01")
+    }
+
     /// The name of a case's job, and then what the job reads.
     pub fn of(&self, case: &str) -> Result<Vec<Vec<u8>>> {
         let sh = workspace::shell()?;

@@ -46,7 +46,7 @@ pub fn run(args: Args) -> Result<()> {
         let inputs = Inputs::make(packing)?;
         for cpu in CPUS.into_iter().filter(|cpu| cpu.packing() == packing) {
             eprintln!("measuring {}", cpu.name());
-            for case in speed::CASES {
+            for &case in speed::CASES {
                 speeds.push(speed::measure(case, cpu, &inputs)?);
             }
         }

@@ -12,7 +12,7 @@ use crate::setup::{self, Program};
 use crate::workspace;
 
 /// The cases that `bench_inputs` writes. A name with a hyphen is a variant of another case.
-pub const CASES: [&str; 12] = [
+pub const CASES: &[&str] = &[
     "vibration",
     "vibration-default",
     "vibration-singly",
@@ -20,6 +20,7 @@ pub const CASES: [&str; 12] = [
     "sound-default",
     "mlperf-floats",
     "wake",
+    "wake-parsed",
     "tiny",
     "small",
     "mlperf",
@@ -49,7 +50,13 @@ pub struct Count {
 }
 
 pub fn measure(name: &'static str, cpu: Cpu, inputs: &Inputs) -> Result<Speed> {
-    let image = Image::build(name, "bench", &["bench"], cpu, &inputs.of(name)?)?;
+    let own = inputs.of(name)?;
+    let image = match name {
+        "wake" => {
+            Image::build_with_model(name, (name, &["bench"]), &inputs.model(name), cpu, &own)?
+        }
+        _ => Image::build(name, "bench", &["bench"], cpu, &own)?,
+    };
     // A wrong answer is explained here, where the image's own message is not lost in a trace.
     let printed = image.run()?;
     let counts = if cpu == Cpu::Rv32 { own_counts(&printed)? } else { traced_counts(&image)? };

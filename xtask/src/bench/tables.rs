@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use super::figures::Figures;
 use super::speed::CASES;
 use super::{CPUS, footprint};
-use crate::cross::Cpu::{self, M0, M4, M55};
+use crate::cross::Cpu::{self, M0, M4, M55, Rv32};
 use crate::workspace;
 
 type Table = fn(&Figures) -> Result<String>;
@@ -23,31 +23,35 @@ const TABLES: [(&str, &str, Table); 4] = [
 ];
 
 /// The best that a peer does, in the CPU's unit. `docs/performance.md` says how they were taken.
-const PEERS: [(&str, Cpu, u64, &str); 23] = [
+const PEERS: &[(&str, Cpu, u64, &str)] = &[
     ("vibration", M4, 72_955, "CMSIS-DSP q15 in tuned C"),
     ("vibration", M0, 203_899, "CMSIS-DSP q15 in tuned C"),
     ("vibration", M55, 10_985, "CMSIS-DSP q15 in tuned C"),
+    ("vibration", Rv32, 87_688, "CMSIS-DSP q15 in tuned C"),
     ("sound", M4, 2_391_409, "CMSIS-DSP q15, bands alone"),
     ("sound", M55, 344_536, "CMSIS-DSP q15, bands alone"),
     ("mlperf-floats", M4, 719_712, "CMSIS-NN, network alone"),
     ("mlperf-floats", M0, 2_191_802, "CMSIS-NN, network alone"),
     ("mlperf-floats", M55, 60_318, "CMSIS-NN, network alone"),
+    ("mlperf-floats", Rv32, 1_009_357, "Tuned C, network alone"),
     ("tiny", M4, 7_260, "CMSIS-NN"),
     ("tiny", M0, 20_133, "CMSIS-NN"),
     ("tiny", M55, 1_456, "CMSIS-NN"),
-    ("small", M4, 59_340, "CMSIS-NN"),
-    ("small", M0, 177_044, "CMSIS-NN"),
-    ("small", M55, 6_268, "CMSIS-NN"),
+    ("tiny", Rv32, 6_558, "Tuned C"),
     ("mlperf", M4, 719_712, "CMSIS-NN"),
     ("mlperf", M0, 2_191_802, "CMSIS-NN"),
     ("mlperf", M55, 60_318, "CMSIS-NN"),
-    ("fft256", M4, 15_261, "CMSIS-DSP `f32`"),
-    ("fft256", M0, 187_320, "CMSIS-DSP q31"),
-    ("fft256", M55, 2_827, "CMSIS-DSP `f32`"),
+    ("mlperf", Rv32, 1_009_357, "Tuned C"),
     ("fft1024", M4, 61_626, "CMSIS-DSP `f32`"),
     ("fft1024", M0, 873_759, "CMSIS-DSP q31"),
     ("fft1024", M55, 12_153, "CMSIS-DSP `f32`"),
 ];
+
+/// The code of the `vibration` peer on the M4, the M0+ and the M55.
+const PEER_CODE_BYTES: [u64; 3] = [6_080, 7_992, 6_580];
+
+/// Cases that are recorded, but tell a reader nothing that their neighbours do not.
+const UNLISTED: [&str; 2] = ["small", "fft256"];
 
 /// The cases that the README shows.
 const HEADLINES: [(&str, &str); 3] = [
@@ -111,7 +115,7 @@ fn comparison(
         format!("| {heading} | CPU and unit | misfit | best peer | speed-up | peer |\n");
     table += "| --- | --- | ---: | ---: | ---: | --- |\n";
     let mut previous = "";
-    for (case, cpu, theirs, peer) in PEERS {
+    for &(case, cpu, theirs, peer) in PEERS {
         let Some(title) = title(case) else { continue };
         let title = if std::mem::replace(&mut previous, case) == case { "" } else { &title };
         let ours = figures.cost(cpu, case)?;
@@ -125,7 +129,7 @@ fn comparison(
 fn costs(figures: &Figures) -> Result<String> {
     let mut table = row("case", CPUS.map(unit));
     table += &row("---", CPUS.map(|_| "---:".into()));
-    for case in CASES {
+    for case in CASES.iter().filter(|case| !UNLISTED.contains(case)) {
         let cells = CPUS.iter().map(|&cpu| figures.cost(cpu, case).map(grouped));
         table += &row(&format!("`{case}`"), cells.collect::<Result<Vec<_>>>()?);
     }
@@ -140,6 +144,7 @@ fn sizes(figures: &Figures) -> Result<String> {
         let cells = cpus.iter().map(|&cpu| figures.bytes(cpu, name).map(grouped));
         table += &row(name, cells.collect::<Result<Vec<_>>>()?);
     }
+    table += &row("the peer's code for vibration", PEER_CODE_BYTES.map(grouped));
     Ok(table)
 }
 
@@ -153,7 +158,7 @@ fn title(cpu: Cpu) -> &'static str {
         M4 => "M4",
         Cpu::M33 => "M33",
         M55 => "M55",
-        Cpu::Rv32 => "RV32",
+        Rv32 => "RV32",
     }
 }
 

@@ -33,7 +33,11 @@ pub fn device() -> Result<()> {
         cross_clippy("misfit-device-tests", cpu, &["--all-features"])?;
     }
     // The footprint is measured on Arm alone.
-    cross_clippy("misfit-device-tests", Cpu::Rv32, &["--all-features", "--bin", "bench"])?;
+    cross_clippy(
+        "misfit-device-tests",
+        Cpu::Rv32,
+        &["--all-features", "--bin", "bench", "--bin", "wake"],
+    )?;
     cross_clippy("misfit-no-panic", Cpu::M4, &["--all-features"])
 }
 

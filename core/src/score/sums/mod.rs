@@ -91,6 +91,15 @@ pub fn dot_and_norm(values: &[i16], counts: &[u8]) -> (i32, i32) {
     values.iter().zip(counts).fold(sums, add)
 }
 
+/// Whether this CPU has a loop that gives up on a centre early. Helium measures a whole one as soon.
+pub const RULES_OUT: bool = cfg!(all(tuned, not(kernel = "helium")));
+
+#[cfg(not(all(tuned, not(kernel = "helium"))))]
+#[inline(always)]
+pub fn skip_far<'c>(_values: &[i16], centres: &'c [u8], _earlier: u32, _bound: u64) -> &'c [u8] {
+    centres
+}
+
 /// What a loop needs that rules centres out. It gives the first that it cannot, or the end of them.
 ///
 /// After every eight values, it weighs `earlier` plus the squared distance so far. A code begins with

@@ -66,7 +66,7 @@ fn fft(samples: &[i16], expected: &[i32]) {
     assert_eq!(bins, expected);
 }
 
-/// From a model in flash and RAM that holds nothing, to a detector that can take samples.
+/// From a model that must be parsed, and RAM that holds nothing, to a detector that can take samples.
 #[inline(never)]
 fn wake(model: &[u8], micros_per_count: f32) {
     let mut memory = [0x5a; MEMORY_BYTES];

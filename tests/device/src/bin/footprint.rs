@@ -1,5 +1,5 @@
-//! The least firmware that parses a model and scores samples: floats with the feature `rows`, and
-//! integers with `vibration`. With neither it is the bare frame, whose size is taken off theirs.
+//! The least firmware that scores samples, with a model that is `compiled` in or else parsed. Without
+//! `front-end` it is the bare frame, whose size is taken off theirs.
 //!
 //! The inputs are a model, the size of a count, and samples. It prints the RAM that it used,
 //! working memory and stack together, in hexadecimal.
@@ -43,34 +43,31 @@ fn main() -> ! {
 }
 
 /// Scores one window, and gives the working memory that it took if there was a verdict.
-#[cfg(any(feature = "rows", feature = "vibration"))]
+#[cfg(feature = "front-end")]
 #[inline(never)]
-fn detect([model, _count_size, samples]: &[&[u8]; 3], memory: &mut [u8]) -> Option<usize> {
-    let model = parse(model);
-    let model = model.as_ref()?;
+fn detect([_file, count_size, samples]: &[&[u8]; 3], memory: &mut [u8]) -> Option<usize> {
+    let model = core::cfg_select! {
+        feature = "compiled" => { &include!(concat!(env!("OUT_DIR"), "/model.rs")) }
+        _ => { &parse(_file)? }
+    };
     let needed = model.ram_bytes();
     let mut detector = misfit_core::Detector::new(model, memory).ok()?;
-    #[cfg(feature = "vibration")]
-    detector.set_count_size(f32::from_le_bytes(*_count_size.first_chunk()?)).ok()?;
+    detector.set_count_size(f32::from_le_bytes(*count_size.first_chunk()?)).ok()?;
 
-    let samples = bytemuck::try_cast_slice(samples).ok()?;
+    let mut samples = bytemuck::try_cast_slice(samples).ok()?;
     // The compiler must not know that this is the first window.
-    let detector = black_box(&mut detector);
-    let verdict = core::cfg_select! {
-        feature = "vibration" => { detector.push_block_i16(&mut { samples }) }
-        _ => { detector.push(samples) }
-    };
+    let verdict = black_box(&mut detector).push_block_i16(&mut samples);
     black_box(&verdict).map(|_| needed)
 }
 
 /// In a function of its own, what parsing keeps on the stack is gone before scoring starts.
-#[cfg(any(feature = "rows", feature = "vibration"))]
+#[cfg(all(feature = "front-end", not(feature = "compiled")))]
 #[inline(never)]
 fn parse(model: &[u8]) -> Option<misfit_core::Model<'_>> {
     misfit_core::Model::parse(model).ok()
 }
 
-#[cfg(not(any(feature = "rows", feature = "vibration")))]
+#[cfg(not(feature = "front-end"))]
 fn detect(_inputs: &[&[u8]; 3], _memory: &mut [u8]) -> Option<usize> {
     #[cfg(feature = "float")]
     black_box(black_box(2.0f32) * 3.0);

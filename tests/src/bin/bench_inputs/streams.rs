@@ -28,7 +28,8 @@ pub fn vibration(cpu: &str) -> Result<Vec<Case>> {
     Ok(vec![
         ("vibration", "wired", peers_shape.clone()),
         ("vibration-singly", "singly", peers_shape.clone()),
-        ("wake", "wake", peers_shape),
+        ("wake", "wake", peers_shape.clone()),
+        ("wake-parsed", "wake", peers_shape),
         ("vibration-default", "wired", make("")?),
     ])
 }

@@ -57,7 +57,7 @@ flags_for!(Target from TargetFlags { flash, ram, cpu });
 
 values_for!(Cpu {
     M0: "m0" "Cortex-M0 and M0+",
-    M4: "m4" "Cortex-M4, M7 and M33",
+    M4: "m4" "Cortex-M4, M7 and M33, and RISC-V",
     M55: "m55" "Cortex-M55 and M85",
 });
 
