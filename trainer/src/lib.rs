@@ -5,7 +5,7 @@
 //! ```
 //!
 //! Each module uses only those before it. `tasks` has the functions that callers want, which return
-//! `findings` and report `progress`. `evaluate`, `report`, `export`, `fleet` and `device` serve
+//! `findings` and report `progress`. `evaluate`, `report`, `export`, `fleet`, `mqtt` and `device` serve
 //! single commands.
 //!
 //! The command line is the interface. The modules that are public serve this project's own crates,
@@ -32,6 +32,7 @@ pub mod fleet;
 mod interrupt;
 #[doc(hidden)]
 pub mod model;
+mod mqtt;
 mod numeric;
 #[doc(hidden)]
 pub mod output;

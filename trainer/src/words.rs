@@ -39,6 +39,12 @@ fn in_time_units(seconds: f64, number: fn(f64) -> String) -> String {
     format!("{} {unit}", number(seconds / size))
 }
 
+/// The time so many `seconds_ago` by the PC's clock, as in `2024-03-01T08:10:00.250Z`.
+pub fn timestamp(seconds_ago: f64) -> String {
+    let (now, ago) = (jiff::Timestamp::now(), jiff::SignedDuration::from_secs_f64(seconds_ago));
+    format!("{:.3}", now.checked_sub(ago).unwrap_or(now))
+}
+
 /// A text in which each letter that is not safe is a `mark` and two digits for each of its bytes.
 pub fn escaped(text: &str, mark: char, is_safe: impl Fn(char) -> bool) -> String {
     let spelled = |letter: char| match is_safe(letter) {

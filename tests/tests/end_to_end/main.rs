@@ -27,6 +27,7 @@ mod learning;
 mod limits;
 mod microbit;
 mod monitoring;
+mod mqtt;
 mod no_panic;
 mod outputs;
 mod pace;

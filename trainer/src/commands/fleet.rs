@@ -8,10 +8,12 @@ use anyhow::{Context, Result};
 use rayon::prelude::*;
 use serde_json::Value;
 
+use super::flags::Mqtt;
 use super::wording::describe;
 use crate::data::{self, ReadOptions};
 use crate::evaluate::{Evaluation, Truth};
 use crate::fleet::{self, Machine, Row};
+use crate::mqtt::State;
 use crate::output::{Guard, Kind, Output};
 use crate::report::{self, Report};
 use crate::{progress, words};
@@ -19,7 +21,7 @@ use crate::{progress, words};
 const NO_INPUTS: [&Path; 0] = [];
 
 /// List many machines, the one that most needs a visit first
-#[derive(Debug, clap::Args)]
+#[derive(clap::Args)]
 #[command(after_help = "Example:\n  misfit fleet plant/ --report plant.html")]
 pub(super) struct Args {
     /// A folder with a folder for each machine, which holds its bursts and one .misfit file
@@ -39,6 +41,8 @@ pub(super) struct Args {
     guard: Guard,
     #[command(flatten)]
     read: ReadOptions,
+    #[command(flatten)]
+    mqtt: Mqtt,
 }
 
 pub(super) fn run(args: Args) -> Result<()> {
@@ -48,15 +52,36 @@ pub(super) fn run(args: Args) -> Result<()> {
     for row in &rows {
         super::warn(row.warnings.iter().map(|it| printable(&format!("{}: {it}", row.machine))));
     }
-    // A reader that has left, as `head` does, must not keep the page from being written.
+    // A reader that has left, as `head` does, or a broker that is down must not stop the rest.
     let printed = match args.json {
         true => writeln!(io::stdout(), "{:#}", Value::from_iter(rows.iter().map(Row::to_json))),
         false => print_table(&rows),
     };
+    let published = publish(&args, &rows);
     if let Some((page, path)) = page.zip(args.report.as_deref()) {
         write_pages(&args, &page, path, &rows)?;
     }
-    Ok(printed?)
+    published.and(printed.map_err(Into::into))
+}
+
+fn publish(args: &Args, rows: &[Row]) -> Result<()> {
+    let Some(mut publisher) = args.mqtt.connect(args.mqtt.name_or(&plant_name(args)), false)?
+    else {
+        return Ok(());
+    };
+    for row in rows {
+        let state = State {
+            machine: &row.machine,
+            level: row.level(),
+            alarm: row.is_alarm(),
+            cause: row.reason(),
+            rise: row.verdict.map(|verdict| verdict.rise.to_f32()),
+            velocity: row.velocity,
+            details: row.to_json(),
+        };
+        publisher.publish(&state, Some(row.patience.ceil() as u64));
+    }
+    publisher.finish()
 }
 
 fn plant_name(args: &Args) -> String {

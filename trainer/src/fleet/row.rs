@@ -169,7 +169,9 @@ impl Row {
     /// Its problems, and then what has moved.
     pub fn reason(&self) -> String {
         let change = Some(&self.change).filter(|change| !change.is_empty());
-        Vec::from_iter(self.problems.iter().chain(change).map(String::as_str)).join("; ")
+        let alarm = (self.is_alarm() && self.headline() == "warning").then_some("the alarm is on");
+        let parts = self.problems.iter().map(String::as_str).chain(alarm);
+        Vec::from_iter(parts.chain(change.map(String::as_str))).join("; ")
     }
 
     /// Each figure's title and its text, which is empty if it has none.
@@ -177,7 +179,7 @@ impl Row {
         let risen = self.verdict.filter(|it| it.level > Level::Normal || it.alarm);
         let since = self.since.filter(|_| self.level() != "unknown");
         let growth = |growth: f64| match growth {
-            0.0 => "flat".into(),
+            0.0 => "no trend".into(),
             ..0.0 => format!("{} dB a day", words::rough(growth)),
             _ => format!("+{} dB a day", words::rough(growth)),
         };

@@ -37,7 +37,9 @@ pub fn page(name: &str, rows: &[Row], links: &[Option<String>]) -> String {
         Markup::from(Card { row, link: link.as_deref(), figures, plot: plot(row) })
     };
     let machines = words::count(rows.len(), "machine");
-    let scope = format!("{machines}, the worst first. Each plot shows the rise above normal.");
+    let scope = format!(
+        "{machines}, the worst first. Each plot shows the rise above normal, over a strip in the colour of the level."
+    );
     let cards = rows.iter().zip(links).map(card).collect();
     Page { title: "Fleet", name, scope, tiles, cards, subject: machines }.to_string()
 }

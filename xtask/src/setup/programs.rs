@@ -82,6 +82,16 @@ impl Program {
         probe: "python3 -m ensurepip --version",
         packages: ["python3-venv", "python3", "python", "python"],
     };
+    /// `mosquitto`, its clients, and `openssl` to make it a certificate.
+    pub const MOSQUITTO: Self = Self {
+        probe: "PATH=$PATH:/usr/sbin; command -v mosquitto && command -v mosquitto_sub && openssl version",
+        packages: [
+            "mosquitto mosquitto-clients openssl",
+            "mosquitto openssl",
+            "mosquitto openssl",
+            "mosquitto openssl",
+        ],
+    };
     /// `node`
     pub const NODE: Self =
         Self { probe: "node --version", packages: ["nodejs", "nodejs", "nodejs", "node"] };

@@ -2,6 +2,8 @@
 
 use std::collections::hash_map::{Entry, HashMap};
 use std::io::{self, IsTerminal, Write};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use misfit_core::link::{Alarm, BoardStatus, LessonState, Message, Topic};
@@ -10,8 +12,13 @@ use serde::Serialize;
 
 use super::explain::{counters_text, fault_text};
 use super::{Port, running};
+use crate::commands::flags::Mqtt;
 use crate::device::{Board, interrupted};
+use crate::mqtt::{Publisher, State};
 use crate::words;
+
+/// The wait before each attempt to reach a board that was lost.
+const RETRY: Duration = Duration::from_millis(500);
 
 /// Show a board's recent alarms, then its live scores
 #[derive(clap::Args)]
@@ -23,6 +30,18 @@ pub struct Args {
     /// Stop after this many verdicts; 0 shows only the recent alarms [default: until Ctrl-C].
     #[arg(long, value_name = "N")]
     windows: Option<u64>,
+    #[command(flatten)]
+    mqtt: Mqtt,
+}
+
+/// A line as JSON has it.
+#[derive(Serialize)]
+struct Stamped<'a> {
+    #[serde(flatten)]
+    line: &'a Line,
+    /// By the PC's clock.
+    timestamp: String,
+    board: &'a str,
 }
 
 /// One line of output. Times are in seconds since the board's reset.
@@ -79,41 +98,95 @@ struct Monitor {
     feature_names: HashMap<u16, String>,
 }
 
+/// Where the lines go.
+struct Outlet<'a> {
+    name: &'a str,
+    publisher: Option<Publisher>,
+    /// The verdicts that are still wanted.
+    left: u64,
+    /// When the latest came, and the board's time for it.
+    latest: Option<(Instant, f64)>,
+}
+
 pub fn run(args: &Args) -> Result<()> {
-    let mut board = args.port.open()?;
-    let status = board.status()?;
-    // Listening first leaves no moment that is in neither the past alarms nor the verdicts.
-    board.listen(Topic::Verdicts)?;
-    introduce(&status)?;
-    let model = running(&status)?;
-    ensure!(
-        !model.is_blank || model.lesson != LessonState::None,
-        "the board knows nothing yet; hold its button A, run `misfit learn`, or give it a model \
-         with `misfit push`"
-    );
-    let mut monitor =
-        Monitor { resets: board.resets(), board, status, feature_names: HashMap::new() };
-    for alarm in monitor.board.alarms()? {
-        print(&monitor.past(alarm)?)?;
+    let mut monitor = Monitor::open(&args.port)?;
+    let name = args.mqtt.name_or(args.port.port.rsplit(['/', '\\']).next().unwrap_or_default());
+    let (publisher, left) = (args.mqtt.connect(name, true)?, args.windows.unwrap_or(u64::MAX));
+    // A script that asks for a few verdicts must not hang.
+    let outlasts_board = args.windows.is_none() || publisher.is_some();
+    let mut outlet = Outlet { name, publisher, left, latest: None };
+    while let Err(error) = monitor.watch(&mut outlet) {
+        // Only the output fails with an `io::Error`.
+        if !outlasts_board || error.is::<io::Error>() {
+            return Err(error);
+        }
+        drop(monitor);
+        outlet.go_offline();
+        let Some(back) = wait_for_board(&args.port, error) else { break };
+        monitor = back;
+    }
+    outlet.go_offline();
+    outlet.publisher.map_or(Ok(()), Publisher::finish)
+}
+
+/// Tries until the board can be watched again, or the user gives up. Each cause is told once.
+fn wait_for_board(port: &Port, mut error: anyhow::Error) -> Option<Monitor> {
+    let mut told = String::new();
+    while !interrupted() {
+        let cause = format!("{error:#}");
+        if cause != told {
+            eprintln!("warning: {cause}; trying again");
+            told = cause;
+        }
+        thread::sleep(RETRY);
+        match Monitor::open(port) {
+            Ok(monitor) => return Some(monitor),
+            Err(next) => error = next,
+        }
+    }
+    None
+}
+
+impl Outlet<'_> {
+    fn send(&mut self, line: &Line, board: &str) -> Result<()> {
+        let (verdict, ago, health) = match line {
+            Line::Alarm { worst, seconds_ago, .. } => (worst, *seconds_ago, None),
+            Line::Verdict { verdict, health, .. } => (verdict, 0.0, Some(health)),
+        };
+        let stamped = Stamped { line, timestamp: words::timestamp(ago), board };
+        // The alarms from before the first verdict are old news, which would call someone out again.
+        let is_news = health.is_some() || self.latest.is_some();
+        if let Some(publisher) = self.publisher.as_mut().filter(|_| is_news) {
+            let state = State {
+                machine: self.name,
+                level: verdict.level,
+                alarm: verdict.alarm || health.is_none(),
+                cause: verdict.reason(health.map_or(&[], |health| &health.change)),
+                rise: Some(verdict.rise),
+                velocity: health.and_then(|health| health.velocity),
+                details: serde_json::to_value(&stamped)?,
+            };
+            publisher.publish(&state, None);
+        }
+        if let Line::Verdict { time, .. } = line {
+            (self.left, self.latest) = (self.left - 1, Some((Instant::now(), *time)));
+        }
+        let mut out = io::stdout().lock();
+        let text =
+            if out.is_terminal() { line.to_text() } else { serde_json::to_string(&stamped)? };
+        Ok(writeln!(out, "{text}")?)
     }
 
-    let mut left = args.windows.unwrap_or(u64::MAX);
-    while left > 0 && !interrupted() {
-        if let Some(Message::Verdict { sample, at_ms, verdict, changes, velocity }) =
-            monitor.board.receive()?
-        {
-            let health = monitor.name_health(verdict, changes, velocity)?;
-            let verdict = monitor.name_causes(verdict)?;
-            print(&Line::Verdict { time: seconds(at_ms), sample, verdict, health })?;
-            left -= 1;
-        }
-        monitor.notice_changes()?;
+    /// Whether an alarm began after the latest verdict, also on a board that has reset since.
+    fn has_missed(&self, alarm: &Alarm, uptime_ms: u64) -> bool {
+        let (from, ago) =
+            (seconds(alarm.from_ms), seconds(uptime_ms.saturating_sub(alarm.from_ms)));
+        self.latest.is_none_or(|(when, time)| from > time || ago < when.elapsed().as_secs_f64())
     }
-    if monitor.board.lost_frames() > 0 {
-        let lost = words::count(monitor.board.lost_frames() as usize, "frame");
-        eprintln!("warning: {lost} from the board did not arrive, so verdicts may be missing");
+
+    fn go_offline(&mut self) {
+        self.publisher.iter_mut().for_each(|publisher| publisher.set_online(false));
     }
-    Ok(())
 }
 
 fn introduce(status: &BoardStatus) -> Result<()> {
@@ -139,6 +212,48 @@ fn warn(status: &BoardStatus) {
 }
 
 impl Monitor {
+    fn open(port: &Port) -> Result<Self> {
+        let mut board = port.open()?;
+        let status = board.status()?;
+        // Listening first leaves no moment that is in neither the past alarms nor the verdicts.
+        board.listen(Topic::Verdicts)?;
+        introduce(&status)?;
+        let model = running(&status)?;
+        ensure!(
+            !model.is_blank || model.lesson != LessonState::None,
+            "the board knows nothing yet; hold its button A, run `misfit learn`, or give it a model \
+             with `misfit push`"
+        );
+        Ok(Self { resets: board.resets(), board, status, feature_names: HashMap::new() })
+    }
+
+    /// Sends the alarms that nobody has seen, and then the verdicts, until enough have come.
+    fn watch(&mut self, outlet: &mut Outlet) -> Result<()> {
+        for alarm in self.board.alarms()? {
+            if outlet.has_missed(&alarm, self.status.uptime_ms) {
+                outlet.send(&self.past(alarm)?, &self.status.board)?;
+            }
+        }
+        while outlet.left > 0 && !interrupted() {
+            if let Some(Message::Verdict { sample, at_ms, verdict, changes, velocity }) =
+                self.board.receive()?
+            {
+                let health = self.name_health(verdict, changes, velocity)?;
+                let verdict = self.name_causes(verdict)?;
+                let line = Line::Verdict { time: seconds(at_ms), sample, verdict, health };
+                outlet.send(&line, &self.status.board)?;
+            } else if self.status.sensor_fault.is_some() || self.status.model.is_err() {
+                outlet.go_offline();
+            }
+            self.notice_changes()?;
+        }
+        if self.board.lost_frames() > 0 {
+            let lost = words::count(self.board.lost_frames() as usize, "frame");
+            eprintln!("warning: {lost} from the board did not arrive, so verdicts may be missing");
+        }
+        Ok(())
+    }
+
     fn notice_changes(&mut self) -> Result<()> {
         let now = self.board.recent_status()?;
         let before = std::mem::replace(&mut self.status, now.clone());
@@ -195,12 +310,6 @@ impl Monitor {
 
 fn seconds(ms: u64) -> f64 {
     ms as f64 / 1000.0
-}
-
-fn print(line: &Line) -> Result<()> {
-    let mut out = io::stdout().lock();
-    let text = if out.is_terminal() { line.to_text() } else { serde_json::to_string(line)? };
-    Ok(writeln!(out, "{text}")?)
 }
 
 impl Line {

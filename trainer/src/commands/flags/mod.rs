@@ -7,9 +7,11 @@ mod alarm;
 mod fields;
 mod fit;
 mod guard;
+mod mqtt;
 mod plan;
 
 pub use fields::Fields;
+pub(super) use mqtt::Mqtt;
 pub(super) use plan::size;
 
 use crate::calibrate::AlarmOptions;
