@@ -146,6 +146,8 @@ enum misfit_status
     MISFIT_STATUS_GAP = 4,
     // A reading was at least eight times as far out as any in training.
     MISFIT_STATUS_OUT_OF_RANGE = 5,
+    // A context channel is far outside its training, so the window was not judged. This is no fault.
+    MISFIT_STATUS_UNKNOWN_CONTEXT = 6,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -521,6 +523,14 @@ misfit_result misfit_push_block_i16(misfit_detector *detector,
                                     const int16_t **counts,
                                     size_t *length,
                                     misfit_verdict *verdict);
+
+// For a model of events: says that one starts with the next sample, as when the motor is switched
+// on. Firmware need not, if the model finds its events by itself; `misfit inspect` says whether it does.
+misfit_result misfit_start_event(misfit_detector *detector);
+
+// Says that the event has ended with the latest sample. Returns `MISFIT_VERDICT` and writes
+// `*verdict`, unless a push has given this event's verdict already.
+misfit_result misfit_end_event(misfit_detector *detector, misfit_verdict *verdict);
 
 // Reports that samples were lost. The unfinished window is dropped, and the next push gives a
 // verdict with `MISFIT_STATUS_GAP`, unless windows are one sample long.

@@ -89,6 +89,25 @@ pub unsafe extern "C" fn misfit_push_block_i16(
     unsafe { push_many(detector, counts, length, verdict, Detector::push_block_i16) }
 }
 
+/// For a model of events: says that one starts with the next sample, as when the motor is switched
+/// on. Firmware need not, if the model finds its events by itself; `misfit inspect` says whether it does.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn misfit_start_event(detector: *mut misfit_detector) -> misfit_result {
+    // SAFETY: the header's contract.
+    attempt(|| unsafe { pointer::one_mut(detector) }.map(|detector| detector.inner.start_event()))
+}
+
+/// Says that the event has ended with the latest sample. Returns `MISFIT_VERDICT` and writes
+/// `*verdict`, unless a push has given this event's verdict already.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn misfit_end_event(
+    detector: *mut misfit_detector,
+    verdict: *mut misfit_verdict,
+) -> misfit_result {
+    // SAFETY: the header's contract.
+    unsafe { push(detector, verdict, |detector| Ok(detector.inner.end_event())) }
+}
+
 /// Reports that samples were lost. The unfinished window is dropped, and the next push gives a
 /// verdict with `MISFIT_STATUS_GAP`, unless windows are one sample long.
 #[unsafe(no_mangle)]

@@ -51,6 +51,21 @@ fn next(detector: *mut misfit_detector) -> misfit_verdict {
 }
 
 #[test]
+fn an_event_that_is_told_gets_one_verdict() {
+    let file = misfit_core::include_model!("../../tests/fixtures/models/unreleased/told.misfit");
+    let (mut memory, mut detector) = ([0u64; 1024], null_mut());
+    let (start, mut verdict) = (memory.as_mut_ptr(), unsafe { zeroed::<misfit_verdict>() });
+    unsafe {
+        assert_eq!(misfit_load(file.as_ptr(), file.len(), start, 8192, &mut detector), MISFIT_OK);
+        assert_eq!(misfit_start_event(detector), MISFIT_OK);
+        assert_eq!(misfit_push(detector, &0.6, 1, &mut verdict), MISFIT_OK);
+        assert_eq!(misfit_end_event(detector, &mut verdict), MISFIT_VERDICT);
+        assert_eq!(misfit_end_event(detector, &mut verdict), MISFIT_OK);
+    }
+    assert!(verdict.anomalous);
+}
+
+#[test]
 fn the_structs_keep_their_sizes() {
     assert_eq!((size_of::<misfit_verdict>(), size_of::<misfit_info>()), (32, 64));
     assert_eq!(MISFIT_THRESHOLD, Score::THRESHOLD.to_bits());

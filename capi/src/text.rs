@@ -59,7 +59,8 @@ pub unsafe extern "C" fn misfit_channel_name(
 /// The word that `misfit score` prints for a `misfit_status`, such as `ok`. It is never null.
 #[unsafe(no_mangle)]
 pub extern "C" fn misfit_status_name(status: u8) -> *const c_char {
-    let names = [c"ok", c"learning", c"invalid", c"frozen", c"gap", c"out-of-range"];
+    let names =
+        [c"ok", c"learning", c"invalid", c"frozen", c"gap", c"out-of-range", c"unknown-context"];
     names.get(usize::from(status)).unwrap_or(&c"unknown").as_ptr()
 }
 

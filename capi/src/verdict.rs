@@ -26,6 +26,8 @@ pub enum misfit_status {
     MISFIT_STATUS_GAP = 4,
     /// A reading was at least eight times as far out as any in training.
     MISFIT_STATUS_OUT_OF_RANGE = 5,
+    /// A context channel is far outside its training, so the window was not judged. This is no fault.
+    MISFIT_STATUS_UNKNOWN_CONTEXT = 6,
 }
 
 /// A `rise` of one decibel.
@@ -87,7 +89,7 @@ pub struct misfit_verdict {
 impl misfit_verdict {
     /// The verdict that C holds, without its health. Flags are read as bytes, which may be anything.
     pub(crate) unsafe fn read(from: *const Self) -> Outcome<Verdict> {
-        use Status::{Frozen, Gap, Invalid, Learning, OutOfRange};
+        use Status::{Frozen, Gap, Invalid, Learning, OutOfRange, UnknownContext};
         pointer::check(from, 1)?;
         // SAFETY: the header's contract.
         let (score, cause, count, [anomalous, alarm, status]) = unsafe {
@@ -96,7 +98,7 @@ impl misfit_verdict {
             let status = (&raw const (*from).status).cast::<u8>().read();
             ((*from).score, (*from).cause, (*from).cause_count, [flags[0], flags[1], status])
         };
-        let statuses = [Status::Ok, Learning, Invalid, Frozen, Gap, OutOfRange];
+        let statuses = [Status::Ok, Learning, Invalid, Frozen, Gap, OutOfRange, UnknownContext];
         let mut verdict = Verdict::default();
         (verdict.score, verdict.anomalous, verdict.alarm) =
             (Score::from_bits(score), anomalous != 0, alarm != 0);
@@ -122,6 +124,7 @@ impl misfit_verdict {
                 Status::Frozen => misfit_status::MISFIT_STATUS_FROZEN,
                 Status::Gap => misfit_status::MISFIT_STATUS_GAP,
                 Status::OutOfRange => misfit_status::MISFIT_STATUS_OUT_OF_RANGE,
+                Status::UnknownContext => misfit_status::MISFIT_STATUS_UNKNOWN_CONTEXT,
                 _ => misfit_status::MISFIT_STATUS_INVALID,
             },
             cause_count,

@@ -1,7 +1,8 @@
 //! Samples in, unscaled features out. The detector and the trainer both run it.
 
-use crate::features::{Kernels, Recipe, Steps, widen};
+use crate::features::{Event, Kernels, Recipe, Steps, widen};
 use crate::memory::Arena;
+use crate::window::trigger::Trigger;
 use crate::window::{Fault, Sampling, Window};
 
 /// A sliding window and the feature blocks that read it.
@@ -60,6 +61,13 @@ impl<'a> FrontEnd<'a> {
     /// [`Self::extract`] or [`Self::skip`] must come next.
     pub fn push(&mut self, readings: &[f32]) -> bool {
         self.window.push(readings)
+    }
+
+    /// What a recipe of this `event` gives each full window to, before anything is extracted.
+    #[inline(always)]
+    pub fn trigger(&mut self, event: Event<'a>) -> Trigger<'_, 'a> {
+        let state_words = self.state.len().checked_div(self.window.samples().len()).unwrap_or(0);
+        Trigger { window: &mut self.window, state: self.state, state_words, rule: event.rule() }
     }
 
     /// Gives `each` the features of one channel after another, and moves on from the window. Raw

@@ -11,10 +11,12 @@
 //! `front_end`, `scale` and `back_end`, which is the network with the score. `format` reads the stages'
 //! parameters, `model` holds them, in flash, and `detector` holds their state, in memory that the
 //! caller lends. `learn` finds states in the stream. `plan` resolves a model before the firmware is linked.
+//! In a model that has one, `context` comes before `scale`.
 //!
 //! | Cargo feature | adds |
 //! | --- | --- |
 //! | `stats`, `spectrum`, `mel`, `velocity`, `envelope`, `segments` | The front ends; all on by default. A model that needs a missing one is refused by name. |
+//! | `events`, `context` | Models that were trained with `--events` or `--context`; on by default. |
 //! | `fft16` | The smallest part of `spectrum`: the 16-bit FFT, for frames of up to 256 samples. |
 //! | `learn` | [`Detector::learn`], and models that have learned states; on by default. |
 //! | `migrate` | Model files and lessons that earlier releases stored; on by default. |
@@ -33,6 +35,7 @@ mod assembly;
 
 mod back_end;
 mod change;
+mod context;
 mod detector;
 mod encoding;
 mod error;
@@ -72,6 +75,7 @@ pub use verdict::{Cause, Health, Score, Status, Verdict};
 #[doc(hidden)]
 pub mod internals {
     pub use crate::back_end::{BackEnd, Outcome};
+    pub use crate::context::{Context, Head};
     pub use crate::detector::{
         Stage, added_states, baseline_in_use, build, features_in_units, is_beyond_scale,
         known_answer, overall_rise, push_profiled, push_wired_profiled, scaled_features,

@@ -11,6 +11,7 @@ const STATUSES: &[Status] = &[
     Status::Gap,
     Status::OutOfRange,
     Status::Learning,
+    Status::UnknownContext,
 ];
 /// In place of a state.
 const NO_STATE: u8 = u8::MAX;
@@ -30,7 +31,7 @@ impl Verdict {
     ///
     /// | byte | holds |
     /// | --- | --- |
-    /// | 0 | From bit 0: `anomalous`, `alarm`, `warning`, `standstill`. The high four bits are the status: 0 ok, 1 invalid, 2 frozen, 3 gap, 4 out of range, 5 learning. |
+    /// | 0 | From bit 0: `anomalous`, `alarm`, `warning`, `standstill`. The high four bits are the status: 0 ok, 1 invalid, 2 frozen, 3 gap, 4 out of range, 5 learning, 6 unknown context. |
     /// | 1 | The state, or 255. |
     /// | 2–4 | The score in the low 12 bits, and the trend in the high 12. A code `c` below 128 stands for `c / 65536`, and any other for `(128 + c % 128) · 2^(c / 128 − 1) / 65536`. |
     /// | 5–6 | The cause's first feature, or 65535. |

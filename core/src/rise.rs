@@ -71,16 +71,24 @@ impl Worst {
         self.add_rise(Some(index), log(distance) - log(range), BAND);
     }
 
-    /// Takes in the model's absolute limits, and tells whether any is passed.
+    /// Takes in the model's absolute limits, and tells whether any is passed. They hold for the
+    /// features as `measured`, if that has any.
     #[inline(always)]
-    pub fn add_bounds(&mut self, model: &Model, found: &Match, centres: &[i32]) -> bool {
+    pub fn add_bounds(
+        &mut self,
+        model: &Model,
+        found: &Match,
+        centres: &[i32],
+        measured: &[i32],
+    ) -> bool {
         let mut is_passed = false;
         for bound in model.contents.bounds.iter() {
             let index = usize::from(bound.feature);
             let Some((distance, centre)) = found.distance(index).zip(centres.get(index)) else {
                 continue;
             };
-            let level = bound.level(centre.saturating_add(distance));
+            let level =
+                bound.level(measured.get(index).map_or(centre.saturating_add(distance), |&it| it));
             is_passed |= level > Level::Normal;
             if level > self.finding.level {
                 (self.finding.level, self.feature) = (level, Some(bound.feature));

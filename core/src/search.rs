@@ -9,7 +9,7 @@ use crate::front_end::FrontEnd;
 use crate::memory::Arena;
 use crate::model::Model;
 use crate::network::ONE;
-use crate::scale::scale_round_centres;
+use crate::scale::{Scale, scale_round_centres};
 use crate::score::learned::{LIMIT_DEVIATIONS, LearnedState};
 use crate::score::observation::{Kind, Observation};
 use crate::score::{self, Limit, State, fixed_product};
@@ -162,6 +162,16 @@ impl<'a> Search<'a> {
                 first += features.len();
             },
         )
+    }
+
+    /// Replaces the window's feature at `index`, which has this `centre`.
+    pub fn set_feature(&mut self, index: usize, feature: i32, centre: i32) {
+        let scale = self.model.contents.scales.get(index);
+        if let Some((scaled, scale)) = self.back_end.scaled.get_mut(index).zip(scale) {
+            *scaled = Scale { centre, ..scale }.apply(feature);
+            self.is_clipped |= is_clipped(*scaled);
+        }
+        self.observation.set(index, &[feature], &[centre]);
     }
 
     /// Replaces the window with what `value` makes of each feature's kind and observed value.

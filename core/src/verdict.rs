@@ -176,6 +176,9 @@ pub enum Status {
     OutOfRange,
     /// The detector took this window as an example of the new normal.
     Learning,
+    /// A context channel, which the cause names, is far outside its training. The window was not
+    /// judged and is not anomalous, and the alarm and the level hold.
+    UnknownContext,
 }
 
 impl Status {
@@ -188,6 +191,7 @@ impl Status {
             Self::Gap => "gap",
             Self::OutOfRange => "out-of-range",
             Self::Learning => "learning",
+            Self::UnknownContext => "unknown-context",
         }
     }
 }

@@ -101,6 +101,7 @@ fn an_outline_gives_the_ram_and_bounds_the_file() {
     let centres = codebook.centres.len() / (model.code_len() + 1);
     let terms = [TermShape::Residual, TermShape::Centre { centres }];
     let outline = Outline {
+        context: Default::default(),
         sampling: old.sampling,
         recipe: old.recipe,
         scales: model.feature_count(),

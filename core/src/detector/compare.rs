@@ -104,7 +104,10 @@ fn loudness(
 ) -> Option<i32> {
     let mut all = None;
     for (index, (&kind, &centre)) in kinds.iter().zip(centres).enumerate() {
-        if model.measures_vibration && matches!(kind, Kind::RMS | Kind::BAND) {
+        if model.measures_vibration
+            && matches!(kind, Kind::RMS | Kind::BAND)
+            && !model.contents.context.owns(index)
+        {
             let channel = index.checked_div(model.sizes.per_channel)?;
             let step = i32::from(model.contents.sampling.channels.get(channel)?.exponent) * LOG_ONE;
             let log = centre.saturating_add(distance(index)?).saturating_add(step);

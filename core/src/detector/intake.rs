@@ -85,12 +85,15 @@ impl Detector<'_> {
         columns: &Columns,
         ended: &mut dyn FnMut(Stage),
     ) -> Option<Verdict> {
-        if counts.is_empty() {
-            return None;
+        while !counts.is_empty() {
+            let full = self.fill(counts, columns);
+            ended(Stage::Window);
+            if let Some(verdict) = self.answer(full, ended) {
+                ended(Stage::Score);
+                return Some(verdict);
+            }
         }
-        let full = self.fill(counts, columns);
-        ended(Stage::Window);
-        self.answer(full, ended).inspect(|_| ended(Stage::Score))
+        None
     }
 
     #[inline(never)]
@@ -104,6 +107,9 @@ impl Detector<'_> {
 
     #[inline(always)]
     fn answer(&mut self, full: bool, ended: &mut dyn FnMut(Stage)) -> Option<Verdict> {
+        if full && let Some(trigger) = self.model.kernels.detector.trigger {
+            return trigger(self, ended);
+        }
         (full || self.after_gap).then(|| self.judge(full, ended))
     }
 }

@@ -21,7 +21,8 @@ impl Detector<'_> {
         };
         let anomalous = score > Score::THRESHOLD;
         let alarm = self.watch.is_alarm(&self.model.contents.rules());
-        let cause = if anomalous || alarm { self.blame.cause } else { Cause::NONE };
+        let has_cause = anomalous || alarm || status == Status::UnknownContext;
+        let cause = if has_cause { self.blame.cause } else { Cause::NONE };
         let window = Verdict { score, anomalous, alarm, status, cause, ..Verdict::default() };
         window.with_health(self.health())
     }
@@ -35,13 +36,17 @@ impl Detector<'_> {
         let lesson = Lesson::running(&self.lesson).map(|lesson| lesson.take);
         let observes_all = lesson.is_some() || self.model.has_learned_states(self.baseline.added());
         let (front_end, centres) = (&mut self.front_end, self.baseline.centres());
-        let fault = self.search.take_window(front_end, centres, self.measured, observes_all);
+        let mut fault = self.search.take_window(front_end, centres, self.measured, observes_all);
+        let explain = self.model.kernels.detector.context;
+        if explain.is_some_and(|explain| explain(self, &mut fault)) {
+            return (Score::default(), Status::UnknownContext);
+        }
         ended(Stage::Features);
         if let (Some(take), None) = (lesson, fault) {
             take(self);
             return (Score::default(), Status::Learning);
         }
-        let Self { model, search, baseline, watch, blame, .. } = self;
+        let Self { model, search, baseline, watch, blame, measured, .. } = self;
         let mut found = search.run(baseline.added(), || ended(Stage::Network));
         let own_score = model.contents.scoring.score(found.total).times(baseline.gain());
         let mut score = own_score.times(self.threshold_gain);
@@ -60,7 +65,9 @@ impl Detector<'_> {
         self.state = (found.state, found.standstill);
 
         let (anomalous, mut worst) = (score > Score::THRESHOLD, Worst::default());
-        let is_bound_passed = worst.add_bounds(model, &found, baseline.centres());
+        // The search has the features less what the context explains.
+        let measured = if explain.is_some() { &**measured } else { &[] };
+        let is_bound_passed = worst.add_bounds(model, &found, baseline.centres(), measured);
         // Between the windows of a warning, the normal ones have nothing to add.
         let (level, is_unexplained) = (watch.level(), !blame.names_a_feature(model));
         let shows_change = level == Level::Changed || (level > Level::Changed && is_unexplained);

@@ -25,7 +25,7 @@ impl<'a> Detector<'a> {
     pub fn measured(&self, features: &mut [f32]) -> Result<(), Error> {
         expect_len(features, self.model.feature_count())?;
         for (index, slot) in features.iter_mut().enumerate() {
-            let latest = self.latest(index);
+            let latest = self.latest(index, self.measured);
             *slot = latest.map_or(0.0, |(feature, channel, value)| linear(feature, channel, value));
         }
         Ok(())
@@ -67,12 +67,12 @@ impl<'a> Detector<'a> {
         Some((self.model.steps.describe(index.checked_rem(per_channel)?), channel))
     }
 
-    /// One feature of the latest window, unscaled.
-    fn latest(&self, index: usize) -> Option<(Feature, Channel, f32)> {
+    /// One feature of the latest window, unscaled: as it is in `measured`, or else as the search has it.
+    fn latest(&self, index: usize, measured: &[i32]) -> Option<(Feature, Channel, f32)> {
         let (feature, channel) = self.describe(index)?;
         let rounded =
             self.baseline.centres().get(index)?.saturating_add(self.search.distance(index)?);
-        Some((feature, channel, self.measured.get(index).map_or(rounded, |&exact| exact) as f32))
+        Some((feature, channel, measured.get(index).map_or(rounded, |&exact| exact) as f32))
     }
 }
 
@@ -88,10 +88,13 @@ fn linear(feature: Feature, channel: Channel, value: f32) -> f32 {
     }
 }
 
-/// [`Detector::measured`], but with logarithms in decibels.
+/// [`Detector::measured`], but with logarithms in decibels, and less what any context explains.
 #[cfg(feature = "internals")]
 pub fn features_in_units(detector: &Detector) -> impl Iterator<Item = f32> {
-    let each = (0..detector.model.feature_count()).map_while(|index| detector.latest(index));
+    let measured =
+        if detector.model.contents.context.is_present() { &[] } else { &*detector.measured };
+    let each = (0..detector.model.feature_count())
+        .map_while(move |index| detector.latest(index, measured));
     each.map(|(feature, channel, value)| in_units(feature, channel, value))
 }
 

@@ -3,6 +3,8 @@
 //! | module | job |
 //! | --- | --- |
 //! | `intake`, `wired` | Take samples until a verdict is due. |
+//! | `events` | Gives verdicts on events, in place of windows. |
+//! | `explain` | Takes off what the context explains. |
 //! | `judge` | Takes a full window through the stages, to a verdict. |
 //! | `blame`, `measured` | What has moved, and the features in real units. |
 //! | `history` | What it remembers of past windows, as firmware stores it. |
@@ -15,6 +17,8 @@ mod baseline;
 mod blame;
 mod coding;
 mod compare;
+mod events;
+mod explain;
 mod history;
 mod intake;
 mod judge;
@@ -44,9 +48,9 @@ use crate::memory::{self, Arena, words};
 use crate::model::Model;
 use crate::score::observation::Observation;
 use crate::search::Search;
-use crate::verdict::Health;
+use crate::verdict::{Health, Verdict};
 use crate::watch::Watch;
-use crate::window::Sampling;
+use crate::window::{Fault, Sampling, trigger};
 
 /// Turns a stream of samples into a [`Verdict`](crate::Verdict) for each window.
 ///
@@ -64,9 +68,28 @@ pub struct Detector<'a> {
     blame: Blame,
     /// The state that the latest window is most like, and whether that is a standstill.
     state: (Option<u8>, bool),
-    /// The latest window's unscaled features, if [`Self::keep_measured`] has lent room for them.
+    /// The latest window's unscaled features, if [`Self::keep_measured`] has lent room for them. A
+    /// model with a context always has room.
     measured: &'a mut [i32],
+    /// A context's state, and then what is forgiven of each feature.
+    conditions: &'a mut [i32],
     after_gap: bool,
+}
+
+/// The code that only some models run. `plan` says which.
+#[derive(Clone, Copy, Debug)]
+#[allow(clippy::type_complexity, reason = "each is the signature of one function")]
+pub struct Kernels {
+    pub trigger: Option<fn(&mut Detector, &mut dyn FnMut(Stage)) -> Option<Verdict>>,
+    pub context: Option<fn(&mut Detector, &mut Option<Fault>) -> bool>,
+}
+
+impl Kernels {
+    pub const NONE: Self = Self { trigger: None, context: None };
+    pub const ALL: Self = Self {
+        trigger: Some(|detector, ended| detector.take_event_row(ended)),
+        context: Some(|detector, fault| detector.explain(fault)),
+    };
 }
 
 /// A part of the work on one window.
@@ -107,7 +130,8 @@ impl crate::format::Outline<'_> {
 fn ram_bytes(sampling: &Sampling, sizes: &Sizes, places: usize) -> usize {
     let (front_end, features) = (FrontEnd::words_for(sampling, sizes.state_words), sizes.features);
     let search = words::<i16>(features) + sizes.scratch_words + Observation::words(features);
-    memory::bytes(front_end + search + Baseline::words(features, places))
+    let context = sizes.measured_words() + sizes.context_words;
+    memory::bytes(front_end + search + context + Baseline::words(features, places))
 }
 
 impl<'a> Detector<'a> {
@@ -129,6 +153,9 @@ impl<'a> Detector<'a> {
             &mut memory,
         );
         let search = Search::new(model, &mut memory);
+        let measured = memory.take(sizes.measured_words());
+        let conditions: &mut [i32] = memory.take(sizes.context_words);
+        conditions.first_mut().into_iter().for_each(|age| *age = 0);
         Ok(Self {
             model,
             front_end,
@@ -139,22 +166,30 @@ impl<'a> Detector<'a> {
             watch: Watch::new(model.contents.typical),
             blame: Blame::NONE,
             state: (None, false),
-            measured: &mut [],
+            measured,
+            conditions,
             after_gap: false,
         })
     }
 
     /// Reports that samples were lost. No window spans a gap: the unfinished one is dropped, and the
     /// next push answers with [`Status::Gap`](crate::Status::Gap). Windows of one sample have nothing to lose.
+    /// Nor has a model of events while the machine stands.
     pub fn gap(&mut self) {
+        self.forget_conditions();
+        if self.model.has_events() {
+            self.after_gap |= trigger::interrupt(self.front_end.state);
+            return;
+        }
         self.front_end.restart();
-        self.after_gap = self.model.window() > 1;
+        self.after_gap = self.model.contents.sampling.window > 1;
     }
 
     /// Starts a new window after a deliberate pause, as of a sensor that sleeps between bursts. The
     /// alarm and the level carry on.
     pub fn restart(&mut self) {
         self.front_end.restart();
+        self.forget_conditions();
         self.watch.pause(&self.model.contents.rules());
         self.after_gap = false;
     }

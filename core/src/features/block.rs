@@ -4,6 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::envelope::Envelope;
+use super::event::Event;
 use super::feature::Feature;
 use super::moments::Input;
 use super::passes::widen;
@@ -28,6 +29,8 @@ pub enum Block<'a> {
     Envelope(#[serde(borrow)] Envelope<'a>),
     /// The means of this many equal parts of the window, oldest first.
     Segments(u16),
+    /// The course of an event, which takes the place of the window. It is a recipe's first block.
+    Event(#[serde(borrow)] Event<'a>),
 }
 
 /// What a block, or a whole recipe, gives and needs for one channel.
@@ -78,6 +81,10 @@ impl Block<'_> {
                 require_feature("segments", cfg!(feature = "segments"))?;
                 require((1..=window).contains(count))
             }
+            Self::Event(event) => {
+                require_feature("events", cfg!(feature = "events"))?;
+                event.check(window)
+            }
         }
     }
 
@@ -87,6 +94,7 @@ impl Block<'_> {
             Self::Spectrum(spectrum) if HAS_FFT && spectrum.kept_frames > 0 => {
                 spectrum.kept_frames == spectrum.shared_frames(window, hop)
             }
+            Self::Event(_) => hop == 1,
             _ => true,
         }
     }
@@ -108,6 +116,7 @@ impl Block<'_> {
                 (envelope.spectrum().band_count(), envelope.scratch_words(window), 0)
             }
             Self::Segments(count) if cfg!(feature = "segments") => ((*count).into(), 0, 0),
+            Self::Event(event) if cfg!(feature = "events") => return event.sizes(),
             _ => (0, 0, 0),
         };
         ChannelSizes { features, scratch_words, state_words }
@@ -134,6 +143,7 @@ impl Block<'_> {
             Self::Velocity(velocity) => kernels.velocity?(velocity, samples, state, out, scratch),
             Self::Envelope(envelope) => kernels.envelope?(envelope, samples, out, scratch),
             Self::Segments(_) => kernels.segments?(samples, out),
+            Self::Event(event) => kernels.event?(*event, state, out),
         }
         Some(())
     }
@@ -147,6 +157,8 @@ impl Block<'_> {
             Self::Velocity(_) => Feature::Velocity,
             Self::Envelope(envelope) => envelope.describe(index),
             Self::Segments(count) => segments::describe(index, *count, window),
+            Self::Event(event) if cfg!(feature = "events") => event.describe(index),
+            Self::Event(_) => Feature::Duration,
         }
     }
 }

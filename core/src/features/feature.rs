@@ -47,12 +47,41 @@ pub enum Feature {
         /// That of its last.
         last: u16,
     },
+    /// The logarithm of an event's duration over the usual one. People read it in per cent.
+    Duration,
+    /// An event's highest sample, in units of `LEVEL_ONE`.
+    Highest,
+    /// Its lowest.
+    Lowest,
+    /// The mean of one of its equal parts, in units of `LEVEL_ONE`.
+    Part {
+        /// Which, from 0.
+        index: u8,
+        /// How many there are.
+        count: u8,
+    },
+    /// The logarithm of the mean size of the steps between the samples of such a part, in counts.
+    Ripple {
+        /// Which, from 0.
+        index: u8,
+        /// How many there are.
+        count: u8,
+    },
 }
 
 impl Feature {
     /// Whether it is a logarithm, which people read in decibels.
     pub fn is_logarithm(self) -> bool {
-        use Feature::{Band, Envelope, Kurtosis, Peak, Rms, Velocity};
-        matches!(self, Rms | Peak | Kurtosis | Band { .. } | Velocity | Envelope { .. })
+        use Feature::{Band, Envelope, Kurtosis, Peak, Ripple, Rms, Velocity};
+        matches!(
+            self,
+            Rms | Peak | Kurtosis | Band { .. } | Velocity | Envelope { .. } | Ripple { .. }
+        )
+    }
+
+    /// Whether it is a reading, or a mean of some, in units of `LEVEL_ONE`.
+    pub fn is_level(self) -> bool {
+        use Feature::{Highest, Level, Lowest, Part, Segment};
+        matches!(self, Level | Segment { .. } | Highest | Lowest | Part { .. })
     }
 }

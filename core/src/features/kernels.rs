@@ -2,6 +2,7 @@
 
 use super::bands;
 use super::envelope::Envelope;
+use super::event::Event;
 use super::fft16::{LONGEST, Rotations};
 use super::fold::{self, Fold};
 use super::moments::Input;
@@ -18,6 +19,7 @@ pub struct Kernels {
     pub velocity: Option<fn(&Velocity, &[i16], &mut [i32], &mut [i32], &mut [i32])>,
     pub envelope: Option<fn(&Envelope, &[i16], &mut [i32], &mut [i32])>,
     pub segments: Option<fn(&[i16], &mut [i32])>,
+    pub event: Option<fn(Event, &mut [i32], &mut [i32])>,
     pub fft32_rectangles: Option<Fold>,
     pub fft32_triangles: Option<Fold>,
     pub fft16_rectangles: Option<Fold>,
@@ -32,6 +34,7 @@ impl Kernels {
         velocity: None,
         envelope: None,
         segments: None,
+        event: None,
         fft32_rectangles: None,
         fft32_triangles: None,
         fft16_rectangles: None,
@@ -44,6 +47,7 @@ impl Kernels {
         velocity: Some(Velocity::extract),
         envelope: Some(|envelope, samples, out, scratch| envelope.measure(samples, out, scratch)),
         segments: Some(segments::measure),
+        event: Some(|event, state, out| event.measure(state, out)),
         fft32_rectangles: Some(fold::fft32_rectangles),
         fft32_triangles: Some(fold::fft32_triangles),
         fft16_rectangles: Some(fold::fft16_rectangles),

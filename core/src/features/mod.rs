@@ -14,6 +14,7 @@
 mod bands;
 mod block;
 mod envelope;
+mod event;
 mod exp;
 mod feature;
 mod fft;
@@ -36,6 +37,8 @@ mod velocity;
 
 pub use block::{Block, ChannelSizes};
 pub use envelope::Envelope;
+pub(crate) use event::{Course, TRIGGER_WORDS};
+pub use event::{Event, EventRule};
 pub(crate) use exp::exp2;
 pub use feature::{Feature, LEVEL_ONE, LOG_ONE};
 pub(crate) use fft16::{MAX_FRAME as MAX_FFT16_FRAME, Rotations};

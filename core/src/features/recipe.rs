@@ -3,6 +3,7 @@
 use core::ops::Range;
 
 use super::block::{Block, ChannelSizes};
+use super::event::Event;
 use super::feature::Feature;
 use super::kernels::Kernels;
 use super::moments::Input;
@@ -41,7 +42,7 @@ impl<'a> Recipe<'a> {
     pub fn check(&self, window: u16) -> Result<(), Error> {
         for (index, block) in self.blocks.iter().enumerate() {
             block.check(window)?;
-            require(index < MAX_BLOCKS)?;
+            require(index < MAX_BLOCKS && (index == 0 || !matches!(block, Block::Event(_))))?;
         }
         require(window > 0 && (1..=MAX_PER_CHANNEL).contains(&self.features_per_channel(window)))
     }
@@ -108,6 +109,14 @@ impl<'a> Recipe<'a> {
         self.blocks.iter().eq([Block::Samples])
     }
 
+    /// What it says about events, if it takes those in place of windows.
+    pub fn event(&self) -> Option<Event<'a>> {
+        match self.blocks.iter().next() {
+            Some(Block::Event(event)) => Some(event),
+            _ => None,
+        }
+    }
+
     /// The statistics among the features.
     pub fn statistics(&self) -> Statistics {
         self.blocks.iter().fold(Statistics::NONE, |all, block| match block {
@@ -169,12 +178,21 @@ impl<'a> Steps<'a> {
         matches!(self.steps, [Some((Block::Samples, _)), None, ..])
     }
 
+    /// As [`Recipe::event`].
+    #[inline(always)]
+    pub fn event(&self) -> Option<Event<'a>> {
+        match self.steps {
+            [Some((Block::Event(event), _)), ..] if cfg!(feature = "events") => Some(event),
+            _ => None,
+        }
+    }
+
     /// Whether the features tell how hard something shakes. The RMS of a few readings does not.
     pub fn measures_vibration(&self) -> bool {
         self.iter().any(|(block, _)| match block {
             Block::Spectrum(_) | Block::Velocity(_) | Block::Envelope(_) => true,
             Block::Statistics(chosen) => chosen.contains(Statistics::RMS) && self.window >= 32,
-            Block::Samples | Block::Segments(_) => false,
+            Block::Samples | Block::Segments(_) | Block::Event(_) => false,
         })
     }
 

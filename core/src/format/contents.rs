@@ -1,6 +1,7 @@
 //! What a model file holds, in the order of the pipeline.
 
 use crate::back_end;
+use crate::context::Context;
 use crate::encoding::Records;
 use crate::error::{Error, require};
 use crate::features::{ChannelSizes, Recipe};
@@ -24,6 +25,8 @@ pub struct Contents<'a> {
     pub sampling: Sampling<'a>,
     /// A channel's window to its features.
     pub recipe: Recipe<'a>,
+    /// What some channels explain of the others' features.
+    pub context: Context<'a>,
     /// Features to the network's scale.
     pub scales: Records<'a, Scale, 8>,
     /// Scaled features to a code and back. A self-taught model has [`Network::NONE`].
@@ -61,16 +64,30 @@ pub struct Sizes {
     pub state_words: usize,
     /// Room that the front end uses, and then the back end.
     pub scratch_words: usize,
+    /// A context's state, and a word for each feature to work in; none if there is no context.
+    pub context_words: usize,
 }
 
 impl Sizes {
-    pub(super) fn new(sampling: &Sampling, channel: ChannelSizes, network: NetworkSizes) -> Self {
+    /// The room for the features as measured, which only a context cannot do without.
+    #[inline(always)]
+    pub fn measured_words(&self) -> usize {
+        if cfg!(feature = "context") && self.context_words > 0 { self.features } else { 0 }
+    }
+
+    pub(super) fn new(
+        sampling: &Sampling,
+        context: &Context,
+        channel: ChannelSizes,
+        network: NetworkSizes,
+    ) -> Self {
         let features = usize::from(sampling.channel_count) * channel.features;
         let network = NetworkSizes { features, ..network };
         Self {
             features,
             per_channel: channel.features,
             code_len: network.code_len,
+            context_words: if context.is_present() { context.state_words() + features } else { 0 },
             state_words: channel.state_words,
             scratch_words: channel.front_end_scratch_words().max(back_end::scratch_words(&network)),
         }
@@ -99,12 +116,15 @@ impl Contents<'_> {
         let (recipe, window) = (self.recipe, self.sampling.window);
         recipe.check(window)?;
         require(recipe.suits_hop(window, self.sampling.hop))?;
+        let event = if cfg!(feature = "events") { recipe.event() } else { None };
+        require(event.is_none_or(|event| event.rule().channel < self.sampling.channel_count))?;
         let has_network = !self.scoring.is_self_taught();
         let network = if has_network { self.network.check()? } else { NetworkSizes::default() };
-        let sizes = Sizes::new(&self.sampling, recipe.sizes(window), network);
+        let sizes = Sizes::new(&self.sampling, &{ self.context }, recipe.sizes(window), network);
         let Sizes { features, code_len, .. } = sizes;
         require(!has_network || (network.layers == layer_counts && network.features == features))?;
         require(features <= MAX_FEATURES && code_len <= MAX_FEATURES)?;
+        { self.context }.check(features)?;
         self.scales.check(features, |scale| scale.gain > 0)?;
         self.scoring.check(features, code_len)?;
         self.alarm.check()?;

@@ -3,6 +3,7 @@
 use super::contents::{ALIGNMENT, Contents, Sizes};
 use super::envelope::{CRC_LEN, HEADER_LEN};
 use super::schema::{Body, Part, encoded_len};
+use crate::context::Context;
 use crate::encoding::{Record, Records};
 use crate::features::Recipe;
 use crate::network::{
@@ -21,6 +22,8 @@ pub struct Outline<'a> {
     pub sampling: Sampling<'a>,
     /// As in the model.
     pub recipe: Recipe<'a>,
+    /// As in the model.
+    pub context: Context<'a>,
     /// The records of scales: one for all features, or one each.
     pub scales: usize,
     /// The layers from the features to the code.
@@ -59,7 +62,7 @@ impl Outline<'_> {
         let head = self.log_variance.map(|layer| ChainSizes::of(&[layer]));
         let network =
             NetworkSizes::new(&ChainSizes::of(self.encoder), &ChainSizes::of(self.decoder), head);
-        Sizes::new(&self.sampling, self.recipe.sizes(self.sampling.window), network)
+        Sizes::new(&self.sampling, &self.context, self.recipe.sizes(self.sampling.window), network)
     }
 
     /// The longest that the file can be. Only padding and the varints of fitted
@@ -84,6 +87,7 @@ impl Outline<'_> {
         let contents = Contents {
             sampling: self.sampling,
             recipe: self.recipe,
+            context: self.context,
             scales: Records::new(&[]),
             network: Network {
                 encoder: Layers::new(&[]),

@@ -4,10 +4,11 @@
 
 use super::contents::{Contents, Sizes};
 use super::envelope::{self, VERSION};
+use crate::context::Context;
 use crate::encoding::{Cursor, Item, List, Records};
 use crate::error::Error;
 use crate::features::{
-    BandShape, Block, Envelope, Fft, Frames, Recipe, Spectrum, Statistics, Velocity,
+    BandShape, Block, Envelope, Event, Fft, Frames, Recipe, Spectrum, Statistics, Velocity,
 };
 use crate::network::{Layer, Layers, Likelihood, Network, Variational};
 use crate::score::{Centres, Codebook, Learned, Scoring, States};
@@ -50,6 +51,7 @@ pub(super) fn body<'a>(cursor: &mut Cursor<'a>) -> (Contents<'a>, [usize; 2]) {
 
     let (mut scoring, mut lesson_key) = (Scoring::default(), None);
     let (mut counts_bursts, mut bounds) = (false, Bounds::default());
+    let mut context = Context::default();
     let mut count = cursor.usize();
     while count > 0 && !cursor.has_failed() {
         match cursor.u32() {
@@ -67,6 +69,7 @@ pub(super) fn body<'a>(cursor: &mut Cursor<'a>) -> (Contents<'a>, [usize; 2]) {
             5 => counts_bursts = true,
             6 => bounds = Bounds(cursor.bytes()),
             7 => scoring.extrapolates = true,
+            8 => context = Context { shifts: cursor.bytes(), terms: cursor.bytes() },
             tag => cursor.refuse_tag("part", tag),
         }
         count -= 1;
@@ -75,6 +78,7 @@ pub(super) fn body<'a>(cursor: &mut Cursor<'a>) -> (Contents<'a>, [usize; 2]) {
     let contents = Contents {
         sampling,
         recipe,
+        context,
         scales,
         network,
         scoring,
@@ -121,6 +125,7 @@ impl<'a> Item<'a> for Block<'a> {
                 edges: cursor.bytes(),
             })),
             5 => Some(Self::Segments(cursor.u16())),
+            6 => Some(Self::Event(Event(cursor.bytes()))),
             tag => {
                 cursor.refuse_tag("feature block", tag);
                 None

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::contents::Contents;
+use crate::context::Context;
 use crate::encoding::{List, Records};
 use crate::features::Block;
 use crate::network::Likelihood;
@@ -51,6 +52,7 @@ pub enum Part<'a> {
     CountsBursts,
     Bounds(#[serde(borrow)] Bounds<'a>),
     Extrapolates,
+    Context(#[serde(borrow)] Context<'a>),
 }
 
 /// The parts of some contents, which are written as a `Vec` of them would be.
@@ -59,7 +61,7 @@ pub struct Parts<'c, 'a>(pub &'c Contents<'a>);
 
 impl<'a> Parts<'_, 'a> {
     pub fn iter(&self) -> impl Iterator<Item = Part<'a>> {
-        let Contents { scoring, lesson_key, counts_bursts, bounds, .. } = self.0;
+        let Contents { scoring, lesson_key, counts_bursts, bounds, context, .. } = self.0;
         let parts = [
             (scoring.residual_weight > 0).then_some(Part::ResidualWeight(scoring.residual_weight)),
             match scoring.centres {
@@ -72,6 +74,7 @@ impl<'a> Parts<'_, 'a> {
             counts_bursts.then_some(Part::CountsBursts),
             (!bounds.0.is_empty()).then_some(Part::Bounds(*bounds)),
             scoring.extrapolates.then_some(Part::Extrapolates),
+            (!context.shifts.is_empty()).then_some(Part::Context(*context)),
         ];
         parts.into_iter().flatten()
     }

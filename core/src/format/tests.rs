@@ -27,11 +27,13 @@ fn canonical<B, P>(mut body: Body<B, P>, blocks: Vec<Block>, mut parts: Vec<Part
         Part::CountsBursts => 4,
         Part::Bounds(_) => 5,
         Part::Extrapolates => 6,
+        Part::Context(_) => 7,
     };
     parts.reverse();
     parts.sort_by_key(kind);
     parts.dedup_by_key(|part| kind(part));
     parts.retain(|&part| !matches!(part, Part::ResidualWeight(0) | Part::Bounds(Bounds([]))));
+    parts.retain(|part| !matches!(part, Part::Context(it) if it.shifts.is_empty()));
     let Body { sampling, scales, code_step, variational, gain, typical, alarm, .. } = &body;
     let layers = (&body.encoder.1, &body.decoder.1, code_step, variational);
     let ending = (gain, typical, alarm, body.trend, body.known_answer, body.notes);
@@ -64,7 +66,7 @@ fn the_reader_accepts_exactly_what_postcard_accepts() {
         while bytes.len() < 120 {
             match random.random_range(0..100) {
                 0..3 => bytes.push(random.random()),
-                3..9 => bytes.push(random.random_range(2..8)),
+                3..9 => bytes.push(random.random_range(2..10)),
                 // The start of a varint that is longer than it need be, or than it may be.
                 9..13 => {
                     bytes.push(0x80 | random.random_range(0..2));

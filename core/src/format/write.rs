@@ -17,7 +17,9 @@ pub fn lesson_key<B: Buffer>(contents: &Contents) -> u32 {
     let Scoring { residual_weight, centres, learned, .. } = scoring;
     let layers = (network.encoder.bytes(), network.decoder.bytes());
     let known = (sampling, recipe.blocks, scales, layers, residual_weight, centres, learned);
-    crc32(emit::<B>(&known).as_mut())
+    let mut bytes = emit::<B>(&known);
+    bytes.extend(contents.context.terms.iter().copied());
+    crc32(bytes.as_mut())
 }
 
 /// The file that holds `contents` just as they are, unchecked.

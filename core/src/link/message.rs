@@ -116,6 +116,8 @@ pub enum Mark {
     Restart,
     /// A new recording.
     Reset,
+    /// An event ends at the latest sample.
+    EndEvent,
 }
 
 /// From the board.

@@ -126,14 +126,20 @@ impl<'a> Model<'a> {
         self.contents.sampling.full_scale
     }
 
-    /// The samples in a window.
-    pub fn window(&self) -> usize {
-        self.contents.sampling.window.into()
+    /// Whether it gives one verdict for each event, which then takes the place of a window.
+    pub fn has_events(&self) -> bool {
+        self.steps.event().is_some()
     }
 
-    /// The samples from one verdict to the next.
+    /// The samples in a window, or in a usual event.
+    pub fn window(&self) -> usize {
+        let window = self.contents.sampling.window.into();
+        self.steps.event().map_or(window, |event| event.rule().usual) as usize
+    }
+
+    /// The samples from one verdict to the next. Between events it is the usual number.
     pub fn hop(&self) -> usize {
-        self.contents.sampling.hop as usize
+        self.steps.event().map_or(self.contents.sampling.hop, |event| event.rule().period) as usize
     }
 
     /// The features of a window: the network's inputs.

@@ -44,6 +44,11 @@ impl Display for Name<'_> {
                 Some(channel) if channel.lacks_velocity => f.write_str(" low frequencies"),
                 _ => f.write_str(" velocity"),
             },
+            Some(Feature::Duration) => f.write_str(" duration %"),
+            Some(Feature::Highest) => f.write_str(" highest"),
+            Some(Feature::Lowest) => f.write_str(" lowest"),
+            Some(Feature::Part { index, count }) => write_part(f, "", index, count),
+            Some(Feature::Ripple { index, count }) => write_part(f, " ripple", index, count),
             Some(Feature::Band { frame, low, high, fft_len }) => {
                 write_band(f, [low, high], fft_len, sampling.rate_hz)?;
                 frame.map_or(Ok(()), |frame| write!(f, " frame {frame}"))
@@ -54,6 +59,13 @@ impl Display for Name<'_> {
             }
         }
     }
+}
+
+/// Such as ` ripple at 25–50 %`.
+fn write_part(f: &mut Formatter, what: &str, index: u8, count: u8) -> fmt::Result {
+    let percent = |edge: usize| 100 * edge / usize::from(count.max(1));
+    f.write_str(what)?;
+    write!(f, " at {}–{} %", percent(index.into()), percent(usize::from(index) + 1))
 }
 
 fn write_band(

@@ -2,10 +2,11 @@
 
 use super::Kernels;
 use super::words::{Planned, Reader, Writer, planned, planned_as};
+use crate::context::Context;
 use crate::encoding::{List, Records};
 use crate::features::{
-    BandShape, Block, ChannelSizes, Envelope, Fft, Frames, Recipe, Spectrum, Statistics, Steps,
-    Velocity,
+    BandShape, Block, ChannelSizes, Envelope, Event, Fft, Frames, Recipe, Spectrum, Statistics,
+    Steps, Velocity,
 };
 use crate::format::{Contents, Sizes};
 use crate::model::Model;
@@ -17,7 +18,7 @@ use crate::watch::{AlarmRule, Bounds, TrendRule};
 use crate::window::{Channel, Sampling};
 
 /// Room for the fields of a model but its steps. `resolve` fails if they need more.
-pub const HEAD_WORDS: usize = 64;
+pub const HEAD_WORDS: usize = 72;
 /// Room for a block with its sizes.
 pub const STEP_WORDS: usize = 12;
 
@@ -53,10 +54,10 @@ macro_rules! fields {
 fields! {
     Model { contents, sizes, trained_states, measures_vibration, id }
     struct Contents<'a> {
-        sampling, recipe, scales, network, scoring, typical, alarm, counts_bursts, bounds, trend,
+        sampling, recipe, context, scales, network, scoring, typical, alarm, counts_bursts, bounds, trend,
         lesson_key, known_answer, notes,
     }
-    struct Sizes { features, per_channel, code_len, state_words, scratch_words }
+    struct Sizes { features, per_channel, code_len, state_words, scratch_words, context_words }
     struct Sampling<'a> { channel_count, names, channels, rate_hz, full_scale, window, hop }
 
     struct Recipe<'a> { blocks }
@@ -64,7 +65,7 @@ fields! {
     enum Block<'a> {
         words: 8,
         0 => Samples, 1 => Statistics(it), 2 => Spectrum(it), 3 => Velocity(it), 4 => Envelope(it),
-        _ => Segments(it),
+        5 => Segments(it), _ => Event(it),
     }
     struct Spectrum<'a> { frame, stride, frames, shape, edges, fft, kept_frames }
     enum Frames { words: 0, 0 => Averaged, _ => Stacked }
@@ -72,6 +73,8 @@ fields! {
     enum Fft { words: 0, 0 => Bits32, _ => Bits16 }
     struct Velocity { frame, band, log_gain }
     struct Envelope<'a> { run_log2, frame, edges }
+
+    struct Context<'a> { shifts, terms }
 
     struct Network<'a> { encoder, decoder, code_step, variational }
     struct Variational<'a> { log_variance, likelihood }
@@ -95,5 +98,6 @@ planned_as! {
     List<'a, Block<'a>> as &'a [u8]: Self::new, |it| it.bytes();
     Layers<'a> as &'a [u8]: Self::new, |it| it.bytes();
     Layer<'a> as &'a [u8]: Self::new, |it| it.bytes();
+    Event<'a> as &'a [u8]: Self, |it| it.0;
     Bounds<'a> as &'a [u8]: Self, |it| it.0;
 }

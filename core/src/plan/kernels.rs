@@ -4,6 +4,7 @@
 //! the table below sets one pointer. So the linker keeps just what the rows that firmware names lead to.
 //! `Model::parse` goes by the same rows, so that every test of a model tests them.
 
+use crate::detector;
 use crate::features::{self, BandShape, Block, Fft, Rotations};
 use crate::model::Model;
 use crate::network::{self, Layout};
@@ -17,6 +18,7 @@ pub struct Kernels {
     pub(crate) network: network::Kernels,
     pub(crate) score: score::Kernels,
     pub(crate) search: search::Kernels,
+    pub(crate) detector: detector::Kernels,
 }
 
 impl Kernels {
@@ -25,12 +27,14 @@ impl Kernels {
         network: network::Kernels::NONE,
         score: score::Kernels::NONE,
         search: search::Kernels::NONE,
+        detector: detector::Kernels::NONE,
     };
     const ALL: Self = Self {
         features: features::Kernels::ALL,
         network: network::Kernels::ALL,
         score: score::Kernels::ALL,
         search: search::Kernels::ALL,
+        detector: detector::Kernels::ALL,
     };
 
     /// Those that a model needs which has just been parsed.
@@ -97,6 +101,9 @@ kernels! { |model|
     envelope: features.envelope, cfg!(feature = "envelope") && has_envelope(model);
     segments: features.segments,
         cfg!(feature = "segments") && has_block(model, |it| matches!(it, Block::Segments(_)));
+    event: features.event, model.has_events();
+    trigger: detector.trigger, model.has_events();
+    context: detector.context, model.contents.context.is_present();
 
     fft32_rectangles: features.fft32_rectangles,
         cfg!(feature = "spectrum") && folds(model, Fft::Bits32, BandShape::Rectangular);

@@ -44,6 +44,8 @@ impl Kind {
             Block::Velocity(_) => Self::VELOCITY,
             Block::Envelope(_) => Self::ENVELOPE,
             Block::Segments(_) => Self::MEAN,
+            Block::Event(event) if event.is_level(index) => Self::MEAN,
+            Block::Event(_) => Self::PEAK,
         }
     }
 

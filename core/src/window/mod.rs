@@ -10,6 +10,7 @@ mod counts;
 mod loops;
 mod overload;
 mod sampling;
+pub mod trigger;
 
 use core::num::NonZeroU8;
 
@@ -205,7 +206,7 @@ impl<'a> Window<'a> {
     pub fn inspect(&mut self) -> Option<Fault> {
         let fault = (self.fault_span > 0).then(|| Fault {
             is_overload: self.fault.status == Status::OutOfRange
-                && self.channels().any(overload::is_overload),
+                && (self.fault.is_overload || self.channels().any(overload::is_overload)),
             ..self.fault
         });
         let Some(least) = self.least_frozen_log2 else { return fault };

@@ -4,9 +4,9 @@
 //! strong that it clips at both ends. A wild reading or a stuck rail does neither.
 
 /// Training readings span at most this many steps from end to end.
-const TRAINED_SPAN: u32 = 8192;
+pub const TRAINED_SPAN: u32 = 8192;
 /// One or two samples may be wild by themselves.
-const ENOUGH_SAMPLES: u32 = 3;
+pub const ENOUGH_SAMPLES: u32 = 3;
 
 /// Whether one channel's window shows a real signal that is too strong for it.
 #[cold]

@@ -49,6 +49,18 @@ impl<B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'_, B, P, S,
         }
     }
 
+    /// Ends an event at the latest sample.
+    pub(super) fn end_event(&mut self) -> Result<(), Refusal> {
+        let Self { device, running, feed, .. } = self;
+        let running = running.as_mut().map_err(|why| *why)?;
+        if let Some(verdict) = running.detector.end_event() {
+            let at_ms = device.board.now_ms();
+            running.record(verdict, at_ms);
+            device.send(&running.message(feed.next_index.wrapping_sub(1), at_ms, verdict));
+        }
+        Ok(())
+    }
+
     /// Scores floats. Each sample is gathered in the memory that is kept for trying new models.
     pub(super) fn feed_floats(&mut self, values: &[f32]) -> Result<(), Refusal> {
         let Self { device, running, feed, scratch, .. } = self;

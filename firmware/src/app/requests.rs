@@ -60,6 +60,7 @@ impl<'a, B: Board, P: Read + ReadReady + Write, S: Sensor, F: Slot> App<'a, B, P
             Request::Mark(Mark::Gap) => self.running()?.detector.gap(),
             Request::Mark(Mark::Restart) => self.running()?.detector.restart(),
             Request::Mark(Mark::Reset) => self.running()?.detector.reset(),
+            Request::Mark(Mark::EndEvent) => self.end_event()?,
             Request::Profile => {
                 return Ok(Reply::Cost(self.feed.take_cost(&mut self.device.board)));
             }

@@ -181,6 +181,8 @@ impl<'a, F: Slot> RunningModel<'a, F> {
                 self.detector.restart();
                 self.held_up_at_ms.get_or_insert(batch.samples.at_ms);
             }
+            // Events may be hours apart, so here no verdict need show that samples come again.
+            Seam::None if self.model.has_events() => self.held_up_at_ms = None,
             Seam::None => {}
             Seam::Restart => self.detector.restart(),
             Seam::Loss => self.detector.gap(),

@@ -122,7 +122,11 @@ fn time_a_window(
     let mut quickest = u64::MAX;
     for _ in 0..TRIAL_WINDOWS {
         let channels = &source.wiring.channels;
-        while detector.push_wired(&mut &batch[..], source.channels, channels).is_none() {}
+        // These readings need not make an event, so one is told.
+        detector.start_event();
+        while detector.push_wired(&mut &batch[..], source.channels, channels).is_none()
+            && detector.end_event().is_none()
+        {}
         // The samples that lie between two windows cost next to nothing, and may be very many.
         if model.hop() > model.window() {
             detector.restart();

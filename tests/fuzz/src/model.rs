@@ -114,11 +114,16 @@ fn judge(
     detector: &mut Detector,
     mut push: impl FnMut(&mut Detector) -> Option<Verdict>,
 ) {
+    detector.start_event();
     let verdict = (0..model.window())
         .find_map(|_| push(detector).filter(|verdict| verdict.status != Status::Gap))
+        .or_else(|| detector.end_event())
         .expect("a window of samples gives a verdict");
     assert_eq!(verdict.anomalous, verdict.score > Score::THRESHOLD);
-    assert!(verdict.anomalous || matches!(verdict.status, Status::Ok | Status::Learning));
+    assert!(
+        verdict.anomalous
+            || matches!(verdict.status, Status::Ok | Status::Learning | Status::UnknownContext)
+    );
     for index in verdict.cause.features() {
         assert!(usize::from(index) < model.feature_count() + model.channel_count());
         _ = model.feature_name(index).to_string();

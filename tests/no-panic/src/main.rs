@@ -65,6 +65,8 @@ fn detector(detector: fn() -> &'static mut Detector<'static>) {
     keep(detector().set_range(any()));
     keep(detector().push_wired::<i16>(any(), any(), any()));
     keep(detector().push_wired::<i32>(any(), any(), any()));
+    detector().start_event();
+    keep(detector().end_event());
     detector().gap();
     detector().restart();
     detector().reset();

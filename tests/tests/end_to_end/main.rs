@@ -7,6 +7,7 @@ mod board;
 mod c_api;
 mod c_programs;
 mod c_targets;
+mod conditions;
 mod damage;
 mod decoder;
 mod detector;

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
+use misfit_core::internals::features::EventRule;
 use serde_json::{Value, json};
 
 use super::print_lines;
@@ -11,7 +12,7 @@ use super::wording::describe;
 use crate::calibrate::{AlarmRate, Threshold};
 use crate::data::Unit;
 use crate::export::Target;
-use crate::model::{self, ModelFile};
+use crate::model::{self, ModelFile, contexts};
 
 /// Show what is inside a model
 #[derive(Debug, clap::Args)]
@@ -67,6 +68,13 @@ pub fn facts(file: &ModelFile) -> Value {
         "full_scale": model.full_scale(),
         "window": model.window(),
         "hop": model.hop(),
+        "context": Vec::from_iter(contexts(&model).into_iter().map(|it| {
+            json!({ "channel": it.name, "trained": it.trained, "known": it.known })
+        })),
+        "events": contents.recipe.event().map(|event| {
+            let rule = event.rule();
+            json!({ "found_by_device": rule.trigger != EventRule::ALWAYS, "overdue_at": u64::from(rule.longest) })
+        }),
         "features": Vec::from_iter(features),
         "layers": file.layer_widths(),
         "code_len": model.code_len(),

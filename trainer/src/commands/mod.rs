@@ -38,7 +38,7 @@ use crate::tasks;
 #[derive(Parser)]
 #[command(name = "misfit", version, max_term_width = 100)]
 enum Command {
-    Train(train::Args),
+    Train(Box<train::Args>),
     Score(score::Args),
     Features(features::Args),
     Eval(eval::Args),
@@ -67,7 +67,7 @@ enum Command {
 impl Command {
     fn run(self) -> Result<()> {
         match self {
-            Self::Train(args) => train::run(args),
+            Self::Train(args) => train::run(*args),
             Self::Score(args) => score::run(args),
             Self::Features(args) => features::run(args),
             Self::Eval(args) => eval::run(args),

@@ -105,12 +105,12 @@ fn write_and(
     let mut detector = memory.detector(&model)?;
     let mut verdicts = VerdictWriter::new(&model, sources, fields, out);
     let warnings = stream::feed(&model, sources, read, progress, |event| match event {
-        Event::Row(source, row) => match stream::push(&mut detector, &row) {
+        Event::Row(source, step) => match stream::push(&mut detector, &step) {
             Some(verdict) => {
                 each(&verdict, &detector);
                 let changes = fields.contains(&Field::Change).then(|| detector.changes(&verdict));
                 Ok(verdicts.write(
-                    Place::of(source, &row),
+                    Place::of(source, &step.row),
                     &verdict,
                     &changes.unwrap_or_default(),
                 )?)

@@ -11,6 +11,7 @@ use misfit_recordings::{
     reading_order,
 };
 
+use super::hour::{HOUR, hour_at};
 use crate::findings::{Place, Warning};
 use crate::progress::{Cancelled, OnProgress, Progress, ROWS_PER_REPORT};
 
@@ -186,6 +187,21 @@ impl Dataset {
         self.warnings.extend(Warning::all_of(recording));
         self.sources.push(source.name.clone());
         Ok(Origin::new(&source.name, recording.layout(), seconds))
+    }
+
+    /// The same with the hour of the day as one more channel.
+    pub(crate) fn with_hour(&self) -> Result<Self> {
+        let mut values = Vec::with_capacity(self.values.len() + self.row_count());
+        for (source, row) in self.replay() {
+            values.extend(row.values);
+            values.push(hour_at(row.stamp, &self.sources[source])?);
+        }
+        let mut layout = self.layout.clone();
+        layout.names =
+            (0..layout.count).map(|it| self.channel_name(it)).chain([HOUR.into()]).collect();
+        layout.count += 1;
+        layout.units.extend((!layout.units.is_empty()).then(String::new));
+        Ok(Self { layout, values, ..self.clone() })
     }
 
     /// The rows again, each with the index of its source.

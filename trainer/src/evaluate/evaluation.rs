@@ -3,6 +3,7 @@
 use std::mem;
 
 use anyhow::{Context, Result};
+use misfit_core::internals::contents;
 use misfit_core::link::Mark;
 use misfit_core::{Detector, Model, Verdict};
 
@@ -87,9 +88,9 @@ impl Evaluation {
         let mut memory = stream::Memory::default();
         let mut detector = memory.detector(model)?;
         let mut collector = Collector::new(model, dataset.sources.iter());
-        for (source, row) in dataset.replay() {
-            let verdict = stream::push(&mut detector, &row);
-            collector.add(source, &row, verdict, &mut detector)?;
+        for (source, step) in stream::replay(model, &*stream::completed(model, dataset)?) {
+            let verdict = stream::push(&mut detector, &step);
+            collector.add(source, &step.row, verdict, &mut detector)?;
         }
         collector.finish(dataset.is_bursts)
     }
@@ -224,8 +225,11 @@ impl<'a> Collector<'a> {
         episodes.close();
         tracks.retain(|track| !track.outcomes.is_empty());
         let window = model.window();
-        let standing = standing.with_context(|| {
-            format!("no file holds a window of {window} rows; record for longer")
+        let standing = standing.with_context(|| match model.has_events() {
+            true => {
+                "no file holds an event with a pause before and after it; record for longer".into()
+            }
+            false => format!("no file holds a window of {window} rows; record for longer"),
         })?;
         let rate_hz = model.rate_hz().map(f64::from);
         Ok(Evaluation {
@@ -256,7 +260,11 @@ struct Labels {
 
 impl Labels {
     fn new(model: &Model<'_>) -> Self {
-        let rows_added = model.hop().min(model.window()) as u64;
+        let rows_added = match contents(model).recipe.event().map(|event| event.rule()) {
+            // An event's verdict comes a hold after its last row.
+            Some(rule) => u64::from(rule.usual) + u64::from(rule.hold),
+            None => model.hop().min(model.window()) as u64,
+        };
         Self { rows_added, row: 0, label: None, onset: 0, last_anomalous: None }
     }
 

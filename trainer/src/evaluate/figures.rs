@@ -21,6 +21,8 @@ pub struct Figures {
     /// Those of either kind with a sensor fault or a gap, which are over the threshold.
     #[serde(rename = "faulty_windows")]
     pub sensor_fault_windows: usize,
+    /// Those that were not judged, because a context was far outside its training. They score zero.
+    pub unknown_context_windows: usize,
     /// The area under the ROC curve.
     pub auc: Option<f64>,
     /// The area under the precision-recall curve.
@@ -108,7 +110,11 @@ impl Figures {
             normal_windows: of_kind(false),
             anomalous_windows: of_kind(true),
             sensor_fault_windows: count(&|o| {
-                o.anomalous.is_some() && o.verdict.status != Status::Ok
+                o.anomalous.is_some()
+                    && !matches!(o.verdict.status, Status::Ok | Status::UnknownContext)
+            }),
+            unknown_context_windows: count(&|o| {
+                o.anomalous.is_some() && o.verdict.status == Status::UnknownContext
             }),
             auc: ranking.as_ref().map(|ranking| ranking.auc()),
             average_precision: ranking.map(|ranking| ranking.average_precision()),

@@ -51,6 +51,10 @@ impl Figures {
             events,
             alarms,
             faults,
+            (self.unknown_context_windows > 0).then(|| {
+                let detail = "had a context far outside the training, and score zero".into();
+                line("not judged", self.unknown_context_windows.to_string(), detail)
+            }),
         ];
         lines.into_iter().flatten().collect()
     }

@@ -48,8 +48,11 @@ impl Evaluation {
             .then(|| format!("since {}", self.moment_text(&self.standing.since)))
             .filter(|_| !verdict.alarm || verdict.warning);
         let why = Some(self.change.clone()).filter(|change| !change.is_empty());
-        let fault = (verdict.status != Status::Ok)
-            .then(|| format!("the sensor is {}", verdict.status.name()));
+        let fault = match verdict.status {
+            Status::Ok => None,
+            Status::UnknownContext => Some("not judged, as the context is unknown".into()),
+            status => Some(format!("the sensor is {}", status.name())),
+        };
         let stands = verdict.standstill.then(|| "the machine stands".to_owned());
         let alarm = (verdict.alarm && verdict.warning).then(|| "the alarm is on".to_owned());
         let parts = [since, why.filter(|_| verdict.alarm || verdict.level > Level::Normal)];

@@ -23,6 +23,12 @@ pub enum Finding {
     },
     /// The cycle that the window spans.
     Cycle(Cycle),
+    /// The data is plainly one of events, so they take the place of windows.
+    EventsChosen,
+    /// It may be, but has windows.
+    EventsLikely,
+    /// The share of each channel's variance that the context explains, in the feature that it explains best.
+    Explained(Vec<(String, f64)>),
     /// The states that were found, by the share of the windows that each has.
     States(Vec<f64>),
     /// The recordings that scored highest when held back, each with its median score.

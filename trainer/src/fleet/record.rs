@@ -144,11 +144,19 @@ impl Record {
         self.warnings.clear();
         let mut recording = Recording::open(source, read, Some(&wanted))?.after(self.files);
         let (mut burst, mut last) = (None::<Point>, None);
-        while let Some(row) = recording.next_row()? {
+        let (mut steps, mut is_read) = (stream::Steps::new(&model), false);
+        while !is_read {
+            let row = recording.next_row()?;
+            is_read = row.is_none();
+            let due = match row {
+                Some(row) => steps.after(0, &source.name, row)?,
+                None => steps.at_the_end(),
+            };
+            let Some((_, step @ stream::Step { row, .. })) = due else { continue };
             if row.follows == Follows::Pause {
                 self.end_burst(burst.take());
             }
-            let Some(verdict) = stream::push(detector, &row) else { continue };
+            let Some(verdict) = stream::push(detector, &step) else { continue };
             let stamp = row.stamp.filter(|stamp| stamp.is_date || read.every.is_some());
             let (seconds, is_date) =
                 (stamp.map(|it| it.seconds), stamp.is_some_and(|it| it.is_date));
@@ -169,8 +177,8 @@ impl Record {
             }
         }
         self.end_burst(burst);
-        let short =
-            last.is_none().then(|| format!("it holds no window of {} rows", model.window()));
+        let short = wanted.window.filter(|_| last.is_none());
+        let short = short.map(|window| format!("it holds no window of {window} rows"));
         let problems = recording.problems().into_iter().chain(short);
         self.warnings = problems.map(|problem| format!("{}: {problem}", source.name)).collect();
         Ok(last)

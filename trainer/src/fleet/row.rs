@@ -107,7 +107,10 @@ impl Row {
         let model = &file.model();
         if verdict.status != Status::Ok {
             let (status, channel) = (verdict.status.name(), stream::cause_text(model, &verdict));
-            row.problems.push(format!("the sensor is {status}: {channel}"));
+            row.problems.push(match verdict.status {
+                Status::UnknownContext => "not judged, as the context is unknown".into(),
+                _ => format!("the sensor is {status}: {channel}"),
+            });
         }
         let patience = record.usual_pause().map(|it| (MISSED_BURSTS * it).max(LEAST_PATIENCE));
         Self {

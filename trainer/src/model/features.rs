@@ -62,6 +62,7 @@ impl ModelFile {
                 (Feature::Velocity, Some(_)) => "mm/s",
                 (Feature::Velocity, None) => "relative",
                 (Feature::Kurtosis, _) => "ratio",
+                (Feature::Duration, _) => "of the usual",
                 (_, unit) => unit.map_or("input units", Unit::name),
             };
             format!("{} ({unit})", model.feature_name(index))

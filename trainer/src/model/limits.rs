@@ -17,12 +17,12 @@ pub fn bounds_with(model: &Model, limits: &[AbsoluteLimit]) -> Result<Vec<u8>> {
             bounds.retain(|bound| bound.feature != index);
             let Some(levels) = levels else { continue };
             ensure!(
-                !feature.is_logarithm() || levels.iter().all(|&level| level > 0.0),
+                !is_ratio(feature) || levels.iter().all(|&level| level > 0.0),
                 "{name} is never zero or less; give --limit two numbers above zero"
             );
             let (zero, per_unit) = scale(feature, channel);
             let [warning, danger] = levels.map(|level| {
-                let value = if feature.is_logarithm() { level.log2() } else { level };
+                let value = if is_ratio(feature) { level.log2() } else { level };
                 ((value - zero) * per_unit).round() as i32
             });
             bounds.push(Bound { feature: index, warning, danger });
@@ -38,9 +38,14 @@ pub fn absolute_limits(model: &Model) -> Vec<(u16, [f64; 2])> {
         let &(_, feature, channel) = all.get(usize::from(index))?;
         let (zero, per_unit) = scale(feature, channel);
         let values = [warning, danger].map(|bound| f64::from(bound) / per_unit + zero);
-        Some((index, if feature.is_logarithm() { values.map(f64::exp2) } else { values }))
+        Some((index, if is_ratio(feature) { values.map(f64::exp2) } else { values }))
     };
     contents(model).bounds.iter().filter_map(in_units).collect()
+}
+
+/// Whether the model holds the logarithm of what users state.
+fn is_ratio(feature: Feature) -> bool {
+    feature.is_logarithm() || feature == Feature::Duration
 }
 
 /// The value, or its logarithm to base 2, at which an unscaled feature is zero; and its counts to one.
@@ -48,6 +53,7 @@ fn scale(feature: Feature, channel: Channel) -> (f64, f64) {
     let step = f64::from(channel.step());
     match feature {
         Feature::Kurtosis => (0.0, LOG_ONE.into()),
+        Feature::Duration => (100f64.log2(), LOG_ONE.into()),
         _ if feature.is_logarithm() => (step.log2(), LOG_ONE.into()),
         Feature::Sample(_) => (f64::from(channel.offset) * step, 1.0 / step),
         _ => (f64::from(channel.offset) * step, f64::from(LEVEL_ONE) / step),
@@ -70,6 +76,7 @@ fn named(model: &Model, name: &str) -> Result<Vec<(u16, Feature, Channel)>> {
         let full = plain(&model.feature_name(index).to_string());
         let channel = model.feature_count() + usize::from(index) / per_channel;
         let channel = plain(&model.feature_name(channel as u16).to_string());
+        let full = full.strip_suffix(" %").filter(|_| !wanted.ends_with('%')).unwrap_or(&full);
         full == wanted || full == format!("{channel} {wanted}") || full == format!("{wanted} level")
     };
     let found = Vec::from_iter(described(model).into_iter().filter(matches));

@@ -1,5 +1,6 @@
 //! Model files on the host: loading them, writing them, and the trainer's notes inside them.
 
+mod context;
 mod features;
 mod limits;
 mod notes;
@@ -9,6 +10,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
+pub use context::{ContextRange, contexts};
 pub use features::{features, normal_ranges, states};
 pub use limits::absolute_limits;
 use misfit_core::internals::{self, Bounds, Contents};
@@ -17,7 +19,7 @@ use misfit_core::{Error, Model, Score};
 pub use notes::Notes;
 
 use crate::calibrate::{AbsoluteLimit, Timing};
-use crate::plan::Cost;
+use crate::plan::{Cost, as_timed};
 
 /// The bytes of a model that parses and passes its known-answer test.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -80,7 +82,8 @@ impl ModelFile {
 
     fn with_key(contents: Contents, notes: &Notes, key: u32) -> Result<Self> {
         let typical = notes.threshold.calibration.typical * Score::THRESHOLD.to_bits() as f32;
-        let counts_bursts = notes.pace.is_bursts();
+        // Each event has a vote of its own.
+        let counts_bursts = notes.pace.is_bursts() && contents.recipe.event().is_none();
         let (typical, notes) = (Score::from_bits(typical as u32), notes.to_bytes()?);
         let lesson_key = Some(key);
         let contents = Contents { typical, lesson_key, counts_bursts, notes: &notes, ..contents };
@@ -96,7 +99,8 @@ impl ModelFile {
 
     /// How its windows followed one another in training.
     pub fn timing(&self) -> Timing {
-        Timing::new(&self.contents().sampling, self.notes().pace)
+        let Contents { sampling, recipe, .. } = &self.contents();
+        Timing::new(&as_timed(sampling, recipe), self.notes().pace)
     }
 
     /// What the model takes on the device.

@@ -14,6 +14,8 @@ const INSTRUCTIONS_A_SECOND: f64 = 64e6 / 1.5;
 /// Calls, checks, the alarm and the trend.
 const PER_WINDOW: f64 = 1500.0;
 const PER_NEW_SAMPLE: f64 = 15.0;
+/// A model of events takes each sample by itself, also between events.
+const PER_SAMPLE_OF_EVENTS: f64 = 400.0;
 /// For each sample that a block reads.
 const PER_SAMPLE_READ: f64 = 12.0;
 /// For each point and stage of an FFT.
@@ -33,7 +35,10 @@ impl ModelFile {
         let (model, contents) = (self.model(), self.contents());
         let window = model.window() as f64;
         let blocks: f64 = contents.recipe.blocks.iter().map(|it| block_cost(it, window)).sum();
-        let channel = PER_NEW_SAMPLE * window.min(model.hop() as f64) + blocks;
+        let channel = match model.has_events() {
+            true => PER_SAMPLE_OF_EVENTS * model.hop() as f64,
+            false => PER_NEW_SAMPLE * window.min(model.hop() as f64) + blocks,
+        };
         let weights: usize = self.layer_widths().windows(2).map(|pair| pair[0] * pair[1]).sum();
         let search = match contents.scoring.centres {
             Centres::Codebook(codebook) => PER_CODEBOOK_BYTE * codebook.centres.len() as f64,
@@ -64,6 +69,8 @@ fn block_cost(block: Block, window: f64) -> f64 {
     };
     match block {
         Block::Samples => 0.0,
+        // Its work is done as the samples come.
+        Block::Event(_) => 0.0,
         Block::Statistics(_) | Block::Segments(_) => PER_SAMPLE_READ * window,
         Block::Spectrum(spectrum) => {
             let frames = count(window, spectrum.frame.into(), spectrum.stride.into());

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use misfit_core::internals::features::Recipe;
 use misfit_core::internals::network::{LayerShape, padded};
-use misfit_core::internals::{Outline, Sampling, TermShape};
+use misfit_core::internals::{Context, Outline, Sampling, TermShape};
 
 use super::options::Target;
 
@@ -70,6 +70,7 @@ impl Cost {
 pub struct Budget<'a> {
     pub(super) sampling: Sampling<'a>,
     pub(super) recipe: Recipe<'a>,
+    pub(super) context: Context<'a>,
     pub(super) features: usize,
     pub(super) scale_records: usize,
     pub(super) target: &'a Target,
@@ -125,6 +126,7 @@ impl Budget<'_> {
         let outline = Outline {
             sampling: self.sampling,
             recipe: self.recipe,
+            context: self.context,
             scales: self.scale_records,
             encoder: &encoder,
             decoder: &decoder,

@@ -17,10 +17,19 @@ const NOTABLE_DRIFT: f64 = 2.0;
 
 /// The channels that count less for having drifted.
 pub fn drift(plan: &Plan) -> Option<Finding> {
-    let drifts = drifts(plan.units()).into_iter().enumerate();
+    let drifts = drifts(plan).into_iter().enumerate();
     let drifting = drifts.filter(|&(_, drift)| drift >= NOTABLE_DRIFT);
     let names = Vec::from_iter(drifting.map(|(channel, _)| plan.dataset.channel_name(channel)));
     (!names.is_empty()).then_some(Finding::Drift(names))
+}
+
+/// How much of each other channel the context explains, if there is one.
+pub fn context(plan: &Plan) -> Option<Finding> {
+    let shares = plan.explanation.shares.iter().enumerate();
+    let others = shares.filter(|(channel, _)| !plan.context.contains(channel));
+    let shares =
+        Vec::from_iter(others.map(|(channel, &share)| (plan.dataset.channel_name(channel), share)));
+    (!shares.is_empty()).then_some(Finding::Explained(shares))
 }
 
 /// The cycle that the window spans, if it does.
@@ -39,6 +48,8 @@ pub fn channels(plan: &Plan) -> Vec<Warning> {
     let (dataset, is_signal) = (plan.dataset, plan.choice.is_signal);
     let named = |pick: fn(&ChannelSummary) -> bool| {
         let picked = plan.summaries.iter().enumerate().filter(|(_, summary)| pick(summary));
+        // A context may well keep to one value, or to the end of its range.
+        let picked = picked.filter(|(channel, _)| !plan.context.contains(channel));
         let names = Vec::from_iter(picked.map(|(channel, _)| dataset.channel_name(channel)));
         (!names.is_empty() && dataset.layout.image.is_none()).then_some(names)
     };

@@ -36,7 +36,17 @@ impl Plan<'_> {
             // The sines of whole numbers spread over the whole range, in no fixed order.
             let values = resampler.played(&original, 1.0 + CLOCK_ERROR * (number as f64).sin());
             let played = Vec::from_iter(values.chunks(self.channels.len()));
-            let features = Array1::from(features_of(self, &self.choice, &played));
+            let mut features = Array1::from(features_of(self, &self.choice, &played));
+            if !windows.explained.is_empty() {
+                features -= &windows.explained.row(window);
+                for (index, (feature, scale)) in
+                    features.iter_mut().zip(&windows.scales).enumerate()
+                {
+                    if self.explanation.context().owns(index) {
+                        *feature = scale.centre;
+                    }
+                }
+            }
             let scaled = scale_rows(features.insert_axis(Axis(0)), &windows.scales);
             rows.row_mut(number).assign(&scaled.row(0));
         }

@@ -1,7 +1,7 @@
 //! Everything that is settled before fitting: the window, the features, their scaling and the budget.
 //!
 //! ```text
-//! dataset → summary → front_end, steps → Plan → windows → noise_floor → scaling → ScaledWindows
+//! dataset → summary → front_end or events, steps → Plan → windows → context → noise_floor → scaling → ScaledWindows
 //! ```
 //!
 //! The windows are screened just before they are scaled, so that what is set aside sways no scale.
@@ -11,7 +11,9 @@ mod blank;
 mod budget;
 pub(crate) mod checks;
 mod clock_error;
+pub(crate) mod context;
 mod correlation;
+mod events;
 mod front_end;
 mod noise_floor;
 mod options;
@@ -27,6 +29,8 @@ mod windows;
 use anyhow::{Result, bail, ensure};
 pub use blank::SensorFacts;
 pub use budget::{Budget, Cost, LAYER_HEADER_BYTES, LinearSize, NOTES_BYTES, layer_bytes};
+use context::Explanation;
+pub(crate) use events::Events;
 use front_end::FeatureChoice;
 use misfit_core::internals::features::Recipe;
 use misfit_core::internals::{Channel, MAX_FEATURES, MAX_SAMPLES, Record, Records, Sampling};
@@ -39,6 +43,7 @@ pub(crate) use split::Split;
 use steps::SampleUse;
 pub(crate) use summary::{ChannelSummary, summarise};
 pub(crate) use units::FeatureUnits;
+pub(crate) use windows::as_timed;
 
 use crate::data::{Accelerations, Dataset, FileScale, Unit};
 use crate::progress::OnProgress;
@@ -56,6 +61,9 @@ pub(crate) struct Plan<'a> {
     pub target: &'a Target,
     /// The unit of the accelerations, if there are any.
     pub unit: Option<Unit>,
+    /// The channels that explain the others, and what they explain once the windows have been taken.
+    context: &'a [usize],
+    pub explanation: Explanation,
     scaling: Scaling,
     choice: FeatureChoice,
     channels: Vec<Channel>,
@@ -70,6 +78,10 @@ pub(crate) struct Planner<'a> {
     pub dataset: &'a Dataset,
     pub summaries: &'a [ChannelSummary],
     pub signal: &'a SignalOptions,
+    /// The events that take the place of windows, if any do.
+    pub events: Option<&'a Events>,
+    /// The channels that explain the others.
+    pub context: &'a [usize],
     pub scaling: Scaling,
     pub target: &'a Target,
 }
@@ -96,7 +108,10 @@ impl<'a> Planner<'a> {
 
     /// At least one plan that the format allows: the best first, then ever smaller ones.
     fn candidates(self) -> Result<Vec<Plan<'a>>> {
-        let choices = front_end::candidates(self.dataset, self.summaries, self.signal)?;
+        let choices = match self.events {
+            Some(events) => events.front_ends(&self.channels(SampleUse::Summarised, true)),
+            None => front_end::candidates(self.dataset, self.summaries, self.signal, self.context)?,
+        };
         let accelerations = self.accelerations()?;
         let plan = |choice| self.plan(choice, accelerations.as_ref());
         let mut plans = Vec::from_iter(choices.into_iter().map(plan));
@@ -130,10 +145,22 @@ impl<'a> Planner<'a> {
         Ok(Some(found))
     }
 
+    fn channels(self, sample_use: SampleUse, is_signal: bool) -> Vec<Channel> {
+        let mut channels = steps::channels(self.summaries, sample_use, is_signal);
+        for (index, (channel, summary)) in channels.iter_mut().zip(self.summaries).enumerate() {
+            // A setting that stands still, or a reading that does between events, may do so for weeks.
+            let may_stand = self.events.is_some() || self.context.contains(&index);
+            if may_stand && summary.longest_still >= steps::STILL_BY_CHANCE {
+                channel.frozen_log2 = 0;
+            }
+        }
+        channels
+    }
+
     fn plan(self, choice: FeatureChoice, accelerations: Option<&Accelerations>) -> Plan<'a> {
-        let Self { dataset, summaries, scaling, target, .. } = self;
+        let Self { dataset, summaries, scaling, target, context, .. } = self;
         let sample_use = SampleUse::of(&choice.recipe(), scaling);
-        let mut channels = steps::channels(summaries, sample_use, choice.is_signal);
+        let mut channels = self.channels(sample_use, choice.is_signal);
         for (channel, is_one) in
             channels.iter_mut().zip(accelerations.iter().flat_map(|it| &it.channels))
         {
@@ -143,7 +170,19 @@ impl<'a> Planner<'a> {
             dataset.layout.names.iter().map(|name| name.replace('\n', " ") + "\n").collect();
         let channel_records = record_bytes(&channels);
         let unit = accelerations.map(|it| it.unit);
-        Plan { dataset, summaries, target, unit, scaling, choice, channels, names, channel_records }
+        Plan {
+            dataset,
+            summaries,
+            target,
+            unit,
+            context,
+            explanation: Explanation::default(),
+            scaling,
+            choice,
+            channels,
+            names,
+            channel_records,
+        }
     }
 }
 
@@ -180,6 +219,7 @@ impl Plan<'_> {
         Budget {
             sampling: self.sampling(),
             recipe: self.recipe(),
+            context: self.explanation.context(),
             features,
             scale_records: if share_a_scale { 1 } else { features },
             target: self.target,
@@ -187,8 +227,10 @@ impl Plan<'_> {
     }
 
     /// The dataset's windows, as the network will see them.
-    pub fn windows(&self, keep_all: bool, progress: &mut OnProgress) -> Result<ScaledWindows> {
-        Ok(ScaledWindows::new(windows::extract(self, progress)?, self, keep_all))
+    pub fn windows(&mut self, keep_all: bool, progress: &mut OnProgress) -> Result<ScaledWindows> {
+        let mut windows = windows::extract(self, progress)?;
+        self.explanation = Explanation::of(self, &mut windows)?;
+        Ok(ScaledWindows::new(windows, self, keep_all))
     }
 }
 

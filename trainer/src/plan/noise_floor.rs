@@ -12,7 +12,6 @@ use ndarray::ArrayView2;
 use super::Plan;
 use super::front_end::SHORTEST_RMS;
 use super::summary::ChannelSummary;
-use super::units::FeatureUnits;
 use crate::numeric::quantile;
 
 /// A limit usually lies about this many deviations from its mean.
@@ -22,6 +21,8 @@ const DOUBLING_DB: f64 = 6.02;
 /// Vibration may rise by 15 %. It may fall by more, since wear seldom makes a machine quieter.
 const RISE_DB: f64 = 1.2;
 const FALL_DB: f64 = 2.0;
+/// An event may take a twentieth more or less time, or as many samples as a reading may counts.
+const DURATION_SHARE: f64 = 0.05;
 /// A reading may be off by its last digit, and then by a little more than as much again.
 const COUNTS: f64 = 2.5;
 /// A constant channel's step is half a count to a count, so a flicker is under half of this.
@@ -87,14 +88,21 @@ impl NoiseFloor {
 /// The floor of each column of the unscaled `features`, in its own units.
 pub fn noise_floors(features: ArrayView2<i32>, plan: &Plan) -> Vec<NoiseFloor> {
     let units = plan.units();
-    let (level_steps, drifts) = (level_steps(features, plan), drifts(units));
+    let (level_steps, drifts) = (level_steps(features, plan), drifts(plan));
     let doublings = |count: f64| count * f64::from(LOG_ONE);
     let floor = |index: usize| {
         let (channel, feature) = units.feature(index);
         let summary = &units.summaries[channel];
         let floor = match (units.per_step(index), summary.is_constant()) {
+            _ if plan.context.contains(&channel) => NoiseFloor::constant(1.0),
+            _ if feature == Feature::Duration => {
+                let usual = plan.recipe().event().map_or(1, |event| event.rule().usual);
+                let change =
+                    doublings((1.0 + DURATION_SHARE.max(COUNTS / f64::from(usual))).log2());
+                NoiseFloor::fine(change, change)
+            }
             (None, true) => NoiseFloor::constant(doublings(CONSTANT_DOUBLINGS)),
-            (None, false) if units.choice.window < SHORTEST_RMS => {
+            (None, false) if units.choice.samples_summed_up() < SHORTEST_RMS.into() => {
                 NoiseFloor::coarse(doublings(SHORT_RMS_DOUBLINGS))
             }
             (None, false) => {
@@ -124,7 +132,13 @@ pub fn noise_floors(features: ArrayView2<i32>, plan: &Plan) -> Vec<NoiseFloor> {
 /// How many times its deviation so far each channel is expected to show. A temperature that wandered
 /// smoothly through the training data has shown only part of its range, and will leave it with
 /// nothing wrong. One that went from one level to another has shown two states.
-pub fn drifts(units: FeatureUnits) -> Vec<f64> {
+/// Nor does a context drift, or a channel that mostly follows it.
+pub fn drifts(plan: &Plan) -> Vec<f64> {
+    let units = plan.units();
+    let is_explained = |channel: usize| {
+        plan.context.contains(&channel)
+            || plan.explanation.shares.get(channel).is_some_and(|&it| it > 0.5)
+    };
     let drift = |summary: &ChannelSummary| match units.choice.is_slow && !summary.has_levels {
         true => (1.0 / summary.roughness)
             .clamp(1.0, MOST_DRIFT)
@@ -133,7 +147,10 @@ pub fn drifts(units: FeatureUnits) -> Vec<f64> {
     };
     let varying = units.summaries.iter().filter(|summary| !summary.is_constant());
     let least = varying.map(drift).fold(f64::INFINITY, f64::min);
-    units.summaries.iter().map(|summary| (drift(summary) / least).max(1.0)).collect()
+    let relative = |(channel, summary)| {
+        if is_explained(channel) { 1.0 } else { (drift(summary) / least).max(1.0) }
+    };
+    units.summaries.iter().enumerate().map(relative).collect()
 }
 
 /// For each channel of a fast signal, how many of its steps its mean may move. A device that learns

@@ -22,6 +22,12 @@ pub struct SignalOptions {
 }
 
 impl SignalOptions {
+    /// Whether anything is settled about the windows or their features.
+    pub fn is_stated(&self) -> bool {
+        let Self { window, hop, features, bands, log_bands, unit: _ } = *self;
+        window.or(bands).is_some() || hop.is_some() || features != Features::Auto || log_bands
+    }
+
     /// The unit of the accelerations in data with this layout, if it has any.
     pub fn unit_of(&self, layout: &data::Layout) -> Option<Unit> {
         Some(Accelerations::of(layout, self.unit.as_ref()).ok()??.unit)

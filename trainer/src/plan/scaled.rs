@@ -6,7 +6,7 @@ use ndarray::{Array2, Axis};
 use super::correlation::correlation_time;
 use super::noise_floor::{NoiseFloor, noise_floors};
 use super::split::Splitter;
-use super::windows::{Origin, Windows};
+use super::windows::{Origin, Windows, as_timed};
 use super::{Plan, scaling};
 use crate::screen::{self, States};
 
@@ -15,6 +15,8 @@ pub struct ScaledWindows {
     /// Every value is a whole number of 1/1024ths.
     pub rows: Array2<f32>,
     pub scales: Vec<Scale>,
+    /// What the context took off each window before it was scaled. It has no rows if there is none.
+    pub explained: Array2<i32>,
     /// Each feature's, in scaled units.
     pub floors: Vec<NoiseFloor>,
     pub origins: Vec<Origin>,
@@ -38,9 +40,12 @@ pub struct ScaledWindows {
 impl ScaledWindows {
     /// Screens the `windows`, and scales those that are kept.
     pub(super) fn new(windows: Windows, plan: &Plan, keep_all: bool) -> Self {
-        let Windows { mut features, origins, out_of_range } = windows;
+        let Windows { mut features, origins, mut explained, out_of_range, .. } = windows;
         let (is_signal, is_slow) = (plan.choice.is_signal, plan.choice.is_slow);
-        let (length, hop) = (usize::from(plan.choice.window), plan.choice.hop as usize);
+        let (length, hop) = (
+            usize::from(plan.choice.window),
+            as_timed(&plan.sampling(), &plan.recipe()).hop as usize,
+        );
         let apart = is_signal.then_some(length.div_ceil(hop));
         let is_image = plan.dataset.layout.image.is_some();
 
@@ -50,7 +55,8 @@ impl ScaledWindows {
             least_deviations: floors.iter().map(|floor| floor.deviation).collect(),
             starts: origins.iter().map(|origin| origin.row).collect(),
             length,
-            apart,
+            // Each event is an example by itself, as a row of a table is.
+            apart: apart.filter(|_| plan.recipe().event().is_none()),
         };
         // An image that is unlike all others is as good an example as any.
         let (kept, states) = match is_image {
@@ -59,6 +65,9 @@ impl ScaledWindows {
         };
         if kept.len() < origins.len() {
             features = features.select(Axis(0), &kept);
+            if !explained.is_empty() {
+                explained = explained.select(Axis(0), &kept);
+            }
         }
         let set_aside = (0..origins.len()).filter(|window| kept.binary_search(window).is_err());
 
@@ -73,6 +82,7 @@ impl ScaledWindows {
             origins: kept.iter().map(|&window| origins[window]).collect(),
             rows,
             scales,
+            explained,
             floors,
             states,
             out_of_range,

@@ -10,6 +10,8 @@ use super::summary::ChannelSummary;
 const REACH_STEPS: f64 = 4096.0;
 /// A reading this many times further out than the usual ones is a glitch, and gets no room.
 const GLITCH: f32 = 64.0;
+/// A quiet sensor may repeat a reading so many times by chance.
+pub const STILL_BY_CHANCE: usize = 32;
 
 /// What the samples are for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -92,10 +94,10 @@ fn likely_count(value: f32, finest_count: f32) -> f64 {
     0.1f64.powi(decimals as i32).min(f64::from(finest_count.max(value.abs() / 200.0)))
 }
 
-/// A channel is frozen after at least eight times its longest stillness in training, and never
-/// within 32 samples, which a quiet sensor may repeat by chance. 0 means never.
+/// A channel is frozen after at least eight times its longest stillness in training, and never by
+/// chance. 0 means never.
 fn frozen_log2(summary: &ChannelSummary) -> u8 {
-    match (8 * summary.longest_still).max(32).next_power_of_two().ilog2() {
+    match (8 * summary.longest_still).max(STILL_BY_CHANCE).next_power_of_two().ilog2() {
         log2 @ ..32 if !summary.is_constant() => log2 as u8,
         _ => 0,
     }

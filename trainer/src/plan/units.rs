@@ -28,7 +28,7 @@ impl FeatureUnits<'_> {
     pub fn per_step(&self, index: usize) -> Option<f64> {
         match self.feature(index).1 {
             Feature::Sample(_) => Some(1.0),
-            Feature::Level | Feature::Segment { .. } => Some(LEVEL_ONE.into()),
+            feature if feature.is_level() => Some(LEVEL_ONE.into()),
             _ => None,
         }
     }

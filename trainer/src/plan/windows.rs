@@ -1,7 +1,10 @@
 //! The training windows' features, from the front end that runs on the device.
 
+use std::ops::Range;
+
 use anyhow::{Result, ensure};
-use misfit_core::internals::{Arena, FrontEnd};
+use misfit_core::internals::features::Recipe;
+use misfit_core::internals::{Arena, FrontEnd, Sampling};
 use ndarray::Array2;
 
 use super::Plan;
@@ -23,7 +26,7 @@ const THINNING_BLOCK: usize = 64;
 #[derive(Clone, Copy, Debug)]
 pub struct Origin {
     pub source: usize,
-    /// Its first row in the dataset.
+    /// Its first row in the dataset. An event has only that of its verdict.
     pub row: usize,
 }
 
@@ -31,6 +34,10 @@ pub struct Origin {
 pub struct Windows {
     pub features: Array2<i32>,
     pub origins: Vec<Origin>,
+    /// The windows that follow one another with none left out in between.
+    pub runs: Vec<Range<usize>>,
+    /// What the context has taken off the features. It has no rows if there is none.
+    pub explained: Array2<i32>,
     /// The windows left out for a reading out of range, and the channel that has it.
     pub out_of_range: Vec<(Origin, usize)>,
 }
@@ -42,7 +49,8 @@ pub fn extract(plan: &Plan, progress: &mut OnProgress) -> Result<Windows> {
     let length = usize::from(sampling.window);
     let width = dataset.layout.count * recipe.features_per_channel(sampling.window);
     let most = MAX_WINDOWS.min(MAX_VALUES / width);
-    let thinning = dataset.window_count(length, sampling.hop as usize).div_ceil(most);
+    let (event, hop) = (recipe.event(), as_timed(sampling, recipe).hop as usize);
+    let thinning = dataset.window_count(length, hop).div_ceil(most);
     let mut is_kept = (0..).map(|window: usize| (window / THINNING_BLOCK).is_multiple_of(thinning));
 
     let mut memory = vec![0; FrontEnd::words(sampling, recipe)];
@@ -55,7 +63,14 @@ pub fn extract(plan: &Plan, progress: &mut OnProgress) -> Result<Windows> {
             if index.is_multiple_of(ROWS_PER_REPORT) {
                 progress(Progress::Reading { done: stretch.source, total: dataset.sources.len() })?;
             }
-            if !front_end.push(row) {
+            let is_full = front_end.push(row);
+            let is_due = event.map_or(is_full, |event| {
+                let mut trigger = front_end.trigger(event);
+                let is_told = event.rule().is_told == 1 && index + 1 == stretch.rows.end;
+                // An event that is overdue is no example of a normal one.
+                (trigger.take_row() || (is_told && trigger.end())) && !trigger.is_overdue()
+            });
+            if !is_due {
                 continue;
             }
             let is_wild = dataset.wild_rows.range(index + 1 - length..=index).next().is_some();
@@ -73,9 +88,32 @@ pub fn extract(plan: &Plan, progress: &mut OnProgress) -> Result<Windows> {
             }
         }
     }
+    ensure!(
+        event.is_none() || origins.len() >= MIN_WINDOWS,
+        "the data holds {}, and training needs at least {MIN_WINDOWS}; record more",
+        words::count(origins.len(), "whole event")
+    );
     check_enough(dataset, origins.len(), length)?;
     let features = Array2::from_shape_vec((origins.len(), width), features)?;
-    Ok(Windows { features, origins, out_of_range })
+    let follows = |a: &Origin, b: &Origin| {
+        event.is_none() && a.row + hop == b.row && dataset.stretch_of(a.row).rows.contains(&b.row)
+    };
+    let runs = origins.chunk_by(follows).scan(0, |end, run| {
+        *end += run.len();
+        Some(*end - run.len()..*end)
+    });
+    Ok(Windows {
+        runs: runs.collect(),
+        features,
+        origins,
+        explained: Array2::default((0, 0)),
+        out_of_range,
+    })
+}
+
+/// The sampling, with the hop from one verdict to the next. For events that is not the window's.
+pub fn as_timed<'a>(sampling: &Sampling<'a>, recipe: &Recipe) -> Sampling<'a> {
+    Sampling { hop: recipe.event().map_or(sampling.hop, |event| event.rule().period), ..*sampling }
 }
 
 /// The features that `choice` makes of one window's `rows`, with nothing before it.

@@ -1,16 +1,18 @@
 //! Runs a model over users' files, as a device would see them.
 
 mod ahead;
+mod steps;
 mod verdicts;
 
 use anyhow::{Result, ensure};
 use misfit_core::internals::contents;
 use misfit_core::link::Mark;
 use misfit_core::{Detector, Model, Verdict};
+pub use steps::{Step, Steps, completed, replay};
 pub use verdicts::{Field, Place, VerdictWriter, cause_text, changes_text, time_text};
 
 use crate::calibrate::Pace;
-use crate::data::{Follows, ReadOptions, Row, Source, Wanted};
+use crate::data::{Follows, ReadOptions, Row, Source, Wanted, without_hour};
 use crate::findings::Warning;
 use crate::model::Notes;
 use crate::progress::{OnProgress, Progress};
@@ -22,7 +24,7 @@ pub const BLANK: &str =
 /// What [`feed`] reports.
 pub enum Event<'a> {
     /// A row of the source with this index, in the model's channel order.
-    Row(usize, Row<'a>),
+    Row(usize, Step<'a>),
     /// Standard input has no row ready, so this is the moment to flush output.
     Waiting,
 }
@@ -48,14 +50,14 @@ impl Memory {
 /// What a file must hold to go with `model`.
 pub fn wanted_by(model: &Model) -> Wanted {
     let notes = Notes::parse(contents(model).notes);
-    Wanted {
+    without_hour(Wanted {
         scale: notes.as_ref().and_then(|notes| notes.scale),
         has_unit: notes.is_some_and(|notes| notes.unit.is_some()),
         names: model.channel_names().map(String::from).collect(),
         count: model.channel_count(),
         rate_hz: model.rate_hz(),
-        window: Some(model.window()),
-    }
+        window: (!model.has_events()).then(|| model.window()),
+    })
 }
 
 /// `options`, with bursts if `model` was made for them.
@@ -75,11 +77,16 @@ pub fn feed(
     mut each: impl FnMut(Event) -> Result<()>,
 ) -> Result<Vec<Warning>> {
     ensure!(!model.is_blank(), BLANK);
-    let mut warnings = Vec::new();
-    ahead::read_ahead(sources, &at_its_pace(model, options), wanted_by(model), |batch| {
+    let (mut warnings, mut steps, wanted) = (Vec::new(), Steps::new(model), wanted_by(model));
+    let columns = wanted.count;
+    ahead::read_ahead(sources, &at_its_pace(model, options), wanted, |batch| {
         progress(Progress::Reading { done: batch.source, total: sources.len() })?;
-        for row in batch.rows(model.channel_count()) {
-            each(Event::Row(batch.source, row))?;
+        for row in batch.rows(columns) {
+            if let Some((source, step)) =
+                steps.after(batch.source, &sources[batch.source].name, row)?
+            {
+                each(Event::Row(source, step))?;
+            }
         }
         for warning in batch.warnings {
             progress(Progress::Warning(&warning))?;
@@ -87,6 +94,9 @@ pub fn feed(
         }
         if batch.is_waiting { each(Event::Waiting) } else { Ok(()) }
     })?;
+    if let Some((source, step)) = steps.at_the_end() {
+        each(Event::Row(source, step))?;
+    }
     Ok(warnings)
 }
 
@@ -101,15 +111,16 @@ pub fn mark(row: &Row) -> Option<Mark> {
     }
 }
 
-/// Tells `detector` how `row` follows the one before, and pushes it.
-pub fn push(detector: &mut Detector, row: &Row) -> Option<Verdict> {
+/// Tells `detector` how the row follows the one before, and pushes it.
+pub fn push(detector: &mut Detector, Step { row, ends_event }: &Step) -> Option<Verdict> {
     match mark(row) {
         Some(Mark::Reset) => detector.reset(),
         Some(Mark::Gap) => detector.gap(),
         Some(_) => detector.restart(),
         None => {}
     }
-    detector.push(row.values)
+    let verdict = detector.push(row.values);
+    if *ends_event { detector.end_event().or(verdict) } else { verdict }
 }
 
 /// The highest velocity of any channel in the latest window, in mm/s.
@@ -129,7 +140,9 @@ pub fn detect(
     let mut memory = Memory::default();
     let mut detector = memory.detector(model)?;
     feed(model, sources, options, progress, |event| match event {
-        Event::Row(source, row) => each(source, &row, push(&mut detector, &row), &mut detector),
+        Event::Row(source, step) => {
+            each(source, &step.row, push(&mut detector, &step), &mut detector)
+        }
         Event::Waiting => Ok(()),
     })
 }

@@ -65,7 +65,7 @@ pub fn adapt(
         if options.force {
             detector.force_lesson();
         }
-        normal::replay(dataset, detector, progress, |_, detector| detector.is_learning())?;
+        normal::replay(&model, dataset, detector, progress, |_, detector| detector.is_learning())?;
         detector.finish_learning();
         detector.lesson().context("the lesson left no report")
     };
@@ -106,7 +106,7 @@ pub fn adapt(
     }
     let is_shifted = !adds && added_states(&detector).is_empty();
     let mut taught = taught_file(file, &detector, is_shifted.then_some(lesson.windows))?;
-    if dataset.is_bursts && !taught.contents().counts_bursts {
+    if dataset.is_bursts && !model.has_events() && !taught.contents().counts_bursts {
         taught = in_bursts(&taught, dataset)?;
     }
     if let scale @ Some(_) = dataset.layout.scale {

@@ -41,7 +41,15 @@ pub fn blank(sensor: &SensorFacts, options: &BlankOptions) -> Result<ModelFile> 
     let build = |plan, room| build(plan, room, pace)?.with_limits(limits);
     let (dataset, target) = (&sensor.noise()?, &Target::default());
     let summaries = &plan::summarise(dataset);
-    let planner = Planner { dataset, summaries, signal, scaling: Scaling::Standard, target };
+    let planner = Planner {
+        dataset,
+        summaries,
+        signal,
+        events: None,
+        context: &[],
+        scaling: Scaling::Standard,
+        target,
+    };
     let plans = planner.blank(sensor.full_scale)?;
     let Some(ram) = ram else { return build(&plans[0], DEFAULT_ROOM) };
 
@@ -80,6 +88,7 @@ fn build(plan: &Plan, room: u8, pace: Pace) -> Result<ModelFile> {
     let contents = Contents {
         sampling,
         recipe,
+        context: Default::default(),
         scales: Records::new(&scales),
         network: Network::NONE,
         // A total is a score's bits.

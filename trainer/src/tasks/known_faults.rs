@@ -82,8 +82,8 @@ pub fn train_against(
 fn alternatives(asked: &SignalOptions, default: &ModelFile) -> Vec<SignalOptions> {
     let (contents, mut all) = (default.contents(), Vec::new());
     let (window, spectrum) = (contents.sampling.window, contents.recipe.spectrum());
-    // The rows of a table are its features.
-    if window == 1 && contents.sampling.rate_hz.is_none() {
+    // The rows of a table are its features, and events have just one front end.
+    if (window == 1 && contents.sampling.rate_hz.is_none()) || contents.recipe.event().is_some() {
         return all;
     }
     if asked.window.is_none() {
@@ -137,9 +137,9 @@ impl Catch {
         let model = file.model();
         let mut memory = vec![0; model.ram_bytes()];
         let mut detector = Detector::new(&model, &mut memory)?;
-        let mut catch = Self::default();
-        for (index, (source, row)) in faults.replay().enumerate() {
-            let Some(verdict) = stream::push(&mut detector, &row) else { continue };
+        let (mut catch, faults) = (Self::default(), &*stream::completed(&model, faults)?);
+        for (index, (source, step)) in stream::replay(&model, faults).enumerate() {
+            let Some(verdict) = stream::push(&mut detector, &step) else { continue };
             let is_held_back = match faults.sources.len() {
                 1 => 2 * index >= faults.row_count(),
                 _ => source % 2 == 1,

@@ -11,13 +11,18 @@ use crate::calibrate::{Pace, Threshold, Timing, trend};
 use crate::data::{Dataset, regular_period};
 use crate::findings::Warning;
 use crate::model::{self, ModelFile};
-use crate::progress;
+use crate::{plan, progress};
 
 /// How often verdicts come, by the dataset's own clock.
 pub fn pace(dataset: &Dataset, sampling: &Sampling) -> Pace {
     if !dataset.is_bursts {
         return Pace::Continuous;
     }
+    pace_of_bursts(dataset, sampling)
+}
+
+/// The same if the sensor paused after each stretch.
+pub fn pace_of_bursts(dataset: &Dataset, sampling: &Sampling) -> Pace {
     let (bursts, windows) = (dataset.stretch_times(), windows_in(dataset, sampling).sum::<usize>());
     let span = bursts.last().zip(bursts.first()).map(|(last, first)| last[0] - first[0]);
     let span = span.filter(|&span| span > 0.0 && bursts.array_windows().all(|[a, b]| a[0] < b[0]));
@@ -34,8 +39,9 @@ pub fn trend_rule(
     unseen: &[f64],
     threshold: &Threshold,
 ) -> TrendRule {
-    let in_a_row = windows_in(dataset, &contents.sampling).max().unwrap_or(0);
-    let a_second = Timing::new(&contents.sampling, Pace::Continuous).seconds().map(f64::recip);
+    let sampling = &plan::as_timed(&contents.sampling, &contents.recipe);
+    let in_a_row = windows_in(dataset, sampling).max().unwrap_or(0);
+    let a_second = Timing::new(sampling, Pace::Continuous).seconds().map(f64::recip);
     let span_log2 = trend::span_log2(unseen.len(), in_a_row, a_second);
     let rule = TrendRule { span_log2, standstill: standstill(contents), ..contents.trend };
     trend::calibrated(rule, unseen.iter().copied(), threshold)
@@ -43,6 +49,9 @@ pub fn trend_rule(
 
 /// One bit for each state that is the machine standing still.
 fn standstill(contents: &Contents) -> u16 {
+    if contents.recipe.event().is_some() {
+        return 0;
+    }
     let sounds = sounds(contents);
     if !sounds.is_empty() || contents.is_table() {
         return standstill::by_sound(&sounds);
@@ -104,7 +113,7 @@ pub fn over_limits(file: &ModelFile, normal: &Dataset) -> Result<Vec<Warning>> {
     let (mut memory, mut measured) = (vec![0; model.ram_bytes()], vec![0.0; model.feature_count()]);
     let mut detector = Detector::new(&model, &mut memory)?;
     let (mut windows, mut passed) = (0, vec![[0; 2]; limits.len()]);
-    normal::replay(normal, &mut detector, &mut progress::ignore, |verdict, detector| {
+    normal::replay(&model, normal, &mut detector, &mut progress::ignore, |verdict, detector| {
         if verdict.status == Status::Ok && detector.measured(&mut measured).is_ok() {
             windows += 1;
             for (&(index, [warning, danger]), passed) in limits.iter().zip(&mut passed) {

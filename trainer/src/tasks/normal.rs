@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use misfit_core::internals::{is_beyond_scale, scaled_features};
-use misfit_core::{Detector, Status, Verdict};
+use misfit_core::{Detector, Model, Status, Verdict};
 
 use crate::calibrate::NormalScores;
 use crate::data::{Dataset, ReadOptions, Source};
@@ -24,16 +24,18 @@ pub fn read_for(
 
 /// Pushes the rows of `dataset` into `detector`, for as long as `goes_on` says so after a verdict.
 pub(super) fn replay(
+    model: &Model,
     dataset: &Dataset,
     detector: &mut Detector,
     progress: &mut OnProgress,
     mut goes_on: impl FnMut(Verdict, &Detector) -> bool,
 ) -> Result<()> {
-    for (count, (source, row)) in dataset.replay().enumerate() {
+    let dataset = &*stream::completed(model, dataset)?;
+    for (count, (source, step)) in stream::replay(model, dataset).enumerate() {
         if count.is_multiple_of(ROWS_PER_REPORT) {
             progress(Progress::Reading { done: source, total: dataset.sources.len() })?;
         }
-        if stream::push(detector, &row).is_some_and(|verdict| !goes_on(verdict, detector)) {
+        if stream::push(detector, &step).is_some_and(|verdict| !goes_on(verdict, detector)) {
             break;
         }
     }
@@ -52,7 +54,7 @@ pub(super) fn scores(
     let mut detector = Detector::new(&model, &mut memory)?;
     let mut normal = NormalScores { scores: Vec::new(), saturated: 0, has_training_data: false };
     let mut fault = None;
-    replay(dataset, &mut detector, progress, |verdict, detector| {
+    replay(&model, dataset, &mut detector, progress, |verdict, detector| {
         if verdict.status == Status::Ok {
             let features = scaled_features(detector);
             let is_saturated = is_beyond_scale(detector);

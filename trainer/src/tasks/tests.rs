@@ -83,7 +83,8 @@ fn training_sees_the_features_that_the_detector_sees() {
         let mut memory = vec![0; model.ram_bytes()];
         let mut detector = misfit_core::Detector::new(&model, &mut memory).unwrap();
         for (_, row) in dataset.replay() {
-            if stream::push(&mut detector, &row).is_some_and(|verdict| verdict.status == Status::Ok)
+            if stream::push(&mut detector, &stream::Step { row, ends_event: false })
+                .is_some_and(|verdict| verdict.status == Status::Ok)
             {
                 detected.push(scaled_features(&detector).to_vec());
             }
@@ -91,7 +92,10 @@ fn training_sees_the_features_that_the_detector_sees() {
 
         let (summaries, scaling) = (&plan::summarise(dataset), Scaling::Standard);
         let TrainOptions { signal, target, .. } = &options;
-        let plan = Planner { dataset, summaries, signal, scaling, target }.best().unwrap();
+        let mut plan =
+            Planner { dataset, summaries, signal, events: None, context: &[], scaling, target }
+                .best()
+                .unwrap();
         let windows = plan.windows(true, &mut ignore).unwrap();
         assert!(windows.rows.rows().into_iter().map(plan::counts).eq(detected), "{features:?}");
     }

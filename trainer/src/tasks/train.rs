@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use misfit_core::Score;
-use misfit_core::internals::{Contents, Records, TrendRule};
+use misfit_core::internals::{Contents, Records, Sampling, TrendRule};
 use rayon::prelude::*;
 
 use super::monitoring;
@@ -13,8 +13,8 @@ use crate::fit::network::Autoencoder;
 use crate::fit::{self, Fit, FitOptions, Kind, imported};
 use crate::model::{ModelFile, Notes};
 use crate::plan::{
-    self, ChannelSummary, Features, Plan, Planner, ScaledWindows, Scaling, SignalOptions, Split,
-    Target, checks,
+    self, ChannelSummary, Events, Features, Plan, Planner, ScaledWindows, Scaling, SignalOptions,
+    Split, Target, checks,
 };
 use crate::progress::{Epoch, OnProgress};
 use crate::quantize::Quantized;
@@ -36,6 +36,11 @@ pub struct TrainOptions {
     pub target: Target,
     /// Leaves nothing out as suspect.
     pub keep_all: bool,
+    /// Gives one verdict for each burst of activity, or for each recording that holds one. By
+    /// default that is so only if the data is plainly of that kind.
+    pub events: bool,
+    /// The names of the channels that explain the others, and are never at fault themselves.
+    pub context: Vec<String>,
 }
 
 /// What is left to decide about a model whose network is imported.
@@ -69,7 +74,7 @@ pub fn train(
     options: &TrainOptions,
     progress: &mut OnProgress,
 ) -> Result<Trained> {
-    let TrainOptions { signal, network, alarm, target, keep_all } = options;
+    let TrainOptions { signal, network, alarm, target, keep_all, events, context } = options;
     network.check()?;
     alarm.check()?;
     let (kind, is_image) = (network.kind(), dataset.layout.image.is_some());
@@ -77,15 +82,28 @@ pub fn train(
     let flash = flash.map(|flash| flash.saturating_sub(alarm.limit_bytes(dataset.layout.count)));
     let target = &Target { flash, ..*target };
 
-    let (dataset, wild) = screen::readings(dataset, *keep_all);
-    let dataset = &*dataset;
-    let summaries = &plan::summarise(dataset);
+    ensure!(
+        !(*events && signal.is_stated()),
+        "events take the place of windows and their features; drop --events, or else --window, \
+         --hop, --features and the bands"
+    );
+    let (dataset, context) = &plan::context::channels(dataset, context)?;
+    let (events, of_events) = match events {
+        true => (Some(Events::asked_for(dataset, context)?), None),
+        false if kind == Kind::Auto && !signal.is_stated() => Events::unasked(dataset, context),
+        false => (None, None),
+    };
+    // The readings of rare events would pass for wild ones. Odd events are screened as windows are.
+    let (dataset, wild) = screen::readings(dataset, *keep_all || events.is_some());
+    let (dataset, events) = (&*dataset, events.as_ref());
+    let summaries = &mut plan::summarise(dataset);
+    events.into_iter().for_each(|events| events.amend(summaries));
     let scaling = match network.standardises(is_image) {
         true => Scaling::Standard,
         false => Scaling::Unit((is_image && are_bytes(summaries)).then_some(255.0)),
     };
-    let planner = Planner { dataset, summaries, signal, scaling, target };
-    let plan =
+    let planner = Planner { dataset, summaries, signal, events, context, scaling, target };
+    let mut plan =
         if network.layers.is_empty() { planner.best_affordable()? } else { planner.best()? };
     let windows = plan.windows(*keep_all, progress)?;
     let fits = fit::fit(network, &plan, &windows, alarm.share(), progress)?;
@@ -96,7 +114,9 @@ pub fn train(
         warnings.push(Warning::EpochsIgnored(kind.name()));
     }
     warnings.extend(checks::bands(&plan, signal));
-    finish(&plan, &windows, fits, (kind.name(), network.seed), alarm, warnings)
+    let mut trained = finish(&plan, &windows, fits, (kind.name(), network.seed), alarm, warnings)?;
+    trained.findings.extend(of_events);
+    Ok(trained)
 }
 
 /// Quantizes and calibrates a `network` that works in the data's own units, such as one from
@@ -121,7 +141,9 @@ pub fn import(
 
     let summaries = &plan::summarise(dataset);
     let scaling = imported::scaling(network, dataset.layout.image.is_some(), are_bytes(summaries));
-    let plan = Planner { dataset, summaries, signal, scaling, target }.best()?;
+    let mut plan =
+        Planner { dataset, summaries, signal, events: None, context: &[], scaling, target }
+            .best()?;
     // Nothing is fitted, so no window can do harm.
     let windows = plan.windows(true, progress)?;
 
@@ -158,13 +180,21 @@ fn finish(
     let (threshold, level) =
         Threshold::trained(&held_back.misfits, floor, alarm.share(), correlation_time);
 
-    let (dataset, pace) = (plan.dataset, monitoring::pace(plan.dataset, &plan.sampling()));
-    let timing = Timing::new(&plan.sampling(), pace);
+    let (dataset, timed) = (plan.dataset, &plan::as_timed(&plan.sampling(), &plan.recipe()));
+    let pace = match plan.recipe().event() {
+        // Each recording is a burst with one verdict, so the alarm carries on from one to the next.
+        Some(event) if event.rule().is_told == 1 => {
+            monitoring::pace_of_bursts(dataset, &Sampling { hop: u32::MAX, ..*timed })
+        }
+        _ => monitoring::pace(dataset, timed),
+    };
+    let timing = Timing::new(timed, pace);
     let image = dataset.layout.image;
     let scales = plan::record_bytes(&windows.scales);
     let mut contents = Contents {
         sampling: plan.sampling(),
         recipe: plan.recipe(),
+        context: plan.explanation.context(),
         scales: Records::new(&scales),
         network: model.network(),
         scoring: scorer.scoring(level),
@@ -198,6 +228,7 @@ fn finish(
     warnings.extend(fitted.warnings);
     let mut findings = fitted.findings;
     findings.extend(checks::cycle(plan));
+    findings.extend(checks::context(plan));
     findings.extend(checks::drift(plan));
     findings.push(model.reconstruction_error(&fitted.autoencoder, windows.rows.view()));
     findings.extend(recordings_differ);

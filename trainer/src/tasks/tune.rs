@@ -55,7 +55,9 @@ pub fn tune(
     );
     ensure!(!file.model().is_blank(), crate::stream::BLANK);
     let (mut contents, mut notes) = (file.contents(), file.notes());
-    let (dataset, wild) = dataset.map(|it| screen::readings(it, *keep_all)).unzip();
+    // The readings of rare events would pass for wild ones.
+    let keep_all = *keep_all || file.model().has_events();
+    let (dataset, wild) = dataset.map(|it| screen::readings(it, keep_all)).unzip();
     let normal = dataset.as_ref().map(|it| normal::scores(file, it, 1, progress));
     let normal = normal.transpose()?;
 

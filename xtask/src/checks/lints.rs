@@ -51,6 +51,8 @@ pub fn libraries() -> Result<()> {
         "velocity",
         "envelope",
         "segments",
+        "events",
+        "context",
         "link",
         "defmt",
         "internals",

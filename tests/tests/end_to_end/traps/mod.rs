@@ -4,7 +4,9 @@
 
 mod bad_data;
 mod changes;
+mod context;
 mod cycles;
+mod events;
 mod lessons;
 mod levels;
 mod promises;

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
+use misfit_core::link::Mark;
 
 use super::explain::in_words;
 use crate::commands::flags::Fields;
@@ -11,7 +12,7 @@ use crate::commands::{Data, print_warnings};
 use crate::device::{Emulator, Profile};
 use crate::model::ModelFile;
 use crate::quantize::Cpu;
-use crate::stream::{self, Event, Place, VerdictWriter};
+use crate::stream::{self, Event, Place, Step, VerdictWriter};
 
 /// Score data on the real firmware under QEMU, with the same output as `score`
 #[derive(clap::Args)]
@@ -61,13 +62,16 @@ fn forward(
     emulator: &mut Emulator<Place>,
     out: &mut VerdictWriter<impl Write>,
 ) -> Result<()> {
-    let Event::Row(source, row) = event else {
+    let Event::Row(source, Step { row, ends_event }) = event else {
         emulator.flush()?;
         print_verdicts(emulator, out)?;
         return Ok(out.flush()?);
     };
     stream::mark(row).map_or(Ok(()), |mark| emulator.mark(mark))?;
     emulator.push(Place::of(*source, row), row.values)?;
+    if *ends_event {
+        emulator.mark(Mark::EndEvent)?;
+    }
     Ok(print_verdicts(emulator, out)?)
 }
 

@@ -80,6 +80,12 @@ struct TrainFlags {
     /// Learn from everything, even readings and stretches that look like faults
     #[arg(long, help_heading = "Reading data")]
     keep_all: bool,
+    /// Give one verdict for each burst of activity, or for each file that holds one
+    #[arg(long, help_heading = "Kind of machine", conflicts_with_all = ["window", "hop", "features", "bands", "log_bands"])]
+    events: bool,
+    /// Channels that explain the others, such as the speed or the load; `hour` is that of the day
+    #[arg(long, value_name = "a,b", value_delimiter = ',', help_heading = "Kind of machine")]
+    context: Vec<String>,
 }
 
-flags_for!(TrainOptions from TrainFlags { signal, network, alarm, target, keep_all });
+flags_for!(TrainOptions from TrainFlags { signal, network, alarm, target, keep_all, events, context });

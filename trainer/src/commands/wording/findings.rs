@@ -15,7 +15,7 @@ pub fn summary(dataset: &Dataset, trained: &Trained) -> Vec<Line> {
         "{} in {}, making {}",
         count(dataset.row_count(), "row"),
         count(dataset.sources.len(), "file"),
-        count(trained.windows, "window")
+        count(trained.windows, if trained.file.model().has_events() { "event" } else { "window" })
     );
     if dataset.anomalous_rows > 0 {
         data += &format!("; {} labelled anomalous left out", dataset.anomalous_rows);
@@ -37,6 +37,8 @@ pub fn label(finding: &Finding) -> &'static str {
     match finding {
         Finding::Score { .. } => "score",
         Finding::Cycle(_) => "cycle",
+        Finding::EventsChosen | Finding::EventsLikely => "kind",
+        Finding::Explained(_) => "explained",
         Finding::States(_) => "states",
         Finding::UnusualRecordings(_) => "most unusual",
         Finding::KnownFaults { .. } => "known faults",
@@ -74,6 +76,24 @@ impl Display for Finding {
                 "the readings repeat every {rows} rows, so the window spans that; if other rhythms \
                  are normal too, give --window 1"
             ),
+            Self::EventsChosen => f.write_str(
+                "the machine stands, acts and stands again, so each event gets one verdict; for \
+                 windows instead, give --window",
+            ),
+            Self::EventsLikely => f.write_str(
+                "the machine seems to stand, act and stand again; --events would give each event \
+                 one verdict, from its shape and duration",
+            ),
+            Self::Explained(ref shares) => {
+                let each = shares
+                    .iter()
+                    .map(|(name, share)| format!("{name} {:.0} %", (100.0 * share).floor()));
+                write!(
+                    f,
+                    "the share of the variance that follows the context: {}",
+                    list(&Vec::from_iter(each))
+                )
+            }
             Self::States(ref shares) if shares.len() == 1 => f.write_str("1"),
             Self::States(ref shares) => {
                 let each = shares.iter().map(|share| format!("{:.0}", (100.0 * share).max(1.0)));

@@ -3,6 +3,7 @@
 //! A `Warning`, a `Finding` and a `LeftOut` column display as a sentence, and [`describe`] and
 //! [`summary`] give labelled lines.
 
+mod events;
 mod findings;
 mod lesson;
 mod model;

@@ -51,7 +51,11 @@ pub fn describe(file: &ModelFile) -> Vec<Line> {
         let reading = format!("{factor} {unit}");
         lines.insert(1, ("scale", format!("a file's 1.0 is a reading of {}", reading.trim_end())));
     }
+    if let Some(context) = context(file) {
+        lines.insert(1, ("context", context));
+    }
     super::lesson::amend(&mut lines, file);
+    super::events::amend(&mut lines, file);
     lines
 }
 
@@ -60,6 +64,15 @@ fn flash(file: &ModelFile) -> String {
         Ok(format!(", and {} of code for it on {}", target.code_bytes(file)?, target.name))
     });
     format!("{} bytes{}", file.bytes().len(), code.unwrap_or_default())
+}
+
+fn context(file: &ModelFile) -> Option<String> {
+    let each = model::contexts(&file.model()).into_iter().map(|it| {
+        let [low, high] = it.trained.map(|it| words::number(it.into()));
+        let [lowest, highest] = it.known.map(|it| words::number(it.into()));
+        format!("{}, trained from {low} to {high} and known from {lowest} to {highest}", it.name)
+    });
+    Some(Vec::from_iter(each).join("; ")).filter(|text| !text.is_empty())
 }
 
 fn by_hand(threshold: &Threshold) -> String {

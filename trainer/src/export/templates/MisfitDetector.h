@@ -33,6 +33,14 @@ public:
     return result_ == MISFIT_VERDICT;
   }
 
+  // For a model of events that does not find them by itself: the next sample starts one.
+  void startEvent() { misfit_start_event(detector_); }
+  // The event has ended. Gives true if there is a new verdict.
+  bool endEvent() {
+    result_ = misfit_end_event(detector_, &verdict_);
+    return result_ == MISFIT_VERDICT;
+  }
+
   // Reports that samples were lost.
   void gap() { misfit_gap(detector_); }
   // Reports that the sensor slept on purpose. The alarm and the level carry on.

@@ -16,7 +16,7 @@ var FEATURES = [/* features */];
  */
 var EXCEPTIONS = {/* exceptions */};
 
-var STATUSES = ["ok", "invalid", "frozen", "gap", "out-of-range", "learning"];
+var STATUSES = ["ok", "invalid", "frozen", "gap", "out-of-range", "learning", "unknown-context"];
 var LEVELS = ["normal", "changed", "warning", "danger"];
 
 /**

@@ -12,11 +12,11 @@ use misfit_core::internals::features::{Block, MIN_FRAME, Recipe, Spectrum, Stati
 
 use super::options::{Features, SignalOptions};
 use super::summary::ChannelSummary;
-use crate::data::Dataset;
+use crate::data::{Dataset, HOUR};
 use crate::findings::Cycle;
 
 /// Below this rate a signal is a process's levels rather than a vibration.
-const SLOW_HZ: f32 = 10.0;
+pub const SLOW_HZ: f32 = 10.0;
 /// From this rate on, a single channel is taken for audio.
 const AUDIO_HZ: f32 = 8000.0;
 /// A window is shortened until the data holds this many, or it is this short.
@@ -29,7 +29,7 @@ pub const SHORTEST_RMS: u16 = 8;
 /// Fewer jumps than this leave too few windows to make their surroundings normal.
 const RECURRING_JUMPS: usize = 3;
 /// More features than this spread the data and the budget too thin.
-const MOST_FEATURES: usize = 128;
+pub const MOST_FEATURES: usize = 128;
 
 /// A window and its features.
 #[derive(Clone, Debug, PartialEq)]
@@ -62,6 +62,11 @@ fn blocks(statistics: Statistics, bands: Option<&Bands>, added: [Option<Block>; 
 }
 
 impl FeatureChoice {
+    /// For these `blocks`, which take events a row at a time.
+    pub fn of_events(blocks: Vec<u8>) -> Self {
+        Self { is_signal: true, is_slow: false, window: 1, hop: 1, cycle: None, blocks }
+    }
+
     pub fn recipe(&self) -> Recipe<'_> {
         Recipe::new(&self.blocks)
     }
@@ -75,6 +80,12 @@ impl FeatureChoice {
             }
         }
         Self { blocks: List::emit(&blocks), ..self.clone() }
+    }
+
+    /// The samples that an RMS or a ripple is taken over.
+    pub fn samples_summed_up(&self) -> u32 {
+        let rule = self.recipe().event().map(|event| event.rule());
+        rule.map_or(self.window.into(), |rule| rule.usual / u32::from(rule.ripples.max(1)))
     }
 
     /// The bands that one frame is divided into.
@@ -92,6 +103,7 @@ pub fn candidates(
     dataset: &Dataset,
     summaries: &[ChannelSummary],
     options: &SignalOptions,
+    context: &[usize],
 ) -> Result<Vec<FeatureChoice>> {
     ensure!(
         options.window != Some(0) && options.hop != Some(0) && options.bands != Some(0),
@@ -123,7 +135,9 @@ pub fn candidates(
         Some(window) => vec![window],
         None if !is_signal => vec![1],
         None if is_slow && !summarised && !wants_bands => {
-            vec![if options.features == Features::Auto {
+            // A mean of the hour across midnight would be midday.
+            let has_hour = layout.names.last().is_some_and(|name| name == HOUR);
+            vec![if options.features == Features::Auto && !has_hour {
                 slow_window(dataset, summaries)
             } else {
                 1
@@ -146,7 +160,7 @@ pub fn candidates(
     let all =
         (0..=4).flat_map(each_size).map(|(window, halvings)| chooser.front_end(window, halvings));
     let is_free = stated.is_none() && options.hop.is_none() && options.features == Features::Auto;
-    let may_span_a_cycle = is_slow && is_free && !wants_bands;
+    let may_span_a_cycle = is_slow && is_free && !wants_bands && context.is_empty();
     let mut unique = if may_span_a_cycle { cycle::front_ends(dataset) } else { Vec::new() };
     all.for_each(|front_end| {
         if !unique.contains(&front_end) {
