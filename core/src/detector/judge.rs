@@ -68,9 +68,10 @@ impl Detector<'_> {
         // The search has the features less what the context explains.
         let measured = if explain.is_some() { &**measured } else { &[] };
         let is_bound_passed = worst.add_bounds(model, &found, baseline.centres(), measured);
-        // Between the windows of a warning, the normal ones have nothing to add.
+        // Between the windows of a warning or an alarm, the normal ones have nothing to add.
         let (level, is_unexplained) = (watch.level(), !blame.names_a_feature(model));
-        let shows_change = level == Level::Changed || (level > Level::Changed && is_unexplained);
+        let shows_change = (level == Level::Changed || (level > Level::Changed && is_unexplained))
+            && !watch.is_alarm(&model.contents.rules());
         // The level keeps to the model's own threshold, whatever firmware has set. One band of many
         // may grow for long before most windows pass it.
         let may_rise =

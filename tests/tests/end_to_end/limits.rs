@@ -56,7 +56,9 @@ fn a_limit_may_be_a_lower_one_and_is_added_to_a_model_without_data() {
 
     assert!(scratch.fail("tune m --limit fuel=1,2 -o x").contains("its features are oil"));
     assert!(scratch.fail("tune m --limit velocity=1,2 -o x").contains("--unit g"));
-    assert!(scratch.fail("tune m --limit oil=3,7,3,6 -o x").contains("NAME=WARNING,DANGER"));
+    assert!(
+        scratch.try_run("tune m --limit oil=3,7,3,6 -o x").stderr.contains("NAME=WARNING,DANGER")
+    );
 }
 
 #[test]

@@ -26,7 +26,15 @@ pub fn lasting_lines<'t>(transcript: &'t str, relearned: &[&str]) -> Vec<&'t str
 fn a_rust_program_prints_what_it_printed_then() {
     let (now, then) =
         (rust_program::transcript(), include_str!("../../fixtures/release/program.rs.txt"));
-    let [now_lasting, then_lasting] = [&now, then].map(|it| lasting_lines(it, &["lesson", "["]));
+    // The fault before these lines is now a danger, whose alarm outlasts it by a few windows.
+    let without_alarm = |line: &str| match line.starts_with("counts") || line.starts_with("lesson")
+    {
+        true => line.replace(" true ", " false "),
+        false => line.into(),
+    };
+    let [now_lasting, then_lasting] = [&now, then].map(|transcript| {
+        Vec::from_iter(lasting_lines(transcript, &["lesson", "["]).into_iter().map(without_alarm))
+    });
     assert_eq!(now_lasting, then_lasting);
     let is_normal = |line: &&str| line.starts_with("lesson") && line.ends_with("false ok []");
     assert_eq!(now.lines().filter(is_normal).count(), 3, "{now}");

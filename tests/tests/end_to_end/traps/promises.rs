@@ -29,23 +29,36 @@ fn readings_that_wander_get_a_warning_and_no_figure() {
 }
 
 #[test]
-fn the_false_alarms_a_day_that_are_promised_come_true() {
+fn the_needless_alarms_a_month_that_are_promised_come_true() {
     const DAY: usize = 86_400;
     let sensor = Sensor::new();
     let model = train(&wandering(&sensor, 8000, 0.8), "--rate 1 --alarm 3/4");
     let line = alarm_line(&model);
-    let promised = line.split_once("expect about ").expect(&line).1.split(' ').next().unwrap();
+    let promised = line
+        .split_once("expect about ")
+        .expect(&line)
+        .1
+        .split(' ')
+        .next()
+        .unwrap()
+        .replace(',', "");
     assert_eq!(promised.trim_matches(['0', '.']).len(), 1, "an estimate has one digit: {line}");
     let verdicts = model.verdicts(&[wandering(&sensor, DAY / 4, 0.8)]);
-    let alarms = 4 * verdicts.windows(2).filter(|pair| pair[1].alarm && !pair[0].alarm).count();
+    let alarms =
+        30 * 4 * verdicts.windows(2).filter(|pair| pair[1].alarm && !pair[0].alarm).count();
     let ratio = alarms as f64 / promised.parse::<f64>().unwrap();
     assert!((0.33..3.0).contains(&ratio), "{alarms} came: {line}");
 }
 
 #[test]
-fn hourly_readings_raise_the_alarm_at_once() {
-    let model = train(&Sensor::new().climate(1000, 20.0), "--rate 0.000278");
-    assert!(alarm_line(&model).starts_with("whenever a window"), "{}", alarm_line(&model));
+fn daily_readings_raise_the_alarm_at_once_and_hourly_ones_need_a_second() {
+    let line =
+        |rate| alarm_line(&train(&Sensor::new().climate(1000, 20.0), &format!("--rate {rate}")));
+    let [daily, hourly] = [1.0 / 86_400.0, 1.0 / 3600.0].map(line);
+    assert!(
+        daily.contains("when a window is") && hourly.contains("when 2 of"),
+        "{daily}\n{hourly}"
+    );
 }
 
 #[test]
