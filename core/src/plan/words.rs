@@ -201,7 +201,10 @@ impl<'a, T: Planned<'a>> Planned<'a> for Option<T> {
 impl<'a> Planned<'a> for &'a [u8] {
     #[inline(always)]
     fn read(plan: &mut Reader<'a, '_>) -> Self {
-        part(plan.file, plan.take(2).words.first_chunk().unwrap_or(&[0; 2]))
+        match plan.take(2).words.first_chunk() {
+            Some(ends) => part(plan.file, ends),
+            None => &[],
+        }
     }
 
     fn write(&self, plan: &mut Writer) {

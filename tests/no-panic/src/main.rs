@@ -10,6 +10,7 @@ use core::fmt::Write;
 use core::hint::black_box;
 
 use misfit_core::link::{Decoder, Message, Offer, Request};
+use misfit_core::plan::Plan;
 use misfit_core::{Change, Detector, Error, Model, Verdict};
 
 #[panic_handler]
@@ -48,6 +49,7 @@ extern "C" fn _start() {
 fn model(model: &Model) {
     keep(Model::stated_len(any()));
     keep(Model::parse(any()));
+    keep(any::<Plan>().load(|_| ()));
     keep(model.self_test(any()));
     keep((model.ram_bytes(), model.feature_count(), model.code_len(), model.format_version()));
     keep((model.is_blank(), model.learning_ram_bytes(), model.max_baseline_bytes()));

@@ -155,7 +155,9 @@ fn a_new_firmware_crate_builds_from_the_readme() -> Result<()> {
     cmd!(sh, "{CARGO} init --quiet --vcs none --name pump").run()?;
     // The versions that are known to be at hand.
     sh.copy_file(root.join("Cargo.lock"), ".")?;
-    cmd!(sh, "{CARGO} add --quiet --offline --path {root}/core").run()?;
+    for part in ["core", "embed"] {
+        cmd!(sh, "{CARGO} add --quiet --offline --path {root}/{part}").run()?;
+    }
     sh.copy_file(root.join("core/src/pump.misfit"), "src")?;
     sh.write_file("src/main.rs", format!("#![no_std]\n#![no_main]\n{snippet}{BOARD}"))?;
 

@@ -139,15 +139,16 @@ pub unsafe fn skip_far(
     unsafe {
         asm!(
             env!("MISFIT_ALLOW_DSP"),
-            unrolled!(160),
+            unrolled!(176),
             "push {{r0-r3, r6, r7}}",
             "2:",
             // The shift in r8, and in r9 the weight times 2¹², so that a product's top word is to the
             // scale of the bound.
-            "ldrb r8, [lr]; ldrb r0, [lr, #1]; and r8, #7",
-            "lsrs r1, r0, #4; and r0, #15; adds r0, #16; lsls r0, r1; lsl r9, r0, #12",
-            "ldrd r4, r5, [sp]; add r12, lr, #3; movs r6, #0; movs r7, #0",
-            // As in `Offsets`: r5 has the offsets' squares, r6 the dot product and r7 the norm.
+            "ldrb r8, [lr]; ldrb r0, [lr, #1]; ldrb r2, [lr, #2]; ldr r4, [sp]; ldr r5, [sp, #4]",
+            ".irp x, r0, r2", r"lsrs r1, \x, #4; and \x, #15; adds \x, #16; lsls \x, r1", ".endr",
+            "and r8, #7; lsl r9, r0, #12; lsrs r2, #4; mla r5, r2, r2, r5",
+            "add r12, lr, #3; movs r6, #0; movs r7, #0",
+            // As in `Offsets`: r5 gets the offsets' squares, r6 the dot product and r7 the norm.
             "3:",
             ".rept 2",
             "ldr r2, [r4, #4]; ldr r1, [r4], #8; ldr r0, [r12], #4",

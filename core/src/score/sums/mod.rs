@@ -40,7 +40,7 @@ pub fn next_beyond(limits: &[[u8; 4]], features: &[i16], start: usize, floor: u3
     let (limits, features) = limits.get(start..).zip(features.get(start..)).unwrap_or_default();
     start
         + core::cfg_select! {
-            any(has_dsp, kernel = "thumb1") => { tuned::count_within_limits(limits, features, floor) }
+            tuned => { tuned::count_within_limits(limits, features, floor) }
             _ => {{
                 let is_beyond = |(limit, &value)| super::Limit::parse(limit).deviation(value) > floor;
                 limits.iter().zip(features).position(is_beyond).unwrap_or(features.len())
@@ -102,8 +102,8 @@ pub fn skip_far<'c>(_values: &[i16], centres: &'c [u8], _earlier: u32, _bound: u
 
 /// What a loop needs that rules centres out. It gives the first that it cannot, or the end of them.
 ///
-/// After every eight values, it weighs `earlier` plus the squared distance so far. A code begins with
-/// the directions in which windows differ most, so that is soon too much for most centres. A sum that
+/// After every eight values, it weighs `earlier`, the squared radius and the squared distance so far.
+/// A code begins with the directions in which windows differ most, so that is soon too much for most centres. A sum that
 /// wraps at 32 bits is too small, and so rules none out wrongly.
 ///
 /// # Safety

@@ -76,7 +76,10 @@ pub unsafe fn skip_far(
             low: [0, 0, 0, 0, centre as usize],
             high: [first, end, earlier as usize, bound as usize, stride, last as usize],
             "2:",
-            "ldrb r3, [r4]; movs r5, #7; ands r3, r5; adds r1, r4, #3; mov r0, r8; mov r2, r10",
+            "ldrb r3, [r4]; movs r5, #7; ands r3, r5; adds r1, r4, #3; mov r0, r8",
+            // The radius.
+            "ldrb r5, [r4, #2]; movs r2, #15; ands r2, r5; adds r2, #16; lsrs r5, #4; lsls r2, r5",
+            "lsrs r2, #4; muls r2, r2; add r2, r10",
             "3:",
             ".irp at, 0, 1, 2, 3, 4, 5, 6, 7",
             r"ldrb r5, [r1, #\at]; sxtb r5, r5; ldrh r6, [r0, #2 * \at]; sxth r6, r6",
