@@ -46,7 +46,7 @@
     ((MISFIT_APP_STATE_POINTERS * sizeof(void *) + 4 * ((queue_counts) + 1) + 2 * (ram_bytes) + 7) / 8)
 
 // The library's own share of a detector's memory, in pointers. Use `MISFIT_MEMORY_WORDS`.
-#define MISFIT_STATE_POINTERS 240
+#define MISFIT_STATE_POINTERS 272
 
 // The size of what `misfit_save_history` writes.
 #define MISFIT_HISTORY_BYTES 20

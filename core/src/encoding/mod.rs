@@ -6,7 +6,9 @@ mod cursor;
 mod list;
 mod records;
 
-pub(crate) use crc::{crc32, extend_crc32};
+pub(crate) use crc::crc32;
+#[cfg(feature = "migrate")]
+pub(crate) use crc::extend_crc32;
 pub use cursor::Cursor;
 pub use list::{Item, List};
 pub use records::{Record, Records};

@@ -38,7 +38,13 @@ impl<'a, T: Record<N>, const N: usize> Records<'a, T, N> {
     #[inline(always)]
     pub fn check(self, items: usize, valid: impl Fn(T) -> bool) -> Result<(), Error> {
         require(self.bytes.len() == N || self.bytes.len() == items.saturating_mul(N))?;
-        require(self.bytes.as_chunks().0.iter().all(|bytes| valid(T::parse(bytes))))
+        require(self.stored().all(valid))
+    }
+
+    /// Each record once, even one that serves all.
+    #[inline(always)]
+    pub(crate) fn stored(&self) -> impl Iterator<Item = T> + use<'a, T, N> {
+        self.bytes.as_chunks().0.iter().map(T::parse)
     }
 
     /// The record of one item. Only a table that fails its check has none.

@@ -24,7 +24,9 @@ mod tests;
 mod write;
 
 pub use contents::{ALIGNMENT, Contents, MAX_FEATURES, Sizes};
-pub(crate) use read::{LESSON_KEY_TAG, read, sampling};
+pub(crate) use read::read;
+#[cfg(feature = "migrate")]
+pub(crate) use read::{LESSON_KEY_TAG, sampling};
 #[cfg(feature = "internals")]
 pub use {
     outline::{Outline, TermShape},

@@ -2,6 +2,16 @@
 
 use super::minifloat::Minifloat;
 
+/// [`Limit::RECIPROCAL_ONE`] over each mantissa from 16 up. A Cortex-M0 takes 200 cycles to divide.
+static RANGES: [u32; 16] = {
+    let (mut table, mut at) = ([0; _], 0);
+    while at < table.len() {
+        table[at] = Limit::RECIPROCAL_ONE / (16 + at as u32);
+        at += 1;
+    }
+    table
+};
+
 /// A feature's mean in a state, and its limits on either side, in scaled units.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limit {
@@ -35,7 +45,8 @@ impl Limit {
     /// The distance from the mean to the upper limit, or else to the lower.
     pub fn range(self, is_above: bool) -> i16 {
         let reciprocal = if is_above { self.above } else { self.below };
-        (Self::RECIPROCAL_ONE / reciprocal.value().max(1)).min(i16::MAX as u32) as i16
+        let range = RANGES[reciprocal.mantissa() as usize % 16] >> reciprocal.exponent();
+        range.min(i16::MAX as u32) as i16
     }
 
     /// How far `feature` has gone towards the limit on its side, with 16 fraction bits.
@@ -70,6 +81,14 @@ mod tests {
         let limit = Limit::parse(&Limit { mean: -100, above, below }.emit());
         let deviations = [-100, -68, -36, -356, -612].map(|feature| limit.deviation(feature));
         assert_eq!(deviations, [0, 1, 2, 2, 4].map(|halves| halves * Limit::REACHED / 2));
+    }
+
+    #[test]
+    fn a_range_is_one_over_its_reciprocal() {
+        for above in (0..=u8::MAX).map(Minifloat) {
+            let expected = (Limit::RECIPROCAL_ONE / above.value()).min(32_767);
+            assert_eq!(Limit { mean: 0, above, below: above }.range(true), expected as i16);
+        }
     }
 
     #[test]

@@ -83,13 +83,14 @@ impl<'a> Window<'a> {
     #[inline(always)]
     pub fn new(sampling: &'a Sampling<'a>, memory: &mut Arena<'a>) -> Self {
         let channels = usize::from(sampling.channel_count);
-        let limits = sampling.channels.iter().take(channels);
+        // Taking one off makes a zero, which is no limit, the greatest.
+        let limits = sampling.channels.stored().map(|it| it.frozen_log2.wrapping_sub(1));
         let mut window = Self {
             sampling,
             samples: memory.take(channels * usize::from(sampling.window)),
             states: memory.take(channels),
             count_sizes: CountSizes::Unknown,
-            least_frozen_log2: limits.filter_map(|it| NonZeroU8::new(it.frozen_log2)).min(),
+            least_frozen_log2: NonZeroU8::new(limits.fold(u8::MAX, u8::min).wrapping_add(1)),
             length: sampling.window,
             filled: 0,
             kept: 0,
