@@ -89,8 +89,8 @@ pub mod internals {
     pub use crate::model::in_units;
     pub use crate::scale::{Scale, scale_features, scale_round_centres};
     pub use crate::score::{
-        Centres, Codebook, Learned, Limit, Measurement, Minifloat, RADIUS_BITS, Scoring, States,
-        WEIGHT_BITS, energy, furthest, largest,
+        Centres, Codebook, Learned, Limit, Measurement, Minifloat, Paths, RADIUS_BITS, Scoring,
+        States, WEIGHT_BITS, energy, furthest, largest,
     };
     pub use crate::watch::{AlarmRule, Bound, Bounds, Trend, TrendRule};
     pub use crate::window::{

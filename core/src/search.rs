@@ -1,7 +1,7 @@
 //! The one search over all that is known: which state is a window most like, and how does it differ?
 //!
-//! Training finds states or a codebook, and lessons add states of their own. Only this module tells
-//! them apart. Everything after it uses the [`Match`].
+//! Training finds states, with or without paths between them, or a codebook; and lessons add states of
+//! their own. Only this module tells them apart. Everything after it uses the [`Match`].
 
 use crate::back_end::BackEnd;
 use crate::features::LOG_ONE;
@@ -12,11 +12,11 @@ use crate::network::ONE;
 use crate::scale::{Scale, scale_round_centres};
 use crate::score::learned::{LIMIT_DEVIATIONS, LearnedState};
 use crate::score::observation::{Kind, Observation};
-use crate::score::{self, Limit, State, fixed_product};
+use crate::score::{self, Centres, Limit, Measurement, State, fixed_product};
 use crate::verdict::{Cause, Score};
 use crate::window::Fault;
 
-/// A codebook has no limits. It allows a feature this many of its deviations in all the training data,
+/// A codebook or a path has no fixed limits. It allows a feature this many of its deviations in all the training data,
 const CODEBOOK_DEVIATIONS: i16 = 3;
 /// and a logarithm no more than 9 dB, since those deviations span every speed.
 const CODEBOOK_LOG_RANGE: i32 = 3 * LOG_ONE / 2;
@@ -25,6 +25,7 @@ const CODEBOOK_LOG_RANGE: i32 = 3 * LOG_ONE / 2;
 #[derive(Clone, Copy, Debug)]
 pub struct Kernels {
     pub extrapolation: Option<fn(&mut Match)>,
+    pub paths: Option<fn(&mut Match)>,
     pub envelope_cause: Option<fn(&Match, &mut Cause)>,
     pub learned_states: Option<&'static LearnedKernel>,
 }
@@ -40,9 +41,11 @@ pub struct LearnedKernel {
 }
 
 impl Kernels {
-    pub const NONE: Self = Self { extrapolation: None, envelope_cause: None, learned_states: None };
+    pub const NONE: Self =
+        Self { extrapolation: None, paths: None, envelope_cause: None, learned_states: None };
     pub const ALL: Self = Self {
         extrapolation: Some(|found| found.extrapolate()),
+        paths: Some(|found| found.try_paths()),
         envelope_cause: Some(|found, cause| found.add_envelope_band(cause)),
         learned_states: Some(&LearnedKernel {
             search: |found, added| found.try_learned_states(added),
@@ -218,6 +221,9 @@ impl<'a> Search<'a> {
         if let Some(extrapolate) = model.kernels.search.extrapolation.filter(|_| is_beyond_scale) {
             extrapolate(&mut found);
         }
+        if let Some(try_paths) = model.kernels.search.paths {
+            try_paths(&mut found);
+        }
         if let Some(kernel) = found.search.learned_kernel {
             (kernel.search)(&mut found, added);
         }
@@ -245,6 +251,21 @@ impl<'m> Match<'m, '_> {
             total *= 2;
         }
         self.total = fixed_product(fixed_product(total, ratio, 8), ratio, 8);
+    }
+
+    /// On a path, what is usual takes the place of the reconstruction. So the cause and the departures
+    /// count from there, as they do for a codebook.
+    #[inline(never)]
+    fn try_paths(&mut self) {
+        let Search { model, back_end, .. } = &mut *self.search;
+        let (scoring, (scaled, code, space)) = (&model.contents.scoring, back_end.split());
+        if let (Centres::States(states), false) = (scoring.centres, self.is_beyond_scale)
+            && let Some((total, state)) =
+                scoring.paths.nearest((states, code.len()), scaled, self.total, space.output)
+        {
+            (self.total, self.state, self.standstill) = (total, Some(state), false);
+            back_end.measurement = Measurement::default();
+        }
     }
 
     #[inline(never)]

@@ -57,6 +57,7 @@ models! {
     variational: "../../tests/fixtures/models/v2/vae.misfit",
     found_events: "../../tests/fixtures/models/unreleased/strokes.misfit",
     told_events: "../../tests/fixtures/models/unreleased/told.misfit",
+    paths: "../../tests/fixtures/models/unreleased/speeds.misfit",
     context: "../../tests/fixtures/models/unreleased/context.misfit",
     old_mel: "../../tests/fixtures/models/v1/mel.misfit",
     old_curves: "../../tests/fixtures/models/v1/cae.misfit",

@@ -10,7 +10,7 @@ use crate::network::{
     ChainSizes, Layer, LayerShape, Layers, Likelihood, Network, NetworkSizes, Variational,
 };
 use crate::scale::Scale;
-use crate::score::{Codebook, Scoring, States};
+use crate::score::{Codebook, Paths, Scoring, States};
 use crate::verdict::Score;
 use crate::watch::{AlarmRule, Bounds, TrendRule};
 use crate::window::Sampling;
@@ -54,6 +54,11 @@ pub enum TermShape {
         states: usize,
         /// The centres of all of them.
         centres: usize,
+    },
+    /// See [`Paths`].
+    Paths {
+        /// How many there are.
+        paths: usize,
     },
 }
 
@@ -125,6 +130,9 @@ impl TermShape {
                 let empty = Part::States(States { limit_total: u64::MAX, records: &[] });
                 let states = states * States::state_len(features, code_len);
                 encoded_len(&empty) + growth(states + centres * States::centre_len(code_len))
+            }
+            Self::Paths { paths } => {
+                encoded_len(&Part::Paths(Paths { gain: u64::MAX, ends: &[] })) + growth(2 * paths)
             }
         }
     }

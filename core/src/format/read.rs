@@ -11,7 +11,7 @@ use crate::features::{
     BandShape, Block, Envelope, Event, Fft, Frames, Recipe, Spectrum, Statistics, Velocity,
 };
 use crate::network::{Layer, Layers, Likelihood, Network, Variational};
-use crate::score::{Centres, Codebook, Learned, Scoring, States};
+use crate::score::{Centres, Codebook, Learned, Paths, Scoring, States};
 use crate::verdict::Score;
 use crate::watch::{AlarmRule, Bounds, TrendRule};
 use crate::window::Sampling;
@@ -70,6 +70,7 @@ pub(super) fn body<'a>(cursor: &mut Cursor<'a>) -> (Contents<'a>, [usize; 2]) {
             6 => bounds = Bounds(cursor.bytes()),
             7 => scoring.extrapolates = true,
             8 => context = Context { shifts: cursor.bytes(), terms: cursor.bytes() },
+            9 => scoring.paths = Paths { gain: cursor.u64(), ends: cursor.bytes() },
             tag => cursor.refuse_tag("part", tag),
         }
         count -= 1;

@@ -8,7 +8,7 @@ use crate::encoding::{List, Records};
 use crate::features::Block;
 use crate::network::Likelihood;
 use crate::scale::Scale;
-use crate::score::{Centres, Codebook, Learned, States};
+use crate::score::{Centres, Codebook, Learned, Paths, States};
 use crate::verdict::Score;
 use crate::watch::{AlarmRule, Bounds, TrendRule};
 use crate::window::Sampling;
@@ -53,6 +53,7 @@ pub enum Part<'a> {
     Bounds(#[serde(borrow)] Bounds<'a>),
     Extrapolates,
     Context(#[serde(borrow)] Context<'a>),
+    Paths(#[serde(borrow)] Paths<'a>),
 }
 
 /// The parts of some contents, which are written as a `Vec` of them would be.
@@ -75,6 +76,7 @@ impl<'a> Parts<'_, 'a> {
             (!bounds.0.is_empty()).then_some(Part::Bounds(*bounds)),
             scoring.extrapolates.then_some(Part::Extrapolates),
             (!context.shifts.is_empty()).then_some(Part::Context(*context)),
+            (!scoring.paths.ends.is_empty()).then_some(Part::Paths(scoring.paths)),
         ];
         parts.into_iter().flatten()
     }

@@ -28,12 +28,14 @@ fn canonical<B, P>(mut body: Body<B, P>, blocks: Vec<Block>, mut parts: Vec<Part
         Part::Bounds(_) => 5,
         Part::Extrapolates => 6,
         Part::Context(_) => 7,
+        Part::Paths(_) => 8,
     };
     parts.reverse();
     parts.sort_by_key(kind);
     parts.dedup_by_key(|part| kind(part));
     parts.retain(|&part| !matches!(part, Part::ResidualWeight(0) | Part::Bounds(Bounds([]))));
     parts.retain(|part| !matches!(part, Part::Context(it) if it.shifts.is_empty()));
+    parts.retain(|part| !matches!(part, Part::Paths(it) if it.ends.is_empty()));
     let Body { sampling, scales, code_step, variational, gain, typical, alarm, .. } = &body;
     let layers = (&body.encoder.1, &body.decoder.1, code_step, variational);
     let ending = (gain, typical, alarm, body.trend, body.known_answer, body.notes);

@@ -12,13 +12,13 @@ use crate::format::{Contents, Sizes};
 use crate::model::Model;
 use crate::network::{Layer, Layers, Likelihood, Network, Variational};
 use crate::scale::Scale;
-use crate::score::{Centres, Codebook, Learned, Scoring, States};
+use crate::score::{Centres, Codebook, Learned, Paths, Scoring, States};
 use crate::verdict::Score;
 use crate::watch::{AlarmRule, Bounds, TrendRule};
 use crate::window::{Channel, Sampling};
 
 /// Room for the fields of a model but its steps. `resolve` fails if they need more.
-pub const HEAD_WORDS: usize = 72;
+pub const HEAD_WORDS: usize = 76;
 /// Room for a block with its sizes.
 pub const STEP_WORDS: usize = 12;
 
@@ -80,10 +80,11 @@ fields! {
     struct Variational<'a> { log_variance, likelihood }
     enum Likelihood { words: 1, 0 => Gaussian { deviation }, _ => Bernoulli }
 
-    struct Scoring<'a> { residual_weight, centres, learned, extrapolates, gain }
+    struct Scoring<'a> { residual_weight, centres, paths, learned, extrapolates, gain }
     enum Centres<'a> { words: 4, 0 => None, 1 => Codebook(it), _ => States(it) }
     struct Codebook<'a> { steps, centres }
     struct States<'a> { limit_total, records }
+    struct Paths<'a> { gain, ends }
     struct Learned<'a> { room, records }
 
     struct AlarmRule { needed, span }

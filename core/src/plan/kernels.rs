@@ -132,6 +132,7 @@ kernels! { |model|
     states: score.states, matches!(model.contents.scoring.centres, Centres::States(_));
 
     extrapolation: search.extrapolation, model.contents.scoring.extrapolates;
+    paths: search.paths, !model.contents.scoring.paths.ends.is_empty();
     envelope_cause: search.envelope_cause, cfg!(feature = "envelope") && has_envelope(model);
     #[cfg(feature = "learn")]
     learned_states: search.learned_states, model.has_learned_states(&[]);

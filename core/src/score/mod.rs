@@ -7,6 +7,7 @@ mod limits;
 mod minifloat;
 pub(crate) mod observation;
 mod offsets;
+mod paths;
 mod product;
 mod states;
 mod sums;
@@ -16,6 +17,7 @@ pub use codebook::{Codebook, Nearest};
 pub use learned::Learned;
 pub use limits::Limit;
 pub use minifloat::Minifloat;
+pub use paths::Paths;
 pub use product::fixed_product;
 use serde::Serialize;
 pub use states::{NearestState, State, States};
@@ -46,6 +48,8 @@ pub struct Scoring<'a> {
     pub residual_weight: u64,
     /// What training found.
     pub centres: Centres<'a>,
+    /// The speeds between its states, if those are normal too.
+    pub paths: Paths<'a>,
     /// What lessons have added, and the room for more.
     pub learned: Option<Learned<'a>>,
     /// Whether the total goes on growing with a feature that scaling has clipped.

@@ -1,4 +1,4 @@
-//! Models of events and with a context, through the commands, on the device and as firmware calls them.
+//! Models of events, with a context and of a variable speed, through the commands, on the device and as firmware calls them.
 
 use std::f64::consts::TAU;
 use std::os::unix::fs::symlink;
@@ -38,7 +38,7 @@ fn push(detector: &mut Detector, mut counts: &[i32]) -> Vec<Verdict> {
 #[test]
 fn the_fixtures_give_their_recorded_verdicts_and_the_device_gives_the_hosts() {
     let scratch = with_fixtures();
-    for name in ["strokes", "told", "context"] {
+    for name in ["strokes", "told", "context", "speeds"] {
         let arguments = format!("kept/{name}.misfit kept/{name}.csv");
         let recorded = String::from_utf8(scratch.read(&format!("kept/{name}.scores.csv"))).unwrap();
         assert_eq!(scratch.run(&format!("score {arguments} --fields {FIELDS}")).stdout, recorded);

@@ -27,13 +27,15 @@ impl HeldBack {
     pub fn score(fits: &[Fit], models: &[Quantized], windows: &ScaledWindows) -> Self {
         let folds = || models.par_iter().zip(fits).map(|(model, fit)| (model, &fit.split.held));
         let parts = folds().flat_map_iter(|(model, held)| {
-            model.parts(windows.select(&spread_evenly(held, SAMPLE_SIZE)).view())
+            model.parts(windows.with_offsets(&spread_evenly(held, SAMPLE_SIZE)).view())
         });
         let parts: Vec<_> = parts.collect();
-        let weighting = margins::weighting(&parts, windows.states.count());
+        let weighting = margins::weighting(&parts, windows.states.count(), windows.is_signal);
 
         let scored = folds().flat_map_iter(|(model, held)| {
-            held.iter().copied().zip(model.scorer(&weighting).misfits(windows.select(held).view()))
+            held.iter()
+                .copied()
+                .zip(model.scorer(&weighting).misfits(windows.with_offsets(held).view()))
         });
         let mut scored: Vec<_> = scored.collect();
         scored.sort_unstable_by_key(|&(window, _)| window);

@@ -19,31 +19,45 @@ const COMPARED_AT: f64 = 0.8;
 const PRIOR_WINDOWS: f64 = 10.0;
 
 /// The weighting that the `parts` of some held-back windows call for.
-pub fn weighting(parts: &[Parts], states: usize) -> Weighting {
+pub fn weighting(parts: &[Parts], states: usize, is_signal: bool) -> Weighting {
     if parts.is_empty() {
         return Weighting::default();
     }
-    let (distances, limit_misfit) = levels(parts, states, |part| part.distance, REFERENCE_SHARE);
-    let (deviations, limit) = levels(parts, states, |part| part.deviations, REFERENCE_SHARE / 2.0);
-    let margins = distances.into_iter().zip(deviations).map(|(distance, deviations)| Margins {
+    let level = |value: fn(&Parts) -> f64, relative: &[f64], share: f64| {
+        quantile(parts.iter().map(|part| value(part) / relative[part.state]), 1.0 - share)
+    };
+    let mut distances = relative_levels(parts, states, |part| part.distance);
+    // The states of a table are mere clumps, with more anomalies near the loose ones. So they are
+    // evened out only half way. Without that, the AUC on `tab-campaign` is 0.73.
+    if !is_signal {
+        distances.iter_mut().for_each(|distance| *distance = distance.sqrt());
+    }
+    let limit_misfit = level(|part| part.distance, &distances, REFERENCE_SHARE);
+    let limits = |value: fn(&Parts) -> f64| {
+        let relative = relative_levels(parts, states, value);
+        let limit = ROOM * level(value, &relative, REFERENCE_SHARE / 2.0);
+        relative.into_iter().map(move |relative| (relative * limit) as f32)
+    };
+    // Loudness is the commonest sign of a fault, and as one feature among dozens it hardly moves the
+    // code. So its limits are placed apart from the others, which brings them nearer. Without that,
+    // the AUC on `mimii-fan-00` is 0.83.
+    let deviations = limits(|part| part.deviations[0]).zip(limits(|part| part.deviations[1]));
+    let margins = (distances.into_iter().zip(deviations)).map(|(distance, deviations)| Margins {
         weight: 1.0 / distance,
-        deviations: (deviations * limit * ROOM) as f32,
+        deviations: deviations.into(),
     });
     Weighting { margins: margins.collect(), limit_misfit }
 }
 
-/// How high each state's values are beside those of all, and the value that `share` of all windows
-/// exceed once they are divided by that.
-fn levels(parts: &[Parts], states: usize, value: fn(&Parts) -> f64, share: f64) -> (Vec<f64>, f64) {
+/// How high each state's values are beside those of all.
+fn relative_levels(parts: &[Parts], states: usize, value: fn(&Parts) -> f64) -> Vec<f64> {
     let common = quantile(parts.iter().map(value), COMPARED_AT);
-    let relative = Vec::from_iter((0..states).map(|state| {
+    Vec::from_iter((0..states).map(|state| {
         let own = Vec::from_iter(parts.iter().filter(|part| part.state == state).map(value));
         let trust = own.len() as f64 / (own.len() as f64 + PRIOR_WINDOWS);
         let ratio = if own.is_empty() { 1.0 } else { quantile(own, COMPARED_AT) / common };
         if ratio.is_normal() { ratio.powf(trust) } else { 1.0 }
-    }));
-    let level = quantile(parts.iter().map(|part| value(part) / relative[part.state]), 1.0 - share);
-    (relative, level)
+    }))
 }
 
 #[cfg(test)]
@@ -55,13 +69,15 @@ mod tests {
         let state = |state: usize, size: f64| {
             (1..=1000).map(move |rank| {
                 let value = size * f64::from(rank) / 1000.0;
-                Parts { state, distance: value, deviations: value }
+                Parts { state, distance: value, deviations: [value; 2] }
             })
         };
         let threshold = |it: &Weighting| it.limit_misfit / it.margins[0].weight;
-        let alone = weighting(&Vec::from_iter(state(0, 1.0)), 1);
-        let both = weighting(&Vec::from_iter(state(0, 1.0).chain(state(1, 50.0))), 2);
+        let alone = weighting(&Vec::from_iter(state(0, 1.0)), 1, true);
+        let both = weighting(&Vec::from_iter(state(0, 1.0).chain(state(1, 50.0))), 2, true);
         assert!((threshold(&both) / threshold(&alone) - 1.0).abs() < 0.05);
-        assert!((both.margins[0].deviations / alone.margins[0].deviations - 1.0).abs() < 0.05);
+        assert!(
+            (both.margins[0].deviations[0] / alone.margins[0].deviations[0] - 1.0).abs() < 0.05
+        );
     }
 }

@@ -31,6 +31,13 @@ pub enum Finding {
     Explained(Vec<(String, f64)>),
     /// The states that were found, by the share of the windows that each has.
     States(Vec<f64>),
+    /// The states in which the machine runs steadily.
+    Speeds {
+        /// How many there are.
+        count: usize,
+        /// Whether the speeds between them were to be normal too.
+        is_variable: bool,
+    },
     /// The recordings that scored highest when held back, each with its median score.
     UnusualRecordings(Vec<(String, f64)>),
     /// What the model catches of the known faults that had no say in choosing it.

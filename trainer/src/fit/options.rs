@@ -77,6 +77,8 @@ pub struct FitOptions {
     pub epochs: Option<usize>,
     /// The most centres that the default kind gets.
     pub centres: Option<usize>,
+    /// For the default kind: the machine may run at any speed between those that were recorded.
+    pub variable_speed: bool,
     /// The same data and seed give the same model.
     pub seed: u64,
 }
@@ -116,6 +118,10 @@ impl FitOptions {
         ensure!(
             self.centres.is_none() || self.kind() == Kind::Auto,
             "--centres does not apply to {kind}; leave it out, or use the default kind"
+        );
+        ensure!(
+            !self.variable_speed || self.kind() == Kind::Auto,
+            "--variable-speed does not apply to {kind}; leave it out, or use the default kind"
         );
         ensure!(self.centres != Some(0), "--centres must be 1 or more");
         ensure!(!self.layers.contains(&0), "every layer needs a width of 1 or more");

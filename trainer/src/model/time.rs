@@ -28,6 +28,8 @@ const PER_WEIGHT: f64 = 2.0;
 const PER_CODEBOOK_BYTE: f64 = 7.0;
 const PER_STATES_CENTRE: f64 = 55.0;
 const PER_STATES_BYTE: f64 = 2.0;
+/// For each feature, if the window lies beside the path.
+const PER_PATH_FEATURE: f64 = 100.0;
 
 impl ModelFile {
     /// The estimated instructions of a Cortex-M4 from one verdict to the next.
@@ -54,6 +56,8 @@ impl ModelFile {
             + PER_FEATURE * model.feature_count() as f64
             + PER_WEIGHT * weights as f64
             + search
+            + PER_PATH_FEATURE
+                * (contents.scoring.paths.ends.len() / 2 * model.feature_count()) as f64
     }
 
     /// The time that they take at 64 MHz.

@@ -74,6 +74,8 @@ pub struct Budget<'a> {
     pub(super) features: usize,
     pub(super) scale_records: usize,
     pub(super) target: &'a Target,
+    /// Whether a model's states are joined by paths.
+    pub has_paths: bool,
 }
 
 impl Budget<'_> {
@@ -123,6 +125,10 @@ impl Budget<'_> {
         let encoder =
             Vec::from_iter(sides.array_windows().map(|&[wide, narrow]| layer(narrow, wide)));
         let decoder = Vec::from_iter(encoder.iter().rev().map(|it| layer(it.columns, it.rows)));
+        let mut terms = vec![TermShape::Residual, nearest];
+        if let (TermShape::States { states, .. }, true) = (nearest, self.has_paths) {
+            terms.push(TermShape::Paths { paths: states - 1 });
+        }
         let outline = Outline {
             sampling: self.sampling,
             recipe: self.recipe,
@@ -131,7 +137,7 @@ impl Budget<'_> {
             encoder: &encoder,
             decoder: &decoder,
             log_variance: encoder.last().copied().filter(|_| is_variational),
-            terms: &[TermShape::Residual, nearest],
+            terms: &terms,
             notes_len: NOTES_BYTES,
         };
         Cost { flash: outline.max_file_bytes(), ram: outline.ram_bytes() }

@@ -90,7 +90,7 @@ impl<'a> Planner<'a> {
     /// The plan with the best front end, whatever it costs. It is for a network whose size is
     /// already settled, which is held to the target once it is built.
     pub fn best(self) -> Result<Plan<'a>> {
-        Ok(self.candidates()?.swap_remove(0).with_shortcuts())
+        Ok(self.candidates()?.swap_remove(0).with_rounded_stillness().with_shortcuts())
     }
 
     /// The best plan that leaves room in the target for a useful model, or else for a minimal one.
@@ -98,7 +98,7 @@ impl<'a> Planner<'a> {
         let mut plans = self.candidates()?;
         for size in [USEFUL, LinearSize { states: 0, ..USEFUL }, MINIMAL] {
             if let Some(index) = plans.iter().position(|plan| plan.budget().allows(size)) {
-                return Ok(plans.swap_remove(index).with_shortcuts());
+                return Ok(plans.swap_remove(index).with_rounded_stillness().with_shortcuts());
             }
         }
         let costs = plans.iter().map(|plan| plan.budget().cost(MINIMAL));
@@ -223,6 +223,7 @@ impl Plan<'_> {
             features,
             scale_records: if share_a_scale { 1 } else { features },
             target: self.target,
+            has_paths: false,
         }
     }
 

@@ -7,11 +7,13 @@
 
 use misfit_core::internals::features::{Feature, LOG_ONE};
 use misfit_core::internals::offset_tolerance;
-use ndarray::ArrayView2;
+use ndarray::{ArrayView1, ArrayView2, s};
 
 use super::Plan;
 use super::front_end::SHORTEST_RMS;
+use super::split::FEWEST_RECORDINGS;
 use super::summary::ChannelSummary;
+use super::windows::Origin;
 use crate::numeric::quantile;
 
 /// A limit usually lies about this many deviations from its mean.
@@ -32,11 +34,15 @@ const CONSTANT_DOUBLINGS: f64 = 4.0;
 /// The RMS of a few rows varies by chance by about a doubling, and at a jump by several.
 const SHORT_RMS_DOUBLINGS: f64 = 2.0;
 /// A drifting channel counts this many times less than a steady one, at most. Without this, SKAB
-/// has 43 % false alarms.
+/// has 40 % false alarms.
 const MOST_DRIFT: f64 = 10.0;
 /// A smooth channel with less trend than this has come back several times, and so has shown its
 /// range. With twice as much, it counts as drifting in full.
 const LEAST_TREND: f64 = 0.125;
+
+/// From one recording to the next, a slow reading's level is taken to deviate by this share of it at
+/// most. That is about a process sensor's accuracy; a greater difference is another state.
+const MOST_OFFSET: f64 = 0.005;
 
 /// What one feature may do without being anomalous.
 #[derive(Clone, Copy, Debug)]
@@ -47,6 +53,10 @@ pub struct NoiseFloor {
     pub below: f32,
     /// The least deviation that it is credited with when windows are compared with each other.
     pub deviation: f32,
+    /// The deviation of its level from one recording to the next, beyond what each one shows.
+    pub offset: f32,
+    /// Whether it is the RMS of a fast signal.
+    pub is_loudness: bool,
     /// Whether its channel never changed.
     pub is_constant: bool,
 }
@@ -56,12 +66,25 @@ impl NoiseFloor {
     /// enough for both limits to lie well outside the scatter, so the centres see a change first.
     fn fine(above: f64, below: f64) -> Self {
         let (above, below) = (above as f32, below as f32);
-        Self { above, below, deviation: above / 6.0, is_constant: false }
+        Self {
+            above,
+            below,
+            deviation: above / 6.0,
+            offset: 0.0,
+            is_loudness: false,
+            is_constant: false,
+        }
     }
 
     /// For a feature that may move as it likes within `change`, so its limits are nearly its only judge.
     fn coarse(change: f64) -> Self {
         Self { deviation: change as f32, ..Self::fine(change, change) }
+    }
+
+    /// For the RMS of a few rows, which may `rise` so far. It may fall further, since a few readings
+    /// can be nearly equal. Its limits alone judge it: in the code its noise would drown the levels.
+    fn erratic(rise: f64) -> Self {
+        Self { deviation: LIMIT_DEVIATIONS * rise as f32, ..Self::fine(rise, 2.0 * rise) }
     }
 
     /// For a feature that never moved, and may flicker within `change`. A kind of model without
@@ -79,14 +102,14 @@ impl NoiseFloor {
 
     /// The same for a feature that is multiplied by `gain`.
     pub fn times(self, gain: f32) -> Self {
-        let [above, below, deviation] =
-            [self.above, self.below, self.deviation].map(|it| it * gain);
-        Self { above, below, deviation, ..self }
+        let [above, below, deviation, offset] =
+            [self.above, self.below, self.deviation, self.offset].map(|it| it * gain);
+        Self { above, below, deviation, offset, ..self }
     }
 }
 
-/// The floor of each column of the unscaled `features`, in its own units.
-pub fn noise_floors(features: ArrayView2<i32>, plan: &Plan) -> Vec<NoiseFloor> {
+/// The floor of each column of the unscaled `features`, in its own units. The rows come from `origins`.
+pub fn noise_floors(features: ArrayView2<i32>, origins: &[Origin], plan: &Plan) -> Vec<NoiseFloor> {
     let units = plan.units();
     let (level_steps, drifts) = (level_steps(features, plan), drifts(plan));
     let doublings = |count: f64| count * f64::from(LOG_ONE);
@@ -103,7 +126,12 @@ pub fn noise_floors(features: ArrayView2<i32>, plan: &Plan) -> Vec<NoiseFloor> {
             }
             (None, true) => NoiseFloor::constant(doublings(CONSTANT_DOUBLINGS)),
             (None, false) if units.choice.samples_summed_up() < SHORTEST_RMS.into() => {
-                NoiseFloor::coarse(doublings(SHORT_RMS_DOUBLINGS))
+                let floor = if plan.recipe().event().is_some() {
+                    NoiseFloor::coarse
+                } else {
+                    NoiseFloor::erratic
+                };
+                floor(doublings(SHORT_RMS_DOUBLINGS))
             }
             (None, false) => {
                 NoiseFloor::fine(doublings(RISE_DB / DOUBLING_DB), doublings(FALL_DB / DOUBLING_DB))
@@ -118,6 +146,14 @@ pub fn noise_floors(features: ArrayView2<i32>, plan: &Plan) -> Vec<NoiseFloor> {
                 }
             }
         };
+        let is_level = feature == Feature::Level
+            || (feature == Feature::Sample(0) && units.choice.window == 1);
+        let offset = match is_level && units.choice.is_slow && !floor.is_constant {
+            true => offset(features.column(index), origins, units.unit_and_zero(index).1),
+            false => 0.0,
+        };
+        let is_loudness = feature == Feature::Rms && !units.choice.is_slow;
+        let floor = NoiseFloor { offset, is_loudness, ..floor.with_unseen(offset) };
         match drifts[channel] {
             1.0 => floor,
             drift => {
@@ -127,6 +163,26 @@ pub fn noise_floors(features: ArrayView2<i32>, plan: &Plan) -> Vec<NoiseFloor> {
         }
     };
     (0..features.ncols()).map(floor).collect()
+}
+
+/// How much the level of some `values` differs from one recording to the next, beyond their scatter
+/// within one. If each recording is flat at a level of its own, so will the next be, and that is normal.
+/// A reading of nothing has the value `zero`. Needed by `oil-well` and the trap
+/// `what_differs_between_flat_recordings_is_normal`.
+fn offset(values: ArrayView1<i32>, origins: &[Origin], zero: f64) -> f32 {
+    let (mut levels, mut variances, mut start) = (Vec::new(), Vec::new(), 0);
+    for recording in origins.chunk_by(|a, b| a.source == b.source) {
+        let own = values.slice(s![start..start + recording.len()]).mapv(f64::from);
+        levels.push(own.sum() / own.len() as f64);
+        variances.push(own.var(0.0));
+        start += recording.len();
+    }
+    if levels.len() < FEWEST_RECORDINGS {
+        return 0.0;
+    }
+    let between = quantile(levels.array_windows().map(|[a, b]| (a - b).powi(2)), 0.5);
+    let level = quantile(levels.iter().map(|level| (level - zero).abs()), 0.5);
+    (between - quantile(variances, 0.5)).max(0.0).sqrt().min(MOST_OFFSET * level) as f32
 }
 
 /// How many times its deviation so far each channel is expected to show. A temperature that wandered

@@ -2,6 +2,9 @@
 
 use misfit_core::internals::Scale;
 use ndarray::{Array2, Axis};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use rand_distr::StandardNormal;
 
 use super::correlation::correlation_time;
 use super::noise_floor::{NoiseFloor, noise_floors};
@@ -25,9 +28,8 @@ pub struct ScaledWindows {
     pub out_of_range: Vec<(Origin, usize)>,
     /// The windows left out for being unlike the rest.
     pub set_aside: Vec<Origin>,
-    /// Whether they follow one another in time, and whether they are a process's levels.
+    /// Whether they follow one another in time.
     pub is_signal: bool,
-    pub is_slow: bool,
     /// Whether the features are pixels.
     pub is_image: bool,
     /// How many windows in succession make one independent one.
@@ -41,7 +43,7 @@ impl ScaledWindows {
     /// Screens the `windows`, and scales those that are kept.
     pub(super) fn new(windows: Windows, plan: &Plan, keep_all: bool) -> Self {
         let Windows { mut features, origins, mut explained, out_of_range, .. } = windows;
-        let (is_signal, is_slow) = (plan.choice.is_signal, plan.choice.is_slow);
+        let is_signal = plan.choice.is_signal;
         let (length, hop) = (
             usize::from(plan.choice.window),
             as_timed(&plan.sampling(), &plan.recipe()).hop as usize,
@@ -49,7 +51,7 @@ impl ScaledWindows {
         let apart = is_signal.then_some(length.div_ceil(hop));
         let is_image = plan.dataset.layout.image.is_some();
 
-        let floors = noise_floors(features.view(), plan);
+        let floors = noise_floors(features.view(), &origins, plan);
         let unscreened = screen::Windows {
             features: features.view(),
             least_deviations: floors.iter().map(|floor| floor.deviation).collect(),
@@ -87,7 +89,6 @@ impl ScaledWindows {
             states,
             out_of_range,
             is_signal,
-            is_slow,
             is_image,
             length,
             hop,
@@ -113,5 +114,19 @@ impl ScaledWindows {
     /// The rows of the windows with these indices.
     pub fn select(&self, windows: &[usize]) -> Array2<f32> {
         self.rows.select(Axis(0), windows)
+    }
+
+    /// The same as new recordings might give them, each with a random [`NoiseFloor::offset`]. A
+    /// threshold that is set on these allows for levels that training never had.
+    pub fn with_offsets(&self, windows: &[usize]) -> Array2<f32> {
+        let mut rows = self.select(windows);
+        let mut random = ChaCha8Rng::seed_from_u64(windows.first().map_or(0, |&at| at as u64));
+        for (mut column, floor) in rows.columns_mut().into_iter().zip(&self.floors) {
+            if floor.offset > 0.0 {
+                column
+                    .mapv_inplace(|it| it + floor.offset * random.sample::<f32, _>(StandardNormal));
+            }
+        }
+        rows
     }
 }

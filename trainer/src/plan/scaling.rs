@@ -52,7 +52,7 @@ pub fn scales(
                     }
                     _ => moments.deviation(),
                 };
-                (moments.mean, deviation.hypot(floors[index].deviation.into()))
+                (moments.mean, deviation.max(floors[index].deviation.into()))
             }
             Scaling::Common => (moments.mean, shared / unit),
             Scaling::Unit(_) => (zero, shared / unit),

@@ -13,9 +13,6 @@ const BLOCKS: usize = 40;
 const TABLE_BLOCKS: usize = 400;
 /// Each fit then misses a tenth of the data. With fewer folds it would score new windows too high.
 const FOLDS: usize = 10;
-/// With fewer windows than this, even that is missed, so there are twice as many folds. Needed by
-/// `ceiling-fan`, `dcase-pump-00` and `tab-cardio`.
-const FEW_WINDOWS: usize = 1500;
 /// With fewer recordings, a fit would miss too much of the data when one is held back.
 pub const FEWEST_RECORDINGS: usize = 3;
 
@@ -61,13 +58,12 @@ impl Splitter<'_> {
     fn by_block(&self) -> Vec<Split> {
         let all = Vec::from_iter(0..self.origins.len());
         let blocks = if self.is_signal { BLOCKS } else { TABLE_BLOCKS }.min(all.len());
-        let folds = if all.len() < FEW_WINDOWS { 2 * FOLDS } else { FOLDS };
-        let fold = |fold| self.split(&all, blocks, |block| block % folds == fold);
-        (0..folds.min(blocks)).map(fold).collect()
+        let fold = |fold| self.split(&all, blocks, |block| block % FOLDS == fold);
+        (0..FOLDS.min(blocks)).map(fold).collect()
     }
 
     /// None unless there are several recordings and blocks would cut them up. None leaves its fit
-    /// less than half of the windows. Without these, `mimii-fan-00` has three times the false alarms.
+    /// less than half of the windows. Without these, `mimii-fan-00` has four times the false alarms.
     fn by_recording(&self) -> Vec<Split> {
         let recordings = self.origins.chunk_by(|a, b| a.source == b.source).enumerate();
         let numbers = recordings.flat_map(|(number, windows)| vec![number; windows.len()]);

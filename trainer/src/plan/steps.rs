@@ -3,6 +3,7 @@
 use misfit_core::internals::Channel;
 use misfit_core::internals::features::Recipe;
 
+use super::Plan;
 use super::scaling::Scaling;
 use super::summary::ChannelSummary;
 
@@ -61,8 +62,12 @@ pub fn channels(
         Channel {
             offset: (f64::from(centre) / exponent.exp2()).round() as i32,
             exponent: exponent as i8,
-            frozen_log2: if can_freeze { frozen_log2(summary) } else { 0 },
             lacks_velocity: false,
+            frozen_log2: if can_freeze && !summary.is_constant() {
+                frozen_log2(summary.longest_still)
+            } else {
+                0
+            },
         }
     };
     summaries.iter().map(channel).collect()
@@ -96,9 +101,34 @@ fn likely_count(value: f32, finest_count: f32) -> f64 {
 
 /// A channel is frozen after at least eight times its longest stillness in training, and never by
 /// chance. 0 means never.
-fn frozen_log2(summary: &ChannelSummary) -> u8 {
-    match (8 * summary.longest_still).max(STILL_BY_CHANCE).next_power_of_two().ilog2() {
-        log2 @ ..32 if !summary.is_constant() => log2 as u8,
+fn frozen_log2(longest_still: usize) -> u8 {
+    match (8 * longest_still).max(STILL_BY_CHANCE).next_power_of_two().ilog2() {
+        log2 @ ..32 => log2 as u8,
         _ => 0,
+    }
+}
+
+impl Plan<'_> {
+    /// Readings that move by less than a step give equal samples, and the device sees only those. So
+    /// a channel whose step is coarser than its sensor's count was still for longer than it seemed.
+    pub(super) fn with_rounded_stillness(mut self) -> Self {
+        let dataset = self.dataset;
+        for (index, (channel, summary)) in self.channels.iter_mut().zip(self.summaries).enumerate()
+        {
+            if channel.frozen_log2 == 0 || channel.step() <= summary.count {
+                continue;
+            }
+            let stillness = dataset.stretches.iter().flat_map(|stretch| {
+                let samples =
+                    dataset.rows(stretch.rows.clone()).map(|row| channel.sample(row[index]));
+                samples.scan((None, 0), |(last, still), sample| {
+                    *still = if last.replace(sample) == Some(sample) { *still + 1 } else { 1 };
+                    Some(*still)
+                })
+            });
+            channel.frozen_log2 = frozen_log2(stillness.max().unwrap_or(0));
+        }
+        self.channel_records = super::record_bytes(&self.channels);
+        self
     }
 }

@@ -4,9 +4,6 @@ use crate::data::Dataset;
 
 /// Order statistics come from at most about this many readings over all channels.
 const SAMPLED_READINGS: usize = 2_000_000;
-/// A change is a jump if it is this many times what nine changes in ten stay within. Noise makes
-/// none so large, and nor does a sensor that holds each reading for a few rows.
-const JUMP: f32 = 5.0;
 /// To find gaps between levels, the sorted readings are cut into this many equal shares.
 const SLICES: usize = 32;
 /// A slice counts for at most this many times the median slice's range; the rest is a gap.
@@ -33,8 +30,6 @@ pub struct ChannelSummary {
     pub trend: f64,
     /// Whether it keeps to separate levels, as at several loads. What drifts fills its range.
     pub has_levels: bool,
-    /// How often it jumped, as a current does when a pump is switched.
-    pub jumps: usize,
     /// The most equal readings in succession.
     pub longest_still: usize,
     /// Whether readings pile up at an end of their range.
@@ -102,7 +97,6 @@ impl RunningSummary {
         let quarters = sample.chunks(size.div_ceil(4));
         let between =
             quarters.map(|part| (average(part) - mean).powi(2) * part.len() as f64).sum::<f64>();
-        let jumps = jumps(&sample, self.count);
         sample.sort_unstable_by(f32::total_cmp);
         let (median, rare) = (sample[size / 2], size / 1000);
         let variance =
@@ -126,7 +120,6 @@ impl RunningSummary {
             },
             trend: between / size as f64 / variance.max(f64::MIN_POSITIVE),
             has_levels: has_levels(&sample, self.count),
-            jumps,
             longest_still: self.longest_still,
             is_clipped: last >= 20 && (piled_up(0, 1) || piled_up(last, last - 1)),
             is_whole: sample.iter().all(|reading| reading.fract() == 0.0),
@@ -142,15 +135,4 @@ fn has_levels(sorted: &[f32], count: f32) -> bool {
     let widest = WIDEST_SLICE * widths[widths.len() / 2].max(count);
     let gaps: f32 = widths.iter().map(|width| (width - widest).max(0.0)).sum();
     gaps > GAP_SHARE * widths.iter().sum::<f32>()
-}
-
-/// The jumps among `readings` of a sensor that moves by at least `count`.
-fn jumps(readings: &[f32], count: f32) -> usize {
-    let mut changes = Vec::from_iter(readings.windows(2).map(|pair| (pair[1] - pair[0]).abs()));
-    if changes.is_empty() {
-        return 0;
-    }
-    let rank = changes.len() * 9 / 10;
-    let usual = *changes.select_nth_unstable_by(rank, f32::total_cmp).1;
-    changes.iter().filter(|&&change| change > JUMP * usual.max(count)).count()
 }

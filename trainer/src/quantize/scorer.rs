@@ -48,8 +48,8 @@ pub struct Parts {
     pub state: usize,
     /// Its misfit by the centres alone.
     pub distance: f64,
-    /// The most deviations that a feature is from that state's mean.
-    pub deviations: f64,
+    /// The most deviations that a feature is from that state's mean, grouped as in [`Margins`].
+    pub deviations: [f64; 2],
 }
 
 /// How the parts are weighed. By default every state alike.
@@ -120,7 +120,7 @@ impl Quantized {
             parts.push(Parts {
                 state: state.float.label,
                 distance: matched.by_centre as f64 * self.unit(),
-                deviations: state.deviations(rows.row(parts.len()), &self.floors).into(),
+                deviations: state.deviations(rows.row(parts.len()), &self.floors).map(f64::from),
             });
         });
         parts
@@ -173,7 +173,13 @@ impl Scorer<'_> {
                 Centres::States(States { limit_total, records: &self.records })
             }
         };
-        Scoring { residual_weight, centres, learned: None, extrapolates: true, gain: gain as u64 }
+        Scoring {
+            residual_weight,
+            centres,
+            extrapolates: true,
+            gain: gain as u64,
+            ..Scoring::default()
+        }
     }
 
     /// The integer model's sum of terms for each row, in the float model's units.

@@ -16,13 +16,13 @@ const LEAST_COUNTS: f32 = 4.0;
 pub struct Margins {
     /// What its distances from centres are multiplied by.
     pub weight: f64,
-    /// How many deviations out its limits lie.
-    pub deviations: f32,
+    /// How many deviations out its limits lie: on most features, and on loudness.
+    pub deviations: [f32; 2],
 }
 
 impl Margins {
     /// For a state that is yet to be measured.
-    pub const NEUTRAL: Self = Self { weight: 1.0, deviations: 1.0 };
+    pub const NEUTRAL: Self = Self { weight: 1.0, deviations: [1.0; 2] };
 }
 
 /// A state whose centres are in the code's counts.
@@ -56,14 +56,16 @@ impl QuantizedState {
         }
     }
 
-    /// The most deviations that any feature of `row` is from its mean.
-    pub fn deviations(&self, row: ArrayView1<f32>, floors: &[NoiseFloor]) -> f32 {
-        let shares_of_limits = floors.iter().enumerate().map(|(feature, floor)| {
+    /// The most deviations that any feature of `row` is from its mean, grouped as in [`Margins`].
+    pub fn deviations(&self, row: ArrayView1<f32>, floors: &[NoiseFloor]) -> [f32; 2] {
+        let mut most = [0.0f32; 2];
+        for (feature, floor) in floors.iter().enumerate() {
             let change = row[feature] - self.float.mean[feature];
             let [above, below] = self.widths(feature, floor, LIMIT_DEVIATIONS);
-            (change / above).max(-change / below)
-        });
-        LIMIT_DEVIATIONS * shares_of_limits.fold(0.0, f32::max)
+            let most = &mut most[usize::from(floor.is_loudness)];
+            *most = most.max(LIMIT_DEVIATIONS * (change / above).max(-change / below));
+        }
+        most
     }
 
     /// Appends its record.
@@ -72,7 +74,8 @@ impl QuantizedState {
         bytes.push(weight_byte(margins.weight));
         bytes.extend(self.origin.iter().flat_map(|count| count.to_le_bytes()));
         for (feature, floor) in floors.iter().enumerate() {
-            let [above, below] = self.widths(feature, floor, margins.deviations).map(|width| {
+            let deviations = margins.deviations[usize::from(floor.is_loudness)];
+            let [above, below] = self.widths(feature, floor, deviations).map(|width| {
                 let counts = f64::from(width) * f64::from(ONE);
                 Minifloat::nearest(f64::from(Limit::RECIPROCAL_ONE) / counts)
             });

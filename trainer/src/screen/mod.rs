@@ -44,17 +44,22 @@ pub fn windows(windows: &Windows, keep_all: bool) -> (Vec<usize>, States) {
 
     let kept = windows.clear_of(&outliers::find(rows.view(), slots, most));
     let is_signal = windows.apart.is_some();
-    let mut groups = states::group(rows.view(), &kept, &least_deviations, is_signal);
+    let mut groups = states::group(rows.view(), &kept, &least_deviations);
+    let mut passages = is_signal
+        .then(|| states::take_passages(rows.view(), &mut groups, &least_deviations))
+        .flatten();
 
     // A faint new tone changes one feature in sixty, which hardly isolates its windows. But they are
     // alike, so they make a state. The states of a table have no time in which to recur.
     // Needed by the trap `a_few_recordings_of_the_fault_do_not_teach_it`.
     let is_rare = |group: &Vec<usize>| is_signal && slots.touched_by(group) < RECURRENCES;
-    let rare: usize = groups.iter().filter(|group| is_rare(group)).map(Vec::len).sum();
+    let rare: usize =
+        groups.iter().chain(&passages).filter(|group| is_rare(group)).map(Vec::len).sum();
     if rare + count - kept.len() <= most {
         groups.retain(|group| !is_rare(group));
+        passages.take_if(|group| is_rare(group));
     }
-    States::of(rows.view(), groups, &least_deviations)
+    States::of(rows.view(), groups, passages, &least_deviations)
 }
 
 impl Windows<'_> {

@@ -24,6 +24,8 @@ const PASSAGE_DEVIATIONS: f32 = 10.0;
 pub struct States {
     /// For each window. States are numbered as they first appear, and that of the passages last.
     pub labels: Vec<usize>,
+    /// Whether the last state is that of the passages between the others.
+    pub has_passages: bool,
     /// `merged[n - 1][label]` is the state that it belongs to if there is room for only `n`.
     merged: Vec<Vec<usize>>,
 }
@@ -31,15 +33,18 @@ pub struct States {
 impl States {
     /// For this many `windows` that are all alike.
     pub fn one(windows: usize) -> Self {
-        Self { labels: vec![0; windows], merged: vec![vec![0]] }
+        Self { labels: vec![0; windows], has_passages: false, merged: vec![vec![0]] }
     }
 
     /// The windows that are in any of the `groups`, ascending, and their states.
     pub(super) fn of(
         rows: ArrayView2<f32>,
-        groups: Vec<Vec<usize>>,
+        mut groups: Vec<Vec<usize>>,
+        passages: Option<Vec<usize>>,
         least_deviations: &Array1<f32>,
     ) -> (Vec<usize>, Self) {
+        let has_passages = passages.is_some();
+        groups.extend(passages);
         let mut labelled = Vec::new();
         for (label, windows) in groups.iter().enumerate() {
             labelled.extend(windows.iter().map(|&window| (window, label)));
@@ -56,7 +61,7 @@ impl States {
             let holder = |first| groups.iter().position(|it| it.binary_search(first).is_ok());
             merged.insert(0, firsts.iter().filter_map(holder).collect());
         }
-        (windows, Self { labels, merged })
+        (windows, Self { labels, has_passages, merged })
     }
 
     pub fn count(&self) -> usize {
@@ -75,7 +80,6 @@ pub(super) fn group(
     rows: ArrayView2<f32>,
     windows: &[usize],
     least_deviations: &Array1<f32>,
-    has_passages: bool,
 ) -> Vec<Vec<usize>> {
     let sample = rows.select(Axis(0), &spread_evenly(windows, FITTED_WINDOWS));
     let count = CLUSTERS.min(sample.nrows() / (2 * FEWEST_WINDOWS)).max(1);
@@ -89,20 +93,19 @@ pub(super) fn group(
     {
         clusters.merge(pair);
     }
-    let groups = clusters.groups();
-    if has_passages { with_passages_apart(rows, groups, least_deviations) } else { groups }
+    clusters.groups()
 }
 
-/// Gives the windows that are far outside their state one more state, the last. In a signal they are
-/// the passages from one state to another, and would otherwise widen the limits of both. Needed by
-/// the trap `stopping_and_starting_cost_no_sensitivity`.
-fn with_passages_apart(
+/// Takes out the windows that are far outside their state, if they are enough for a state of their
+/// own. In a signal they are the passages from one state to another, and would otherwise widen the
+/// limits of both. Needed by the trap `stopping_and_starting_cost_no_sensitivity`.
+pub(super) fn take_passages(
     rows: ArrayView2<f32>,
-    mut states: Vec<Vec<usize>>,
+    states: &mut [Vec<usize>],
     least_deviations: &Array1<f32>,
-) -> Vec<Vec<usize>> {
+) -> Option<Vec<usize>> {
     let mut passages = Vec::new();
-    for windows in &states {
+    for windows in &*states {
         let mut is_far = vec![false; windows.len()];
         for (column, &least) in
             rows.select(Axis(0), windows).columns().into_iter().zip(least_deviations)
@@ -119,12 +122,11 @@ fn with_passages_apart(
             passages.extend(far);
         }
     }
-    if passages.len() >= FEWEST_WINDOWS {
+    (passages.len() >= FEWEST_WINDOWS).then(|| {
         passages.sort_unstable();
         states.iter_mut().for_each(|it| it.retain(|at| passages.binary_search(at).is_err()));
-        states.push(passages);
-    }
-    states
+        passages
+    })
 }
 
 /// Clusters that can be merged, two at a time.
@@ -227,7 +229,7 @@ mod tests {
 
     fn states(rows: &Array2<f32>) -> States {
         let (all, least) = (Vec::from_iter(0..rows.nrows()), Array1::from_elem(rows.ncols(), 0.01));
-        States::of(rows.view(), group(rows.view(), &all, &least, true), &least).1
+        States::of(rows.view(), group(rows.view(), &all, &least), None, &least).1
     }
 
     #[test]
@@ -253,7 +255,9 @@ mod tests {
     fn passages_get_a_state_of_their_own() {
         let mut rows = normal((500, 4), 3);
         (0..8).for_each(|passage| rows[[60 * passage, passage % 4]] = 20.0 + passage as f32);
-        let states = with_passages_apart(rows.view(), vec![(0..500).collect()], &Array1::zeros(4));
-        assert_eq!(states[1], Vec::from_iter((0..8).map(|passage| 60 * passage)));
+        let mut states = [Vec::from_iter(0..500)];
+        let passages = take_passages(rows.view(), &mut states, &Array1::zeros(4));
+        assert_eq!(passages, Some(Vec::from_iter((0..8).map(|passage| 60 * passage))));
+        assert_eq!(states[0].len(), 492);
     }
 }

@@ -27,6 +27,7 @@ mod known_faults;
 mod monitoring;
 mod normal;
 mod score;
+mod speeds;
 #[cfg(test)]
 mod tests;
 mod train;

@@ -6,6 +6,7 @@ use misfit_core::internals::{Contents, Records, Sampling, TrendRule};
 use rayon::prelude::*;
 
 use super::monitoring;
+use super::speeds::Speeds;
 use crate::calibrate::{AlarmOptions, HeldBack, Threshold, Timing};
 use crate::data::Dataset;
 use crate::findings::{Finding, Warning};
@@ -114,7 +115,7 @@ pub fn train(
         warnings.push(Warning::EpochsIgnored(kind.name()));
     }
     warnings.extend(checks::bands(&plan, signal));
-    let mut trained = finish(&plan, &windows, fits, (kind.name(), network.seed), alarm, warnings)?;
+    let mut trained = finish(&plan, &windows, fits, (kind.name(), network), alarm, warnings)?;
     trained.findings.extend(of_events);
     Ok(trained)
 }
@@ -150,7 +151,14 @@ pub fn import(
     let fitted = imported::rescaled(network, &windows, plan.units(), scaling);
     // Every window is unseen. Its one centre is their mean, whatever the seed.
     let fits = vec![Fit { fitted, split: Split { fit: windows.all(), held: windows.all() } }];
-    finish(&plan, &windows, fits, ("imported", 0), alarm, checks::channels(&plan))
+    finish(
+        &plan,
+        &windows,
+        fits,
+        ("imported", &FitOptions::default()),
+        alarm,
+        checks::channels(&plan),
+    )
 }
 
 /// Whether the readings look like 8-bit pixels.
@@ -165,7 +173,7 @@ fn finish(
     plan: &Plan,
     windows: &ScaledWindows,
     mut fits: Vec<Fit>,
-    (kind, seed): (&str, u64),
+    (kind, &FitOptions { seed, variable_speed, .. }): (&str, &FitOptions),
     alarm: &AlarmOptions,
     mut warnings: Vec<Warning>,
 ) -> Result<Trained> {
@@ -210,6 +218,9 @@ fn finish(
     };
     let unseen = Vec::from_iter(held_back.misfits.iter().map(|misfit| misfit / level));
     contents.trend = monitoring::trend_rule(dataset, &contents, &unseen, &threshold);
+    let speeds = Speeds::of(&contents, windows);
+    let neighbours = if variable_speed { speeds.neighbours() } else { Vec::new() };
+    contents.scoring.paths = speeds.paths(&neighbours, &contents, windows, alarm.share());
     warnings.extend(monitoring::unnoticed_bursts(dataset, &contents.sampling, contents.alarm));
     let hashes = windows.rows.rows().into_iter().map(|row| Notes::hash(&plan::counts(row)));
     let training_fingerprint = hashes.min().unwrap_or(0);
@@ -227,6 +238,9 @@ fn finish(
     warnings.extend(notes.threshold.too_little_data(timing, windows.count()));
     warnings.extend(fitted.warnings);
     let mut findings = fitted.findings;
+    if variable_speed || (speeds.count() > 1 && plan.recipe().spectrum().is_some()) {
+        findings.push(Finding::Speeds { count: speeds.count(), is_variable: variable_speed });
+    }
     findings.extend(checks::cycle(plan));
     findings.extend(checks::context(plan));
     findings.extend(checks::drift(plan));

@@ -8,6 +8,7 @@ mod relearning;
 mod requirements;
 mod sets;
 mod skab;
+mod speeds;
 mod table;
 mod trial;
 mod wear;
@@ -32,7 +33,7 @@ struct Args {
     #[arg(long, value_name = "DIR")]
     data: Option<PathBuf>,
     /// Only the sets whose names start so, or these groups: suite, chosen-on, unseen, skab, relearning,
-    /// learning, monitoring, lives
+    /// learning, monitoring, lives, speeds
     #[arg(long, value_name = "NAME,…", value_delimiter = ',')]
     sets: Vec<String>,
     /// Build for release, and check the training times too
@@ -49,6 +50,7 @@ fn main() -> Result<()> {
     let all = || {
         SUITE.iter().chain(&OTHERS).flat_map(Set::names).chain([
             "skab",
+            "speeds",
             "relearning",
             "learning",
             "monitoring",
@@ -88,6 +90,9 @@ fn main() -> Result<()> {
         relearning::report(&data.join("ceiling-fan"), &flags)?;
     }
     let mut requirements = Requirements::of(&suite, &others, skab, timed);
+    if is_wanted("speeds") {
+        speeds::report(&data.join("mems-rig"), &flags, &mut requirements)?;
+    }
     if is_wanted("monitoring") {
         monitoring::report(&data, &flags, &mut requirements)?;
     }

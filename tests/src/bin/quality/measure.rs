@@ -37,6 +37,8 @@ impl Detection {
 #[derive(Clone, Copy)]
 pub struct Figures {
     pub detection: Detection,
+    /// The normal windows during which the alarm is on, in per cent.
+    pub needless_alarm: f64,
     pub bytes: usize,
     pub seconds: f64,
 }
@@ -66,6 +68,7 @@ impl Figures {
         });
         Ok(Self {
             detection: Detection { auc, false_alarms, caught },
+            needless_alarm: percent(windows.iter().filter(|it| !it.1).map(|it| it.0.alarm)),
             bytes: trial.trained.file.bytes().len(),
             seconds: trial.seconds,
         })

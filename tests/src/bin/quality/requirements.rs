@@ -7,7 +7,15 @@ use crate::sets::{SUITE, Set};
 use crate::skab::Skab;
 
 /// The least AUC on the sets of slow process data.
-const LEAST_AUC: [(&str, f64); 2] = [("hydraulic", 0.92), ("tennessee-eastman", 0.89)];
+const LEAST_AUC: [(&str, f64); 5] = [
+    ("hydraulic", 0.92),
+    ("ims-3-stats", 0.98),
+    ("oil-well", 0.95),
+    ("screws", 0.96),
+    ("tennessee-eastman", 0.89),
+];
+/// The most of their healthy time that the alarm may be on, in per cent.
+const MOST_ALARM: [(&str, f64); 2] = [("ims-3-stats", 5.0), ("oil-well", 10.0)];
 
 /// Each requirement that what was measured can answer: whether it holds, and a line about it.
 #[derive(Default)]
@@ -25,7 +33,7 @@ impl Requirements {
         if let Some(overall) = overall.filter(|_| suite.len() == SUITE.len()) {
             all.at_least("mean AUC", overall.auc, 0.903);
             all.at_most("median false alarms, %", overall.false_alarms, 1.5);
-            all.at_least("mean caught, %", overall.caught, 48.0);
+            all.at_least("mean caught, %", overall.caught, 49.0);
         }
         let losses = suite
             .iter()
@@ -33,10 +41,30 @@ impl Requirements {
         if let Some((loss, name)) = greatest(losses) {
             all.at_most(&format!("greatest loss to kNN, on {name}"), loss, 0.05);
         }
+        let figures = |name: &str| Some(others.iter().find(|(set, _)| set.name == name)?.1);
         for (name, least) in LEAST_AUC {
-            if let Some((_, figures)) = others.iter().find(|(set, _)| set.name == name) {
+            if let Some(figures) = figures(name) {
                 all.at_least(&format!("AUC on {name}"), figures.detection.auc, least);
             }
+        }
+        for (name, most) in MOST_ALARM {
+            if let Some(figures) = figures(name) {
+                all.at_most(
+                    &format!("alarm when {name} is healthy, %"),
+                    figures.needless_alarm,
+                    most,
+                );
+            }
+        }
+        if let Some(Figures { detection, .. }) = figures("screws") {
+            all.at_most("false alarms on screws, %", detection.false_alarms, 2.0);
+            all.at_least("caught of screws, %", detection.caught, 55.0);
+        }
+        if let [Some(a), Some(b), Some(c), Some(d)] =
+            ["asd-02", "asd-04", "asd-08", "asd-10"].map(figures)
+        {
+            let sum: f64 = [a, b, c, d].map(|it| it.detection.auc).iter().sum();
+            all.at_least("mean AUC on the servers", sum / 4.0, 0.83);
         }
         if let Some(Skab { f1, false_alarms }) = skab {
             all.at_least("F1 on SKAB", f1, 0.79);

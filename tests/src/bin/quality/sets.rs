@@ -47,16 +47,19 @@ pub const SUITE: [Set; 31] = [
     compared("tab-wine", "", [0.9667, 4.2, 40.0]),
 ];
 
-/// Sets without a comparable baseline. They get no flags, so the trainer chooses their windows too.
-pub const OTHERS: [Set; 10] = [
+/// Sets without a comparable baseline. The trainer chooses their windows too.
+pub const OTHERS: [Set; 13] = [
     alone("asd-02"),
     alone("asd-04"),
     alone("asd-08"),
     alone("asd-10"),
     alone("hydraulic"),
+    alone("ims-3-stats"),
     alone("mimii-clips"),
     alone("nab-ambient-temperature"),
     alone("nab-machine-temperature"),
+    alone("oil-well"),
+    Set { flags: "--events", ..alone("screws") },
     alone("tennessee-eastman"),
     alone("wrist-imu"),
 ];

@@ -4,19 +4,25 @@ use crate::measure::{Detection, Figures};
 use crate::sets::Set;
 
 pub fn head() {
-    println!("| set | AUC | kNN | false alarms, % | kNN | caught, % | kNN | bytes | seconds |");
-    println!("| --- |{}", " ---: |".repeat(8));
+    println!(
+        "| set | AUC | kNN | false alarms, % | kNN | caught, % | kNN | alarm when healthy, % | bytes | seconds |"
+    );
+    println!("| --- |{}", " ---: |".repeat(9));
 }
 
-pub fn row(set: &Set, &Figures { detection, bytes, seconds }: &Figures) {
-    println!("| {} | {} | {bytes} | {seconds:.1} |", set.name, cells(detection, set.knn, 3));
+pub fn row(set: &Set, &Figures { detection, needless_alarm, bytes, seconds }: &Figures) {
+    println!(
+        "| {} | {} | {needless_alarm:.1} | {bytes} | {seconds:.1} |",
+        set.name,
+        cells(detection, set.knn, 3)
+    );
 }
 
 /// The means of some sets, and the median of their false alarms.
 pub fn summary(name: &str, sets: &[(&Set, Figures)]) {
     let knn = Detection::over_sets(sets.iter().filter_map(|(set, _)| set.knn));
     if let Some(ours) = Detection::over_sets(sets.iter().map(|(_, figures)| figures.detection)) {
-        println!("| **{name}: {} sets** | {} | | |", sets.len(), cells(ours, knn, 4));
+        println!("| **{name}: {} sets** | {} | | | |", sets.len(), cells(ours, knn, 4));
     }
 }
 

@@ -1,8 +1,10 @@
 //! What is a fault is caught, and what is merely the sensor's way is not.
 
+use std::f64::consts::TAU;
+
 use misfit_core::Status;
 
-use super::{Sensor, train};
+use super::{Sensor, train, train_on_each};
 
 #[test]
 fn two_channels_stop_moving_together() {
@@ -64,11 +66,23 @@ fn a_long_tail_in_one_channel_hides_nothing_in_the_others() {
 fn a_slow_reading_that_starts_to_swing_is_caught() {
     let sensor = Sensor::new();
     let model = train(&sensor.climate(1500, 20.0), "--rate 1");
-    let swing = |row: usize| 10.0 * (row as f64 / 2.0).sin();
-    let rows =
-        sensor.rows(300, |row, [a, b, c]| [20.0 + swing(row) + a, 5.0 + 0.1 * b, 50.0 + 2.0 * c]);
-    // The others end as the swing passes through what is normal.
-    assert!(model.over(&[rows]) > 0.75);
+    for period in [2.0, 3.0, 4.0, 12.5] {
+        let swing = |row: usize| 10.0 * (TAU * row as f64 / period).cos();
+        let rows = sensor
+            .rows(300, |row, [a, b, c]| [20.0 + swing(row) + a, 5.0 + 0.1 * b, 50.0 + 2.0 * c]);
+        // A few windows of a slow swing end as it passes through what is normal.
+        assert!(model.over(&[rows]) > 0.75, "every {period} rows");
+    }
+}
+
+#[test]
+fn a_reading_that_creeps_by_less_than_a_step_is_not_frozen() {
+    let sensor = Sensor::new();
+    let creeping =
+        |level: f64| sensor.rows(1500, |row, [_, b, c]| [level + 0.002 * row as f64, b, c]);
+    let model = train_on_each(&[creeping(1000.0), creeping(3000.0)], "--rate 1");
+    let verdicts = model.verdicts(&[creeping(1000.0)]);
+    assert!(verdicts.iter().all(|verdict| verdict.status == Status::Ok));
 }
 
 #[test]

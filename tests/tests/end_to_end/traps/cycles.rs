@@ -43,6 +43,16 @@ fn a_long_recording_of_cycles_may_start_at_any_point_of_one() {
 }
 
 #[test]
+fn the_end_of_a_restless_recording_is_no_cycle() {
+    let sensor = Sensor::new();
+    let flat = |count| sensor.climate(count, 20.0);
+    let rising =
+        sensor.rows(300, |row, [a, b, c]| [20.0 + row as f64 + a, 5.0 + 0.1 * b, 50.0 + c]);
+    let model = super::train_on_each(&[flat(3000), rising, flat(3000)], "--rate 1 --keep-all");
+    assert!(model.file.model().window() <= 4, "{}", model.findings);
+}
+
+#[test]
 fn a_day_is_no_cycle_to_span() {
     let model = train(&press(&Sensor::new(), 20 * CYCLE, 0), "--rate 0.0007");
     assert!(model.file.model().window() <= 4, "{}", model.findings);

@@ -64,7 +64,11 @@ fn daily_readings_raise_the_alarm_at_once_and_hourly_ones_need_a_second() {
 #[test]
 fn the_most_unusual_recording_is_named_first() {
     let sensor = Sensor::new();
-    let day = |index| sensor.climate(200, if index == 4 { 23.0 } else { 20.0 });
-    let model = train_on_each(&Vec::from_iter((0..9).map(day)), "--rate 1");
-    assert!(model.findings.lines().any(|line| line.starts_with("4.csv (")), "{}", model.findings);
+    let with_one_day_at = |degrees: f64| {
+        let day = |index| sensor.climate(200, if index == 4 { degrees } else { 20.0 });
+        train_on_each(&Vec::from_iter((0..9).map(day)), "--rate 1")
+    };
+    let findings = with_one_day_at(22.0).findings;
+    assert!(findings.lines().any(|line| line.starts_with("4.csv (")), "{findings}");
+    with_one_day_at(26.0).warned("4.csv");
 }

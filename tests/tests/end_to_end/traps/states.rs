@@ -80,3 +80,37 @@ fn a_mix_of_two_states_is_neither() {
     model.catches(&plant(100.0, 0.0));
     model.catches(&plant(0.0, 40.0));
 }
+
+#[test]
+fn a_variable_speed_may_lie_between_those_recorded_but_not_beyond() {
+    let sensor = Sensor::new();
+    // The vibration grows with the speed, in the noise as in the tone.
+    let at = |speed: f64, count: usize| {
+        let rows = sensor.shaking(count, 0.3, 47.0 + speed).into_iter();
+        Vec::from_iter(rows.map(|[x, y, z]| [speed * x, speed * y, 1.0 + speed * (z - 1.0)]))
+    };
+    let recordings = [4.0, 0.05, 1.0, 2.0].map(|speed| at(speed, 12_000));
+    let fixed = train_on_each(&recordings, "--rate 400");
+    assert!(fixed.findings.contains("3 separate states"), "{}", fixed.findings);
+    fixed.catches(&at(1.4, 6000));
+
+    let variable = train_on_each(&recordings, "--rate 400 --variable-speed");
+    [1.0, 1.2, 1.4, 2.8, 3.6].into_iter().for_each(|speed| variable.accepts(&at(speed, 12_000)));
+    [0.3, 6.0].into_iter().for_each(|speed| variable.catches(&at(speed, 6000)));
+    let louder_on_one_axis = at(1.4, 6000).into_iter().map(|[x, y, z]| [x, 3.0 * y, z]);
+    variable.catches(&Vec::from_iter(louder_on_one_axis));
+}
+
+#[test]
+fn what_differs_between_flat_recordings_is_normal() {
+    let sensor = Sensor::new();
+    let well = |pressure: f64, degrees: f64| {
+        sensor.rows(600, |_, [a, b, c]| [pressure + 2.0 * a, degrees + 0.02 * b, 50.0 + c])
+    };
+    let levels = [(22_600.0, 111.8), (20_900.0, 113.3), (21_100.0, 113.0), (21_400.0, 112.5)];
+    let model =
+        train_on_each(&levels.map(|(pressure, degrees)| well(pressure, degrees)), "--rate 1");
+    model.accepts(&well(21_260.0, 112.7));
+    model.catches(&well(19_500.0, 112.7));
+    model.catches(&well(21_260.0, 105.0));
+}

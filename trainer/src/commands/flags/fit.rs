@@ -43,12 +43,15 @@ struct FitFlags {
     /// For auto, the most centres: fewer are faster, and less exact [default: as many as fit]
     #[arg(long, value_name = "N")]
     centres: Option<usize>,
+    /// The machine may run at any speed between those that were recorded
+    #[arg(long)]
+    variable_speed: bool,
     /// The same data and seed give the same model
     #[arg(long, value_name = "N", default_value_t)]
     seed: u64,
 }
 
-flags_for!(FitOptions from FitFlags { kind, layers, variance, activation, output, loss, noise, contraction, epochs, centres, seed });
+flags_for!(FitOptions from FitFlags { kind, layers, variance, activation, output, loss, noise, contraction, epochs, centres, variable_speed, seed });
 
 values_for!(Kind {
     Auto: "auto" "Chosen from the data",

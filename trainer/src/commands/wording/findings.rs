@@ -40,6 +40,7 @@ pub fn label(finding: &Finding) -> &'static str {
         Finding::EventsChosen | Finding::EventsLikely => "kind",
         Finding::Explained(_) => "explained",
         Finding::States(_) => "states",
+        Finding::Speeds { .. } => "speeds",
         Finding::UnusualRecordings(_) => "most unusual",
         Finding::KnownFaults { .. } => "known faults",
         Finding::Variances { .. } => "variances",
@@ -66,6 +67,17 @@ impl Display for Finding {
                 let limits = if has_limits { ", and limits on each feature" } else { "" };
                 write!(f, "distance from {from} in a code of {code_len}{limits}")
             }
+            Self::Speeds { count, is_variable: false } => write!(
+                f,
+                "it runs in {count} separate states; if they are speeds, and it may also run between \
+                 them, give --variable-speed"
+            ),
+            Self::Speeds { count: ..2, .. } => write!(
+                f,
+                "the model has no separate running states, so --variable-speed changes nothing; \
+                 record the lowest and the highest speed, and allow enough --flash for both"
+            ),
+            Self::Speeds { count, .. } => write!(f, "{count}, and any speed between them"),
             Self::Cycle(Cycle { rows, is_one_a_recording: true }) => write!(
                 f,
                 "each recording is one of {rows} rows, and is judged whole; on a device, restart the \

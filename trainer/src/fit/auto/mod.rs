@@ -13,8 +13,7 @@ mod state;
 use anyhow::{Context, Result};
 use metric::Metric;
 use misfit_core::internals::States;
-use misfit_core::internals::features::Feature;
-use ndarray::{Array1, Array2, Axis};
+use ndarray::{Array2, Axis};
 pub use state::State;
 
 use super::{Balance, FitOptions, Fitted, Terms};
@@ -22,9 +21,7 @@ use crate::findings::Finding;
 use crate::numeric::{FITTED_WINDOWS, members, sample_indices};
 use crate::plan::{Budget, LinearSize, NoiseFloor, Plan, ScaledWindows};
 
-/// A longer code would leave too little flash for centres. The residual covers the rest. But a
-/// plant's channels are tied by its physics, which shows in the directions that vary least. So slow
-/// data keeps every direction, if the format allows. Needed by `tennessee-eastman`.
+/// A longer code would leave too little flash for centres. The residual covers the rest.
 const LONGEST_CODE: usize = 32;
 /// A code is shortened until there is room for this many centres for each of its values.
 const CENTRES_PER_VALUE: usize = 4;
@@ -37,9 +34,6 @@ const WINDOWS_PER_PLAIN_CENTRE: usize = 10;
 const MOST_PLAIN_CENTRES: usize = 128;
 /// The states' limits may take one part in this many of the flash that is free for centres.
 const STATES_SHARE: usize = 3;
-/// Loudness is the commonest sign of a fault, and as one feature among dozens it hardly moves the
-/// code. So its limits lie nearer than those of the others. Needed by `mimii-fan-00`.
-const LOUDNESS_SHARE: f32 = 0.4;
 
 /// What is settled on all the windows, so that fits to parts of them can be compared.
 pub struct Design {
@@ -49,8 +43,6 @@ pub struct Design {
     /// Each example's state.
     labels: Vec<usize>,
     floors: Vec<NoiseFloor>,
-    /// For each feature, the share of the usual number of deviations that its limits lie out.
-    limit_shares: Array1<f32>,
     size: LinearSize,
     seed: u64,
 }
@@ -58,12 +50,11 @@ pub struct Design {
 impl Design {
     /// Finds the largest model that the budget of `plan` allows.
     pub fn new(plan: &Plan, windows: &ScaledWindows, options: &FitOptions) -> Result<Self> {
-        let (budget, asked) = (&plan.budget(), options.centres.unwrap_or(MOST_CENTRES));
+        let (mut budget, asked) = (plan.budget(), options.centres.unwrap_or(MOST_CENTRES));
+        budget.has_paths = options.variable_speed;
         let indices = sample_indices(windows.count(), FITTED_WINDOWS);
         let features = windows.floors.len();
-        let keeps_all = windows.is_slow && features <= States::MAX_CODE_LEN;
-        let longest = if keeps_all { features } else { features.min(LONGEST_CODE) };
-        let largest = |states| largest_size(budget, longest, states, indices.len(), asked);
+        let largest = |states| largest_size(&budget, features, states, indices.len(), asked);
 
         let states = largest(1).filter(|_| !windows.is_image).map_or(0, |size| {
             let centres = size.centres * States::centre_len(size.code_len);
@@ -74,16 +65,11 @@ impl Design {
         });
         let size = largest(states).context("no model fits the budget; raise --flash or --ram")?;
         let label = |&window: &usize| windows.states.label_among(states.max(1), window);
-        let limit_share = |feature| match plan.units().feature(feature).1 {
-            Feature::Rms if !windows.is_slow => LOUDNESS_SHARE,
-            _ => 1.0,
-        };
         Ok(Self {
             examples: plan.with_clock_errors(windows, &indices),
             labels: indices.iter().map(label).collect(),
             windows: indices,
             floors: windows.floors.clone(),
-            limit_shares: (0..features).map(limit_share).collect(),
             size,
             seed: options.seed,
         })
@@ -106,7 +92,7 @@ impl Design {
                 (labels[members[0]], self.examples.select(Axis(0), &rows))
             }));
             let share = |rows: &Array2<f32>| rows.nrows() as f64 / examples.len() as f64;
-            let states = state::fit_all(&rows, &metric, &self.limit_shares, centres, self.seed);
+            let states = state::fit_all(&rows, &metric, centres, self.seed);
             let centres = states.iter().map(|state| state.weights.len()).sum();
             findings.push(Finding::Score { centres, code_len, has_limits: true });
             findings.push(Finding::States(rows.iter().map(|(_, rows)| share(rows)).collect()));
@@ -125,11 +111,11 @@ impl Design {
     }
 }
 
-/// The longest code up to `longest` that leaves room for enough centres, or else the shortest, with
+/// The longest code for so many `features` that leaves room for enough centres, or else the shortest, with
 /// as many centres as fit. With no `states` they are those of a plain codebook.
 fn largest_size(
     budget: &Budget,
-    longest: usize,
+    features: usize,
     states: usize,
     windows: usize,
     most_centres: usize,
@@ -146,10 +132,10 @@ fn largest_size(
         sizes[..sizes.partition_point(|&size| budget.allows(size))].last().copied()
     };
     // Kernels work on four rows at a time, so the lengths in between would cost the same.
+    let longest = features.min(LONGEST_CODE);
     let lengths = (1..=longest.div_ceil(4)).rev().map(|fours| (4 * fours).min(longest));
     let sizes = Vec::from_iter(lengths.filter_map(with_code));
-    let has_enough = |size: &&LinearSize| {
-        size.centres >= supported.min(CENTRES_PER_VALUE * size.code_len.min(LONGEST_CODE))
-    };
+    let has_enough =
+        |size: &&LinearSize| size.centres >= supported.min(CENTRES_PER_VALUE * size.code_len);
     sizes.iter().find(has_enough).or(sizes.last()).copied()
 }

@@ -14,7 +14,7 @@ const WINDOWS_PER_CENTRE: usize = 5;
 const RADIUS_SHARE: f64 = 0.5;
 /// A centre's spread is its squared distance from the furthest of so many nearest windows, and its
 /// weight is the spread to this power. At −1 sparse places would score as dense ones do, and hide
-/// faults; at 0 they would raise all the false alarms. Needed by `tab-wilt`, `tab-cover` and `dcase-*`.
+/// faults; at 0 they would raise all the false alarms. Needed by `tab-wilt`, `tab-cover` and `dcase-toycar-01`.
 const SPREAD_POWER: f64 = -0.25;
 /// Added to each spread, as a share of the mean one, since equal windows have none.
 const LEAST_SPREAD: f64 = 0.01;
@@ -32,7 +32,7 @@ pub struct State {
     pub weights: Vec<f64>,
     /// Each feature's mean.
     pub mean: Array1<f32>,
-    /// Each feature's deviation, times its share of the limits' usual distance.
+    /// Each feature's deviation.
     pub deviations: Array1<f32>,
 }
 
@@ -40,7 +40,6 @@ pub struct State {
 pub fn fit_all(
     rows: &[(usize, Array2<f32>)],
     metric: &Metric,
-    limit_shares: &Array1<f32>,
     centres: usize,
     seed: u64,
 ) -> Vec<State> {
@@ -54,7 +53,6 @@ pub fn fit_all(
     for (state, spreads) in states.iter_mut().zip(spreads) {
         let weight = |spread: f64| (spread / mean + LEAST_SPREAD).powf(SPREAD_POWER);
         state.weights = spreads.into_iter().map(weight).collect();
-        state.deviations *= limit_shares;
     }
     states
 }

@@ -132,18 +132,16 @@ fn period(dataset: &Dataset, places: &[usize], channels: &[usize]) -> Option<usi
     first.filter(|lag| lengths(dataset).contains(lag))
 }
 
-/// For each lag and channel, the mean squared change over that lag, divided by its mean over all
+/// For each lag and channel, the squared change over that lag, divided by its mean over all
 /// shorter lags (as in the YIN pitch estimator). That is 1 for noise and more for whatever wanders,
 /// and falls towards 0 only where readings come back.
 fn relative_changes(dataset: &Dataset, places: &[usize], longest_lag: usize) -> Array2<f64> {
     let mut changes = Array2::<f64>::zeros((longest_lag + 1, dataset.layout.count));
-    let mut pairs = vec![0u32; longest_lag + 1];
-    for &place in places {
-        let (first, later) =
-            (row(dataset, place), dataset.rows(place..dataset.stretch_of(place).rows.end));
-        for ((mut sums, pairs), later) in changes.rows_mut().into_iter().zip(&mut pairs).zip(later)
-        {
-            *pairs += 1;
+    // Every lag gets the same places, or the end of a restless recording would look like a return.
+    let has_every_lag = |&&place: &&usize| place + longest_lag < dataset.stretch_of(place).rows.end;
+    for &place in places.iter().filter(has_every_lag) {
+        let (first, later) = (row(dataset, place), dataset.rows(place..place + longest_lag + 1));
+        for (mut sums, later) in changes.rows_mut().into_iter().zip(later) {
             for ((sum, a), b) in sums.iter_mut().zip(first).zip(later) {
                 *sum += f64::from(a - b).powi(2);
             }
@@ -151,10 +149,9 @@ fn relative_changes(dataset: &Dataset, places: &[usize], longest_lag: usize) -> 
     }
     for mut channel in changes.columns_mut() {
         let mut total = 0.0;
-        for (lag, (change, &pairs)) in channel.iter_mut().zip(&pairs).enumerate() {
-            let mean = *change / f64::from(pairs);
-            total += mean;
-            *change = if total > 0.0 { mean * lag as f64 / total } else { 1.0 };
+        for (lag, change) in channel.iter_mut().enumerate() {
+            total += *change;
+            *change = if total > 0.0 { *change * lag as f64 / total } else { 1.0 };
         }
     }
     changes

@@ -24,10 +24,8 @@ const ENOUGH_WINDOWS: usize = 100;
 const SHORTEST_WINDOW: u16 = 32;
 /// Noisy slow channels are averaged over this many rows.
 const SLOW_WINDOW: u16 = 4;
-/// The RMS of fewer rows is mostly chance, and good only for showing a jump.
+/// The RMS of fewer rows is mostly chance, and good only for showing a jump or a swing.
 pub const SHORTEST_RMS: u16 = 8;
-/// Fewer jumps than this leave too few windows to make their surroundings normal.
-const RECURRING_JUMPS: usize = 3;
 /// More features than this spread the data and the budget too thin.
 pub const MOST_FEATURES: usize = 128;
 
@@ -126,8 +124,7 @@ pub fn candidates(
         || summarised
         || wants_bands;
     let is_slow = layout.rate_hz.is_some_and(|hz| hz < SLOW_HZ);
-    let jumps = summaries.iter().any(|summary| summary.jumps >= RECURRING_JUMPS);
-    let chooser = Chooser { dataset, options, is_signal, is_slow, wants_bands, jumps };
+    let chooser = Chooser { dataset, options, is_signal, is_slow, wants_bands };
 
     let stated =
         options.window.or(layout.example_len.map(|len| len.try_into().unwrap_or(u16::MAX)));
@@ -187,10 +184,6 @@ struct Chooser<'a> {
     is_signal: bool,
     is_slow: bool,
     wants_bands: bool,
-    /// Whether a channel keeps jumping. A mean across a jump is a level that was never read, and
-    /// only the RMS tells it from a machine that stays at that level. Needed by the trap
-    /// `a_pump_that_is_on_or_off_may_not_stay_in_between`.
-    jumps: bool,
 }
 
 impl Chooser<'_> {
@@ -242,7 +235,10 @@ impl Chooser<'_> {
             Features::Mel => (Statistics::NONE, self.bands(window, halvings)),
             _ if has_spectrum => (Statistics::ALL, self.bands(window, halvings)),
             _ if window == 1 => (Statistics::NONE, None),
-            _ if self.is_slow && window < SHORTEST_RMS && !self.jumps => (Statistics::LEVEL, None),
+            // A mean hides a reading that swings or jumps, so the RMS goes only if there is no room.
+            // Needed by the traps `a_slow_reading_that_starts_to_swing_is_caught` and
+            // `a_pump_that_is_on_or_off_may_not_stay_in_between`.
+            _ if self.is_slow && window < SHORTEST_RMS && halvings > 0 => (Statistics::LEVEL, None),
             _ => (Statistics::LEVEL | Statistics::RMS, None),
         };
         let envelope = self.envelope(window, halvings);
