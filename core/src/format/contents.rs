@@ -37,8 +37,8 @@ pub struct Contents<'a> {
     pub typical: Score,
     /// Scores to an alarm.
     pub alarm: AlarmRule,
-    /// Whether the alarm and the level count bursts, and not windows.
-    pub counts_bursts: bool,
+    /// The windows in a burst, if the alarm and the levels count bursts; or else 0.
+    pub burst_windows: u8,
     /// Absolute limits.
     pub bounds: Bounds<'a>,
     /// Scores to a trend.
@@ -97,8 +97,8 @@ impl Sizes {
 impl Contents<'_> {
     #[inline(always)]
     pub(crate) fn rules(&self) -> Rules {
-        let Self { alarm, trend, typical, counts_bursts, .. } = *self;
-        Rules { alarm, trend, typical, counts_bursts, is_table: self.is_table() }
+        let Self { alarm, trend, typical, burst_windows, .. } = *self;
+        Rules { alarm, trend, typical, burst_windows, is_table: self.is_table() }
     }
 
     /// Whether its windows are the rows of a table, of which none says anything about the next.

@@ -108,7 +108,7 @@ impl Outline<'_> {
                 span_log2: 0,
                 standstill: u16::MAX,
             },
-            counts_bursts: true,
+            burst_windows: 1,
             bounds: Bounds::default(),
             lesson_key: Some(u32::MAX),
             known_answer: u32::MAX,

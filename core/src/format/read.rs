@@ -50,7 +50,7 @@ pub(super) fn body<'a>(cursor: &mut Cursor<'a>) -> (Contents<'a>, [usize; 2]) {
     };
 
     let (mut scoring, mut lesson_key) = (Scoring::default(), None);
-    let (mut counts_bursts, mut bounds) = (false, Bounds::default());
+    let (mut burst_windows, mut bounds) = (0, Bounds::default());
     let mut context = Context::default();
     let mut count = cursor.usize();
     while count > 0 && !cursor.has_failed() {
@@ -66,7 +66,7 @@ pub(super) fn body<'a>(cursor: &mut Cursor<'a>) -> (Contents<'a>, [usize; 2]) {
             }
             3 => scoring.learned = Some(Learned { room: cursor.u8(), records: cursor.bytes() }),
             LESSON_KEY_TAG => lesson_key = Some(cursor.u32()),
-            5 => counts_bursts = true,
+            5 => burst_windows = cursor.u8(),
             6 => bounds = Bounds(cursor.bytes()),
             7 => scoring.extrapolates = true,
             8 => context = Context { shifts: cursor.bytes(), terms: cursor.bytes() },
@@ -87,7 +87,7 @@ pub(super) fn body<'a>(cursor: &mut Cursor<'a>) -> (Contents<'a>, [usize; 2]) {
         alarm: AlarmRule { needed: cursor.u8(), span: cursor.u8() },
         trend: trend(cursor),
         lesson_key,
-        counts_bursts,
+        burst_windows,
         bounds,
         known_answer: cursor.u32(),
         notes: cursor.bytes(),

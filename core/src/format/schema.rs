@@ -49,7 +49,7 @@ pub enum Part<'a> {
     States(#[serde(borrow)] States<'a>),
     Learned(#[serde(borrow)] Learned<'a>),
     LessonKey(u32),
-    CountsBursts,
+    BurstWindows(u8),
     Bounds(#[serde(borrow)] Bounds<'a>),
     Extrapolates,
     Context(#[serde(borrow)] Context<'a>),
@@ -62,7 +62,7 @@ pub struct Parts<'c, 'a>(pub &'c Contents<'a>);
 
 impl<'a> Parts<'_, 'a> {
     pub fn iter(&self) -> impl Iterator<Item = Part<'a>> {
-        let Contents { scoring, lesson_key, counts_bursts, bounds, context, .. } = self.0;
+        let Contents { scoring, lesson_key, burst_windows, bounds, context, .. } = self.0;
         let parts = [
             (scoring.residual_weight > 0).then_some(Part::ResidualWeight(scoring.residual_weight)),
             match scoring.centres {
@@ -72,7 +72,7 @@ impl<'a> Parts<'_, 'a> {
             },
             scoring.learned.map(Part::Learned),
             lesson_key.map(Part::LessonKey),
-            counts_bursts.then_some(Part::CountsBursts),
+            (*burst_windows > 0).then_some(Part::BurstWindows(*burst_windows)),
             (!bounds.0.is_empty()).then_some(Part::Bounds(*bounds)),
             scoring.extrapolates.then_some(Part::Extrapolates),
             (!context.shifts.is_empty()).then_some(Part::Context(*context)),

@@ -24,7 +24,7 @@ fn canonical<B, P>(mut body: Body<B, P>, blocks: Vec<Block>, mut parts: Vec<Part
         Part::Codebook(_) | Part::States(_) => 1,
         Part::Learned(_) => 2,
         Part::LessonKey(_) => 3,
-        Part::CountsBursts => 4,
+        Part::BurstWindows(_) => 4,
         Part::Bounds(_) => 5,
         Part::Extrapolates => 6,
         Part::Context(_) => 7,

@@ -54,7 +54,7 @@ macro_rules! fields {
 fields! {
     Model { contents, sizes, trained_states, measures_vibration, id }
     struct Contents<'a> {
-        sampling, recipe, context, scales, network, scoring, typical, alarm, counts_bursts, bounds, trend,
+        sampling, recipe, context, scales, network, scoring, typical, alarm, burst_windows, bounds, trend,
         lesson_key, known_answer, notes,
     }
     struct Sizes { features, per_channel, code_len, state_words, scratch_words, context_words }

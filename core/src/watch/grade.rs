@@ -64,9 +64,8 @@ impl Grade {
         self.period = Period { is_knocking: goes_on && self.period.is_knocking, ..<_>::default() };
     }
 
-    /// Adds a window to a period of this `length`, or of a burst if that is 0.
-    pub fn push(&mut self, finding: Finding, is_knock: bool, length: u8) {
-        let is_burst = length == 0;
+    /// Adds a window to a period of this `length`, which may be a burst.
+    pub fn push(&mut self, finding: Finding, is_knock: bool, length: u8, is_burst: bool) {
         let period = &mut self.period;
         if self.warnings.windows() == 0 {
             (period.level_before, period.rise_before) = (self.level, self.rise);

@@ -44,9 +44,22 @@ pub struct Rules {
     pub alarm: AlarmRule,
     pub trend: TrendRule,
     pub typical: Score,
-    pub counts_bursts: bool,
+    /// The windows in a burst, or 0 if the stream is unbroken.
+    pub burst_windows: u8,
     /// Whether its windows are the rows of a table, of which none says anything about the next.
     pub is_table: bool,
+}
+
+impl Rules {
+    fn counts_bursts(&self) -> bool {
+        self.burst_windows > 0
+    }
+
+    /// The windows that one of the alarm's votes is expected to have. A burst says yes only when half
+    /// of them have, so that its first window cannot raise an alarm which the others take back.
+    fn vote_windows(&self) -> u8 {
+        self.burst_windows.clamp(1, LONGEST_BURST)
+    }
 }
 
 /// A sound window of a machine that runs.
@@ -114,8 +127,12 @@ impl Watch {
     pub fn push(&mut self, rules: &Rules, window: Window) {
         // So a warning takes at least as long as a change, and danger as long as an alarm.
         let quarter = 1u8 << rules.trend.span_log2.clamp(2, 8).wrapping_sub(2);
-        let length = if rules.counts_bursts { 0 } else { quarter.max(rules.alarm.needed) };
-        if self.grade.windows() >= if rules.counts_bursts { LONGEST_BURST } else { length } {
+        let length = if rules.counts_bursts() {
+            rules.vote_windows()
+        } else {
+            quarter.max(rules.alarm.needed)
+        };
+        if self.grade.windows() >= if rules.counts_bursts() { LONGEST_BURST } else { length } {
             self.close_period(true);
         }
         let was_on = self.alarm.is_on(rules.alarm);
@@ -127,8 +144,8 @@ impl Watch {
         // The usual score holds while anything is wrong, or it would learn the fault or the wear.
         let is_calm =
             !was_on && self.alarm.votes.bits & 0b111 == 0 && self.grade.level < Level::Warning;
-        if is_calm && !rules.is_table && (!rules.counts_bursts || self.grade.windows() == 0) {
-            let span_log2 = if rules.counts_bursts { 0 } else { rules.trend.span_log2 };
+        if is_calm && !rules.is_table && (!rules.counts_bursts() || self.grade.windows() == 0) {
+            let span_log2 = if rules.counts_bursts() { 0 } else { rules.trend.span_log2 };
             let steps_log2 = span_log2.saturating_add(DOUBLING_LOG2);
             self.alarm.creep(self.trend.score, rules.typical, steps_log2);
         }
@@ -145,7 +162,7 @@ impl Watch {
         let bar = Score::THRESHOLD.to_bits().saturating_add(allowance.to_bits());
 
         let is_knock = window.score.to_bits() / KNOCK > bar && !was_on;
-        self.grade.push(window.finding, is_knock, length);
+        self.grade.push(window.finding, is_knock, length, rules.counts_bursts());
         self.follow_acknowledgement();
         // After a long drift, one new tone adds little to the score. Its rise still shows it.
         let has_jumped = self.grade.has_jumped
@@ -155,10 +172,10 @@ impl Watch {
     }
 
     fn vote(&mut self, rules: &Rules, is_sudden: bool) {
-        if !rules.counts_bursts || self.alarm.votes.windows() >= LONGEST_BURST {
+        if !rules.counts_bursts() || self.alarm.votes.windows() >= LONGEST_BURST {
             self.alarm.votes.close();
         }
-        self.alarm.votes.push(is_sudden && !self.is_muted, 1);
+        self.alarm.votes.push(is_sudden && !self.is_muted, rules.vote_windows());
     }
 
     /// Ends a burst. It keeps no more than a [`History`] does, so that both go on alike.

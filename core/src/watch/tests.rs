@@ -18,7 +18,10 @@ impl Machine {
     fn new(counts_bursts: bool) -> Self {
         let (alarm, typical) = (AlarmRule { needed: 3, span: 4 }, bits(TYPICAL));
         let trend = TrendRule::implied(typical);
-        Self(Watch::new(typical), Rules { alarm, trend, typical, counts_bursts, is_table: false })
+        Self(
+            Watch::new(typical),
+            Rules { alarm, trend, typical, burst_windows: counts_bursts.into(), is_table: false },
+        )
     }
 
     /// Windows with this score, whose worst band has risen by so many decibels. Gives whether the

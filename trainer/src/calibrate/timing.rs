@@ -58,6 +58,15 @@ impl Pace {
     pub fn is_bursts(self) -> bool {
         self != Self::Continuous
     }
+
+    /// The windows in a burst: 1 if that is not known, and 0 without bursts.
+    pub fn burst_windows(self) -> u8 {
+        if let Self::BurstsOf { windows, .. } = self {
+            windows.max(1)
+        } else {
+            self.is_bursts().into()
+        }
+    }
 }
 
 /// How a model's windows follow one another.
@@ -86,7 +95,7 @@ impl Timing {
     }
 
     fn windows_a_step(self) -> f64 {
-        if let Pace::BurstsOf { windows, .. } = self.pace { windows.max(1).into() } else { 1.0 }
+        self.pace.burst_windows().max(1).into()
     }
 
     /// The alarm's steps in a month, if they are known.

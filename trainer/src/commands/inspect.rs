@@ -80,7 +80,7 @@ pub fn facts(file: &ModelFile) -> Value {
         "code_len": model.code_len(),
         "false_alarms": false_alarms,
         "alarm": { "needed": contents.alarm.needed, "span": contents.alarm.span },
-        "counts_bursts": contents.counts_bursts,
+        "counts_bursts": contents.burst_windows > 0,
         "false_alarms_per_month": a_month,
         "false_alarms_per_month_below": below,
         "false_alarms_per_day": a_month.map(|alarms| alarms / 30.0),

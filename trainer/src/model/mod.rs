@@ -83,10 +83,11 @@ impl ModelFile {
     fn with_key(contents: Contents, notes: &Notes, key: u32) -> Result<Self> {
         let typical = notes.threshold.calibration.typical * Score::THRESHOLD.to_bits() as f32;
         // Each event has a vote of its own.
-        let counts_bursts = notes.pace.is_bursts() && contents.recipe.event().is_none();
+        let burst_windows =
+            if contents.recipe.event().is_none() { notes.pace.burst_windows() } else { 0 };
         let (typical, notes) = (Score::from_bits(typical as u32), notes.to_bytes()?);
         let lesson_key = Some(key);
-        let contents = Contents { typical, lesson_key, counts_bursts, notes: &notes, ..contents };
+        let contents = Contents { typical, lesson_key, burst_windows, notes: &notes, ..contents };
         Ok(Self { bytes: internals::build(&contents).context("the new model is not valid")? })
     }
 

@@ -7,7 +7,7 @@ use misfit_core::internals::{
 use misfit_core::{Detector, LessonOutcome, LessonReport};
 
 use super::{monitoring, normal};
-use crate::calibrate::{AlarmOptions, Timing};
+use crate::calibrate::{AlarmOptions, Pace, Timing};
 use crate::data::Dataset;
 use crate::findings::{LessonDoubt, RefusedLesson, Warning};
 use crate::model::{ModelFile, Notes};
@@ -106,7 +106,10 @@ pub fn adapt(
     }
     let is_shifted = !adds && added_states(&detector).is_empty();
     let mut taught = taught_file(file, &detector, is_shifted.then_some(lesson.windows))?;
-    if dataset.is_bursts && !model.has_events() && !taught.contents().counts_bursts {
+    if dataset.is_bursts
+        && !model.has_events()
+        && !matches!(taught.notes().pace, Pace::BurstsOf { .. })
+    {
         taught = in_bursts(&taught, dataset)?;
     }
     if let scale @ Some(_) = dataset.layout.scale {
@@ -120,12 +123,15 @@ pub fn adapt(
     Ok(Adapted { file: taught, lesson, is_shifted, warnings })
 }
 
-/// The same model at the pace of these bursts, with the alarm rule that suits it.
+/// The same model at the pace of these bursts, with an alarm rule for bursts if it had none.
 fn in_bursts(file: &ModelFile, bursts: &Dataset) -> Result<ModelFile> {
     let (mut contents, mut notes) = (file.contents(), file.notes());
-    notes.pace = monitoring::pace(bursts, &contents.sampling);
-    let timing = Timing::new(&contents.sampling, notes.pace);
-    contents.alarm = notes.threshold.alarm_rule(&AlarmOptions::default(), timing);
+    let pace = monitoring::pace(bursts, &contents.sampling);
+    if !notes.pace.is_bursts() {
+        let timing = Timing::new(&contents.sampling, pace);
+        contents.alarm = notes.threshold.alarm_rule(&AlarmOptions::default(), timing);
+    }
+    notes.pace = pace;
     file.changed(contents, &notes)
 }
 

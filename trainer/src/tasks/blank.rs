@@ -97,7 +97,7 @@ fn build(plan: &Plan, room: u8, pace: Pace) -> Result<ModelFile> {
         trend: TrendRule::implied(typical),
         typical,
         lesson_key: None,
-        counts_bursts: false,
+        burst_windows: 0,
         bounds: Default::default(),
         known_answer: 0,
         notes: &[],

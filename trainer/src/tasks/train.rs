@@ -211,7 +211,7 @@ fn finish(
         // `ModelFile::build` fills these in.
         typical: Score::default(),
         lesson_key: None,
-        counts_bursts: false,
+        burst_windows: 0,
         bounds: Default::default(),
         known_answer: 0,
         notes: &[],

@@ -95,6 +95,10 @@ fn the_alarm_counts_bursts() {
     let model = train_on_each(&bursts(&[1.0; 150]), "--rate 400 --bursts --every 10min");
     let one_odd = model.verdicts(&bursts(&[1.0, 1.0, 1.0, 1.5, 1.0, 1.0]));
     assert!(share(&one_odd, |it| it.anomalous) > 0.15 && share(&one_odd, needs_a_visit) == 0.0);
+    // A knock in the first window of the next burst must not raise the alarm for a moment.
+    let mut knocked = bursts(&[1.5, 1.0]);
+    knocked[1][60][0] += 1.0;
+    assert_eq!(share(&model.verdicts(&knocked), |it| it.alarm), 0.0);
     assert!(model.verdicts(&bursts(&[1.0, 1.0, 1.5, 1.5, 1.5])).last().unwrap().alarm);
 }
 

@@ -41,7 +41,8 @@ fn changed(file: &ModelFile) -> String {
 
 fn alarm(file: &ModelFile) -> String {
     let (contents, notes, timing) = (file.contents(), file.notes(), file.timing());
-    let (rule, step) = (contents.alarm, if contents.counts_bursts { "burst" } else { "window" });
+    let (rule, step) =
+        (contents.alarm, if contents.burst_windows > 0 { "burst" } else { "window" });
     if contents.is_table() && rule.span == 1 {
         return "whenever a window is anomalous".into();
     }
