@@ -28,6 +28,8 @@ pub struct Outcome<'s, 'a> {
     pub code: &'s [i16],
     /// The decoder's output.
     pub reconstruction: &'s [i16],
+    /// Its squared error.
+    pub energy: u64,
     /// The terms' findings.
     pub measurement: Measurement<'a>,
 }
@@ -84,9 +86,9 @@ impl<'a> BackEnd<'a> {
     pub fn run(&mut self, scaled: &[i16]) -> Outcome<'_, 'a> {
         self.scaled.iter_mut().zip(scaled).for_each(|(slot, &value)| *slot = value);
         self.reconstruct();
-        let measurement = *self.measure();
+        let (measurement, energy) = (*self.measure(), self.energy());
         let (_, code, space) = self.split();
-        Outcome { code, reconstruction: space.output, measurement }
+        Outcome { code, reconstruction: space.output, energy, measurement }
     }
 
     /// Encodes the scaled features and decodes them again.
@@ -100,10 +102,19 @@ impl<'a> BackEnd<'a> {
     /// Scores what [`Self::reconstruct`] has just computed.
     #[inline(never)]
     pub(crate) fn measure(&mut self) -> &Measurement<'a> {
+        let energy = self.energy();
         let Self { scoring, kernels, scaled, scratch, code_len, measurement, .. } = self;
         let (code, space) = split(scratch, *code_len, scaled.len());
-        scoring.measure_with(kernels.1, scaled, code, space.output, space.spare_code, measurement);
+        scoring.measure_with(kernels.1, scaled, code, energy, space.spare_code, measurement);
         measurement
+    }
+
+    /// The reconstruction's squared error, in the units that the network takes.
+    #[inline(always)]
+    fn energy(&self) -> u64 {
+        let (encoder, output) = (self.network.encoder.bytes(), self.output());
+        let own = self.kernels.0.energy.and_then(|energy| energy(encoder, self.scaled, output));
+        own.unwrap_or_else(|| score::energy(self.scaled, output))
     }
 
     /// The features that are beyond their limits, or else those furthest from the nearest centre.

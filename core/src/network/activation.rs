@@ -55,16 +55,13 @@ impl Activation {
 
     #[inline(never)]
     pub(super) fn apply_curve(self, values: &mut [i16]) {
+        // The sigmoid is (1 + tanh(x / 2)) / 2.
+        let (doublings, middle) = match self {
+            Self::Sigmoid => (0, ONE / 2),
+            Self::Tanh => (1, 0),
+            _ => return values.iter_mut().for_each(|value| *value = (*value).max(0)),
+        };
         for value in values {
-            // The sigmoid is (1 + tanh(x / 2)) / 2.
-            let (doublings, middle) = match self {
-                Self::Sigmoid => (0, ONE / 2),
-                Self::Tanh => (1, 0),
-                _ => {
-                    *value = (*value).max(0);
-                    continue;
-                }
-            };
             let curve = tanh(i32::from(*value) << doublings) << doublings;
             // The table's 32,768 is to become `ONE / 2`, which is a shift by 6; the 32 rounds it.
             *value = middle + ((curve + 32) >> 6) as i16;

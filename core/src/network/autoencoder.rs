@@ -2,11 +2,12 @@
 
 use super::kernel::Dense;
 use super::layer::{Layer, Layers};
+use super::operators::Tag;
 use super::sizes::{ChainSizes, NetworkSizes};
 use super::variational::Variational;
 use crate::error::{Error, require};
 
-/// Dense layers, split at the code.
+/// Layers, split at the code.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Network<'a> {
     /// From scaled features to the code, or to the posterior's mean.
@@ -31,10 +32,15 @@ impl<'a> Network<'a> {
     /// Proves that the layers are whole and that their shapes fit together.
     #[inline(always)]
     pub fn check(&self) -> Result<NetworkSizes, Error> {
-        let (encoder, decoder, head) = self.check_layers().map_err(Dense::refusal)?;
+        let (encoder, decoder, head) = self.check_layers().map_err(refusal)?;
         require(decoder.inputs == encoder.outputs && decoder.outputs == encoder.inputs)?;
         // Positive and finite. Compared as bits, so that a CPU without floats links no routine.
         require((1..f32::INFINITY.to_bits()).contains(&self.code_step.to_bits()))?;
+        // Only dense layers can have a second head.
+        let is_dense = |it: Variational| {
+            !self.encoder.are_operators() && !Layers::new(it.log_variance.bytes()).are_operators()
+        };
+        require(self.variational.is_none_or(is_dense))?;
         require(head.is_none_or(|head| {
             head.layers == 1
                 && head.inputs == encoder.last_inputs
@@ -52,6 +58,11 @@ impl<'a> Network<'a> {
     /// The layers that a window goes through.
     pub(crate) fn layers(&self) -> impl Iterator<Item = Layer<'a>> {
         self.encoder.iter().chain(self.decoder.iter())
+    }
+
+    /// Whether it sees logarithmic features as amplitudes.
+    pub(crate) fn takes_amplitudes(&self) -> bool {
+        cfg!(feature = "convolution") && Tag::of(self.encoder.bytes()) == Some(Tag::Amplitudes)
     }
 
     /// The number of inputs, and of outputs.
@@ -77,5 +88,14 @@ impl<'a> Network<'a> {
     /// The scaled features that `code` stands for.
     pub fn decode(&self, code: &[i16], features: &mut [i16], scratch: &mut [i32]) {
         self.decoder.apply(code, features, scratch);
+    }
+}
+
+/// The error for the layer that `bytes` start with, which was refused.
+fn refusal(bytes: &[u8]) -> Error {
+    match Tag::of(bytes) {
+        None => Dense::refusal(bytes),
+        Some(_) if cfg!(feature = "convolution") => Error::Malformed,
+        Some(_) => Error::MissingFeature { name: "convolution" },
     }
 }

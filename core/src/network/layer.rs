@@ -1,7 +1,8 @@
-//! Dense layers, alone and in a row.
+//! Layers, alone and in a row.
 
 use super::activation::Activation;
 use super::kernel::{self, Dense, Kernels};
+use super::operators::{self, Operator, Tag};
 use super::sizes::{ChainSizes, LayerShape};
 
 /// Runs the layers in `bytes`, with `head`, if there is one, in place of the last.
@@ -18,7 +19,9 @@ fn run<'a>(
 ) -> Option<()> {
     let mut first = true;
     loop {
-        let (layer, rest) = Dense::split(bytes)?;
+        let Some((layer, rest)) = Dense::split(bytes) else {
+            return kernels.operators?(bytes, input, output, scratch);
+        };
         let last = rest.is_empty();
         if last && let Some(head) = head.take() {
             bytes = head;
@@ -52,7 +55,7 @@ fn run<'a>(
 
 /// Serves the rare layer whose sums are coarser than its outputs.
 #[cold]
-fn boost(sums: &mut [i32], doublings: u8) {
+pub(super) fn boost(sums: &mut [i32], doublings: u8) {
     for sum in sums {
         for _ in 0..doublings {
             *sum = sum.saturating_add(*sum);
@@ -69,6 +72,8 @@ fn boost(sums: &mut [i32], doublings: u8) {
 /// | rows × columns, each padded to a multiple of four | weights |
 /// | 4 a padded row | biases, with every offset and the rounding folded in |
 /// | 2 a padded row | multipliers |
+///
+/// Or one of the [`operators`], which have headers of their own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Layer<'a>(Layers<'a>);
 
@@ -92,9 +97,23 @@ impl<'a> Layer<'a> {
         self.bytes().as_ptr().addr().is_multiple_of(4)
     }
 
-    /// The layer without its numbers, if it is whole.
+    /// The kernel's work without its numbers, if there is any and the layer is whole.
     pub fn shape(&self) -> Option<LayerShape> {
-        self.parts().map(|parts| parts.shape())
+        match self.operator() {
+            Some(_) => Operator::split(self.bytes())?.0.shape(),
+            None => self.parts().map(|parts| parts.shape()),
+        }
+    }
+
+    /// What it does, unless it is a dense layer.
+    pub fn operator(&self) -> Option<Tag> {
+        Tag::of(self.bytes())
+    }
+
+    /// The multiplications of one run.
+    #[cfg(feature = "internals")]
+    pub fn products(&self) -> usize {
+        Operator::split(self.bytes()).map_or(self.rows() * self.columns(), |it| it.0.products())
     }
 
     /// The number of outputs.
@@ -139,10 +158,19 @@ impl<'a> Layers<'a> {
         self.0
     }
 
+    /// Whether they are [`operators`], and this build has those.
+    #[inline(always)]
+    pub fn are_operators(&self) -> bool {
+        cfg!(feature = "convolution") && Tag::of(self.0).is_some()
+    }
+
     /// Proves that the bytes are whole layers whose shapes chain, or gives them from the first layer
     /// that is not.
     #[inline(never)]
     pub(super) fn check(self) -> Result<ChainSizes, &'a [u8]> {
+        if self.are_operators() {
+            return operators::check(self.0);
+        }
         let (mut sizes, mut bytes) = (ChainSizes::default(), self.0);
         loop {
             let (layer, rest) = Dense::split(bytes).ok_or(bytes)?;
@@ -176,7 +204,11 @@ impl<'a> Layers<'a> {
     pub fn iter(&self) -> impl Iterator<Item = Layer<'a>> + use<'a> {
         let mut bytes = self.0;
         core::iter::from_fn(move || {
-            let (_, rest) = Dense::split(bytes)?;
+            let rest = if Layers(bytes).are_operators() {
+                Operator::split(bytes)?.1
+            } else {
+                Dense::split(bytes)?.1
+            };
             let layer = bytes.get(..bytes.len() - rest.len())?;
             bytes = rest;
             Some(Layer::new(layer))

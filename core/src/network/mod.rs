@@ -1,4 +1,5 @@
-//! The integer network: dense layers of int8 weights, read in place from the model file.
+//! The integer network: layers of int8 weights, read in place from the model file. They are dense,
+//! unless the network was imported with further [`operators`].
 //!
 //! Values travel between layers as `i16`. A layer sums its products in 32 bits, which is the work
 //! of a [`kernel`], then scales each sum to its output's units and applies the activation.
@@ -12,6 +13,7 @@ mod autoencoder;
 mod kernel;
 mod layer;
 mod layout;
+mod operators;
 mod sizes;
 mod variational;
 
@@ -22,6 +24,8 @@ pub use layer::{Layer, Layers};
 pub use layout::Layout;
 #[cfg(feature = "internals")]
 pub use layout::padded;
+#[cfg(feature = "internals")]
+pub use operators::{Amplitude, Axis, Tag, Window};
 pub(crate) use sizes::ChainSizes;
 pub use sizes::{LayerShape, NetworkSizes};
 pub use variational::{Likelihood, Random, Variational};

@@ -127,6 +127,9 @@ kernels! { |model|
         AHEAD && has_layout(model, &[Layout::Helium, Layout::HeliumBytes]);
     any_weights: network.portable, !AHEAD || model.contents.network.layers().any(|it| !it.is_aligned());
     curves: network.curves, !AHEAD || model.contents.network.layers().any(|it| it.activation().is_curve());
+    operators: network.operators,
+        model.contents.network.encoder.are_operators() || model.contents.network.decoder.are_operators();
+    amplitudes: network.energy, model.contents.network.takes_amplitudes();
 
     codebook: score.codebook, matches!(model.contents.scoring.centres, Centres::Codebook(_));
     states: score.states, matches!(model.contents.scoring.centres, Centres::States(_));

@@ -129,22 +129,24 @@ impl<'a> Scoring<'a> {
         spare: &mut [i16],
     ) -> Measurement<'a> {
         let mut measurement = Measurement::default();
-        self.measure_with(&Kernels::ALL, features, code, reconstruction, spare, &mut measurement);
+        let energy = energy(features, reconstruction);
+        self.measure_with(&Kernels::ALL, features, code, energy, spare, &mut measurement);
         measurement
     }
 
-    /// The same with no more than these `kernels`. The `measurement` replaces that of an earlier window.
+    /// The same with no more than these `kernels`, given the reconstruction's squared error. The
+    /// `measurement` replaces that of an earlier window.
     #[inline(always)]
     pub(crate) fn measure_with(
         &self,
         kernels: &Kernels,
         features: &[i16],
         code: &[i16],
-        reconstruction: &[i16],
+        energy: u64,
         spare: &mut [i16],
         measurement: &mut Measurement<'a>,
     ) {
-        let residual = fixed_product(energy(features, reconstruction), self.residual_weight, 16);
+        let residual = fixed_product(energy, self.residual_weight, 16);
         measurement.residual = residual;
         let mut search =
             |kernel: Option<Kernel>| kernel?(&self.centres, measurement, features, code, spare);

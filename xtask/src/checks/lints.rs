@@ -53,6 +53,7 @@ pub fn libraries() -> Result<()> {
         "segments",
         "events",
         "context",
+        "convolution",
         "link",
         "defmt",
         "internals",

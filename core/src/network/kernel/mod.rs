@@ -20,8 +20,11 @@ pub use dense::Dense;
 
 use super::activation::Activation;
 use super::layout::Layout;
+use super::operators;
 
 type Portable = fn(Layout, &[u8], &[[u8; 4]], &[i16], &mut [i32], &mut [i32]);
+type Chain = fn(&[u8], &[i16], &mut [i16], &mut [i32]) -> Option<()>;
+type Energy = fn(&[u8], &[i16], &[i16]) -> Option<u64>;
 
 /// The code that only some networks run. `plan` says which.
 #[derive(Clone, Copy, Debug)]
@@ -29,12 +32,20 @@ pub struct Kernels {
     /// For the layers that the tuned kernel leaves.
     pub portable: Option<Portable>,
     pub curves: Option<fn(Activation, &mut [i16])>,
+    /// For chains that are more than dense layers.
+    pub operators: Option<Chain>,
+    /// The squared error of an encoder that may take amplitudes.
+    pub energy: Option<Energy>,
 }
 
 impl Kernels {
-    pub const NONE: Self = Self { portable: None, curves: None };
-    pub const ALL: Self =
-        Self { portable: Some(portable::accumulate), curves: Some(Activation::apply_curve) };
+    pub const NONE: Self = Self { portable: None, curves: None, operators: None, energy: None };
+    pub const ALL: Self = Self {
+        portable: Some(portable::accumulate),
+        curves: Some(Activation::apply_curve),
+        operators: if cfg!(feature = "convolution") { Some(operators::run) } else { None },
+        energy: if cfg!(feature = "convolution") { Some(operators::energy) } else { None },
+    };
 
     /// What this CPU needs beside its tuned kernel, for aligned layers of this layout or its twin for bytes.
     pub const fn for_layout(layout: Layout) -> Option<Portable> {
