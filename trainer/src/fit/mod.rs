@@ -27,7 +27,7 @@ pub use auto::State;
 use ndarray::ArrayView2;
 use network::Autoencoder;
 pub use noise::Noise;
-pub use options::{FitOptions, Kind, Loss};
+pub use options::{Covariance, FitOptions, Kind, Loss};
 use rayon::prelude::*;
 
 use crate::findings::{Finding, Warning};

@@ -54,6 +54,15 @@ pub enum Loss {
     Bce,
 }
 
+/// That of a variational model's posterior.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Covariance {
+    /// The values of a code are independent.
+    Diagonal,
+    /// They may be correlated.
+    Full,
+}
+
 /// What to fit.
 #[derive(Clone, Debug, Default)]
 pub struct FitOptions {
@@ -73,6 +82,8 @@ pub struct FitOptions {
     pub noise: Option<Noise>,
     /// The weight of the penalty on the encoder's Jacobian; for cae, by default 0.1.
     pub contraction: Option<f32>,
+    /// For vae, the posterior's covariance; by default diagonal.
+    pub posterior: Option<Covariance>,
     /// The most passes over the data; by default enough for about 6,000 updates.
     pub epochs: Option<usize>,
     /// The most centres that the default kind gets.
@@ -122,6 +133,10 @@ impl FitOptions {
         ensure!(
             !self.variable_speed || self.kind() == Kind::Auto,
             "--variable-speed does not apply to {kind}; leave it out, or use the default kind"
+        );
+        ensure!(
+            self.posterior.is_none() || self.kind == Kind::Vae,
+            "--posterior applies only to --kind vae"
         );
         ensure!(self.centres != Some(0), "--centres must be 1 or more");
         ensure!(!self.layers.contains(&0), "every layer needs a width of 1 or more");
@@ -197,6 +212,7 @@ mod tests {
             ("--kind svd --activation relu", "--activation"),
             ("--kind pca --layers 8,2", "--layers"),
             ("--kind vae --variance 0.9", "--variance"),
+            ("--kind ae --posterior full", "--posterior"),
             ("--variance 95", "--variance"),
             ("--contraction nan", "--contraction"),
             ("--loss bce --output linear", "--loss bce"),

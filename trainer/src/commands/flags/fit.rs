@@ -5,7 +5,7 @@ use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser
 
 use super::{flags_for, values_for};
 use crate::fit::network::Activation;
-use crate::fit::{FitOptions, Kind, Loss, Noise};
+use crate::fit::{Covariance, FitOptions, Kind, Loss, Noise};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Model")]
@@ -37,6 +37,9 @@ struct FitFlags {
     /// The weight of the penalty on the encoder's Jacobian [cae: 0.1]
     #[arg(long, value_name = "WEIGHT")]
     contraction: Option<f32>,
+    /// For vae, the covariance of the posterior [default: diagonal]
+    #[arg(long, value_enum)]
+    posterior: Option<Covariance>,
     /// The most passes over the data [default: enough for about 6,000 updates]
     #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
     epochs: Option<usize>,
@@ -51,7 +54,7 @@ struct FitFlags {
     seed: u64,
 }
 
-flags_for!(FitOptions from FitFlags { kind, layers, variance, activation, output, loss, noise, contraction, epochs, centres, variable_speed, seed });
+flags_for!(FitOptions from FitFlags { kind, layers, variance, activation, output, loss, noise, contraction, posterior, epochs, centres, variable_speed, seed });
 
 values_for!(Kind {
     Auto: "auto" "Chosen from the data",
@@ -66,6 +69,11 @@ values_for!(Kind {
 values_for!(Loss {
     Mse: "mse" "Squared error; for vae, a Gaussian decoder",
     Bce: "bce" "Cross-entropy; for vae, a Bernoulli decoder",
+});
+
+values_for!(Covariance {
+    Diagonal: "diagonal" "The values of a code are independent",
+    Full: "full" "They may be correlated, which gives a tighter bound",
 });
 
 values_for!(Activation {

@@ -5,9 +5,10 @@ use ndarray::{Array1, Array2, ArrayView2, Axis};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+use super::posterior;
 use crate::fit::network::{Activation, Layer};
 use crate::fit::widths::within_budget;
-use crate::fit::{Examples, FitOptions, Kind};
+use crate::fit::{Covariance, Examples, FitOptions, Kind};
 
 /// More than any microcontroller holds, and hours of training.
 const MOST_WEIGHTS: usize = 50_000_000;
@@ -16,7 +17,7 @@ const FLOATS_PER_WEIGHT: usize = 7;
 
 /// The encoder's layers and then as many of the decoder's, with random weights.
 ///
-/// A variational code layer is twice as wide: the means, then the log variances.
+/// A variational code layer is wider: it is the head of a [`posterior`].
 pub(super) fn initial_layers(
     options: &FitOptions,
     examples: Examples,
@@ -34,7 +35,8 @@ pub(super) fn initial_layers(
     let depth = widths.len();
     widths.insert(0, features);
 
-    check_size(&widths)?;
+    let is_full = options.posterior == Some(Covariance::Full);
+    check_size(&widths, is_full)?;
 
     let rng = &mut ChaCha8Rng::seed_from_u64(options.seed);
     let mut layers = Vec::new();
@@ -43,6 +45,9 @@ pub(super) fn initial_layers(
     }
     let (inputs, code) = (widths[depth - 1], widths[depth]);
     layers.push(match (options.kind, options.activation) {
+        (Kind::Vae, _) if is_full => {
+            posterior::with_correlations(&random_layer(inputs, 2 * code, Activation::Linear, rng))
+        }
         (Kind::Vae, _) => random_layer(inputs, 2 * code, Activation::Linear, rng),
         (_, Some(activation)) if depth == 1 => random_layer(inputs, code, activation, rng),
         _ => random_layer(inputs, code, Activation::Linear, rng),
@@ -56,8 +61,11 @@ pub(super) fn initial_layers(
 }
 
 /// Refuses, before anything is allocated, a network that cannot be trained.
-fn check_size(widths: &[usize]) -> Result<()> {
-    let weights: usize = widths.array_windows().map(|[a, b]| 2 * a * b).sum();
+fn check_size(widths: &[usize], has_correlations: bool) -> Result<()> {
+    let mut weights: usize = widths.array_windows().map(|[a, b]| 2 * a * b).sum();
+    if let ([.., inputs, code], true) = (widths, has_correlations) {
+        weights += inputs * code * code / 2;
+    }
     let (millions, floats) = (weights / 1_000_000, weights * FLOATS_PER_WEIGHT);
     ensure!(
         weights <= MOST_WEIGHTS,

@@ -93,7 +93,7 @@ pub fn fit(
     let variational = objective.likelihood(sums).map(|likelihood| {
         findings.push(Finding::NegativeElbo(objective.unpenalised(sums)));
         let head = encoder.len() - 1;
-        let [mean, log_variance] = posterior::split(&encoder[head]);
+        let [mean, log_variance] = posterior::split(&encoder[head], decoder[0].weights.ncols());
         encoder[head] = mean;
         Variational { log_variance, likelihood }
     });

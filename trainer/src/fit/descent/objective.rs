@@ -171,14 +171,15 @@ impl Objective {
         input -= &self.centre;
         let mut outputs = run(encoder, &input);
         let head = &outputs[encoder.len() - 1];
+        let code = decoder[0].weights.ncols();
         let contraction = (self.contraction > 0.0).then(|| {
-            // Log variances are no part of the code, and keep a sign of zero.
+            // The rest of a head is no part of the code, and keeps a sign of zero.
             let mut signs = Array2::zeros(head.dim());
-            let mut of_code = signs.slice_mut(s![.., ..decoder[0].weights.ncols()]);
+            let mut of_code = signs.slice_mut(s![.., ..code]);
             of_code.mapv_inplace(|_| if rng.random() { 1.0 } else { -1.0 });
             Contraction::new(encoder, &outputs, signs)
         });
-        let posterior = self.variational.then(|| Posterior::draw(head.view(), rng));
+        let posterior = self.variational.then(|| Posterior::draw(head.view(), code, rng));
         let codes = posterior.as_ref().map(Posterior::codes);
         outputs.extend(run(decoder, codes.as_ref().unwrap_or(head)));
         Pass { input, outputs, posterior, contraction }
@@ -248,6 +249,7 @@ mod tests {
     use rand::SeedableRng;
 
     use super::*;
+    use crate::fit::descent::adam::Adam;
     use crate::fit::descent::layers::initial_layers;
     use crate::fit::tests::{examples, normal, options};
 
@@ -258,6 +260,12 @@ mod tests {
         let mut layers = initial_layers(&options, examples(&rows), None).unwrap();
         // The last layer starts so small that errors in the others would hide behind it.
         layers.last_mut().unwrap().weights *= 10.0;
+        // Correlations start at zero, where half of their gradient vanishes.
+        let head = &mut layers[options.layers.len() - 1].weights;
+        let noise = normal(head.dim(), 2);
+        head.zip_mut_with(&noise, |weight, noise| {
+            *weight += if *weight == 0.0 { 0.5 * noise } else { 0.0 }
+        });
         let objective = Objective::new(&options, examples(&rows));
         let rng = ChaCha8Rng::seed_from_u64(1);
         let mut gradients: Vec<_> = layers.iter().map(Gradient::zero).collect();
@@ -282,6 +290,41 @@ mod tests {
         }
     }
 
+    /// A decoder that is held fixed cannot turn its code to suit the posterior.
+    #[test]
+    fn a_full_posterior_closes_the_gap_that_a_diagonal_one_leaves() {
+        let columns = normal((8, 2), 1);
+        let loadings = columns.dot(&ndarray::array![[1.0, 1.0], [0.0, 0.3]]);
+        let rows = normal((1000, 2), 2).dot(&loadings.t()) + normal((1000, 8), 3) * 0.3;
+        let negative_elbo = |posterior| {
+            let options = options(&format!("--kind vae --layers 2 --posterior {posterior}"));
+            let (objective, rng) =
+                (Objective::new(&options, examples(&rows)), &mut ChaCha8Rng::seed_from_u64(1));
+            let mut layers = initial_layers(&options, examples(&rows), None).unwrap();
+            let (mut adam, mut halves) = (
+                Adam::new(&layers),
+                [(); 2].map(|()| Vec::from_iter(layers.iter().map(Gradient::zero))),
+            );
+            for step in 0..2000 {
+                layers[1].weights.assign(&loadings);
+                objective.backpropagate(
+                    &layers,
+                    rows.slice(s![step % 10..;10, ..]),
+                    1.0,
+                    rng,
+                    &mut halves[0],
+                );
+                adam.step(&mut layers, &mut halves, 0.03 * (1.0 - step as f32 / 2000.0));
+            }
+            objective.total(objective.measure(&layers, rows.view(), rng))
+        };
+        // The best diagonal posterior falls short of the true one by −½ ln(1 − correlation²).
+        let precision = loadings.t().dot(&loadings) / 0.09 + Array2::<f32>::eye(2);
+        let gap = -0.5 * (1.0 - precision[(0, 1)].powi(2) / precision.diag().product()).ln();
+        let gain = (negative_elbo("diagonal") - negative_elbo("full")) as f32;
+        assert!(gap > 1.0 && (gain - gap).abs() < 0.15, "{gain} against {gap}");
+    }
+
     #[test]
     fn every_gradient_matches_finite_differences() {
         let kinds = [
@@ -290,6 +333,7 @@ mod tests {
             "dae --noise mask:0.3",
             "cae --contraction 2",
             "vae",
+            "vae --posterior full",
             "vae --noise gaussian:0.1 --contraction 2",
         ];
         let ends = ["linear", "relu", "sigmoid --loss mse", "sigmoid --loss bce"];
