@@ -59,6 +59,8 @@ models! {
     told_events: "../../tests/fixtures/models/unreleased/told.misfit",
     paths: "../../tests/fixtures/models/unreleased/speeds.misfit",
     context: "../../tests/fixtures/models/unreleased/context.misfit",
+    convolutions: "../../tests/fixtures/models/imported/convolutions.misfit",
+    amplitudes: "../../tests/fixtures/models/imported/amplitudes.misfit",
     old_mel: "../../tests/fixtures/models/v1/mel.misfit",
     old_curves: "../../tests/fixtures/models/v1/cae.misfit",
     old_import: "../../tests/fixtures/models/v1/imported.misfit",

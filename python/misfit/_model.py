@@ -38,7 +38,10 @@ class Model:
         return _frame(csv)
 
     def features(self, data: Data, **options: Option) -> pd.DataFrame:
-        """Each window's measured features, with the unit in each column's name."""
+        """Each window's measured features, with the unit in each column's name.
+
+        With `decibels=True`, amplitudes are in decibels.
+        """
         with sources(data) as recordings:
             csv = _native.features((self.file, recordings, keywords(options)))
         return _frame(csv)

@@ -65,11 +65,18 @@ pub fn score(call: Call, caller: &Caller) -> Result<Vec<u8>> {
     Ok(csv)
 }
 
+#[derive(Args)]
+struct Measuring {
+    #[arg(long)]
+    decibels: bool,
+}
+
 /// The CSV that `misfit features` prints.
 pub fn features(call: Call, caller: &Caller) -> Result<Vec<u8>> {
-    let (file, read) = (ModelFile::new(call.model)?, keywords::parse(call.keywords)?);
-    let mut csv = Vec::new();
-    caller.warn(features::write(&file, &call.data, &read, &mut caller.progress(), &mut csv)?);
+    let Reading::<Measuring> { read, options } = keywords::parse(call.keywords)?;
+    let (file, mut csv, progress) =
+        (ModelFile::new(call.model)?, Vec::new(), &mut caller.progress());
+    caller.warn(features::write(&file, &call.data, &read, options.decibels, progress, &mut csv)?);
     Ok(csv)
 }
 

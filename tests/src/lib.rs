@@ -1,6 +1,7 @@
 //! What the end-to-end tests share: the real `misfit` binary, and data to give it.
 
 pub mod firmware;
+pub mod onnx;
 pub mod renode;
 mod scratch;
 pub mod signals;

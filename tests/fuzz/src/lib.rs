@@ -3,4 +3,5 @@
 
 pub mod link;
 pub mod model;
+pub mod network;
 pub mod reader;

@@ -3,6 +3,8 @@
 #[path = "../../fuzz/src/lib.rs"]
 mod fuzz;
 
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use misfit_core::internals::{self, CRC_LEN, HEADER_LEN};
@@ -22,7 +24,9 @@ static MODELS: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
         scratch.run(&format!("train wrist/train {flags} -o model"));
         scratch.read("model")
     };
-    include_str!("../../fuzz/seeds/models.txt").lines().map(train).collect()
+    let imported = fixtures("models/imported", &["misfit"]).unwrap().into_iter();
+    let imported = imported.map(|path| std::fs::read(path).unwrap());
+    include_str!("../../fuzz/seeds/models.txt").lines().map(train).chain(imported).collect()
 });
 
 fn flipped(file: &[u8], bit: usize) -> Vec<u8> {
@@ -151,11 +155,35 @@ fn the_readers_survive_any_bytes() -> std::io::Result<()> {
     let mut accepted = 0;
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/fuzz/seeds/reader");
     let paths = std::fs::read_dir(folder)?.map(|entry| entry.unwrap().path());
-    for path in std::collections::BTreeSet::from_iter(paths) {
+    for path in BTreeSet::from_iter(paths) {
         let seed = std::fs::read(path)?;
         fuzz::reader::exercise(&seed);
         accepted += (0..100).filter(|_| fuzz::reader::exercise(&mutated(&seed, random))).count();
     }
     assert!(accepted > 200, "only {accepted} files were read");
     Ok(())
+}
+
+#[test]
+fn the_importers_survive_any_bytes() -> std::io::Result<()> {
+    let (random, mut accepted) = (&mut ChaCha8Rng::seed_from_u64(5), 0);
+    for folder in ["import", "import/shapes"] {
+        for path in fixtures(folder, &["onnx", "tflite"])? {
+            let seed = std::fs::read(path)?;
+            assert!(!fuzz::network::exercise(&seed[..seed.len() / 2]));
+            // Neither format has a checksum, so some damage passes.
+            accepted +=
+                (0..40).filter(|_| fuzz::network::exercise(&mutated(&seed, random))).count();
+        }
+    }
+    assert!(accepted > 200, "only {accepted} networks were read");
+    Ok(())
+}
+
+fn fixtures(folder: &str, extensions: &[&str]) -> std::io::Result<BTreeSet<PathBuf>> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(folder);
+    let paths = std::fs::read_dir(folder)?.map(|entry| entry.unwrap().path());
+    let is_wanted =
+        |path: &PathBuf| extensions.iter().any(|it| path.extension() == Some(it.as_ref()));
+    Ok(paths.filter(is_wanted).collect())
 }

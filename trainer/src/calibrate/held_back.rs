@@ -6,6 +6,7 @@ use super::margins;
 use crate::data::Dataset;
 use crate::findings::Finding;
 use crate::fit::Fit;
+use crate::fit::network::Step;
 use crate::numeric::{SAMPLE_SIZE, quantile, spread_evenly};
 use crate::plan::ScaledWindows;
 use crate::quantize::{Quantized, Weighting};
@@ -24,7 +25,7 @@ pub struct HeldBack {
 
 impl HeldBack {
     /// Scores the `windows` that each of the `fits` held back, by its twin among the `models`.
-    pub fn score(fits: &[Fit], models: &[Quantized], windows: &ScaledWindows) -> Self {
+    pub fn score(fits: &[Fit<impl Step>], models: &[Quantized], windows: &ScaledWindows) -> Self {
         let folds = || models.par_iter().zip(fits).map(|(model, fit)| (model, &fit.split.held));
         let parts = folds().flat_map_iter(|(model, held)| {
             model.parts(windows.with_offsets(&spread_evenly(held, SAMPLE_SIZE)).view())

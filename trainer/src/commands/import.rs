@@ -6,46 +6,46 @@ use anyhow::Result;
 
 use super::train::summarise;
 use super::{Data, warn};
-use crate::calibrate::AlarmOptions;
-use crate::data::Dataset;
-use crate::fit::imported;
+use crate::fit::imported::Imported;
+use crate::model::ModelFile;
 use crate::output::{Guard, Kind};
-use crate::plan::Target;
 use crate::progress::ignore;
 use crate::tasks::{self, ImportOptions};
 
-/// Make a model of a dense autoencoder from TFLite or ONNX, calibrated on normal data
+/// Make a model of an autoencoder from TFLite or ONNX, calibrated on normal data
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Example:\n  misfit import network.onnx normal.csv -o pump.misfit")]
+#[command(after_help = "Examples:\n  misfit import network.onnx normal.csv -o pump.misfit\n  \
+                        misfit import spectra.onnx normal.csv --front-end blank.misfit -o pump.misfit")]
 pub struct Args {
-    /// A .tflite or .onnx file
+    /// A .tflite or .onnx file, or C source with one as an array
     network: PathBuf,
     /// The model file to write
     #[arg(short = 'o', value_name = "MODEL")]
     model: PathBuf,
-    /// If the network takes a window of rows, the rows from one to the next [default: half a window]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    hop: Option<u32>,
+    /// The network takes this model's features, as `misfit features` prints them
+    #[arg(long, value_name = "MODEL")]
+    front_end: Option<PathBuf>,
     #[command(flatten)]
     guard: Guard,
     #[command(flatten)]
+    options: ImportOptions,
+    #[command(flatten)]
     data: Data,
-    #[command(flatten)]
-    alarm: AlarmOptions,
-    #[command(flatten)]
-    target: Target,
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let network = imported::read(&args.network)?;
+    let network = Imported::read(&args.network, args.options.window.map(usize::from))?;
+    let front_end = args.front_end.as_deref().map(ModelFile::load).transpose()?;
     let sources = args.data.sources()?;
-    let inputs = sources.iter().flat_map(|source| source.path()).chain([args.network.as_path()]);
+    let files = [Some(args.network.as_path()), args.front_end.as_deref()];
+    let inputs = sources.iter().map(|source| source.path()).chain(files).flatten();
     let output = args.guard.output(&args.model, Kind::MODEL, inputs)?;
-    let dataset = Dataset::read(&sources, &args.data.read, &mut ignore)?;
+    let dataset =
+        tasks::read_for_import(front_end.as_ref(), &sources, &args.data.read, &mut ignore)?;
     warn(&dataset.warnings);
 
-    let options = ImportOptions { hop: args.hop, alarm: args.alarm, target: args.target };
-    let trained = tasks::import(&network, &dataset, &options, &mut ignore)?;
+    let parts = (&network, front_end.as_ref());
+    let trained = tasks::import(parts, &dataset, &args.options, args.guard.force, &mut ignore)?;
     output.write(trained.file.bytes())?;
     summarise(&dataset, &trained)
 }

@@ -153,7 +153,9 @@ pub(super) fn header() -> File {
 
 /// The CPU that a model's weights are packed for.
 pub fn packing_of(file: &ModelFile) -> Option<Cpu> {
-    Some(match file.contents().network.encoder.iter().next()?.shape()?.layout {
+    let network = file.contents().network;
+    let mut layers = network.encoder.iter().chain(network.decoder.iter());
+    Some(match layers.find_map(|layer| layer.shape())?.layout {
         Layout::Thumb1 => Cpu::M0,
         Layout::Dsp | Layout::DspBytes => Cpu::M4,
         Layout::Helium | Layout::HeliumBytes => Cpu::M55,

@@ -96,11 +96,15 @@ pub enum Finding {
     NegativeElbo(f64),
     /// How an imported network turned out to take its input.
     ImportedInput {
-        /// Whether readings are first divided by 255.
-        divided_by_255: bool,
+        /// What it takes.
+        unit: InputUnit,
         /// The order of a window's readings, if it has several rows and several channels.
         order: Option<InputOrder>,
+        /// Whether it gives its output in the units of its own scaler.
+        is_output_scaled: bool,
     },
+    /// How far a model is from the imported network, as a share of the data's deviation.
+    ImportedDifference(f64),
     /// The channels that count less in the score, because they drifted.
     Drift(Vec<String>),
     /// The mean squared reconstruction error, in scaled units.
@@ -126,6 +130,19 @@ pub struct Cycle {
     pub rows: usize,
     /// Whether each recording holds one, from its start. Otherwise they follow on.
     pub is_one_a_recording: bool,
+}
+
+/// The units in which an imported network takes its features.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum InputUnit {
+    /// The sensor's own.
+    Readings,
+    /// Bytes, brought to 0..1.
+    DividedBy255,
+    /// Logarithmic features in decibels.
+    Decibels,
+    /// Logarithmic features with the logarithm undone.
+    Amplitudes,
 }
 
 /// The order in which a network takes a window's readings.

@@ -10,22 +10,25 @@
 //! Each gives a [`Fitted`], and the later stages do not know which.
 
 mod auto;
+pub mod curve;
 pub mod descent;
 pub mod imported;
 mod linalg;
 pub mod network;
 mod noise;
+pub mod operator;
 mod options;
 mod spectrum;
 mod subspace;
 #[cfg(test)]
 pub(crate) mod tests;
+pub mod ties;
 mod widths;
 
 use anyhow::{Result, ensure};
 pub use auto::State;
 use ndarray::ArrayView2;
-use network::Autoencoder;
+use network::{Autoencoder, Layer};
 pub use noise::Noise;
 pub use options::{Covariance, FitOptions, Kind, Loss};
 use rayon::prelude::*;
@@ -81,9 +84,9 @@ impl Examples<'_> {
 
 /// A float autoencoder, how to score with it, and what was learned about the data on the way.
 #[derive(Clone, Debug)]
-pub struct Fitted {
+pub struct Fitted<S = Layer> {
     /// The result.
-    pub autoencoder: Autoencoder,
+    pub autoencoder: Autoencoder<S>,
     /// What the score is made of.
     pub terms: Terms,
     /// The loss after each epoch; empty unless it was trained by descent.
@@ -133,8 +136,8 @@ impl Fitted {
 }
 
 /// A model, the windows that its weights rest on, and some that it has not seen.
-pub(crate) struct Fit {
-    pub fitted: Fitted,
+pub(crate) struct Fit<S = Layer> {
+    pub fitted: Fitted<S>,
     pub split: Split,
 }
 

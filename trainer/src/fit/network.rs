@@ -4,6 +4,8 @@ use std::f32::consts::{LN_2, LOG2_E};
 
 use ndarray::{Array1, Array2, ArrayView2};
 
+use super::operator::Operator;
+
 /// The function that ends a layer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Activation {
@@ -68,6 +70,24 @@ impl Layer {
     }
 }
 
+/// What an autoencoder is a list of: dense [`Layer`]s, or any [`Operator`]s.
+pub trait Step: Sync {
+    /// The outputs for `rows`, which hold one example each.
+    fn apply(&self, rows: ArrayView2<f32>) -> Array2<f32>;
+    /// The same step in its most general form.
+    fn operator(&self) -> Operator;
+}
+
+impl Step for Layer {
+    fn apply(&self, rows: ArrayView2<f32>) -> Array2<f32> {
+        Layer::apply(self, rows)
+    }
+
+    fn operator(&self) -> Operator {
+        self.clone().into()
+    }
+}
+
 /// The distribution whose mean a variational decoder gives.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Likelihood {
@@ -89,18 +109,18 @@ pub struct Variational {
     pub likelihood: Likelihood,
 }
 
-/// Dense layers, split at the code. Neither half is empty.
+/// Layers, split at the code. Neither half is empty.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Autoencoder {
+pub struct Autoencoder<S = Layer> {
     /// From scaled features to the code, or to the posterior's mean.
-    pub encoder: Vec<Layer>,
+    pub encoder: Vec<S>,
     /// From the code back to scaled features.
-    pub decoder: Vec<Layer>,
+    pub decoder: Vec<S>,
     /// Present if codes can be sampled.
     pub variational: Option<Variational>,
 }
 
-impl Autoencoder {
+impl<S: Step> Autoencoder<S> {
     /// The code of each row.
     pub fn encode(&self, rows: ArrayView2<f32>) -> Array2<f32> {
         run(&self.encoder, rows)
@@ -117,7 +137,7 @@ impl Autoencoder {
     }
 }
 
-fn run(layers: &[Layer], rows: ArrayView2<f32>) -> Array2<f32> {
+fn run(layers: &[impl Step], rows: ArrayView2<f32>) -> Array2<f32> {
     layers.iter().fold(rows.to_owned(), |rows, layer| layer.apply(rows.view()))
 }
 

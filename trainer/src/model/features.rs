@@ -56,9 +56,15 @@ impl ModelFile {
 
     /// Each feature's name, with the unit of [`Detector::measured`](misfit_core::Detector::measured).
     pub fn feature_titles(&self) -> Vec<String> {
+        self.titles(false)
+    }
+
+    /// The same, where logarithms may stay `in_decibels`.
+    pub fn titles(&self, in_decibels: bool) -> Vec<String> {
         let (model, units) = (self.model(), self.units());
-        let title = |((channel, feature), index): ((usize, _), _)| {
+        let title = |((channel, feature), index): ((usize, Feature), _)| {
             let unit = match (feature, units[channel]) {
+                _ if in_decibels && feature.is_logarithm() => "dB",
                 (Feature::Velocity, Some(_)) => "mm/s",
                 (Feature::Velocity, None) => "relative",
                 (Feature::Kurtosis, _) => "ratio",

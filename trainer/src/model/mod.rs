@@ -13,6 +13,7 @@ use anyhow::{Context, Result, anyhow};
 pub use context::{ContextRange, contexts};
 pub use features::{features, normal_ranges, states};
 pub use limits::absolute_limits;
+use misfit_core::internals::network::Tag;
 use misfit_core::internals::{self, Bounds, Contents};
 use misfit_core::migrate::Upgrade;
 use misfit_core::{Error, Model, Score};
@@ -91,10 +92,13 @@ impl ModelFile {
         Ok(Self { bytes: internals::build(&contents).context("the new model is not valid")? })
     }
 
-    /// The width of the network's input, and of each layer's output.
+    /// The width of the network's input, and of each layer's or pool's output.
     pub fn layer_widths(&self) -> Vec<usize> {
         let network = self.contents().network;
         let layers = network.encoder.iter().chain(network.decoder.iter());
+        let layers = layers.filter(|layer| {
+            matches!(layer.operator(), None | Some(Tag::Convolution | Tag::Maximum | Tag::Average))
+        });
         [self.model().feature_count()].into_iter().chain(layers.map(|layer| layer.rows())).collect()
     }
 

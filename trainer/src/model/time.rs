@@ -41,7 +41,8 @@ impl ModelFile {
             true => PER_SAMPLE_OF_EVENTS * model.hop() as f64,
             false => PER_NEW_SAMPLE * window.min(model.hop() as f64) + blocks,
         };
-        let weights: usize = self.layer_widths().windows(2).map(|pair| pair[0] * pair[1]).sum();
+        let layers = contents.network.encoder.iter().chain(contents.network.decoder.iter());
+        let weights: usize = layers.map(|layer| layer.products()).sum();
         let search = match contents.scoring.centres {
             Centres::Codebook(codebook) => PER_CODEBOOK_BYTE * codebook.centres.len() as f64,
             Centres::States(states) => {

@@ -33,7 +33,9 @@ use context::Explanation;
 pub(crate) use events::Events;
 use front_end::FeatureChoice;
 use misfit_core::internals::features::Recipe;
-use misfit_core::internals::{Channel, MAX_FEATURES, MAX_SAMPLES, Record, Records, Sampling};
+use misfit_core::internals::{
+    Channel, MAX_FEATURES, MAX_SAMPLES, Record, Records, Sampling, Scale,
+};
 pub(crate) use noise_floor::{LIMIT_DEVIATIONS, NoiseFloor};
 pub use options::{Cpu, Features, SignalOptions, Target};
 pub(crate) use scaled::ScaledWindows;
@@ -43,6 +45,7 @@ pub(crate) use split::Split;
 use steps::SampleUse;
 pub(crate) use summary::{ChannelSummary, summarise};
 pub(crate) use units::FeatureUnits;
+use windows::Windows;
 pub(crate) use windows::as_timed;
 
 use crate::data::{Accelerations, Dataset, FileScale, Unit};
@@ -104,6 +107,13 @@ impl<'a> Planner<'a> {
         let costs = plans.iter().map(|plan| plan.budget().cost(MINIMAL));
         let least = costs.min_by_key(|cost| cost.flash + cost.ram).expect("there is a plan");
         bail!("no model of this data fits; the smallest needs {}", least.flags_beyond(self.target))
+    }
+
+    /// The plan with the front end of another model, whose channels have this `unit`.
+    pub fn like(self, sampling: &Sampling, recipe: Recipe, unit: Option<Unit>) -> Plan<'a> {
+        let channels = Vec::from_iter(sampling.channels.iter().take(sampling.channel_count.into()));
+        let plan = self.plan(FeatureChoice::like(sampling, recipe), None);
+        Plan { unit, channel_records: record_bytes(&channels), channels, ..plan }
     }
 
     /// At least one plan that the format allows: the best first, then ever smaller ones.
@@ -231,7 +241,17 @@ impl Plan<'_> {
     pub fn windows(&mut self, keep_all: bool, progress: &mut OnProgress) -> Result<ScaledWindows> {
         let mut windows = windows::extract(self, progress)?;
         self.explanation = Explanation::of(self, &mut windows)?;
-        Ok(ScaledWindows::new(windows, self, keep_all))
+        Ok(ScaledWindows::new(windows, self, keep_all, None))
+    }
+
+    /// The same as the front end gives them.
+    pub fn unscaled_windows(&self, progress: &mut OnProgress) -> Result<Windows> {
+        windows::extract(self, progress)
+    }
+
+    /// All of the `windows`, with the `scales` of a network that is not fitted to them.
+    pub fn scaled_by(&self, windows: Windows, scales: Vec<Scale>) -> ScaledWindows {
+        ScaledWindows::new(windows, self, true, Some(scales))
     }
 }
 

@@ -40,8 +40,13 @@ pub struct ScaledWindows {
 }
 
 impl ScaledWindows {
-    /// Screens the `windows`, and scales those that are kept.
-    pub(super) fn new(windows: Windows, plan: &Plan, keep_all: bool) -> Self {
+    /// Screens the `windows`, and scales those that are kept, by the `given` scales if there are any.
+    pub(super) fn new(
+        windows: Windows,
+        plan: &Plan,
+        keep_all: bool,
+        given: Option<Vec<Scale>>,
+    ) -> Self {
         let Windows { mut features, origins, mut explained, out_of_range, .. } = windows;
         let is_signal = plan.choice.is_signal;
         let (length, hop) = (
@@ -61,7 +66,7 @@ impl ScaledWindows {
             apart: apart.filter(|_| plan.recipe().event().is_none()),
         };
         // An image that is unlike all others is as good an example as any.
-        let (kept, states) = match is_image {
+        let (kept, states) = match is_image || given.is_some() {
             true => ((0..origins.len()).collect(), States::one(origins.len())),
             false => screen::windows(&unscreened, keep_all),
         };
@@ -73,8 +78,10 @@ impl ScaledWindows {
         }
         let set_aside = (0..origins.len()).filter(|window| kept.binary_search(window).is_err());
 
-        let (scales, floors) =
-            scaling::scales(features.view(), &floors, plan.units(), plan.scaling);
+        let (scales, floors) = match given {
+            Some(scales) => scaling::with_floors(scales, &floors),
+            None => scaling::scales(features.view(), &floors, plan.units(), plan.scaling),
+        };
         let rows = scaling::scale_rows(features, &scales);
         let least_deviations = floors.iter().map(|floor| floor.deviation);
         Self {

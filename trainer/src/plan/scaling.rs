@@ -65,6 +65,14 @@ pub fn scales(
     moments.iter().zip(&units).enumerate().map(scale).unzip()
 }
 
+/// Scales that were chosen elsewhere, and the `floors` once they are scaled.
+pub fn with_floors(scales: Vec<Scale>, floors: &[NoiseFloor]) -> (Vec<Scale>, Vec<NoiseFloor>) {
+    let per_feature = |scale: &Scale| scale.gain as f32 / Scale::UNIT_GAIN as f32 / f32::from(ONE);
+    let floors =
+        scales.iter().zip(floors).map(|(scale, floor)| floor.times(per_feature(scale))).collect();
+    (scales, floors)
+}
+
 /// Scales each column as the device does.
 pub fn scale_rows(features: Array2<i32>, scales: &[Scale]) -> Array2<f32> {
     let shape = features.raw_dim();

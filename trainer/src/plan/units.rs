@@ -1,7 +1,7 @@
 //! What each feature measures, and in what unit.
 
-use misfit_core::internals::Channel;
 use misfit_core::internals::features::{Feature, LEVEL_ONE, LOG_ONE};
+use misfit_core::internals::{Channel, in_units};
 
 use super::front_end::FeatureChoice;
 use super::summary::ChannelSummary;
@@ -31,6 +31,26 @@ impl FeatureUnits<'_> {
             feature if feature.is_level() => Some(LEVEL_ONE.into()),
             _ => None,
         }
+    }
+
+    /// `[unit, offset]` such that `feature · unit + offset` is a reading, or for a logarithm decibels.
+    pub fn reading(&self, index: usize) -> [f64; 2] {
+        let (channel, feature) = self.feature(index);
+        if self.per_step(index).is_some() {
+            let (unit, zero) = self.unit_and_zero(index);
+            return [unit, -zero * unit];
+        }
+        let decibels = |value| f64::from(in_units(feature, self.channels[channel], value));
+        let far = 1024.0 * LOG_ONE as f32;
+        [(decibels(far) - decibels(0.0)) / f64::from(far), decibels(0.0)]
+    }
+
+    /// What a logarithm of 0 stands for, if the feature is one.
+    pub fn amplitude(&self, index: usize) -> Option<f64> {
+        let (channel, feature) = self.feature(index);
+        let exponent =
+            if feature == Feature::Kurtosis { 0 } else { self.channels[channel].exponent };
+        feature.is_logarithm().then(|| f64::from(exponent).exp2())
     }
 
     /// `(unit, zero)` such that a feature stands for the reading `(feature − zero) · unit`.

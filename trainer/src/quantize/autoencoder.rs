@@ -1,22 +1,26 @@
-//! Choosing the units of every value in a network, from the values that real data gives.
+//! A whole network in integers: in bytes where that does no harm, or else in words.
 
 use anyhow::{Result, ensure};
 use misfit_core::internals::network::{self as integer, Layers, Network, ONE};
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
-use super::layer::Counts;
+use super::operators::are_dense;
 use super::pack::OwnedLayer;
-use crate::fit::network::{Activation, Autoencoder, Layer, Likelihood};
+use super::units::Role;
+use super::values::{Setting, Values, column_means};
+use crate::fit::network::{Autoencoder, Likelihood, Step};
+use crate::fit::operator::Operator;
 use crate::plan::Cpu;
 
 /// Calibration rows beyond this many are thinned out evenly.
 const MAX_ROWS: usize = 1024;
-/// How far beyond the calibration's range a 16-bit value can go, so that anomalies seldom clip.
-const WORD_HEADROOM: f64 = 16.0;
-/// The same for a byte, which has little to spare.
-const BYTE_HEADROOM: f64 = 1.5;
+/// Or beyond this many values of one layer. Every place of a convolution is an example for it.
+const MAX_VALUES: usize = 1 << 22;
 /// Hidden values are bytes if the rounding then adds at most this share to the squared error.
 const BYTE_TOLERANCE: f64 = 0.005;
+/// In a convolutional network, whose layers are many and narrow, it must also move the output by at
+/// most this share of its deviation.
+const BYTE_DIFFERENCE: f64 = 0.025;
 
 /// The bytes of a [`Network`].
 #[derive(Clone, Debug, PartialEq)]
@@ -46,177 +50,86 @@ impl OwnedNetwork {
 ///
 /// Features, codes and reconstructions have 16 bits. Hidden values have 8, which is faster, unless
 /// that measurably changes the reconstructions.
-pub fn quantize(float: &Autoencoder, rows: ArrayView2<f32>, cpu: Cpu) -> Result<OwnedNetwork> {
+pub fn quantize(
+    float: &Autoencoder<impl Step>,
+    rows: ArrayView2<f32>,
+    cpu: Cpu,
+) -> Result<OwnedNetwork> {
     ensure!(rows.nrows() > 0, "there is no data to calibrate the network on; give it some");
-    let stride = rows.nrows().div_ceil(MAX_ROWS) as isize;
-    let counts = rows.slice(s![..;stride, ..]).mapv(|x| (x * f32::from(ONE)).round() as i16);
-    let features = Values {
-        exact: counts.mapv(|count| f32::from(count) / f32::from(ONE)),
-        counts: counts.as_standard_layout().into_owned(),
-        units: Units::of_features(rows.ncols()),
-    };
-    let (network, output) = lower(float, &features, true, cpu)?;
-    let has_hidden = float.encoder.len() + float.decoder.len() > 2;
-    if has_hidden && added_error(&features, &output) > BYTE_TOLERANCE {
-        return Ok(lower(float, &features, false, cpu)?.0);
+    let operators = Vec::from_iter(float.encoder.iter().chain(&float.decoder).map(Step::operator));
+    let widest = operators.iter().map(Operator::outputs).max().unwrap_or(1);
+    let stride = rows.nrows().div_ceil(MAX_ROWS.min(MAX_VALUES.div_ceil(widest))) as isize;
+    let features = Values::of_features(rows.slice(s![..;stride, ..]));
+    let (network, output) = lower(float, &operators, &features, true, cpu)?;
+    let rounded = output.counts.mapv(|count| f32::from(count) / f32::from(ONE));
+    let [inputs, exact, rounded] =
+        [&features.exact, &output.exact, &rounded].map(|it| operators[0].compared(it.view()));
+    let added = column_means(&(rounded - &exact).pow2());
+    let difference = (added.sum() / f64::from(exact.var_axis(Axis(0), 0.0).sum())).sqrt();
+    let is_harmed = share_of_error(added, &inputs, &exact) > BYTE_TOLERANCE
+        || (!are_dense(&operators) && difference > BYTE_DIFFERENCE);
+    if operators.len() > 2 && is_harmed {
+        return Ok(lower(float, &operators, &features, false, cpu)?.0);
     }
     Ok(network)
 }
 
-/// The squared error that rounding adds, as a share of the float network's own. Every feature
+/// The squared error that rounding has `added`, as a share of the float network's own. Every feature
 /// counts alike, since a score may weigh each by how well it is usually reconstructed.
-fn added_error(features: &Values, output: &Values) -> f64 {
-    let rounded = output.counts.mapv(|count| f32::from(count) / f32::from(ONE));
-    let added = column_means(&(rounded - &output.exact).pow2());
-    let own = column_means(&(&features.exact - &output.exact).pow2());
+fn share_of_error(added: Array1<f64>, inputs: &Array2<f32>, outputs: &Array2<f32>) -> f64 {
+    let own = column_means(&(inputs - outputs).pow2());
     // Or a feature that is reconstructed exactly would make any rounding look large.
     let floor = 0.05 * own.mean().unwrap_or(0.0) + f64::MIN_POSITIVE;
     (added / (own + floor)).mean().unwrap_or(0.0)
 }
 
+/// `operators` are those of the `float` network's two halves.
 fn lower(
-    float: &Autoencoder,
+    float: &Autoencoder<impl Step>,
+    operators: &[Operator],
     features: &Values,
     bytes: bool,
     cpu: Cpu,
 ) -> Result<(OwnedNetwork, Values)> {
-    // Gives a half's hidden layers, the values that leave them, and its last layer.
-    let hidden = |half: &[Layer], mut values: Values| {
-        let mut packed = Vec::new();
-        for layer in &half[..half.len() - 1] {
-            let units = |exact: &_| Units::of_hidden(exact, layer.activation, bytes);
-            let (layer, next) = values.through(layer, units, cpu)?;
-            packed.extend(layer.0);
-            values = next;
-        }
-        anyhow::Ok((packed, values, half[half.len() - 1].clone()))
-    };
-    let like_features = |exact: &Array2<f32>| Units::of_features(exact.ncols());
-
-    let (mut encoder, values, last) = hidden(&float.encoder, features.clone())?;
-    let sampled = float.variational.is_some();
-    let units = |exact: &_| Units::of_code(exact, last.activation, sampled);
-    let (layer, code) = values.through(&last, units, cpu)?;
-    encoder.extend(layer.0);
-    let code_step = code.units.steps[0] as f32;
-
-    let mut variational = None;
-    if let Some(float) = &float.variational {
-        let likelihood = match float.likelihood {
-            Likelihood::Gaussian { deviation } => integer::Likelihood::Gaussian { deviation },
-            Likelihood::Bernoulli => integer::Likelihood::Bernoulli,
+    let (split, sampled) = (float.encoder.len(), float.variational.is_some());
+    let (mut values, mut halves, mut variational, mut code_step) =
+        (features.clone(), [Vec::new(), Vec::new()], None, 1.0);
+    for (index, operator) in operators.iter().enumerate() {
+        let (half, last_role) = if index < split {
+            (0..split, Role::Code { sampled })
+        } else {
+            (split..operators.len(), Role::Features)
         };
-        variational =
-            Some((values.through(&float.log_variance, like_features, cpu)?.0, likelihood));
-    }
-
-    let (mut decoder, values, last) = hidden(&float.decoder, code)?;
-    let (layer, output) = values.through(&last, like_features, cpu)?;
-    decoder.extend(layer.0);
-    Ok((OwnedNetwork { encoder, decoder, code_step, variational }, output))
-}
-
-fn column_means<T: Copy + Into<f64>>(rows: &Array2<T>) -> Array1<f64> {
-    rows.fold_axis(Axis(0), 0.0, |sum, &value| sum + value.into()) / rows.nrows() as f64
-}
-
-/// For each of a layer's outputs, `count = value / step + zero`.
-#[derive(Clone)]
-struct Units {
-    steps: Array1<f64>,
-    zeros: Array1<f64>,
-    bytes: bool,
-}
-
-impl Units {
-    fn uniform(len: usize, step: f64) -> Self {
-        Self { steps: Array1::from_elem(len, step), zeros: Array1::zeros(len), bytes: false }
-    }
-
-    fn of_features(len: usize) -> Self {
-        Self::uniform(len, 1.0 / f64::from(ONE))
-    }
-
-    /// One step for the whole code, so that distances between codes keep their meaning.
-    fn of_code(exact: &Array2<f32>, activation: Activation, sampled: bool) -> Self {
-        if matches!(activation, Activation::Sigmoid | Activation::Tanh) {
-            return Self::of_features(exact.ncols());
-        }
-        // A sampled code has the prior's range, however little of it the data uses.
-        let least = if sampled { 1.0 } else { 1.0 / f32::from(ONE) };
-        let largest = exact.fold(least, |most, value| most.max(value.abs()));
-        Self::uniform(exact.ncols(), (largest * WORD_HEADROOM as f32 / 32768.0).into())
-    }
-
-    /// Each output gets its own range, which the next layer's weights absorb.
-    fn of_hidden(exact: &Array2<f32>, activation: Activation, bytes: bool) -> Self {
-        if matches!(activation, Activation::Sigmoid | Activation::Tanh) {
-            return Self::of_features(exact.ncols());
-        }
-        let high = exact.fold_axis(Axis(0), f64::MIN, |most, &value| most.max(value.into()));
-        let low = match activation {
-            Activation::Relu => Array1::zeros(exact.ncols()),
-            _ => exact.fold_axis(Axis(0), f64::MAX, |least, &value| least.min(value.into())),
+        let is_last_layer =
+            operators[index + 1..half.end].iter().all(|it| it.convolution().is_none());
+        let role = if is_last_layer { last_role } else { Role::Hidden { bytes } };
+        let setting = Setting {
+            role,
+            following: &operators[index + 1..],
+            is_dense: are_dense(&operators[half]),
+            cpu,
         };
-        let spans = &high - &low;
-        // An output that the calibration hardly moved may yet move on other data.
-        let least = (spans.mean().unwrap_or(0.0) / 2.0).max(1e-6);
-        let per_count = if bytes { BYTE_HEADROOM / 255.0 } else { WORD_HEADROOM / 32767.0 };
-        let steps = spans.mapv(|span| span.max(least) * per_count);
-        let zeros = match activation {
-            Activation::Relu => Array1::from_elem(steps.len(), if bytes { -128.0 } else { 0.0 }),
-            _ => -(high + low) / 2.0 / &steps,
-        };
-        Self { steps, zeros, bytes }
-    }
-}
 
-/// The calibration rows at one place in the network, as both versions of it compute them.
-#[derive(Clone)]
-struct Values {
-    exact: Array2<f32>,
-    counts: Array2<i16>,
-    units: Units,
-}
-
-impl Values {
-    /// Quantizes the next layer, and passes the rows through it.
-    fn through(
-        &self,
-        layer: &Layer,
-        choose_units: impl Fn(&Array2<f32>) -> Units,
-        cpu: Cpu,
-    ) -> Result<(OwnedLayer, Self)> {
-        let sums = self.exact.dot(&layer.weights.t()) + &layer.bias;
-        let exact = sums.mapv(|sum| layer.activation.apply(sum));
-        let units = choose_units(&exact);
-        let output_steps = units.steps.view().insert_axis(Axis(1));
-        // Matching the two means cancels the average error of this layer and all before it.
-        let counts = Counts {
-            weights: layer.weights.mapv(f64::from) * &self.units.steps / output_steps,
-            centre: column_means(&self.counts),
-            level: column_means(&sums) / &units.steps + &units.zeros,
-            byte_inputs: self.units.bytes,
-            activation: match layer.activation {
-                _ if units.bytes => integer::Activation::Byte,
-                Activation::Linear => integer::Activation::Linear,
-                Activation::Relu => integer::Activation::Relu,
-                Activation::Sigmoid => integer::Activation::Sigmoid,
-                Activation::Tanh => integer::Activation::Tanh,
-            },
-        };
-        let owned = counts.round()?.pack(cpu)?;
-
-        let (inputs, outputs) = (self.counts.ncols(), exact.ncols());
-        let mut counts = vec![0; exact.len()];
-        let mut scratch = vec![0; owned.layer().scratch_words()];
-        let rows = self.counts.as_slice().expect("counts are stored row by row").chunks(inputs);
-        for (input, output) in rows.zip(counts.chunks_mut(outputs)) {
-            owned.layer().apply(input, output, &mut scratch);
+        if let Some(float) = float.variational.as_ref().filter(|_| index + 1 == split) {
+            let likelihood = match float.likelihood {
+                Likelihood::Gaussian { deviation } => integer::Likelihood::Gaussian { deviation },
+                Likelihood::Bernoulli => integer::Likelihood::Bernoulli,
+            };
+            let setting = Setting { role: Role::Features, ..setting };
+            variational = Some((
+                OwnedLayer(values.through(&float.log_variance.operator(), setting)?.0),
+                likelihood,
+            ));
         }
-        let counts = Array2::from_shape_vec(exact.dim(), counts)?;
-        Ok((owned, Self { exact, counts, units }))
+        if index == split {
+            code_step = values.units.steps[0] as f32;
+        }
+        let (packed, next) = values.through(operator, setting)?;
+        halves[usize::from(index >= split)].extend(packed);
+        values = next;
     }
+    let [encoder, decoder] = halves;
+    Ok((OwnedNetwork { encoder, decoder, code_step, variational }, values))
 }
 
 #[cfg(test)]
@@ -226,7 +139,7 @@ mod tests {
     use rand_distr::StandardNormal;
 
     use super::*;
-    use crate::fit::network::Variational;
+    use crate::fit::network::{Activation, Layer, Variational};
 
     fn normal(rng: &mut ChaCha8Rng, rows: usize, columns: usize) -> Array2<f32> {
         Array2::from_shape_simple_fn((rows, columns), || rng.sample(StandardNormal))

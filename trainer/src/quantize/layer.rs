@@ -5,6 +5,7 @@ use misfit_core::internals::network::Activation;
 use ndarray::{Array1, Array2, Axis};
 
 use super::pack::IntegerLayer;
+use super::rounding::Feedback;
 
 /// The largest shift that every layout can hold.
 const MAX_SHIFT: u8 = 39;
@@ -14,8 +15,11 @@ const MAX_SHIFT: u8 = 39;
 /// Rounding the weights adds no error at the centre. With the mean input there, errors average out.
 pub(super) struct Counts {
     pub weights: Array2<f64>,
-    pub centre: Array1<f64>,
+    /// For each weight, the centre of its input.
+    pub centres: Array2<f64>,
     pub level: Array1<f64>,
+    /// Without it, each weight is rounded to nearest.
+    pub feedback: Option<Feedback>,
     pub byte_inputs: bool,
     pub activation: Activation,
 }
@@ -38,11 +42,15 @@ impl Counts {
         }
     }
 
+    fn at_centre(&self, weights: &Array2<f64>) -> Array1<f64> {
+        (weights * &self.centres).sum_axis(Axis(1))
+    }
+
     /// For each row, the least output that one count of its sum can stand for.
     fn finest_gains(&self) -> Array1<f64> {
         // Leaves the products most of the accumulator.
         let bias_room = f64::from(if self.byte_inputs { 1 << 22 } else { 1 << 29 });
-        let offsets = &self.level - self.weights.dot(&self.centre);
+        let offsets = &self.level - self.at_centre(&self.weights);
         let largest = self.weights.fold_axis(Axis(1), 0.0, |most: &f64, w| most.max(w.abs()));
         let gains = largest.iter().zip(offsets);
         gains
@@ -58,9 +66,13 @@ impl Counts {
         let multipliers = gains.mapv(|gain| (gain * shift.exp2()).ceil() as i16);
         let gains = multipliers.mapv(|multiplier| f64::from(multiplier) / shift.exp2());
 
-        let weights = (&self.weights / &gains.view().insert_axis(Axis(1))).mapv(f64::round);
+        let weights = &self.weights / &gains.view().insert_axis(Axis(1));
+        let weights = match &self.feedback {
+            Some(feedback) => feedback.round(weights),
+            None => weights.round(),
+        };
         // The half makes the device's rounding down a rounding to nearest.
-        let biases = (&self.level + 0.5) / &gains - weights.dot(&self.centre);
+        let biases = (&self.level + 0.5) / &gains - self.at_centre(&weights);
         Ok(IntegerLayer {
             weights: weights.mapv(|weight| weight as i8),
             biases: biases.iter().map(|bias| bias.round() as i64).collect(),
@@ -80,9 +92,16 @@ mod tests {
     use crate::quantize::Cpu;
 
     fn round(weights: Array2<f64>, level: Array1<f64>) -> Result<IntegerLayer> {
-        let centre = Array1::zeros(weights.ncols());
-        Counts { weights, centre, level, byte_inputs: false, activation: Activation::Linear }
-            .round()
+        let centres = Array2::zeros(weights.dim());
+        Counts {
+            weights,
+            centres,
+            level,
+            feedback: None,
+            byte_inputs: false,
+            activation: Activation::Linear,
+        }
+        .round()
     }
 
     fn apply(weights: Array2<f64>, bias: Array1<f64>, input: &[i16]) -> Vec<i16> {

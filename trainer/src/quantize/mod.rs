@@ -6,9 +6,14 @@
 mod autoencoder;
 mod codebook;
 mod layer;
+mod operators;
 mod pack;
+mod rounding;
 mod scorer;
 mod states;
+mod table;
+mod units;
+mod values;
 
 pub use autoencoder::{OwnedNetwork, quantize};
 pub use pack::{IntegerLayer, OwnedLayer};

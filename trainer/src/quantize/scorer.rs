@@ -7,14 +7,14 @@
 
 use anyhow::Result;
 use misfit_core::internals::network::{Network, ONE};
-use misfit_core::internals::{Arena, BackEnd, Centres, Outcome, Scoring, States, energy};
+use misfit_core::internals::{Arena, BackEnd, Centres, Outcome, Scoring, States};
 use ndarray::{Array1, Array2, ArrayView2, s};
 
 use super::autoencoder::{OwnedNetwork, quantize};
 use super::codebook::{Encoded, OwnedCodebook, ROUNDING_COUNTS};
 use super::states::{Margins, QuantizedState};
 use crate::findings::Finding;
-use crate::fit::network::Autoencoder;
+use crate::fit::network::{Autoencoder, Step};
 use crate::fit::{Fit, Terms};
 use crate::numeric::{FITTED_WINDOWS, SAMPLE_SIZE, spread_evenly};
 use crate::plan::{self, Cpu, NoiseFloor, ScaledWindows};
@@ -73,7 +73,7 @@ pub struct Scorer<'a> {
 
 impl Quantized {
     /// Quantizes a `fit` to some of the `windows`.
-    pub fn new(fit: &Fit, windows: &ScaledWindows, cpu: Cpu, seed: u64) -> Result<Self> {
+    pub fn new(fit: &Fit<impl Step>, windows: &ScaledWindows, cpu: Cpu, seed: u64) -> Result<Self> {
         let rows = match &fit.fitted.terms {
             Terms::Codebook { .. } => {
                 windows.select(&spread_evenly(&fit.split.fit, FITTED_WINDOWS))
@@ -144,9 +144,15 @@ impl Quantized {
     }
 
     /// The mean squared reconstruction error of the `float` network and of this one.
-    pub fn reconstruction_error(&self, float: &Autoencoder, rows: ArrayView2<f32>) -> Finding {
+    pub fn reconstruction_error(
+        &self,
+        float: &Autoencoder<impl Step>,
+        rows: ArrayView2<f32>,
+    ) -> Finding {
         let rows = rows.slice(s![..;rows.nrows().div_ceil(SAMPLE_SIZE), ..]);
-        let float = (float.reconstruct(rows) - rows).mapv(f64::from).pow2().sum();
+        let first = float.encoder[0].operator();
+        let errors = first.compared(float.reconstruct(rows).view()) - first.compared(rows);
+        let float = errors.mapv(f64::from).pow2().sum();
         let (integer, values) = (encode(&self.network, rows).residuals.sum(), rows.len() as f64);
         Finding::ReconstructionError { float: float / values, integer: integer / values }
     }
@@ -195,9 +201,9 @@ impl Scorer<'_> {
 fn encode(network: &OwnedNetwork, rows: ArrayView2<f32>) -> Encoded {
     let code_step = network.network().code_step;
     let (mut codes, mut residuals) = (Vec::new(), Vec::new());
-    run(network, &Scoring::default(), rows, |features, outcome| {
+    run(network, &Scoring::default(), rows, |_, outcome| {
         codes.extend(outcome.code.iter().map(|&count| f32::from(count) * code_step));
-        residuals.push(energy(features, outcome.reconstruction) as f64 / f64::from(ONE).powi(2));
+        residuals.push(outcome.energy as f64 / f64::from(ONE).powi(2));
     });
     let codes = Array2::from_shape_vec((rows.nrows(), codes.len() / rows.nrows()), codes);
     let (codes, residuals) = (codes.expect("rows are whole"), Array1::from(residuals));

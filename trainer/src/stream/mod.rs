@@ -74,9 +74,19 @@ pub fn feed(
     sources: &[Source],
     options: &ReadOptions,
     progress: &mut OnProgress,
-    mut each: impl FnMut(Event) -> Result<()>,
+    each: impl FnMut(Event) -> Result<()>,
 ) -> Result<Vec<Warning>> {
     ensure!(!model.is_blank(), BLANK);
+    read(model, sources, options, progress, each)
+}
+
+fn read(
+    model: &Model,
+    sources: &[Source],
+    options: &ReadOptions,
+    progress: &mut OnProgress,
+    mut each: impl FnMut(Event) -> Result<()>,
+) -> Result<Vec<Warning>> {
     let (mut warnings, mut steps, wanted) = (Vec::new(), Steps::new(model), wanted_by(model));
     let columns = wanted.count;
     ahead::read_ahead(sources, &at_its_pace(model, options), wanted, |batch| {
@@ -135,11 +145,23 @@ pub fn detect(
     sources: &[Source],
     options: &ReadOptions,
     progress: &mut OnProgress,
+    each: impl FnMut(usize, &Row, Option<Verdict>, &mut Detector) -> Result<()>,
+) -> Result<Vec<Warning>> {
+    ensure!(!model.is_blank(), BLANK);
+    measure(model, sources, options, progress, each)
+}
+
+/// [`detect`] for a caller that wants only the features, which a blank model has too.
+pub fn measure(
+    model: &Model,
+    sources: &[Source],
+    options: &ReadOptions,
+    progress: &mut OnProgress,
     mut each: impl FnMut(usize, &Row, Option<Verdict>, &mut Detector) -> Result<()>,
 ) -> Result<Vec<Warning>> {
     let mut memory = Memory::default();
     let mut detector = memory.detector(model)?;
-    feed(model, sources, options, progress, |event| match event {
+    read(model, sources, options, progress, |event| match event {
         Event::Row(source, step) => {
             each(source, &step.row, push(&mut detector, &step), &mut detector)
         }

@@ -23,6 +23,7 @@
 mod adapt;
 mod blank;
 mod coding;
+mod import;
 mod known_faults;
 mod monitoring;
 mod normal;
@@ -36,8 +37,9 @@ mod tune;
 pub use adapt::{Adapted, FEWEST_LESSON_WINDOWS, LessonOptions, adapt, with_baseline};
 pub use blank::{BlankOptions, blank};
 pub use coding::{NamedRows, decode, encode, generate, reconstruct};
+pub use import::{ImportOptions, import, read_for_import};
 pub use known_faults::{read_faults, train_against};
 pub use normal::read_for;
 pub use score::{ScoredWindow, Scores, score};
-pub use train::{ImportOptions, TrainOptions, Trained, import, train};
+pub use train::{TrainOptions, Trained, train};
 pub use tune::{TuneOptions, Tuned, tune};

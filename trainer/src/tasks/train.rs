@@ -1,6 +1,6 @@
-//! From normal data to a new model, by fitting a network or by taking one that was trained elsewhere.
+//! From normal data to a new model.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use misfit_core::Score;
 use misfit_core::internals::{Contents, Records, Sampling, TrendRule};
 use rayon::prelude::*;
@@ -10,12 +10,12 @@ use super::speeds::Speeds;
 use crate::calibrate::{AlarmOptions, HeldBack, Threshold, Timing};
 use crate::data::Dataset;
 use crate::findings::{Finding, Warning};
-use crate::fit::network::Autoencoder;
-use crate::fit::{self, Fit, FitOptions, Kind, imported};
+use crate::fit::network::Step;
+use crate::fit::{self, Fit, FitOptions, Kind};
 use crate::model::{ModelFile, Notes};
 use crate::plan::{
-    self, ChannelSummary, Events, Features, Plan, Planner, ScaledWindows, Scaling, SignalOptions,
-    Split, Target, checks,
+    self, ChannelSummary, Events, Plan, Planner, ScaledWindows, Scaling, SignalOptions, Target,
+    checks,
 };
 use crate::progress::{Epoch, OnProgress};
 use crate::quantize::Quantized;
@@ -42,17 +42,6 @@ pub struct TrainOptions {
     pub events: bool,
     /// The names of the channels that explain the others, and are never at fault themselves.
     pub context: Vec<String>,
-}
-
-/// What is left to decide about a model whose network is imported.
-#[derive(Clone, Debug, Default)]
-pub struct ImportOptions {
-    /// If the network takes a window of rows, the rows from one to the next; by default half a window.
-    pub hop: Option<u32>,
-    /// The threshold and the alarm.
-    pub alarm: AlarmOptions,
-    /// The device.
-    pub target: Target,
 }
 
 /// A model, and how it came about.
@@ -120,59 +109,18 @@ pub fn train(
     Ok(trained)
 }
 
-/// Quantizes and calibrates a `network` that works in the data's own units, such as one from
-/// [`imported::read`].
-pub fn import(
-    network: &Autoencoder,
-    dataset: &Dataset,
-    options: &ImportOptions,
-    progress: &mut OnProgress,
-) -> Result<Trained> {
-    let ImportOptions { hop, alarm, target } = options;
-    alarm.check()?;
-    let (values, channels) = (network.encoder[0].weights.ncols(), dataset.layout.count);
-    ensure!(
-        values.is_multiple_of(channels),
-        "the network takes {values} values, which is no whole number of rows of {channels} \
-         columns; choose its columns with --columns"
-    );
-    let window =
-        Some(u16::try_from(values / channels).context("the network's window is too long")?);
-    let signal = &SignalOptions { window, hop: *hop, features: Features::Raw, ..<_>::default() };
-
-    let summaries = &plan::summarise(dataset);
-    let scaling = imported::scaling(network, dataset.layout.image.is_some(), are_bytes(summaries));
-    let mut plan =
-        Planner { dataset, summaries, signal, events: None, context: &[], scaling, target }
-            .best()?;
-    // Nothing is fitted, so no window can do harm.
-    let windows = plan.windows(true, progress)?;
-
-    let fitted = imported::rescaled(network, &windows, plan.units(), scaling);
-    // Every window is unseen. Its one centre is their mean, whatever the seed.
-    let fits = vec![Fit { fitted, split: Split { fit: windows.all(), held: windows.all() } }];
-    finish(
-        &plan,
-        &windows,
-        fits,
-        ("imported", &FitOptions::default()),
-        alarm,
-        checks::channels(&plan),
-    )
-}
-
 /// Whether the readings look like 8-bit pixels.
-fn are_bytes(summaries: &[ChannelSummary]) -> bool {
+pub(super) fn are_bytes(summaries: &[ChannelSummary]) -> bool {
     let brightest = summaries.iter().fold(0.0, |most, summary| summary.max.max(most));
     brightest <= 255.0 && brightest > 1.0 && summaries.iter().all(|summary| summary.is_whole)
 }
 
 /// Quantizes and calibrates the first of the `fits`, writes it as a model of this `kind`, and adds
 /// what remains to be said to `warnings`.
-fn finish(
+pub(super) fn finish(
     plan: &Plan,
     windows: &ScaledWindows,
-    mut fits: Vec<Fit>,
+    mut fits: Vec<Fit<impl Step>>,
     (kind, &FitOptions { seed, variable_speed, .. }): (&str, &FitOptions),
     alarm: &AlarmOptions,
     mut warnings: Vec<Warning>,

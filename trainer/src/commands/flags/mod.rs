@@ -17,7 +17,7 @@ pub(super) use plan::size;
 use crate::calibrate::AlarmOptions;
 use crate::fit::FitOptions;
 use crate::plan::{SignalOptions, Target};
-use crate::tasks::TrainOptions;
+use crate::tasks::{ImportOptions, TrainOptions};
 
 /// Parses `$options` as `$flags`, which has the same fields.
 macro_rules! flags_for {
@@ -89,3 +89,19 @@ struct TrainFlags {
 }
 
 flags_for!(TrainOptions from TrainFlags { signal, network, alarm, target, keep_all, events, context });
+
+#[derive(clap::Args)]
+struct ImportFlags {
+    /// The rows in a window, if the network takes any number
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    window: Option<u16>,
+    /// If the network takes a window of rows, the rows from one to the next [default: half a window]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    hop: Option<u32>,
+    #[command(flatten)]
+    alarm: AlarmOptions,
+    #[command(flatten)]
+    target: Target,
+}
+
+flags_for!(ImportOptions from ImportFlags { window, hop, alarm, target });

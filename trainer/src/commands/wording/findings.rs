@@ -5,9 +5,9 @@ use std::fmt::{self, Display, Formatter};
 use super::Line;
 use super::model::describe;
 use crate::data::Dataset;
-use crate::findings::{Cycle, Finding, InputOrder};
+use crate::findings::{Cycle, Finding, InputOrder, InputUnit};
 use crate::tasks::Trained;
-use crate::words::{count, list, number};
+use crate::words::{count, list, number, percent};
 
 /// The lines of [`describe`], with the data before them and the findings after the model's.
 pub fn summary(dataset: &Dataset, trained: &Trained) -> Vec<Line> {
@@ -50,6 +50,7 @@ pub fn label(finding: &Finding) -> &'static str {
         Finding::Epochs { .. } => "epochs",
         Finding::NegativeElbo(_) => "negative ELBO",
         Finding::ImportedInput { .. } => "input",
+        Finding::ImportedDifference(_) => "difference",
         Finding::Drift(_) => "drift",
         Finding::ReconstructionError { .. } => "error",
         Finding::RecordingsDiffer { .. } => "recordings",
@@ -163,14 +164,23 @@ impl Display for Finding {
             }
             Self::Epochs { done, best, .. } => write!(f, "{done}; the best was {best}"),
             Self::NegativeElbo(nats) => write!(f, "{nats:.1} nats"),
-            Self::ImportedInput { divided_by_255, order } => {
-                let units = if divided_by_255 { "divided by 255" } else { "as they are" };
+            Self::ImportedInput { unit, order, is_output_scaled } => {
+                let units = match unit {
+                    InputUnit::Readings => "readings as they are",
+                    InputUnit::DividedBy255 => "readings divided by 255",
+                    InputUnit::Decibels => "features in decibels",
+                    InputUnit::Amplitudes => "features as amplitudes",
+                };
                 let order = match order {
                     None => "",
                     Some(InputOrder::ByChannel) => ", channel by channel",
                     Some(InputOrder::BySample) => ", sample by sample",
                 };
-                write!(f, "the network takes the readings {units}{order}")
+                let output = if is_output_scaled { ", and gives them back scaled" } else { "" };
+                write!(f, "the network takes the {units}{order}{output}")
+            }
+            Self::ImportedDifference(share) => {
+                write!(f, "{} of the data's deviation, from the float network", percent(share))
             }
             Self::Drift(ref names) => write!(f, "less weight for {}, which drifted", list(names)),
             Self::ReconstructionError { float, integer } => {

@@ -7,8 +7,8 @@ mod machine;
 use anyhow::{Result, ensure};
 use bands::{Bands, LONGEST_FRAME};
 use machine::{ENVELOPE_LEAST_HZ, EnvelopeBands};
-use misfit_core::internals::List;
 use misfit_core::internals::features::{Block, MIN_FRAME, Recipe, Spectrum, Statistics};
+use misfit_core::internals::{List, Sampling};
 
 use super::options::{Features, SignalOptions};
 use super::summary::ChannelSummary;
@@ -63,6 +63,15 @@ impl FeatureChoice {
     /// For these `blocks`, which take events a row at a time.
     pub fn of_events(blocks: Vec<u8>) -> Self {
         Self { is_signal: true, is_slow: false, window: 1, hop: 1, cycle: None, blocks }
+    }
+
+    /// That of a model.
+    pub fn like(sampling: &Sampling, recipe: Recipe) -> Self {
+        let Sampling { window, hop, rate_hz, .. } = *sampling;
+        let blocks = List::emit(&Vec::from_iter(recipe.blocks.iter()));
+        let (is_signal, is_slow) =
+            (window > 1 || rate_hz.is_some(), rate_hz.is_some_and(|hz| hz < SLOW_HZ));
+        Self { is_signal, is_slow, window, hop, cycle: None, blocks }
     }
 
     pub fn recipe(&self) -> Recipe<'_> {

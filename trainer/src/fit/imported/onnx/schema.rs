@@ -5,6 +5,7 @@ use prost::Message;
 pub const FLOAT: i32 = 1;
 pub const INT32: i32 = 6;
 pub const INT64: i32 = 7;
+pub const BOOL: i32 = 9;
 pub const FLOAT16: i32 = 10;
 pub const DOUBLE: i32 = 11;
 pub const BFLOAT16: i32 = 16;
@@ -31,6 +32,33 @@ pub struct Graph {
 pub struct ValueInfo {
     #[prost(string, tag = "1")]
     pub name: String,
+    #[prost(message, optional, tag = "2")]
+    pub kind: Option<Type>,
+}
+
+#[derive(Message)]
+pub struct Type {
+    #[prost(message, optional, tag = "1")]
+    pub tensor: Option<TensorType>,
+}
+
+#[derive(Message)]
+pub struct TensorType {
+    #[prost(message, optional, tag = "2")]
+    pub shape: Option<Shape>,
+}
+
+#[derive(Message)]
+pub struct Shape {
+    #[prost(message, repeated, tag = "1")]
+    pub sides: Vec<Side>,
+}
+
+#[derive(Message)]
+pub struct Side {
+    /// 0 if it is open.
+    #[prost(int64, tag = "1")]
+    pub len: i64,
 }
 
 #[derive(Message)]
@@ -53,6 +81,8 @@ pub struct Attribute {
     pub float: f32,
     #[prost(int64, tag = "3")]
     pub integer: i64,
+    #[prost(bytes = "vec", tag = "4")]
+    pub text: Vec<u8>,
     #[prost(message, optional, tag = "5")]
     pub tensor: Option<Tensor>,
     #[prost(float, repeated, tag = "7")]

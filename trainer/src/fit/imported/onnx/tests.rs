@@ -1,9 +1,11 @@
+use half::f16;
 use ndarray::Array2;
 
-use super::super::reconstruction;
-use super::schema::{Entry, ValueInfo};
+use super::super::{Boundary, Imported};
+use super::schema::{Attribute, Entry, Graph, Model, Node, Tensor, ValueInfo};
 use super::*;
 use crate::fit::network::Autoencoder;
+use crate::fit::operator::Operator;
 
 const WEIGHTS: [f32; 8] = [0.5, -1.0, 0.25, 2.0, 1.5, 0.75, -0.5, 1.0];
 
@@ -30,21 +32,22 @@ fn weights(name: &str) -> Tensor {
 }
 
 /// Imports a network that takes `s` to the code `a` and the reconstruction `r`, by the weights `w`.
-fn import(stored: Tensor, further: Vec<Node>, outputs: &[&str]) -> Result<Autoencoder> {
+fn import(stored: Tensor, further: Vec<Node>, outputs: &[&str]) -> Result<Autoencoder<Operator>> {
     let chain = ["h = MatMul s w", "a = Relu h", "t = Transpose w", "r = MatMul a t"];
     // The first node that makes a tensor counts, so `further` can replace these.
     let usual = ["s = Identity x"].into_iter().chain(chain).map(|line| node(line, Vec::new()));
-    let named = |name: &&str| ValueInfo { name: (*name).into() };
+    let named = |name: &&str| ValueInfo { name: (*name).into(), kind: None };
     let graph = Graph {
         nodes: further.into_iter().chain(usual).collect(),
         initializers: vec![stored],
         inputs: vec![named(&"x")],
         outputs: outputs.iter().map(named).collect(),
     };
-    reconstruction(routes(&Model { graph: Some(graph) }.encode_to_vec(), Path::new(""))?)
+    let file = Model { graph: Some(graph) }.encode_to_vec();
+    Imported::new(file, Path::new(""), None)?.autoencoder(&Boundary::default())
 }
 
-fn plain() -> Autoencoder {
+fn plain() -> Autoencoder<Operator> {
     import(weights("w"), Vec::new(), &["r"]).unwrap()
 }
 
@@ -85,11 +88,12 @@ fn the_reconstruction_is_found_beside_the_code_and_behind_its_error() {
 }
 
 #[test]
-fn a_clip_is_a_relu_only_without_an_upper_bound() {
+fn a_clip_needs_a_table_only_with_an_upper_bound() {
     let clipped = |bounds| import(weights("w"), vec![node("a = Clip h", bounds)], &["r"]);
     assert_eq!(clipped(vec![attribute("min")]).unwrap(), plain());
     let relu6 = clipped(vec![attribute("min"), Attribute { float: 6.0, ..attribute("max") }]);
-    assert!(relu6.unwrap_err().to_string().contains("Clip"));
+    let curve = relu6.unwrap().encoder[0].convolution().unwrap().curve.clone().unwrap();
+    assert_eq!([-1.0, 2.0, 7.0].map(|x| curve.at(x)), [0.0, 2.0, 6.0]);
 }
 
 #[test]
@@ -101,7 +105,7 @@ fn weights_outside_the_folder_are_not_read() {
     let read = |location: &str, from: &str| {
         let external_data = vec![Entry { key: "location".into(), value: location.into() }];
         let tensor = Tensor { data_type: schema::FLOAT, external_data, ..Tensor::default() };
-        tensor.values(&folder.path().join(from))
+        tensor.values(&folder.path().join(from))?.values()
     };
     assert_eq!(read("weights", "").unwrap().sum(), 1.5);
     for location in ["../weights", outside.to_str().unwrap()] {

@@ -32,6 +32,7 @@ pub mod tensor {
     pub const BUFFER: u16 = 2;
     pub const QUANTIZATION: u16 = 4;
     pub const SPARSITY: u16 = 6;
+    pub const SIGNATURE: u16 = 7;
 }
 
 pub mod quantization {
@@ -45,10 +46,39 @@ pub mod buffer {
     pub const SIZE: u16 = 2;
 }
 
-/// In the options of every operator that has one.
-pub const FUSED_ACTIVATION: u16 = 0;
-/// In the options of `FULLY_CONNECTED`.
-pub const WEIGHTS_FORMAT: u16 = 1;
+/// The fields of the operators' options. Pairs are down, then across.
+pub mod options {
+    /// Of arithmetic and `FULLY_CONNECTED`.
+    pub const ACTIVATION: u16 = 0;
+    pub const WEIGHTS_FORMAT: u16 = 1;
+    pub const KEEP_RANK: u16 = 2;
+    pub const ADJOINT: [u16; 2] = [0, 1];
+
+    /// Of convolutions and pools.
+    pub const IS_UNPADDED: u16 = 0;
+    pub const STRIDES: [u16; 2] = [2, 1];
+    pub const CONVOLUTION_ACTIVATION: u16 = 3;
+    pub const DEPTHWISE_ACTIVATION: u16 = 4;
+    pub const POOL_SIZES: [u16; 2] = [4, 3];
+    pub const POOL_ACTIVATION: u16 = 5;
+
+    pub const NEAREST_ALIGNS: u16 = 0;
+    pub const NEAREST_IS_CENTRED: u16 = 1;
+    pub const BILINEAR_IS_CENTRED: u16 = 3;
+    pub const SLICE_MASKS: [u16; 5] = [0, 1, 2, 3, 4];
+    pub const SLICE_HAS_LENGTHS: u16 = 5;
+    pub const CONCATENATION_ACTIVATION: u16 = 1;
+    pub const PACKED_AXIS: u16 = 1;
+
+    /// Each is the first of its operator.
+    pub const AXIS: u16 = 0;
+    pub const SHAPE: u16 = 0;
+    pub const PARTS: u16 = 0;
+    pub const KEEP_AXES: u16 = 0;
+    pub const SLOPE: u16 = 0;
+    pub const APPROXIMATE: u16 = 0;
+    pub const IS_SYMMETRIC: u16 = 0;
+}
 
 pub const FLOAT32: u8 = 0;
 pub const FLOAT16: u8 = 1;

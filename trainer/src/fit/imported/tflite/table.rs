@@ -3,7 +3,8 @@
 use anyhow::{Context, Result};
 use flatbuffers::{Verifier, VerifierOptions, field_index_to_field_offset};
 
-use crate::fit::imported::step::{DAMAGED, numbers};
+use super::super::errors::DAMAGED;
+use super::super::tensor::numbers;
 
 /// A table in `file`. An absent field reads as zero or as empty, the default of all that are used.
 #[derive(Clone, Copy)]

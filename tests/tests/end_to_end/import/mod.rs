@@ -1,14 +1,18 @@
 //! Networks from the real Keras and PyTorch exporters, against what those frameworks computed.
 
+mod convolutions;
+mod front_end;
+mod units;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use misfit_tests::Scratch;
 use misfit_tests::signals::csv;
-use misfit_trainer::fit::imported;
-use ndarray::{Array2, Axis};
-use rand::{RngExt, SeedableRng};
-use rand_chacha::ChaCha8Rng;
+use misfit_tests::{Scratch, firmware};
+use misfit_trainer::fit::imported::{Boundary, Imported};
+use misfit_trainer::fit::network::Autoencoder;
+use misfit_trainer::fit::operator::Operator;
+use ndarray::{Array2, ArrayD, Axis};
 
 /// Each network, its framework's outputs for `rows.csv`, and the RMS difference allowed in float.
 /// LiteRT rounds an int8 network's activations, in steps of about 0.004 at the output.
@@ -29,6 +33,15 @@ fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/import").join(name)
 }
 
+fn read(path: &Path) -> anyhow::Result<Autoencoder<Operator>> {
+    Imported::read(path, None)?.autoencoder(&Boundary::default())
+}
+
+/// An operator of [`misfit_tests::onnx::chain`], with its operand.
+fn with(operator: &str, operand: ArrayD<f64>) -> (&str, Option<ArrayD<f64>>) {
+    (operator, Some(operand))
+}
+
 fn table(name: &str) -> Array2<f32> {
     parse(&fs::read_to_string(fixture(name)).unwrap())
 }
@@ -46,7 +59,7 @@ fn rms(difference: Array2<f32>) -> f32 {
 fn folded_networks_compute_what_their_frameworks_do() {
     let rows = table("rows.csv");
     for (name, expected, allowed) in NETWORKS {
-        let network = imported::read(&fixture(name)).unwrap();
+        let network = read(&fixture(name)).unwrap();
         assert_eq!(network.encode(rows.view()).ncols(), 3, "{name}");
         let difference = rms(network.reconstruct(rows.view()) - table(expected));
         assert!(difference < allowed, "{name}: {difference}");
@@ -125,41 +138,44 @@ fn what_cannot_be_read_is_refused_by_name() {
     let alone = folder.path().join("alone.onnx");
     fs::copy(fixture("gemm-dynamo.onnx"), &alone).unwrap();
     for (path, cause) in [
-        (fixture("convolution.tflite"), "CONV_2D is not supported"),
-        (fixture("gelu.onnx"), "Gelu is not supported"),
+        (fixture("shapes/recurrent.onnx"), "is recurrent"),
+        (fixture("shapes/recurrent.tflite"), "is recurrent"),
+        (fixture("shapes/unrolled.tflite"), "is recurrent"),
+        (fixture("shapes/branching.onnx"), "has branches"),
+        (fixture("shapes/branching.tflite"), "has branches"),
+        (fixture("shapes/pooled-dynamo.onnx"), "linear upsampling"),
         (fixture("rows.csv"), "not a whole TFLite or ONNX file"),
         (alone, "gemm-dynamo.onnx.data"),
     ] {
-        let message = format!("{:#}", imported::read(&path).unwrap_err());
+        let message = format!("{:#}", read(&path).unwrap_err());
         assert!(message.contains(cause), "{message}");
     }
 }
 
 #[test]
-fn damaged_files_give_errors_or_networks_that_run() {
-    let folder = tempfile::tempdir().unwrap();
-    let weights = "gemm-dynamo.onnx.data";
-    fs::copy(fixture(weights), folder.path().join(weights)).unwrap();
-    let read = |bytes: &[u8]| {
-        let file = tempfile::NamedTempFile::new_in(&folder).unwrap();
-        fs::write(&file, bytes).unwrap();
-        imported::read(file.path())
-    };
-    let mut rng = ChaCha8Rng::seed_from_u64(0);
-    for (name, ..) in NETWORKS {
-        let whole = fs::read(fixture(name)).unwrap();
-        assert!(read(&whole[..whole.len() / 2]).is_err(), "{name}");
-        for _ in 0..200 {
-            let mut damaged = whole.clone();
-            for _ in 0..3 {
-                let byte = &mut damaged[rng.random_range(0..whole.len())];
-                *byte = [0, 0xff, *byte ^ 1, rng.random()][rng.random_range(0..4)];
-            }
-            // Neither format has a checksum, so some damage passes.
-            if let Ok(network) = read(&damaged) {
-                let rows = Array2::zeros((1, network.encoder[0].weights.ncols()));
-                assert_eq!(network.reconstruct(rows.view()).dim(), rows.dim());
-            }
-        }
+fn a_c_array_is_the_file_that_it_holds() {
+    let (scratch, name) = (Scratch::default(), "plain-float.tflite");
+    import_with(&scratch, name, &table("rows.csv"), "");
+    let bytes = String::from_iter(scratch.read(name).iter().map(|byte| format!("{byte:#04x}, ")));
+    scratch.write("model.h", format!("// xxd -i\nunsigned char model[] = {{\n{bytes}\n}};\n"));
+    scratch.run("import model.h rows.csv -o again");
+    assert_eq!(scratch.read("again"), scratch.read("m"));
+}
+
+/// Together they have every operator. Mend the code, and never these fixtures.
+#[test]
+fn stored_models_give_their_recorded_scores_on_the_host_and_the_device() {
+    let scratch = Scratch::default();
+    std::os::unix::fs::symlink(fixture("../models/imported"), scratch.path("stored")).unwrap();
+    for (name, data) in
+        [("convolutions", "signal"), ("picture", "picture"), ("amplitudes", "signal")]
+    {
+        let expected =
+            String::from_utf8(scratch.read(&format!("stored/{name}.scores.csv"))).unwrap();
+        let arguments =
+            format!("stored/{name}.misfit stored/{data}.csv --fields row,score,anomaly");
+        assert_eq!(scratch.run(&format!("score {arguments}")).stdout, expected, "{name}");
+        let emulated = firmware::run(&scratch, &format!("emulate {arguments} --cpu m4"));
+        assert_eq!(emulated.stdout, expected, "{name}");
     }
 }
