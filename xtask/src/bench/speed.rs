@@ -24,6 +24,7 @@ pub const CASES: &[&str] = &[
     "tiny",
     "small",
     "mlperf",
+    "conv",
     "fft256",
     "fft1024",
 ];

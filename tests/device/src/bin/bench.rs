@@ -47,7 +47,7 @@ fn main() -> ! {
 fn forward_pass(model: &[u8], input: &[i16], expected: &[i16]) {
     let model = Model::parse(model).unwrap();
     let network = &contents(&model).network;
-    let (mut code, mut output, mut scratch) = ([0; 16], [0; 640], [0; 1024]);
+    let (mut code, mut output, mut scratch) = ([0; 256], [0; 640], [0; 1024]);
     let (code, output, scratch) = black_box((&mut code[..], &mut output[..], &mut scratch[..]));
     bench_start();
     network.encode(input, code, scratch);
