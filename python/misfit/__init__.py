@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING
 
 from ._native import VERSION, MisfitError, MisfitWarning
 
-__all__ = ["MisfitError", "MisfitWarning", "Model", "blank", "load", "train"]
+__all__ = ["MisfitError", "MisfitWarning", "Model", "blank", "import_network", "load", "train"]
 __version__ = VERSION
 
 if TYPE_CHECKING:
-    from ._model import Model, blank, load, train
+    from ._model import Model, blank, import_network, load, train
 else:
     # The command lives in this package too, and must not wait for pandas at every start.
     def __getattr__(name: str) -> object:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from os import PathLike
+from os import PathLike, fspath
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeAlias
@@ -16,7 +16,7 @@ from ._native import MisfitError, Source
 
 Recording: TypeAlias = "str | PathLike[str] | pd.DataFrame | pd.Series[Any] | NDArray[Any]"
 Data: TypeAlias = "Recording | Sequence[Recording] | Sequence[float] | Sequence[Sequence[float]]"
-Option: TypeAlias = "str | float | bool | Sequence[str | int] | None"
+Option: TypeAlias = "str | PathLike[str] | float | bool | Sequence[str | int] | None"
 
 _RECORDINGS = (str, PathLike, pd.DataFrame, pd.Series, np.ndarray)
 
@@ -27,7 +27,7 @@ def keywords(options: Mapping[str, Option]) -> list[tuple[str, str | None]]:
     def text(value: object) -> str:
         if isinstance(value, Iterable) and not isinstance(value, str):
             return ",".join(map(str, value))
-        return str(value)
+        return fspath(value) if isinstance(value, PathLike) else str(value)
 
     return [(name, None if value is None else text(value)) for name, value in options.items()]
 

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 from io import BytesIO
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ class Model:
     file: bytes
     """The bytes of the model file."""
     summary: str = field(default="", compare=False)
-    """What `misfit train` prints, if the model comes straight from `train`."""
+    """What the command prints, if the model comes straight from `train` or `import_network`."""
 
     def score(self, data: Data, **options: Option) -> pd.DataFrame:
         """One verdict a window, with the columns of `misfit score`. The threshold is 1.0.
@@ -70,6 +71,29 @@ class Model:
         with sources(codes, "codes") as recordings:
             return _table(*_native.decode((self.file, recordings, keywords(options))))
 
+    def evaluate(
+        self, data: Data = (), *, normal: Data = (), anomaly: Data = (), **options: Option
+    ) -> dict[str, Any]:
+        """The figures of `misfit eval --json`, such as `auc`.
+
+        Give `normal` and `anomaly`, or else `data` and its column of truth as `label="anomaly"`.
+        """
+        with (
+            sources(data) as labelled,
+            sources(normal, "normal") as good,
+            sources(anomaly, "anomaly") as bad,
+        ):
+            text = _native.evaluate((self.file, labelled, keywords(options)), good, bad)
+        figures: dict[str, Any] = json.loads(text)
+        return figures
+
+    def export(self, name: str, **options: Option) -> list[Path]:
+        """Writes the files of `misfit export NAME.misfit` for firmware, and gives their paths.
+
+        For example `c="firmware", target="cortex-m4f"`, or `arduino="pump.zip"`.
+        """
+        return _native.export((self.file, [], keywords(options)), name.removesuffix(".misfit"))
+
     def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
         """Writes the file whole or not at all. Only `force` replaces a file that is no model."""
         _native.save(self.file, path, force)
@@ -93,6 +117,25 @@ def train(data: Data, *, anomaly: Data = (), **options: Option) -> Model:
     """
     with sources(data) as recordings, sources(anomaly, "anomaly") as faults:
         file, lines = _native.train((b"", recordings, keywords(options)), faults)
+    return Model(file, _columns(lines))
+
+
+def import_network(
+    network: str | PathLike[str] | bytes,
+    data: Data,
+    *,
+    front_end: Model | None = None,
+    **options: Option,
+) -> Model:
+    """Makes a model of an ONNX or TFLite autoencoder, given as a path or as the file's bytes.
+
+    `data` is normal, and the network has not been trained on it. With a `front_end`, the network
+    takes that model's `features` in place of readings.
+    """
+    source = (None, network) if isinstance(network, bytes) else (network, b"")
+    with sources(data) as recordings:
+        call = (front_end.file if front_end else b"", recordings, keywords(options))
+        file, lines = _native.import_network(call, source)
     return Model(file, _columns(lines))
 
 

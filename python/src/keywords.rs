@@ -29,6 +29,11 @@ impl fmt::Display for UnknownKeyword {
 
 /// The options that the keywords stand for.
 pub fn parse<Options: Args>(keywords: Keywords) -> Result<Options> {
+    parse_with(keywords, None)
+}
+
+/// The same for a command that takes an `argument` too.
+pub fn parse_with<Options: Args>(keywords: Keywords, argument: Option<String>) -> Result<Options> {
     let parser = Options::augment_args(Command::new("misfit").no_binary_name(true));
     let flags = || parser.get_arguments().filter_map(|flag| Some((flag.get_long()?, flag)));
     let mut words = Vec::new();
@@ -43,6 +48,7 @@ pub fn parse<Options: Args>(keywords: Keywords) -> Result<Options> {
             (_, Some(value)) => words.push(format!("--{long}={value}")),
         }
     }
+    words.extend(argument.into_iter().flat_map(|argument| ["--".into(), argument]));
     let options = parser.try_get_matches_from(words).and_then(|it| Options::from_arg_matches(&it));
     options.map_err(|error| {
         // The paragraphs after the first are about the command line.

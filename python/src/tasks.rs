@@ -1,13 +1,18 @@
 //! One function a command, which calls what the command calls.
 
-use anyhow::Result;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
 use clap::Args;
 use misfit_trainer::commands::flags::Fields;
 use misfit_trainer::commands::wording::{Line, summary};
-use misfit_trainer::commands::{blank, features, score};
+use misfit_trainer::commands::{blank, eval, export, features, score};
 use misfit_trainer::data::{Dataset, ReadOptions, Source};
+use misfit_trainer::evaluate::{Evaluation, Figures};
+use misfit_trainer::fit::imported::Imported;
 use misfit_trainer::model::ModelFile;
-use misfit_trainer::tasks::{self, NamedRows, TrainOptions, TuneOptions};
+use misfit_trainer::progress::Progress;
+use misfit_trainer::tasks::{self, ImportOptions, NamedRows, TrainOptions, TuneOptions};
 
 use crate::caller::Caller;
 use crate::keywords::{self, Keywords};
@@ -49,6 +54,70 @@ pub fn train(call: Call, faults: &[Source], caller: &Caller) -> Result<(Vec<u8>,
     };
     caller.warn(&trained.warnings);
     Ok((trained.file.bytes().into(), summary(&dataset, &trained)))
+}
+
+#[derive(Args)]
+struct Importing {
+    #[command(flatten)]
+    options: ImportOptions,
+    #[arg(long)]
+    force: bool,
+}
+
+/// The model, and the lines that `misfit import` prints. The network is at `path`, or else in `bytes`.
+/// The call's model, if it has one, is the front end.
+pub fn import(
+    call: Call,
+    (path, bytes): (Option<PathBuf>, Vec<u8>),
+    caller: &Caller,
+) -> Result<(Vec<u8>, Vec<Line>)> {
+    let Reading { read, options: Importing { options, force } } = keywords::parse(call.keywords)?;
+    let (window, progress) = (options.window.map(usize::from), &mut caller.progress());
+    let network = match path {
+        Some(path) => Imported::read(&path, window)?,
+        None => Imported::new(bytes, Path::new(""), window)?,
+    };
+    let front_end = (!call.model.is_empty()).then(|| ModelFile::new(call.model)).transpose()?;
+    let dataset = tasks::read_for_import(front_end.as_ref(), &call.data, &read, progress)?;
+    caller.warn(&dataset.warnings);
+    let trained =
+        tasks::import((&network, front_end.as_ref()), &dataset, &options, force, progress)?;
+    caller.warn(&trained.warnings);
+    Ok((trained.file.bytes().into(), summary(&dataset, &trained)))
+}
+
+/// The JSON that `misfit eval --json` prints. The call's data is labelled.
+pub fn evaluate(
+    call: Call,
+    [normal, anomalous]: [Vec<Source>; 2],
+    caller: &Caller,
+) -> Result<String> {
+    let (file, read) =
+        (ModelFile::new(call.model)?, keywords::parse::<ReadOptions>(call.keywords)?);
+    let is_labelled = !call.data.is_empty();
+    ensure!(
+        is_labelled == read.label.is_some()
+            && is_labelled == (normal.is_empty() && anomalous.is_empty()),
+        "give either normal= and anomaly=, or data with label="
+    );
+    let (inputs, mut goes_on) = (eval::inputs(call.data, normal, anomalous)?, caller.progress());
+    let evaluation = Evaluation::score(&file.model(), &inputs, &read, &mut |progress| {
+        if let Progress::Warning(warning) = progress {
+            caller.warn([warning]);
+        }
+        goes_on(progress)
+    })?;
+    let figures = Figures::of(&evaluation);
+    caller.warn(eval::doubts(&file, &evaluation, &figures, &read)?);
+    Ok(serde_json::to_string(&figures)?)
+}
+
+/// The files that `misfit export` writes for a model of this `name`.
+pub fn export(call: Call, name: &str, caller: &Caller) -> Result<Vec<PathBuf>> {
+    let args = keywords::parse_with(call.keywords, Some(format!("{name}.misfit")))?;
+    let written = export::write(&args, &ModelFile::new(call.model)?)?;
+    caller.warn(written.warnings);
+    Ok(written.paths)
 }
 
 /// The model that `misfit blank` writes.

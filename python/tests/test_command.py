@@ -242,3 +242,38 @@ def test_the_wheel_carries_the_command_with_its_libraries(model: misfit.Model) -
         with pytest.raises(subprocess.CalledProcessError) as failure:
             run(arguments, INSTALLED)
         assert failure.value.returncode == status
+
+
+def test_import_gives_the_commands_model() -> None:
+    network = Path(os.environ["MISFIT_FIXTURES"], "import/shapes/upsampled.tflite")
+    Path("network.tflite").write_bytes(network.read_bytes())
+    summary = run("import network.tflite normal.csv --rate 200 --hop 30 -o m.misfit").stdout
+    for source in [network, network.read_bytes()]:
+        model = misfit.import_network(source, "normal.csv", rate=200, hop=30)
+        assert model == misfit.load("m.misfit")
+        assert model.summary == summary.rstrip("\n")
+
+    front_end = misfit.blank(channels=list(NORMAL), rate=200, full_scale=2, features="stats")
+    assert "y RMS (dB)" in front_end.features(NORMAL, decibels=True)
+    with pytest.raises(misfit.MisfitError, match="the front end gives 12 features"):
+        misfit.import_network(network, NORMAL, front_end=front_end)
+
+
+def test_evaluate_gives_the_commands_figures(model: misfit.Model) -> None:
+    expected = json.loads(run("eval m.misfit --normal normal.csv --anomaly mixed.csv --json").stdout)
+    assert model.evaluate(normal="normal.csv", anomaly="mixed.csv") == expected
+    assert model.evaluate(normal=NORMAL, anomaly=MIXED)["auc"] == expected["auc"]
+    labelled = MIXED.assign(truth=[0] * 600 + [1] * 600)
+    assert model.evaluate(labelled, label="truth")["auc"] > 0.9
+    with pytest.raises(misfit.MisfitError, match="label="):
+        model.evaluate(MIXED)
+
+
+def test_export_writes_the_commands_files(model: misfit.Model) -> None:
+    expected = run("export m.misfit --c theirs --target cortex-m4f").stdout.split()
+    written = model.export("m", c=Path("ours"), target="cortex-m4f")
+    assert [(it.name, it.read_bytes()) for it in written] == [
+        (it.name, it.read_bytes()) for it in map(Path, expected)
+    ]
+    with pytest.warns(misfit.MisfitWarning, match="packed for"):
+        model.export("m", c="ours", target="cortex-m55")

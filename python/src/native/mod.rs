@@ -10,6 +10,7 @@ use pyo3::prelude::*;
 #[pymodule]
 mod _native {
     use std::ffi::OsString;
+    use std::path::PathBuf;
 
     use misfit_trainer::commands::wording::Line;
     use pyo3::prelude::*;
@@ -36,6 +37,31 @@ mod _native {
     fn train(py: Python, call: Arguments, faults: Vec<Source>) -> PyResult<(Vec<u8>, Vec<Line>)> {
         let faults = Source::unwrap_all(faults);
         run(py, call, move |call, caller| tasks::train(call, &faults, caller))
+    }
+
+    #[pyfunction]
+    fn import_network(
+        py: Python,
+        call: Arguments,
+        network: (Option<PathBuf>, Vec<u8>),
+    ) -> PyResult<(Vec<u8>, Vec<Line>)> {
+        run(py, call, move |call, caller| tasks::import(call, network, caller))
+    }
+
+    #[pyfunction]
+    fn evaluate(
+        py: Python,
+        call: Arguments,
+        normal: Vec<Source>,
+        anomaly: Vec<Source>,
+    ) -> PyResult<String> {
+        let known = [normal, anomaly].map(Source::unwrap_all);
+        run(py, call, move |call, caller| tasks::evaluate(call, known, caller))
+    }
+
+    #[pyfunction]
+    fn export(py: Python, call: Arguments, name: String) -> PyResult<Vec<PathBuf>> {
+        run(py, call, move |call, caller| tasks::export(call, &name, caller))
     }
 
     #[pyfunction]

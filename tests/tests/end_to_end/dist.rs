@@ -71,6 +71,7 @@ fn the_wheel_passes_its_tests_in_a_clean_environment() -> Result<()> {
     cmd!(sh, "cp -R {root}/python/tests tests").run()?;
     cmd!(sh, "{bin}/python -m pytest --quiet tests")
         .env("MISFIT_COMMAND", misfit().get_program())
+        .env("MISFIT_FIXTURES", root.join("tests/fixtures"))
         .run()?;
     Ok(())
 }

@@ -8,7 +8,7 @@ use anyhow::{Result, bail, ensure};
 use clap::ArgGroup;
 
 use super::wording::describe;
-use super::{print_lines, print_warnings};
+use super::{print_lines, print_warnings, warn};
 use crate::data::{ReadOptions, Source, date_in, in_time_order, sources};
 use crate::evaluate::{Evaluation, Figures, Headline, Track, Truth};
 use crate::model::ModelFile;
@@ -26,7 +26,7 @@ use crate::{progress, stream, words};
                       misfit eval [OPTIONS] <MODEL> <DATA>... --report <FILE.html>",
     after_help = "Example:\n  misfit eval pump.misfit --normal healthy/ --anomaly worn/ --report pump.html"
 )]
-pub struct Args {
+pub(super) struct Args {
     /// The model file
     model: PathBuf,
 
@@ -57,9 +57,9 @@ pub struct Args {
     read: ReadOptions,
 }
 
-pub fn run(args: Args) -> Result<()> {
+pub(super) fn run(args: Args) -> Result<()> {
     let file = ModelFile::load(&args.model)?;
-    let inputs = inputs(&args)?;
+    let inputs = inputs(sources(&args.data)?, sources(&args.normal)?, sources(&args.anomaly)?)?;
     let paths = inputs.iter().filter_map(|(source, _)| source.path()).chain([args.model.as_path()]);
     let page = args
         .report
@@ -72,24 +72,7 @@ pub fn run(args: Args) -> Result<()> {
         false => worst_machine(&file, &inputs, &args.read)?,
     };
     let figures = Figures::of(&evaluation);
-    match (figures.normal_windows, figures.anomalous_windows) {
-        (0, 0) if args.read.label.is_none() => {}
-        (0, 0) => {
-            bail!("no window has a label; fill the column with 0 for normal and 1 for anomalous")
-        }
-        (0, _) => eprintln!("warning: no window is normal, so false alarms and AUC are unknown"),
-        (_, 0) => eprintln!("warning: no window is anomalous, so only false alarms are measured"),
-        _ => {}
-    }
-    let needed = usize::from(file.contents().alarm.needed);
-    let short = evaluation.tracks.iter().filter(|track| track.outcomes.len() < needed).count();
-    if short > 0 && !evaluation.is_bursts {
-        eprintln!(
-            "warning: the alarm needs {needed} anomalous windows, so it cannot come on in {} with \
-             fewer; give --bursts if they are snapshots of one machine, or else record for longer or change it with `misfit tune --alarm`",
-            words::count(short, "file")
-        );
-    }
+    warn(doubts(&file, &evaluation, &figures, &args.read)?);
     if let Some(page) = page {
         let name = args.model.file_name().unwrap_or_default().to_string_lossy();
         let facts = describe(&file);
@@ -114,6 +97,35 @@ pub fn run(args: Args) -> Result<()> {
         writeln!(io::stdout(), "\n{}", figures.threshold_table().join("\n"))?;
     }
     Ok(())
+}
+
+/// Reasons to doubt the `figures`, or an error if labels were asked for and there are none.
+pub fn doubts(
+    file: &ModelFile,
+    evaluation: &Evaluation,
+    figures: &Figures,
+    read: &ReadOptions,
+) -> Result<Vec<String>> {
+    let mut doubts = Vec::new();
+    match (figures.normal_windows, figures.anomalous_windows) {
+        (0, 0) if read.label.is_none() => {}
+        (0, 0) => {
+            bail!("no window has a label; fill the column with 0 for normal and 1 for anomalous")
+        }
+        (0, _) => doubts.push("no window is normal, so false alarms and AUC are unknown".into()),
+        (_, 0) => doubts.push("no window is anomalous, so only false alarms are measured".into()),
+        _ => {}
+    }
+    let needed = usize::from(file.contents().alarm.needed);
+    let short = evaluation.tracks.iter().filter(|track| track.outcomes.len() < needed).count();
+    if short > 0 && !evaluation.is_bursts {
+        doubts.push(format!(
+            "the alarm needs {needed} anomalous windows, so it cannot come on in {} with \
+             fewer; give --bursts if they are snapshots of one machine, or else record for longer or change it with `misfit tune --alarm`",
+            words::count(short, "file")
+        ));
+    }
+    Ok(doubts)
 }
 
 /// Without labels, the question is how one machine is at the end. Of several, that is the worst.
@@ -149,23 +161,23 @@ fn worst_machine(
 }
 
 /// Every file, with the truth about it.
-fn inputs(args: &Args) -> Result<Vec<(Source, Truth)>> {
-    let (normal, anomalous) = (sources(&args.normal)?, sources(&args.anomaly)?);
+pub fn inputs(
+    labelled: Vec<Source>,
+    normal: Vec<Source>,
+    anomalous: Vec<Source>,
+) -> Result<Vec<(Source, Truth)>> {
     let real_path = |source: &Source| source.path().map(|path| path.canonicalize().ok());
     let normal_paths: HashSet<_> = normal.iter().map(real_path).collect();
     for source in &anomalous {
         let path = real_path(source);
         ensure!(
-            path == Some(None) || !normal_paths.contains(&path),
+            path.as_ref().is_none_or(Option::is_none) || !normal_paths.contains(&path),
             "{} is given as both normal and anomalous; name it under one flag only",
             source.name
         );
     }
-    let groups = [
-        (sources(&args.data)?, Truth::Labelled),
-        (normal, Truth::Normal),
-        (anomalous, Truth::Anomalous),
-    ];
+    let groups =
+        [(labelled, Truth::Labelled), (normal, Truth::Normal), (anomalous, Truth::Anomalous)];
     let tagged =
         |(files, truth): (Vec<Source>, Truth)| files.into_iter().map(move |file| (file, truth));
     Ok(groups.into_iter().flat_map(tagged).collect())

@@ -51,18 +51,44 @@ fn target() -> impl TypedValueParser<Value = &'static Target> {
     PossibleValuesParser::new(values).try_map(|name| Target::named(&name))
 }
 
-pub fn run(args: Args) -> Result<()> {
-    let file = ModelFile::load(&args.model)?;
-    args.folder.iter().try_for_each(|folder| write_c(&args, folder, &file))?;
-    args.decoder.iter().try_for_each(|path| write_decoder(&args, path, &file))?;
-    args.arduino.iter().try_for_each(|path| write_arduino(&args, path, &file))?;
-    args.flash.iter().try_for_each(|&flash| check_flash(&args, flash, &file))
+/// What an export did.
+#[derive(Default)]
+pub struct Written {
+    /// The files.
+    pub paths: Vec<PathBuf>,
+    /// Reasons to doubt them.
+    pub warnings: Vec<String>,
 }
 
-fn check_flash(args: &Args, flash: usize, model: &ModelFile) -> Result<()> {
+pub(super) fn run(args: Args) -> Result<()> {
+    let file = ModelFile::load(&args.model)?;
+    let Written { paths, warnings } = write(&args, &file)?;
+    warn(warnings);
+    if let Some(packed) = args.arduino.and(export::packing_of(&file)) {
+        eprintln!(
+            "note: the model is packed for --cpu {}; a board with another kind of CPU gives the \
+             same verdicts more slowly",
+            flag_value(packed)
+        );
+    }
+    Ok(paths.iter().try_for_each(|path| writeln!(io::stdout(), "{}", path.display()))?)
+}
+
+/// Exports a model, to which the path in `args` only gives its name.
+pub fn write(args: &Args, file: &ModelFile) -> Result<Written> {
+    let mut written = Written::default();
+    args.folder.iter().try_for_each(|folder| write_c(args, folder, file, &mut written))?;
+    args.decoder.iter().try_for_each(|path| write_decoder(args, path, file, &mut written))?;
+    args.arduino.iter().try_for_each(|path| write_arduino(args, path, file))?;
+    args.flash.iter().try_for_each(|&flash| check_flash(args, flash, file, &mut written))?;
+    written.paths.extend([&args.decoder, &args.arduino].into_iter().flatten().cloned());
+    Ok(written)
+}
+
+fn check_flash(args: &Args, flash: usize, model: &ModelFile, written: &mut Written) -> Result<()> {
     let target = args.target.map_or_else(|| Target::suiting(model), Ok)?;
     let (own, code) = (model.bytes().len(), target.code_bytes(model)?);
-    warn((own + code > flash).then(|| {
+    written.warnings.extend((own + code > flash).then(|| {
         format!(
             "the model takes {own} bytes and its code {code} on {}, which is {} more than --flash; \
              train it with a smaller --flash or fewer --features",
@@ -73,7 +99,7 @@ fn check_flash(args: &Args, flash: usize, model: &ModelFile) -> Result<()> {
     Ok(())
 }
 
-fn write_c(args: &Args, folder: &Path, model: &ModelFile) -> Result<()> {
+fn write_c(args: &Args, folder: &Path, model: &ModelFile, written: &mut Written) -> Result<()> {
     fs::create_dir_all(folder)
         .with_context(|| format!("cannot make the folder {}", folder.display()))?;
     let mut files = model_source::files(&args.model, model)?;
@@ -101,7 +127,7 @@ fn write_c(args: &Args, folder: &Path, model: &ModelFile) -> Result<()> {
 
     if let Some(Target { name, packing: Some(wanted), .. }) = args.target {
         let other = export::packing_of(model).filter(|packed| packed != wanted);
-        warn(other.map(|packed| {
+        written.warnings.extend(other.map(|packed| {
             format!(
                 "the model is packed for --cpu {}, so on {name} it gives the same verdicts more \
                  slowly; train it again with --cpu {}",
@@ -110,8 +136,8 @@ fn write_c(args: &Args, folder: &Path, model: &ModelFile) -> Result<()> {
             )
         }));
     }
-    let print = |file: &File| writeln!(io::stdout(), "{}", folder.join(&file.name).display());
-    Ok(files.iter().try_for_each(print)?)
+    written.paths.extend(files.iter().map(|file| folder.join(&file.name)));
+    Ok(())
 }
 
 /// Nested, so that a file that cannot be written leaves the old header with the old library.
@@ -145,28 +171,20 @@ fn write_arduino(args: &Args, path: &Path, model: &ModelFile) -> Result<()> {
         start.starts_with(b"PK") && memmem::find(start, arduino::NOTICE.as_bytes()).is_some()
     };
     let kind = Kind { name: "an Arduino library from `misfit export`", could_write };
-    args.guard.output(path, kind, [&args.model])?.write(&arduino::library(&args.model, model)?)?;
-    if let Some(packed) = export::packing_of(model) {
-        eprintln!(
-            "note: the model is packed for --cpu {}; a board with another kind of CPU gives the \
-             same verdicts more slowly",
-            flag_value(packed)
-        );
-    }
-    Ok(writeln!(io::stdout(), "{}", path.display())?)
+    args.guard.output(path, kind, [&args.model])?.write(&arduino::library(&args.model, model)?)
 }
 
-fn write_decoder(args: &Args, path: &Path, model: &ModelFile) -> Result<()> {
+fn write_decoder(args: &Args, path: &Path, model: &ModelFile, written: &mut Written) -> Result<()> {
     let file = decoder::file(&model.model());
     let kind =
         Kind { name: "a decoder from `misfit export`", could_write: &|it| file.could_be(it) };
     args.guard.output(path, kind, [&args.model])?.write(&file.bytes)?;
     if file.bytes.len() > decoder::MOST_BYTES {
-        warn([
-            "with so many names it is over the 40 KB that The Things Stack takes; train with fewer features",
-        ]);
+        written.warnings.push(
+            "with so many names it is over the 40 KB that The Things Stack takes; train with fewer features".into(),
+        );
     }
-    Ok(writeln!(io::stdout(), "{}", path.display())?)
+    Ok(())
 }
 
 fn flag_value(cpu: Cpu) -> String {
