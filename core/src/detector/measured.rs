@@ -79,11 +79,12 @@ impl<'a> Detector<'a> {
 /// An unscaled feature in its own units, with any logarithm undone.
 fn linear(feature: Feature, channel: Channel, value: f32) -> f32 {
     let value = in_units(feature, channel, value);
-    let doublings_per_decibel = core::f32::consts::LOG2_10 / 20.0;
+    // `exp2f` would link 1.5 KB of 64-bit floats.
+    let nepers_per_decibel = core::f32::consts::LN_10 / 20.0;
     match feature {
         // It is a ratio of powers, not of amplitudes.
-        Feature::Kurtosis => libm::exp2f(2.0 * doublings_per_decibel * value),
-        _ if feature.is_logarithm() => libm::exp2f(doublings_per_decibel * value),
+        Feature::Kurtosis => libm::expf(2.0 * nepers_per_decibel * value),
+        _ if feature.is_logarithm() => libm::expf(nepers_per_decibel * value),
         _ => value,
     }
 }

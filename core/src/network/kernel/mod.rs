@@ -60,7 +60,9 @@ impl Kernels {
 
 /// Sets each padded row's sum to its bias plus its products with `input`, which has a value for
 /// each column. A fast kernel needs the layer's prepared words in `spare`.
-#[inline(always)]
+#[cfg_attr(not(all(kernel = "dsp", feature = "convolution")), inline(always))]
+// The longest of the kernels, which convolutions would otherwise link a second time.
+#[cfg_attr(all(kernel = "dsp", feature = "convolution"), inline(never))]
 pub fn accumulate(
     kernels: &Kernels,
     layer: Dense,

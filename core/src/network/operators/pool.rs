@@ -41,18 +41,16 @@ impl Pool {
     }
 
     /// Finds each channel's sum or maximum, and gives the number of taps that were no padding.
-    #[inline(always)]
+    #[inline(never)]
     fn pool(&self, step: [usize; 2], input: &[i16], totals: &mut [i32]) -> Option<i32> {
         totals.fill(if self.is_average { 0 } else { i16::MIN.into() });
         let mut taps = 0;
         for line in 0..self.window.down.taps {
             for tap in 0..self.window.across.taps {
                 let Some(source) = self.window.source(step, [line, tap]) else { continue };
-                let pairs = totals.iter_mut().zip(input.get(source..)?);
-                if self.is_average {
-                    pairs.for_each(|(total, &value)| *total += i32::from(value));
-                } else {
-                    pairs.for_each(|(total, &value)| *total = i32::from(value).max(*total));
+                for (total, &value) in totals.iter_mut().zip(input.get(source..)?) {
+                    let value = i32::from(value);
+                    *total = if self.is_average { *total + value } else { value.max(*total) };
                 }
                 taps += 1;
             }

@@ -84,7 +84,7 @@ pub struct Window {
 
 impl Window {
     /// Reads the two axes, and 16 bits of channels.
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn take(bytes: &mut &[u8]) -> Option<Self> {
         Some(Self {
             down: Axis::take(bytes)?,
@@ -123,7 +123,7 @@ impl Window {
 
     /// Where in the input the channels of a tap start, unless it reads padding. Both pairs are down,
     /// then across.
-    #[inline(always)]
+    #[inline(never)]
     pub fn source(&self, step: [usize; 2], tap: [usize; 2]) -> Option<usize> {
         let line = self.down.source(step[0], tap[0])?;
         Some((line * self.across.inputs + self.across.source(step[1], tap[1])?) * self.channels)
