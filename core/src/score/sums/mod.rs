@@ -103,8 +103,8 @@ pub fn skip_far<'c>(_values: &[i16], centres: &'c [u8], _earlier: u32, _bound: u
 /// What a loop needs that rules centres out. It gives the first that it cannot, or the end of them.
 ///
 /// After every eight values, it weighs `earlier`, the squared radius and the squared distance so far.
-/// A code begins with the directions in which windows differ most, so that is soon too much for most centres. A sum that
-/// wraps at 32 bits is too small, and so rules none out wrongly.
+/// A code begins with the directions in which windows differ most, so that is soon too much for most
+/// centres. A sum that wraps at 32 bits is too small, and so rules none out wrongly.
 ///
 /// # Safety
 ///
