@@ -1,5 +1,6 @@
 //! Verdicts on events. An event takes the place of a window, and goes through the same stages.
 
+use super::blame::Blame;
 use super::{Detector, Stage};
 use crate::verdict::{Cause, Score, Status, Verdict};
 
@@ -47,7 +48,8 @@ impl Detector<'_> {
         (0..rules.alarm.needed).for_each(|_| self.watch.push_fault(rules));
         if verdict.status == Status::Ok {
             // The duration is the first feature.
-            self.blame.cause = Cause::one(0);
+            let distances = [self.search.distance(0).unwrap_or(0), 0, 0];
+            self.blame = Blame { moved: Cause::one(0), distances, ..Blame::only(Cause::one(0)) };
         }
         (verdict.score, verdict.anomalous) = (verdict.score.max(Score::JUST_OVER), true);
         (verdict.alarm, verdict.cause) = (self.watch.is_alarm(rules), self.blame.cause);

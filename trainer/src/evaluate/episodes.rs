@@ -81,7 +81,9 @@ pub struct Episodes {
 impl Episodes {
     /// Takes note of a row.
     pub(super) fn push(&mut self, model: &Model, values: &[f32]) {
-        if self.latest_samples.len() == model.window() * values.len() {
+        // An event may be longer than usual, and its verdict comes a little after its end.
+        let rows = model.window() * if model.has_events() { 2 } else { 1 };
+        if self.latest_samples.len() == rows * values.len() {
             self.latest_samples.drain(..values.len());
         }
         self.latest_samples.extend(values);

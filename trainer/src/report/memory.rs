@@ -31,7 +31,10 @@ pub fn budget(model: &Model<'_>, flash_bytes: usize) -> Markup {
         ("scoring", stored_len(&(contents.scoring.centres, contents.scoring.learned))),
         ("features and scaling", blocks.len() + stored_len(&contents.scales)),
     ];
-    let window = [("window of samples", model.window() * model.channel_count() * size_of::<i16>())];
+    let window = [(
+        "window of samples",
+        usize::from(contents.sampling.window) * model.channel_count() * size_of::<i16>(),
+    )];
     let largest = flash_bytes.max(model.ram_bytes());
     let mut rows = breakdown("Flash", flash_bytes, &flash, "names and checks", largest);
     rows.extend(breakdown("RAM", model.ram_bytes(), &window, "working space", largest));

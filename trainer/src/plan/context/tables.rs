@@ -85,11 +85,15 @@ impl Tables<'_> {
             rows.push((at, effects(knot), Array1::zeros(self.features.len())));
             if knot < last && is_gap(&self.readings[context], [at, knots[knot + 1]]) {
                 let change = effects(knot + 1) - effects(knot);
-                let doubts = self.with_moving_tones(GAP_BEND * change.abs(), &change);
                 // A tone leaves its band after a small change of speed, so the doubt rises steeply.
-                rows.extend([0.125, 0.875].map(|share| {
+                rows.extend([(0.125, -1.0), (0.875, 1.0)].map(|(share, towards)| {
                     let between = at + share * (knots[knot + 1] - at);
-                    (between, effects(knot) + share * &change, doubts.clone())
+                    let tones = self.for_bands(&(towards * &change), passing_tones);
+                    (
+                        between,
+                        effects(knot) + share * &change,
+                        larger(GAP_BEND * change.abs(), &tones),
+                    )
                 }));
             }
         }
@@ -103,7 +107,7 @@ impl Tables<'_> {
         let [slopes, errors] = regression.slopes(context, [inner, end]);
         let [overall, _] = regression.slopes(context, [0, knots.len() - 1]);
         let doubts = BEND * slopes.abs() + (&slopes - overall).abs() + 2.0 * errors;
-        let doubts = self.with_moving_tones(doubts, &slopes);
+        let doubts = larger(doubts, &self.for_bands(&slopes, wandering_tones));
 
         let each = self.features.iter().zip(self.shifts).zip(&doubts);
         let amplitudes = each.filter(|((it, _), _)| it.is_some_and(|(_, it)| it.is_logarithm()));
@@ -116,21 +120,47 @@ impl Tables<'_> {
         (knots[end] + away, regression.effects(context, end) + away * slopes, reach * doubts)
     }
 
-    /// Widens the `doubts` about bands. If one band's `change` is unlike that of the rest, a tone has
-    /// come or gone, and on its way it may be in any band of that channel.
-    fn with_moving_tones(&self, mut doubts: Array1<f64>, change: &Array1<f64>) -> Array1<f64> {
-        let band_of = |&index: &usize| match self.features[index]? {
-            (channel, Feature::Band { .. } | Feature::Envelope { .. }) => Some(channel),
+    /// The doubts that a `rule` gives each channel's bands, from how each one's `change` is unlike
+    /// that of the rest. Such a change is a tone that has come or gone.
+    fn for_bands(&self, change: &Array1<f64>, rule: fn(&[f64]) -> Vec<f64>) -> Array1<f64> {
+        let spectrum_of = |&index: &usize| match self.features[index]? {
+            (channel, Feature::Band { frame, .. }) => Some((channel, Some(frame))),
+            (channel, Feature::Envelope { .. }) => Some((channel, None)),
             _ => None,
         };
-        let bands = Vec::from_iter((0..doubts.len()).filter(|index| band_of(index).is_some()));
-        for bands in bands.chunk_by(|a, b| band_of(a) == band_of(b)) {
+        let bands = Vec::from_iter((0..change.len()).filter(|index| spectrum_of(index).is_some()));
+        let mut doubts = Array1::zeros(change.len());
+        for bands in bands.chunk_by(|a, b| spectrum_of(a) == spectrum_of(b)) {
             let shared = quantile(bands.iter().map(|&band| change[band]), 0.5);
-            let own = bands.iter().fold(0.0, |most, &band| (change[band] - shared).abs().max(most));
-            bands.iter().for_each(|&band| doubts[band] = doubts[band].max(own));
+            let own = Vec::from_iter(bands.iter().map(|&band| change[band] - shared));
+            bands.iter().zip(rule(&own)).for_each(|(&band, doubt)| doubts[band] = doubt);
         }
         doubts
     }
+}
+
+/// Near one end of a gap, how high a tone may be in each band, given how much higher each is at that
+/// end than at the other. A tone passes only the bands between one that it is in at this end and one
+/// that it is in at the other, where it cannot be far lower.
+fn passing_tones(excess: &[f64]) -> Vec<f64> {
+    let heights = |bands: &[f64]| {
+        [1.0, -1.0].map(|end| bands.iter().fold(0.0, |most, it| (end * it).max(most)))
+    };
+    let passing = |band: usize| {
+        let (below, above) = (heights(&excess[..=band]), heights(&excess[band..]));
+        f64::max(below[0].min(2.0 * above[1]), above[0].min(2.0 * below[1]))
+    };
+    (0..excess.len()).map(passing).collect()
+}
+
+/// Beyond the trained range, a tone may go to any band.
+fn wandering_tones(slopes: &[f64]) -> Vec<f64> {
+    vec![slopes.iter().fold(0.0, |most, slope| slope.abs().max(most)); slopes.len()]
+}
+
+fn larger(mut doubts: Array1<f64>, others: &Array1<f64>) -> Array1<f64> {
+    doubts.zip_mut_with(others, |doubt, &other| *doubt = doubt.max(other));
+    doubts
 }
 
 fn is_gap(readings: &[f64], [low, high]: [f64; 2]) -> bool {

@@ -151,7 +151,13 @@ impl Survey {
         let stretches =
             || readings.stretches.iter().map(|rows| activity.of(readings, rows.clone()));
         let highest = stretches().flatten().map(step_of).max().unwrap_or(0);
-        let lowest = (highest + 1).saturating_sub(THRESHOLDS);
+        // Below the sensor's count all thresholds are alike, and a flicker passes each. But a switch
+        // has nothing but that one count.
+        let changes =
+            readings.columns[activity.channel].array_windows().map(|[a, b]| (a - b).abs());
+        let count = changes.filter(|&change| change > 0.0).fold(f32::MAX, f32::min);
+        let above_flicker = (step_of(count) + 1).min(highest.saturating_sub(WIDE));
+        let lowest = (highest + 1).saturating_sub(THRESHOLDS).max(above_flicker);
         let mut onsets = vec![[0; HOLDS]; THRESHOLDS];
         let mut quiet_rows = onsets.clone();
         for (rows, activity) in readings.stretches.iter().zip(stretches()) {
@@ -278,6 +284,21 @@ mod tests {
         let found = trigger(6.0, 900, |row| -1.0 - row / 50.0).unwrap();
         assert!((found.activity.rest.unwrap() - 6.0).abs() < 0.01);
         assert_eq!(lengths(&found), [100; 40]);
+    }
+
+    #[test]
+    fn a_flicker_of_the_last_digit_is_no_activity_but_a_switch_is() {
+        for (flicker, on) in [(1.0, 200.0), (0.0, 1.0)] {
+            let reading = |row: usize| match row % 400 {
+                200..250 => on,
+                phase if phase > 150 && row % 3 == 0 => flicker,
+                _ => 0.0,
+            };
+            let (columns, stretches) =
+                (vec![(0..16_000).map(reading).collect()], vec![0..8000, 8000..16_000]);
+            let found = find(&Readings { columns, stretches }, &[0]).unwrap();
+            assert_eq!(Vec::from_iter(found.events.iter().map(Range::len)), [50; 40]);
+        }
     }
 
     #[test]
