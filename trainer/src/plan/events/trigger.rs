@@ -291,7 +291,7 @@ mod tests {
         for (flicker, on) in [(1.0, 200.0), (0.0, 1.0)] {
             let reading = |row: usize| match row % 400 {
                 200..250 => on,
-                phase if phase > 150 && row % 3 == 0 => flicker,
+                phase if phase > 150 && row.is_multiple_of(3) => flicker,
                 _ => 0.0,
             };
             let (columns, stretches) =
