@@ -22,9 +22,16 @@ pub struct Worst {
     pub feature: Option<u16>,
     /// That feature's rise, as a logarithm.
     rise: i32,
+    /// Whether the machine is at a warning already.
+    is_warned: bool,
 }
 
 impl Worst {
+    /// For a window of a machine that is at this `level`.
+    pub fn new(level: Level) -> Self {
+        Self { is_warned: level >= Level::Warning, ..Self::default() }
+    }
+
     /// Whether anything has risen as far as a band does at danger.
     pub fn is_gross(&self) -> bool {
         self.finding.rise >= in_decibels(BAND[1])
@@ -99,6 +106,8 @@ impl Worst {
 
     #[inline(never)]
     fn add_rise(&mut self, feature: Option<u16>, rise: i32, [warning, danger]: [i32; 2]) {
+        // A warning ends a third below where it began, or slow wear would cross it for weeks.
+        let warning = if self.is_warned { warning - warning / 3 } else { warning };
         let level = match rise {
             _ if rise >= danger => Level::Danger,
             _ if rise >= warning => Level::Warning,

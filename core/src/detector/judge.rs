@@ -64,7 +64,7 @@ impl Detector<'_> {
         }
         self.state = (found.state, found.standstill);
 
-        let (anomalous, mut worst) = (score > Score::THRESHOLD, Worst::default());
+        let (anomalous, mut worst) = (score > Score::THRESHOLD, Worst::new(watch.level()));
         // The search has the features less what the context explains.
         let measured = if explain.is_some() { &**measured } else { &[] };
         let is_bound_passed = worst.add_bounds(model, &found, baseline.centres(), measured);
