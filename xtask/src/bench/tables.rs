@@ -17,12 +17,12 @@ type Table = fn(&Figures) -> Result<String>;
 /// Each table's page and name.
 const TABLES: [(&str, &str, Table); 4] = [
     ("README.md", "summary", summary),
-    ("docs/performance.md", "costs", costs),
-    ("docs/performance.md", "peers", peers),
-    ("docs/performance.md", "sizes", sizes),
+    ("docs/results.md", "costs", costs),
+    ("docs/results.md", "peers", peers),
+    ("docs/results.md", "sizes", sizes),
 ];
 
-/// The best that a peer does, in the CPU's unit. `docs/performance.md` says how they were taken.
+/// The best that a peer does, in the CPU's unit. `docs/results.md` says how they were taken.
 const PEERS: &[(&str, Cpu, u64, &str)] = &[
     ("vibration", M4, 72_955, "CMSIS-DSP q15 in tuned C"),
     ("vibration", M0, 203_899, "CMSIS-DSP q15 in tuned C"),
