@@ -5,6 +5,7 @@ use std::env;
 use std::fs::{self, File};
 use std::io::Write;
 use std::net::{TcpListener, TcpStream};
+use std::os::unix::fs::symlink;
 use std::panic::Location;
 use std::process::{Child, Command, Stdio};
 
@@ -13,7 +14,7 @@ use misfit_tests::{Scratch, signals};
 use serde_json::Value;
 use xtask::setup::{self, Program};
 
-use crate::board::{Virtual, with_fan};
+use crate::board::{self, Virtual, in_alarm, recording, with_fan};
 use crate::fleet::add_machine;
 
 /// A process that ends with the test.
@@ -194,13 +195,9 @@ fn monitor_outlasts_its_board_and_starts_without_its_broker() {
     let scratch = with_fan();
     let mut broker = Broker::new(&scratch, "");
     broker.stop();
-    let plug_in = || {
-        let board = Virtual::start(&scratch, "normal.csv --model fan.misfit");
-        _ = fs::remove_file(scratch.path("port"));
-        std::os::unix::fs::symlink(&board.port, scratch.path("port")).unwrap();
-        board
-    };
-    let board = plug_in();
+    let plug_in = |board: &Virtual| symlink(&board.port, scratch.path("port")).unwrap();
+    let board = Virtual::start(&scratch, "normal.csv --model fan.misfit");
+    plug_in(&board);
     let mut monitor =
         firmware::command(&scratch, &format!("monitor --port ./port {} --name fan", broker.flag()));
     let mut monitor =
@@ -212,14 +209,19 @@ fn monitor_outlasts_its_board_and_starts_without_its_broker() {
     fs::remove_file(scratch.path("port")).unwrap();
     drop(board);
     broker.wait_until("fan", "offline");
-    let _board = plug_in();
+    broker.states();
+    scratch.write("odd.csv", recording(12_000, 41.0, 1.0, 3));
+    let board = Virtual::start(&scratch, "odd.csv --model fan.misfit");
+    until(|| in_alarm(&board::monitor(&scratch, &board.port, 1)) > 0);
+    plug_in(&board);
     broker.wait_until("fan", "online");
+    assert_eq!(broker.states()[0]["event"], "alarm", "it began while the board was away");
 
     signal(monitor.0.id(), "INT");
     assert!(monitor.0.wait().unwrap().success());
     let retained = broker.retained();
     let state: Value = serde_json::from_str(&retained["misfit/fan/state"]).unwrap();
-    assert!(state["level"] == "normal" && state["board"].is_string(), "{state}");
+    assert!(state["alarm"] == true && state["board"].is_string(), "{state}");
     assert_eq!(retained["misfit/fan/availability"], "offline");
 }
 
