@@ -93,11 +93,8 @@ fn tls(authorities: Option<&Path>) -> Result<TlsConfiguration> {
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(certificates);
     ensure!(!roots.is_empty(), "there is no certificate to trust; give --mqtt-ca with a PEM file");
-    #[cfg(not(target_os = "macos"))]
     #[allow(deprecated, reason = "it lacks only post-quantum keys; its successor is far more C")]
     let provider = rustls::crypto::ring::default_provider();
-    #[cfg(target_os = "macos")]
-    let provider = rustls_graviola::default_provider();
     let config = ClientConfig::builder_with_provider(Arc::new(provider));
     let config = config.with_safe_default_protocol_versions()?.with_root_certificates(roots);
     Ok(config.with_no_client_auth().into())

@@ -77,7 +77,12 @@ pub fn python_extension() -> Result<()> {
 pub fn macos() -> Result<()> {
     let (sh, target) = (workspace::shell()?, "aarch64-apple-darwin");
     setup::rust_target(target)?;
-    strictly(cmd!(sh, "cargo clippy --locked --workspace --bin misfit --target {target}"))
+    // `psm` has assembly, which clang takes for any target.
+    setup::programs(&[Program::CLANG])?;
+    sh.set_var("CC_aarch64_apple_darwin", "clang");
+    // Clippy links nothing, so it can skip the script that compiles ring's C against Apple's headers.
+    let skip = format!("--config=target.{target}.ring_core_0_17_14_.rustc-link-lib=[]");
+    strictly(cmd!(sh, "cargo clippy --locked {skip} --workspace --bin misfit --target {target}"))
 }
 
 pub fn tools() -> Result<()> {
