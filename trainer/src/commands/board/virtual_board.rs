@@ -1,14 +1,16 @@
 //! `misfit virtual-board`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::explain::{in_words, require_wiring};
 use super::{keys, positive};
 use crate::commands::{Data, warn};
+use crate::data::Recording;
 use crate::device::{Firmware, Replay, VirtualBoard};
 use crate::model::ModelFile;
+use crate::stream;
 
 /// Start an emulated board that replays recordings, to try all this without hardware
 #[derive(clap::Args)]
@@ -30,12 +32,20 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let replay = Replay::read(&args.data.sources()?, &args.data.read)?;
+    let (sources, mut read) = (args.data.sources()?, args.data.read.clone());
+    let file = args.model.as_deref().map(ModelFile::load).transpose()?;
+    // A sensor gives readings, so the files need the scale that the model would give them.
+    if let (Some(file), Some(first)) =
+        (&file, sources.first().filter(|it| it.path().is_some_and(Path::is_file)))
+    {
+        let as_scored = Recording::open(first, &read, Some(&stream::wanted_by(&file.model())));
+        read.scale = as_scored.map_or(read.scale, |it| it.layout().scale.map(|it| it.factor));
+    }
+    let replay = Replay::read(&sources, &read)?;
     warn(&replay.warnings);
     let mut image = Firmware::VIRTUAL_BOARD.image()?;
     image.set_recording(replay.pack(args.speed)?)?;
-    if let Some(path) = &args.model {
-        let file = ModelFile::load(path)?;
+    if let Some(file) = &file {
         let model = file.model();
         require_wiring(&model, &replay.offer)?;
         image.set_model(file.bytes()).map_err(|error| in_words(error, Some(&model), None))?;
