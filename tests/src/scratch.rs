@@ -112,10 +112,10 @@ impl Scratch {
         outcome.stderr
     }
 
-    /// The seconds and the most megabytes of memory that a command takes.
-    pub fn measure(&self, arguments: &str) -> Result<(f64, f64)> {
+    /// The seconds, the seconds of CPU time and the most megabytes of memory that a command takes.
+    pub fn measure(&self, arguments: &str) -> Result<[f64; 3]> {
         let mut command = self.command(arguments);
-        let (start, mut peak_kb) = (Instant::now(), 0.0);
+        let (start, cpu_before, mut peak_kb) = (Instant::now(), cpu_seconds_of_children()?, 0.0);
         let mut child = command.stdout(Stdio::null()).spawn()?;
         let status = loop {
             // Linux keeps the high-water mark, so only the last moments could be missed.
@@ -130,7 +130,8 @@ impl Scratch {
             }
         };
         ensure!(status.success(), "misfit {arguments} failed");
-        Ok((start.elapsed().as_secs_f64(), peak_kb / 1024.0))
+        let seconds = start.elapsed().as_secs_f64();
+        Ok([seconds, cpu_seconds_of_children()? - cpu_before, peak_kb / 1024.0])
     }
 
     /// Runs a command that prints JSON.
@@ -153,4 +154,11 @@ impl Scratch {
         };
         lines.map(parse).collect()
     }
+}
+
+/// Those of the processes that this one has waited for: Linux's fields 16 and 17, in hundredths.
+fn cpu_seconds_of_children() -> Result<f64> {
+    let stat = fs::read_to_string("/proc/self/stat")?;
+    let ticks = stat.split(' ').skip(15).take(2).map(str::parse::<f64>);
+    Ok(ticks.sum::<Result<f64, _>>()? / 100.0)
 }

@@ -37,7 +37,7 @@ fn write_rows(scratch: &Scratch, name: &str, rows: usize) -> Result<()> {
 }
 
 fn measure(scratch: &Scratch, arguments: &str, rows: usize) -> Result<()> {
-    let ((seconds, peak), millions) = (scratch.measure(arguments)?, rows as f64 / 1e6);
+    let ([seconds, _, peak], millions) = (scratch.measure(arguments)?, rows as f64 / 1e6);
     println!(
         "| `{arguments}` | {millions} million | {seconds:.1} | {:.1} million | {peak:.0} |",
         millions / seconds

@@ -2,7 +2,8 @@
 //!
 //! Two straight lines are fitted: to the latest half of the time since the rise began, and to the
 //! latest quarter. Where they agree, the range runs from half of what the steeper gives to twice
-//! what the flatter does.
+//! what the flatter does. Wear speeds up, so the range never begins further ahead than the longer
+//! line reaches back.
 
 use misfit_core::Level;
 
@@ -39,8 +40,10 @@ impl Outlook {
             let (flatter, steeper) = (long.slope.min(short.slope), long.slope.max(short.slope));
             let left = (1.0 - short.now).max(0.0);
             let is_steady = long.is_real && flatter > 0.0 && steeper <= AGREEMENT * flatter;
-            let is_in_reach = left / long.slope <= REACH * (now - half[0].time) / DAY;
-            (is_steady && is_in_reach).then(|| [left / steeper / 2.0, 2.0 * left / flatter])
+            let fitted_days = (now - half[0].time) / DAY;
+            let is_in_reach = left / long.slope <= REACH * fitted_days;
+            (is_steady && is_in_reach)
+                .then(|| [fitted_days.min(left / steeper / 2.0), 2.0 * left / flatter])
         };
         let earliest = |a: [f64; 2], b: [f64; 2]| [a[0].min(b[0]), a[1].min(b[1])];
         let rise = Line::fit(half, now, |point| point.rise);
@@ -100,7 +103,7 @@ mod tests {
     fn a_steady_rise_gives_half_to_twice_the_days_of_the_nearest_danger() {
         let days = |rises| outlook(rises).days.unwrap().map(f64::round);
         assert_eq!(outlook(|day| [day / 4.0, 0.0]).growth, Some(0.25));
-        assert_eq!(days(|day| [day / 4.0, 0.0]), [20.0, 80.0]);
+        assert_eq!(days(|day| [day / 4.0, 0.0]), [15.0, 80.0]);
         assert_eq!(days(|day| [day / 4.0, day / 8.0]), [8.0, 32.0]);
     }
 

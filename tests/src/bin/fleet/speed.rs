@@ -29,10 +29,13 @@ pub fn run(machines: u32, days: u32) -> Result<()> {
         (0..bursts).try_for_each(|at| add(machine, at))?;
     }
 
-    println!("| {machines} machines, {} files | seconds | peak memory, MB |", machines * bursts);
+    println!(
+        "| {machines} machines, {} files | CPU seconds | peak memory, MB |",
+        machines * bursts
+    );
     println!("| --- | ---: | ---: |");
     for (at, run) in (bursts..).zip(["first run", "with one new file each"]) {
-        let (seconds, megabytes) = scratch.measure("fleet plant")?;
+        let [_, seconds, megabytes] = scratch.measure("fleet plant")?;
         println!("| {run} | {seconds:.1} | {megabytes:.0} |");
         (0..machines).try_for_each(|machine| add(machine, at))?;
     }
