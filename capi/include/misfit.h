@@ -25,10 +25,10 @@
 #include <stdint.h>
 
 /**
- * The stack that any call needs, on top of its caller's. It is measured on each prebuilt library,
- * and has room to spare. Nothing recurses, so it does not grow with the model.
+ * The stack that any call but `misfit_app_poll` needs, on top of its caller's. It is measured on
+ * each prebuilt library, and has room to spare. Nothing recurses, so it does not grow with the model.
  */
-#define MISFIT_STACK_BYTES 3072
+#define MISFIT_STACK_BYTES 1024
 
 /**
  * The length of the `uint64_t` array that `misfit_load` needs for a model, given the model's

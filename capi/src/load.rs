@@ -5,7 +5,7 @@ use core::mem::MaybeUninit;
 use core::{ptr, slice};
 
 use misfit_core::plan::{self, Plan};
-use misfit_core::{Detector, Model};
+use misfit_core::{Detector, Model, Summary};
 
 use crate::pointer;
 use crate::result::misfit_result::{MISFIT_ERROR_MEMORY, MISFIT_ERROR_NULL, MISFIT_ERROR_VERSION};
@@ -76,29 +76,31 @@ pub unsafe extern "C" fn misfit_inspect(
 ) -> misfit_result {
     attempt(|| {
         pointer::check(info, 1)?;
-        let mut place = MaybeUninit::uninit();
         // SAFETY: the header's contract.
-        let model = parse(&mut place, unsafe { pointer::input(model, model_bytes) }?)?;
-        let described = misfit_info {
-            id: model.id(),
-            ram_bytes: model.ram_bytes() as u32,
-            baseline_bytes: baseline_bytes(model) as u32,
-            channel_count: model.channel_count() as u32,
-            window: model.window() as u32,
-            hop: model.hop() as u32,
-            feature_count: model.feature_count() as u32,
-            code_len: model.code_len() as u32,
-            code_step: model.code_step(),
-            rate_hz: model.rate_hz().unwrap_or(0.0),
-            full_scale: model.full_scale().unwrap_or(0.0),
-            learning_ram_bytes: model.learning_ram_bytes() as u32,
-            learning_baseline_bytes: model.max_baseline_bytes() as u32,
-            reserved: [0; _],
-        };
+        let bytes = cut(unsafe { pointer::input(model, model_bytes) }?)?;
         // SAFETY: checked above.
-        unsafe { info.write(described) };
-        Ok(())
+        Ok(Summary::of(bytes, &mut |summary| unsafe { info.write(describe(summary)) })?)
     })
+}
+
+fn describe(model: &Summary) -> misfit_info {
+    misfit_info {
+        id: model.id,
+        ram_bytes: model.ram_bytes as u32,
+        // A word for the check, one for the gain and one for each feature.
+        baseline_bytes: 4 * (model.feature_count as u32 + 2),
+        channel_count: model.channel_count as u32,
+        window: model.window as u32,
+        hop: model.hop as u32,
+        feature_count: model.feature_count as u32,
+        code_len: model.code_len as u32,
+        code_step: model.code_step,
+        rate_hz: model.rate_hz.unwrap_or(0.0),
+        full_scale: model.full_scale.unwrap_or(0.0),
+        learning_ram_bytes: model.learning_ram_bytes as u32,
+        learning_baseline_bytes: model.max_baseline_bytes as u32,
+        reserved: [0; _],
+    }
 }
 
 /// Checks a model that arrives at run time, runs its known-answer test, and builds a detector in
@@ -212,11 +214,10 @@ unsafe fn start<'p>(
 
 #[inline(never)]
 fn parse<'p, 'a>(place: &'p mut MaybeUninit<Model<'a>>, bytes: &'a [u8]) -> Outcome<&'p Model<'a>> {
-    Ok(Model::parse_in(place, bytes.get(..Model::stated_len(bytes)?).unwrap_or(bytes))?)
+    Ok(Model::parse_in(place, cut(bytes)?)?)
 }
 
-/// The length that [`Detector::baseline`] documents: a word for the model's id, one for the gain
-/// and one for each feature.
-fn baseline_bytes(model: &Model) -> usize {
-    4 * (model.feature_count() + 2)
+/// The model that `bytes` begin with.
+fn cut(bytes: &[u8]) -> Outcome<&[u8]> {
+    Ok(bytes.get(..Model::stated_len(bytes)?).unwrap_or(bytes))
 }

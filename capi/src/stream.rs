@@ -74,7 +74,16 @@ pub unsafe extern "C" fn misfit_push_block(
     verdict: *mut misfit_verdict,
 ) -> misfit_result {
     // SAFETY: the header's contract.
-    unsafe { push_many(detector, counts, length, verdict, Detector::push_block) }
+    unsafe {
+        push_many(
+            detector,
+            counts,
+            length,
+            verdict,
+            #[inline(always)]
+            |it, rest| it.push_block(rest),
+        )
+    }
 }
 
 /// Like `misfit_push_block` for 16-bit counts, as most sensors and DMA buffers hold them.
@@ -86,7 +95,16 @@ pub unsafe extern "C" fn misfit_push_block_i16(
     verdict: *mut misfit_verdict,
 ) -> misfit_result {
     // SAFETY: the header's contract.
-    unsafe { push_many(detector, counts, length, verdict, Detector::push_block_i16) }
+    unsafe {
+        push_many(
+            detector,
+            counts,
+            length,
+            verdict,
+            #[inline(always)]
+            |it, rest| it.push_block_i16(rest),
+        )
+    }
 }
 
 /// For a model of events: says that one starts with the next sample, as when the motor is switched
@@ -105,7 +123,12 @@ pub unsafe extern "C" fn misfit_end_event(
     verdict: *mut misfit_verdict,
 ) -> misfit_result {
     // SAFETY: the header's contract.
-    unsafe { push(detector, verdict, |detector| Ok(detector.inner.end_event())) }
+    let ended = || unsafe {
+        let detector = pointer::one_mut(detector)?;
+        pointer::check(verdict, 1)?;
+        Outcome::Ok(hand_over(&detector.inner.end_event(), detector, verdict))
+    };
+    ended().unwrap_or_else(|error| error)
 }
 
 /// Reports that samples were lost. The unfinished window is dropped, and the next push gives a
@@ -141,6 +164,7 @@ pub unsafe extern "C" fn misfit_set_threshold(
     attempt(|| Ok(unsafe { pointer::one_mut(detector) }?.inner.set_threshold(threshold)?))
 }
 
+#[inline(always)]
 unsafe fn push_one<T>(
     detector: *mut misfit_detector,
     sample: *const T,
@@ -149,15 +173,17 @@ unsafe fn push_one<T>(
     method: impl FnOnce(&mut Detector<'static>, &[T]) -> Option<Verdict>,
 ) -> misfit_result {
     // SAFETY: the header's contract.
-    unsafe {
-        push(detector, verdict, |detector| {
-            let sample = pointer::input(sample, len)?;
-            expect_len(len, detector.model.channel_count())?;
-            Ok(method(&mut detector.inner, sample))
-        })
-    }
+    let pushed = || unsafe {
+        let detector = pointer::one_mut(detector)?;
+        pointer::check(verdict, 1)?;
+        let sample = pointer::input(sample, len)?;
+        expect_len(len, detector.model.channel_count())?;
+        Outcome::Ok(hand_over(&method(&mut detector.inner, sample), detector, verdict))
+    };
+    pushed().unwrap_or_else(|error| error)
 }
 
+#[inline(always)]
 unsafe fn push_many<T>(
     detector: *mut misfit_detector,
     counts: *mut *const T,
@@ -166,32 +192,28 @@ unsafe fn push_many<T>(
     method: impl FnOnce(&mut Detector<'static>, &mut &[T]) -> Option<Verdict>,
 ) -> misfit_result {
     // SAFETY: the header's contract. What `method` leaves is the end of the same array.
-    unsafe {
-        push(detector, verdict, |detector| {
-            let (counts, length) = (pointer::one_mut(counts)?, pointer::one_mut(length)?);
-            let mut rest = pointer::input(*counts, *length)?;
-            expect_len(rest.len().checked_rem(detector.model.channel_count()).unwrap_or(0), 0)?;
-            let end = rest.as_ptr_range().end;
-            let found = method(&mut detector.inner, &mut rest);
-            (*counts, *length) = (end.sub(rest.len()), rest.len());
-            Ok(found)
-        })
-    }
-}
-
-/// Hands C the verdict that `feed` gets, if any.
-unsafe fn push(
-    detector: *mut misfit_detector,
-    verdict: *mut misfit_verdict,
-    feed: impl FnOnce(&mut misfit_detector) -> Outcome<Option<Verdict>>,
-) -> misfit_result {
-    // SAFETY: the header's contract.
     let pushed = || unsafe {
         let detector = pointer::one_mut(detector)?;
         pointer::check(verdict, 1)?;
-        let Some(found) = feed(detector)? else { return Ok(MISFIT_OK) };
-        verdict.write(misfit_verdict::new(found, detector.inner.is_learning()));
-        Ok(MISFIT_VERDICT)
+        let (counts, length) = (pointer::one_mut(counts)?, pointer::one_mut(length)?);
+        let mut rest = pointer::input(*counts, *length)?;
+        expect_len(rest.len().checked_rem(detector.model.channel_count()).unwrap_or(0), 0)?;
+        let found = &method(&mut detector.inner, &mut rest);
+        (*counts, *length) = (counts.add(*length - rest.len()), rest.len());
+        Outcome::Ok(hand_over(found, detector, verdict))
     };
     pushed().unwrap_or_else(|error| error)
+}
+
+/// Gives C the verdict that was `found`, if any. `to` must have been checked.
+#[inline(never)] // Its copies are not on the stack during a push.
+unsafe fn hand_over(
+    found: &Option<Verdict>,
+    detector: &misfit_detector,
+    to: *mut misfit_verdict,
+) -> misfit_result {
+    let Some(found) = *found else { return MISFIT_OK };
+    // SAFETY: the header's contract.
+    unsafe { to.write(misfit_verdict::new(found, detector.inner.is_learning())) };
+    MISFIT_VERDICT
 }

@@ -92,6 +92,7 @@ impl<'a> BackEnd<'a> {
     }
 
     /// Encodes the scaled features and decodes them again.
+    #[inline(never)]
     pub(crate) fn reconstruct(&mut self) {
         let (network, kernels, (scaled, code, space)) =
             (self.network, self.kernels.0, self.split());

@@ -64,6 +64,8 @@ mod watch;
 mod window;
 
 pub use change::{Change, Changes};
+#[doc(hidden)]
+pub use detector::Summary;
 pub use detector::{Detector, Draw, LessonOutcome, LessonReport};
 pub use error::Error;
 pub use level::{Level, Rise};

@@ -135,7 +135,7 @@ impl<'a> Search<'a> {
 
     /// Takes the front end's window, with each feature round its place in `centres`, and gives any
     /// sensor fault. `measured` gets the features as they are, if it has room.
-    #[inline(never)]
+    #[inline(always)]
     pub fn take_window(
         &mut self,
         front_end: &mut FrontEnd,
@@ -200,17 +200,26 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Runs the network, calls `between`, and searches. `added` holds the states that lessons have
-    /// added to those in the model file. With any learned state, the whole window must be observed.
+    /// Runs the network, calls `between`, and measures the window against what training found. This is
+    /// a step of its own, so that no [`Match`] lies on the stack meanwhile.
     #[inline(always)]
-    pub fn run<'m>(&'m mut self, added: &'m [u8], between: impl FnOnce()) -> Match<'m, 'a> {
-        let (model, is_beyond_scale) = (self.model, self.is_clipped);
+    pub fn measure(&mut self, between: impl FnOnce()) {
         self.back_end.reconstruct();
         between();
+        if !self.model.is_self_taught() {
+            self.back_end.measure();
+        }
+    }
+
+    /// The match of a window that has been measured. `added` holds the states that lessons have added
+    /// to those in the model file. With any learned state, the whole window must be observed.
+    #[inline(always)]
+    pub fn find<'m>(&'m mut self, added: &'m [u8]) -> Match<'m, 'a> {
+        let (model, is_beyond_scale) = (self.model, self.is_clipped);
         let (total, state, nearest) = if model.is_self_taught() {
             (u64::MAX, None, Nearest::Nothing)
         } else {
-            let measurement = self.back_end.measure();
+            let measurement = &self.back_end.measurement;
             let state = measurement.matched.as_ref().map(|matched| matched.index);
             (measurement.total, state, Nearest::Trained)
         };
@@ -264,7 +273,8 @@ impl<'m> Match<'m, '_> {
                 scoring.paths.nearest((states, code.len()), scaled, self.total, space.output)
         {
             (self.total, self.state, self.standstill) = (total, Some(state), false);
-            back_end.measurement = Measurement::default();
+            // It keeps the total, so that a lesson can find this match again.
+            back_end.measurement = Measurement { total, ..Measurement::default() };
         }
     }
 

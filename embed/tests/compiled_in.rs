@@ -1,7 +1,7 @@
 //! A model that is compiled in must be the model that is parsed.
 
 use misfit_core::migrate::Upgrade;
-use misfit_core::{Detector, Model, Verdict};
+use misfit_core::{Detector, Model, Summary, Verdict};
 
 /// The verdicts on noise that grows from a few counts until it is out of range.
 fn verdicts(model: &Model) -> Vec<Verdict> {
@@ -34,6 +34,22 @@ fn assert_same(compiled: &Model, file: &[u8]) {
     let parsed = Model::parse(&upgraded).unwrap();
     assert_eq!(fields(compiled), fields(&parsed));
     assert_eq!(verdicts(compiled), verdicts(&parsed));
+
+    let summary = Summary {
+        id: parsed.id(),
+        ram_bytes: parsed.ram_bytes(),
+        learning_ram_bytes: parsed.learning_ram_bytes(),
+        max_baseline_bytes: parsed.max_baseline_bytes(),
+        channel_count: parsed.channel_count(),
+        window: parsed.window(),
+        hop: parsed.hop(),
+        feature_count: parsed.feature_count(),
+        code_len: parsed.code_len(),
+        code_step: parsed.code_step(),
+        rate_hz: parsed.rate_hz(),
+        full_scale: parsed.full_scale(),
+    };
+    Summary::of(&upgraded, &mut |found| assert_eq!(*found, summary)).unwrap();
 }
 
 macro_rules! models {

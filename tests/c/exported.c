@@ -10,7 +10,7 @@
 #define CHANNELS AUTO_MODEL_CHANNEL_COUNT
 #define PAINT 0xc5c5c5c5u
 /* Enough to show that a call took too much. */
-#define PAINTED_WORDS (MISFIT_STACK_BYTES * 3 / 2 / sizeof(uint32_t))
+#define PAINTED_WORDS (MISFIT_STACK_BYTES * 3 / sizeof(uint32_t))
 
 static uint64_t memory[MISFIT_MEMORY_WORDS(AUTO_MODEL_LEARNING_RAM_BYTES)];
 static const int16_t counts[] = {COUNTS};
@@ -113,6 +113,7 @@ static void call_learning(void) {
     static misfit_lesson lesson;
     misfit_result result;
     MEASURED(result, misfit_relearn(detector, 16));
+    MEASURED(result, misfit_force_lesson(detector));
     for (int pass = 0; pass < 2; pass++) {
         feed(push_counts, false);
     }
@@ -121,6 +122,7 @@ static void call_learning(void) {
 
     MEASURED(result, misfit_forget(detector));
     MEASURED(result, misfit_learn(detector, 0));
+    MEASURED(result, misfit_force_lesson(detector));
     for (int pass = 0; pass < 3; pass++) {
         feed(push_counts, false);
     }

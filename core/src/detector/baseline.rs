@@ -164,6 +164,12 @@ impl<'a> Baseline<'a> {
         self.record().get(stored_len(self.features, 0)..).unwrap_or_default()
     }
 
+    /// The places in which a lesson may have found a state.
+    #[inline(never)]
+    pub fn places(&mut self) -> usize {
+        self.parts().map_or(0, |parts| parts.learner.places())
+    }
+
     pub fn centres(&self) -> &[i32] {
         self.memory.get(HEADER_WORDS..HEADER_WORDS + self.features).unwrap_or_default()
     }
@@ -182,7 +188,7 @@ impl<'a> Baseline<'a> {
 }
 
 /// The length of a record with this many `added` states.
-fn stored_len(features: usize, added: usize) -> usize {
+pub fn stored_len(features: usize, added: usize) -> usize {
     size_of::<i32>() * (HEADER_WORDS + features + added * words::<u8>(Learned::state_len(features)))
 }
 

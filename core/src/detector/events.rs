@@ -26,23 +26,44 @@ impl Detector<'_> {
     /// Takes the row that has just come, and gives any verdict that is due.
     #[inline(never)]
     pub(super) fn take_event_row(&mut self, ended: &mut dyn FnMut(Stage)) -> Option<Verdict> {
-        match self.front_end.trigger(self.model.steps.event()?).take_row() {
+        match self.has_row_ended_event()? {
             true => Some(self.judge_event(ended)),
             false => self.after_gap.then(|| self.judge(false, ended)),
         }
     }
 
+    // The steps below are never inlined, so that they take turns with the stack.
+
     #[inline(never)]
+    fn has_row_ended_event(&mut self) -> Option<bool> {
+        Some(self.front_end.trigger(self.model.steps.event()?).take_row())
+    }
+
+    #[inline(never)]
+    fn is_overdue(&mut self) -> bool {
+        self.model.steps.event().is_some_and(|event| self.front_end.trigger(event).is_overdue())
+    }
+
+    #[inline(always)]
     fn judge_event(&mut self, ended: &mut dyn FnMut(Stage)) -> Verdict {
-        let event = self.model.steps.event();
-        if !event.is_some_and(|event| self.front_end.trigger(event).is_overdue()) {
-            return self.judge(true, ended);
+        match self.is_overdue() {
+            true => self.judge_overdue(ended),
+            false => self.judge(true, ended),
         }
+    }
+
+    #[inline(never)]
+    fn judge_overdue(&mut self, ended: &mut dyn FnMut(Stage)) -> Verdict {
         // No lesson may take an event that does not end for an example.
         let lesson = self.lesson.take();
         let mut verdict = self.judge(true, ended);
         self.lesson = lesson;
+        self.raise_alarm(&mut verdict);
+        verdict
+    }
 
+    #[inline(never)]
+    fn raise_alarm(&mut self, verdict: &mut Verdict) {
         // It cannot wait for further events to agree, so it casts all the votes itself.
         let rules = &self.model.contents.rules();
         (0..rules.alarm.needed).for_each(|_| self.watch.push_fault(rules));
@@ -53,6 +74,5 @@ impl Detector<'_> {
         }
         (verdict.score, verdict.anomalous) = (verdict.score.max(Score::JUST_OVER), true);
         (verdict.alarm, verdict.cause) = (self.watch.is_alarm(rules), self.blame.cause);
-        verdict
     }
 }

@@ -34,20 +34,34 @@ impl Explained<'_> {
     }
 
     /// Moves each feature towards the nearest state, as far as its doubt allows.
+    #[inline(always)]
     fn forgive(&self, search: &mut Search, added: &[u8], forgiven: &mut [i32]) {
-        let mut found = search.run(added, || ());
+        search.measure(|| ());
+        let before = self.find_forgiven(search, added, forgiven);
+        self.put_into(search, forgiven);
+        search.measure(|| ());
+        // Features that belong together may have been moved apart.
+        if total(search, added) > before {
+            self.put_into(search, &[]);
+        }
+    }
+
+    /// Fills `forgiven`, and gives the total without it.
+    #[inline(never)] // Its match is not on the stack while the window is measured.
+    fn find_forgiven(&self, search: &mut Search, added: &[u8], forgiven: &mut [i32]) -> u64 {
+        let mut found = search.find(added);
         found.cause();
-        let before = found.total;
         for (index, slot) in forgiven.iter_mut().enumerate() {
             let [_, doubt] = self.context.effect(index, self.state).unwrap_or_default();
             *slot = found.departure(index).map_or(0, |it| it.distance.min(doubt).max(-doubt));
         }
-        self.put_into(search, forgiven);
-        // Features that belong together may have been moved apart.
-        if search.run(added, || ()).total > before {
-            self.put_into(search, &[]);
-        }
+        found.total
     }
+}
+
+#[inline(never)] // As for `find_forgiven`.
+fn total(search: &mut Search, added: &[u8]) -> u64 {
+    search.find(added).total
 }
 
 impl Detector<'_> {

@@ -13,8 +13,13 @@ impl Detector<'_> {
     /// Adds one reading of each channel, in the units of the training data. Every
     /// [`hop`](crate::Model::hop) samples a window is complete, and its verdict comes back.
     pub fn push(&mut self, readings: &[f32]) -> Option<Verdict> {
-        let full = self.front_end.window.push(readings);
+        let full = self.fill_with_floats(readings);
         self.answer(full, &mut |_| ())
+    }
+
+    #[inline(never)] // Its stack is free again before the window is judged.
+    fn fill_with_floats(&mut self, readings: &[f32]) -> bool {
+        self.front_end.window.push(readings)
     }
 
     /// States the reading that one count of [`Self::push_counts`] stands for, such as `0.001` for
@@ -49,11 +54,13 @@ impl Detector<'_> {
     /// assert!(counts.is_empty());
     /// # }
     /// ```
+    #[inline(always)]
     pub fn push_block(&mut self, counts: &mut &[i32]) -> Option<Verdict> {
         self.take_block(counts, &self.front_end.window.own_columns(), &mut |_| ())
     }
 
     /// [`Self::push_block`] for 16-bit counts, as most sensors and converters give them.
+    #[inline(always)]
     pub fn push_block_i16(&mut self, counts: &mut &[i16]) -> Option<Verdict> {
         self.take_block(counts, &self.front_end.window.own_columns(), &mut |_| ())
     }

@@ -1,4 +1,6 @@
 //! From a full window, or a gap, to a verdict.
+//!
+//! The steps are never inlined, so that they take turns with the stack.
 
 use super::blame::Blame;
 use super::lesson::Lesson;
@@ -7,6 +9,7 @@ use crate::level::Level;
 use crate::rise::Worst;
 use crate::verdict::{Cause, Score, Status, Verdict};
 use crate::watch::Window;
+use crate::window::Fault;
 
 impl Detector<'_> {
     /// The verdict on a window that is `full`, or else on the gap before the latest sample.
@@ -19,6 +22,11 @@ impl Detector<'_> {
             self.note_fault(Cause::NONE);
             (Score::JUST_OVER, Status::Gap)
         };
+        self.verdict(score, status)
+    }
+
+    #[inline(never)]
+    fn verdict(&self, score: Score, status: Status) -> Verdict {
         let anomalous = score > Score::THRESHOLD;
         let alarm = self.watch.is_alarm(&self.model.contents.rules());
         let has_cause = anomalous || alarm || status == Status::UnknownContext;
@@ -27,6 +35,7 @@ impl Detector<'_> {
         window.with_health(self.health())
     }
 
+    #[inline(never)]
     fn note_fault(&mut self, cause: Cause) {
         self.blame.cause = cause;
         self.watch.push_fault(&self.model.contents.rules());
@@ -34,11 +43,8 @@ impl Detector<'_> {
 
     fn score_window(&mut self, ended: &mut dyn FnMut(Stage)) -> (Score, Status) {
         let lesson = Lesson::running(&self.lesson).map(|lesson| lesson.take);
-        let observes_all = lesson.is_some() || self.model.has_learned_states(self.baseline.added());
-        let (front_end, centres) = (&mut self.front_end, self.baseline.centres());
-        let mut fault = self.search.take_window(front_end, centres, self.measured, observes_all);
-        let explain = self.model.kernels.detector.context;
-        if explain.is_some_and(|explain| explain(self, &mut fault)) {
+        let mut fault = self.take_window();
+        if self.model.kernels.detector.context.is_some_and(|explain| explain(self, &mut fault)) {
             return (Score::default(), Status::UnknownContext);
         }
         ended(Stage::Features);
@@ -46,15 +52,30 @@ impl Detector<'_> {
             take(self);
             return (Score::default(), Status::Learning);
         }
+        self.search.measure(|| ended(Stage::Network));
+        self.search_and_watch(fault)
+    }
+
+    #[inline(never)]
+    fn take_window(&mut self) -> Option<Fault> {
+        let observes_all =
+            self.is_learning() || self.model.has_learned_states(self.baseline.added());
+        let (front_end, centres) = (&mut self.front_end, self.baseline.centres());
+        self.search.take_window(front_end, centres, self.measured, observes_all)
+    }
+
+    #[inline(never)]
+    fn search_and_watch(&mut self, fault: Option<Fault>) -> (Score, Status) {
+        let is_learning = self.is_learning();
         let Self { model, search, baseline, watch, blame, measured, .. } = self;
-        let mut found = search.run(baseline.added(), || ended(Stage::Network));
+        let mut found = search.find(baseline.added());
         let own_score = model.contents.scoring.score(found.total).times(baseline.gain());
         let mut score = own_score.times(self.threshold_gain);
         if found.is_beyond_scale || fault.is_some() {
             score = score.max(Score::JUST_OVER);
         }
         // An overload is the machine's doing, but a lesson cannot learn from clipped samples.
-        if let Some(fault) = fault.filter(|fault| !fault.is_overload || lesson.is_some()) {
+        if let Some(fault) = fault.filter(|fault| !fault.is_overload || is_learning) {
             // In a cause, the channels are numbered after the features.
             self.note_fault(Cause::one(
                 (self.model.sizes.features as u16).wrapping_add(fault.channel),
@@ -66,7 +87,7 @@ impl Detector<'_> {
 
         let (anomalous, mut worst) = (score > Score::THRESHOLD, Worst::new(watch.level()));
         // The search has the features less what the context explains.
-        let measured = if explain.is_some() { &**measured } else { &[] };
+        let measured = if model.kernels.detector.context.is_some() { &**measured } else { &[] };
         let is_bound_passed = worst.add_bounds(model, &found, baseline.centres(), measured);
         // Between the windows of a warning or an alarm, the normal ones have nothing to add.
         let (level, is_unexplained) = (watch.level(), !blame.names_a_feature(model));

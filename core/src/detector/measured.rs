@@ -105,7 +105,8 @@ pub fn features_in_units(detector: &Detector) -> impl Iterator<Item = f32> {
 pub fn overall_rise(detector: &mut Detector) -> f32 {
     use crate::score::observation::Kind;
 
-    let (mut found, mut most) = (detector.search.run(detector.baseline.added(), || ()), 0);
+    detector.search.measure(|| ());
+    let (mut found, mut most) = (detector.search.find(detector.baseline.added()), 0);
     found.cause();
     found.unusual(
         |_, _| true,

@@ -10,6 +10,7 @@
 //! | `history` | What it remembers of past windows, as firmware stores it. |
 //! | `baseline` | What lessons have taught, in RAM and as firmware stores it. |
 //! | `lesson`, `teach`, `compare` | A lesson's state, its steps, and how it differs from what is known. Only firmware that starts one links the last two. |
+//! | `summary` | A model's figures, for a small stack. |
 //! | `threshold` | Lets firmware move the threshold. |
 //! | `coding`, `self_test` | Other uses of the same stages. |
 
@@ -25,6 +26,7 @@ mod judge;
 mod lesson;
 mod measured;
 mod self_test;
+mod summary;
 mod teach;
 mod threshold;
 
@@ -33,6 +35,7 @@ use blame::Blame;
 pub use coding::Draw;
 use lesson::Lesson;
 pub use lesson::{LessonOutcome, LessonReport};
+pub use summary::Summary;
 #[cfg(feature = "internals")]
 pub use {
     intake::{push_profiled, push_wired_profiled},

@@ -3,12 +3,13 @@
 //! [`Detector::learn`] adds them to what is known. [`Detector::relearn`] matches each with a known
 //! state halfway through, and shifts all that is known by their mean difference. Its second half
 //! scores windows with that shift, to set the threshold.
+//!
+//! Its steps are never inlined, so that they take turns with the stack.
 
 use core::num::NonZero;
 
 use super::Detector;
 use super::baseline::{Parts, UNIT_GAIN};
-use super::compare;
 use super::lesson::{Lesson, LessonOutcome, LessonReport, Purpose};
 use crate::error::Error;
 use crate::learn::{LEAST_THRESHOLD, LEAST_WINDOWS, offset_tolerance};
@@ -84,7 +85,9 @@ impl Detector<'_> {
         if purpose == Purpose::Shift && windows > length / 2 {
             self.score_with_shift()?;
         } else {
-            self.sort_into_states()?;
+            self.search.measure(|| ());
+            let is_new = self.is_new();
+            self.sort_into_states(is_new)?;
         }
         match purpose {
             Purpose::Add if windows == length => self.add_states(),
@@ -94,14 +97,19 @@ impl Detector<'_> {
         }
     }
 
-    fn sort_into_states(&mut self) -> Option<()> {
-        let (known, gain) = (self.learned_states(), self.baseline.gain());
-        let Self { model, search, baseline, lesson: Some(lesson), .. } = self else { return None };
-        let Parts { centres, added, mut learner } = baseline.parts()?;
-        let found = search.run(added, || ());
-        let score = model.contents.scoring.score(found.total).times(gain);
-        let is_new = found.is_beyond_scale || score > Score::THRESHOLD;
+    /// Whether the window is anomalous to all that is known.
+    #[inline(never)]
+    fn is_new(&mut self) -> bool {
+        let found = self.search.find(self.baseline.added());
+        let score = self.model.contents.scoring.score(found.total).times(self.baseline.gain());
+        found.is_beyond_scale || score > Score::THRESHOLD
+    }
 
+    #[inline(never)]
+    fn sort_into_states(&mut self, is_new: bool) -> Option<()> {
+        let known = self.learned_states();
+        let Self { model, search, baseline, lesson: Some(lesson), .. } = self else { return None };
+        let Parts { centres, mut learner, .. } = baseline.parts()?;
         let (window, per_channel) = (&search.observation, NonZero::new(model.sizes.per_channel)?);
         let feature = |index: usize| {
             let parts = centres.get(index).zip(window.distance(index));
@@ -134,9 +142,18 @@ impl Detector<'_> {
         }
     }
 
+    #[inline(always)]
     fn add_states(&mut self) -> Option<()> {
-        let (known, gain) = (self.learned_states(), self.baseline.gain());
-        let Self { model, search, baseline, lesson: Some(lesson), .. } = self else { return None };
+        let lacks_room = self.keep_new_states()?;
+        let standstill = self.compare_with_known();
+        self.adopt_states(lacks_room, standstill)
+    }
+
+    /// Drops the states that are not new or have no room, and tells whether any lacked room.
+    #[inline(never)]
+    fn keep_new_states(&mut self) -> Option<bool> {
+        let known = self.learned_states();
+        let Self { baseline, lesson: Some(lesson), .. } = self else { return None };
         let (mut parts, report) = (baseline.parts()?, &mut lesson.report);
         report.states = known;
         if report.windows < LEAST_WINDOWS {
@@ -146,7 +163,14 @@ impl Detector<'_> {
         let room = usize::from(report.room.saturating_sub(known));
         let lacks_room = parts.learner.lacked_a_place() || parts.learner.new_states() > room;
         parts.learner.keep_new_states(room);
-        let standstill = compare::with_known(model, search, &mut parts, gain, report, Purpose::Add);
+        Some(lacks_room)
+    }
+
+    #[inline(never)]
+    fn adopt_states(&mut self, lacks_room: bool, standstill: Option<usize>) -> Option<()> {
+        let (known, gain) = (self.learned_states(), self.baseline.gain());
+        let Self { model, search, baseline, lesson: Some(lesson), .. } = self else { return None };
+        let (mut parts, report) = (baseline.parts()?, &mut lesson.report);
         if report.looks_like_a_fault() && !lesson.is_forced {
             report.outcome = LessonOutcome::Refused;
             return None;
@@ -168,20 +192,25 @@ impl Detector<'_> {
         (new_states > 0).then(|| self.keep_lesson())
     }
 
+    #[inline(always)]
     fn find_shift(&mut self) -> Option<()> {
-        let gain = self.baseline.gain();
-        let Self { model, search, baseline, lesson: Some(lesson), .. } = self else { return None };
-        let can_add = baseline.check_room(model).is_ok();
-        let mut parts = baseline.parts()?;
-        if can_add
-            && parts.learner.progress.windows >= LEAST_WINDOWS
-            && compare::is_turned(search, &parts)
-        {
-            lesson.purpose = Purpose::Add;
+        if self.could_add() && self.is_turned() {
+            self.lesson.as_mut()?.purpose = Purpose::Add;
             return None;
         }
-        compare::with_known(model, search, &mut parts, gain, &mut lesson.report, Purpose::Shift);
-        let mut learner = parts.learner;
+        self.compare_with_known();
+        self.average_shift()
+    }
+
+    #[inline(never)]
+    fn could_add(&mut self) -> bool {
+        self.baseline.check_room(self.model).is_ok()
+            && self.baseline.parts().is_some_and(|it| it.learner.progress.windows >= LEAST_WINDOWS)
+    }
+
+    #[inline(never)]
+    fn average_shift(&mut self) -> Option<()> {
+        let (mut learner, lesson) = (self.baseline.parts()?.learner, self.lesson.as_mut()?);
         learner.average_departures();
         lesson.has_moved = learner.progress.new > by_chance(learner.progress.windows);
         if !lesson.has_moved {
@@ -191,18 +220,33 @@ impl Detector<'_> {
         Some(())
     }
 
+    #[inline(always)]
     fn score_with_shift(&mut self) -> Option<()> {
-        let Parts { added, learner, .. } = self.baseline.parts()?;
+        self.shift_window()?;
+        self.search.measure(|| ());
+        self.count_shifted()
+    }
+
+    #[inline(never)]
+    fn shift_window(&mut self) -> Option<()> {
+        let learner = self.baseline.parts()?.learner;
         let mut shift = learner.shift();
         self.search.change_window(&mut |_, value| value.saturating_sub(shift.next().unwrap_or(0)));
-        drop(shift);
-        let score = self.model.contents.scoring.score(self.search.run(added, || ()).total);
+        Some(())
+    }
+
+    #[inline(never)]
+    fn count_shifted(&mut self) -> Option<()> {
+        let score =
+            self.model.contents.scoring.score(self.search.find(self.baseline.added()).total);
+        let learner = self.baseline.parts()?.learner;
         // The trained threshold stands for the least one, so a lesson never lowers it. It knows
         // nothing of the floor that training put under it.
         learner.progress.distances.add(score.times(LEAST_THRESHOLD).to_bits());
         Some(())
     }
 
+    #[inline(never)]
     fn apply_shift(&mut self) -> Option<()> {
         let Self { search, baseline, lesson: Some(lesson), .. } = self else { return None };
         let (Parts { centres, learner, .. }, report) = (baseline.parts()?, &mut lesson.report);
@@ -227,6 +271,7 @@ impl Detector<'_> {
         Some(())
     }
 
+    #[inline(never)]
     fn keep_lesson(&mut self) {
         self.baseline.seal(self.model);
         self.clear_history();

@@ -40,15 +40,21 @@ impl<'a> Recipe<'a> {
     /// Proves that this build can follow the recipe on windows of this length.
     #[inline(always)]
     pub fn check(&self, window: u16) -> Result<(), Error> {
+        self.check_blocks(window)?;
+        require(window > 0 && (1..=MAX_PER_CHANNEL).contains(&self.features_per_channel(window)))
+    }
+
+    #[inline(never)]
+    fn check_blocks(&self, window: u16) -> Result<(), Error> {
         for (index, block) in self.blocks.iter().enumerate() {
             block.check(window)?;
             require(index < MAX_BLOCKS && (index == 0 || !matches!(block, Block::Event(_))))?;
         }
-        require(window > 0 && (1..=MAX_PER_CHANNEL).contains(&self.features_per_channel(window)))
+        Ok(())
     }
 
     /// Whether what the blocks keep of one window is right for one that is `hop` samples later.
-    #[inline(always)]
+    #[inline(never)]
     pub(crate) fn suits_hop(&self, window: u16, hop: u32) -> bool {
         self.blocks.iter().all(|block| block.suits_hop(window, hop))
     }
@@ -110,6 +116,7 @@ impl<'a> Recipe<'a> {
     }
 
     /// What it says about events, if it takes those in place of windows.
+    #[inline(never)]
     pub fn event(&self) -> Option<Event<'a>> {
         match self.blocks.iter().next() {
             Some(Block::Event(event)) => Some(event),

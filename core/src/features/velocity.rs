@@ -111,6 +111,7 @@ impl Velocity {
     }
 
     /// The sum of the band's squared bins, each over five times its number squared.
+    #[inline(never)]
     fn weighted_energy(&self, bins: &[Complex]) -> u64 {
         let [low, high] = self.band.map(u32::from);
         // The taper spreads a tone into the bins on either side, of which the lower counts for more.

@@ -109,10 +109,9 @@ impl Contents<'_> {
 
     /// Proves that the parts are valid and fit together, and that the encoder and the decoder have
     /// the layers that the file states.
-    #[inline(always)]
-    pub(super) fn check(&self, layer_counts: [usize; 2]) -> Result<Sizes, Error> {
+    #[inline(never)]
+    pub(crate) fn check(&self, layer_counts: [usize; 2]) -> Result<Sizes, Error> {
         self.sampling.check()?;
-        // Calls get copies, so that the contents need no address until they are in the model.
         let (recipe, window) = (self.recipe, self.sampling.window);
         recipe.check(window)?;
         require(recipe.suits_hop(window, self.sampling.hop))?;

@@ -2,7 +2,7 @@
 //!
 //! The body's reader is inlined, so that each field goes straight to its place in the caller's model.
 
-use super::contents::{Contents, Sizes};
+use super::contents::Contents;
 use super::envelope::{self, VERSION};
 use crate::context::Context;
 use crate::encoding::{Cursor, Item, List, Records};
@@ -19,18 +19,17 @@ use crate::window::Sampling;
 /// The tag of the part that holds [`Contents::lesson_key`].
 pub const LESSON_KEY_TAG: u32 = 4;
 
-/// Reads and checks a whole file. It gives its checksum too.
-#[inline(always)]
-pub fn read(bytes: &[u8]) -> Result<(Contents<'_>, Sizes, u32), Error> {
+/// Reads a whole file into `contents`, unchecked. It gives the layer counts of [`body`], and the checksum.
+#[inline(never)]
+pub fn read<'a>(bytes: &'a [u8], contents: &mut Contents<'a>) -> Result<([usize; 2], u32), Error> {
     let (VERSION, body, crc) = envelope::open(bytes)? else { return Err(Error::OldVersion) };
     let mut cursor = Cursor::new(body);
-    let (mut contents, layer_counts) = self::body(&mut cursor);
-    cursor.finish()?;
+    let layer_counts;
+    (*contents, layer_counts) = self::body(&mut cursor);
     if contents.scoring.is_self_taught() {
         contents.network = Network::NONE;
     }
-    let sizes = contents.check(layer_counts)?;
-    Ok((contents, sizes, crc))
+    cursor.finish().map(|()| (layer_counts, crc))
 }
 
 /// The unchecked contents, and how many layers the encoder and the decoder are stated to have.

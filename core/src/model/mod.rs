@@ -10,7 +10,7 @@ use core::mem::MaybeUninit;
 use crate::error::Error;
 use crate::features::Steps;
 use crate::format::{self, Contents, Sizes};
-use crate::plan::Kernels;
+use crate::plan::{self, Kernels};
 use crate::score::{Centres, Learned};
 
 /// A model file that has been checked. It borrows the bytes, so the weights stay in flash.
@@ -41,8 +41,8 @@ impl<'a> Model<'a> {
     /// ```
     #[inline]
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
-        let mut model = Self::read(bytes)?;
-        model.resolve();
+        let mut model = plan::empty();
+        model.read(bytes)?;
         Ok(model)
     }
 
@@ -52,24 +52,18 @@ impl<'a> Model<'a> {
         place: &'m mut MaybeUninit<Self>,
         bytes: &'a [u8],
     ) -> Result<&'m Self, Error> {
-        let model = place.write(Self::read(bytes)?);
-        model.resolve();
+        let model = plan::empty_in(place);
+        model.read(bytes)?;
         Ok(model)
     }
 
+    /// Fills an empty model. After an error it is unchecked, and must be dropped.
     #[inline(always)]
-    fn read(bytes: &'a [u8]) -> Result<Self, Error> {
-        let (contents, sizes, id) = format::read(bytes)?;
-        let (steps, kernels) = (Steps::none(), Kernels::NONE);
-        Ok(Self {
-            contents,
-            sizes,
-            steps,
-            trained_states: 0,
-            measures_vibration: false,
-            id,
-            kernels,
-        })
+    fn read(&mut self, bytes: &'a [u8]) -> Result<(), Error> {
+        let (layer_counts, id) = format::read(bytes, &mut self.contents)?;
+        (self.sizes, self.id) = (self.contents.check(layer_counts)?, id);
+        self.resolve();
+        Ok(())
     }
 
     /// Works out all that follows from the contents, so that no window has to.
@@ -159,7 +153,7 @@ impl<'a> Model<'a> {
 
     /// Whether it has a front end and no knowledge, as `misfit blank` writes it.
     pub fn is_blank(&self) -> bool {
-        self.is_self_taught() && self.learned().records.is_empty()
+        self.contents.scoring.is_blank()
     }
 
     /// Whether it began blank, so that learned states are all that it has. It has no network.
@@ -180,9 +174,7 @@ impl<'a> Model<'a> {
 
     /// How many states a device can add.
     pub(crate) fn room_to_learn(&self) -> usize {
-        let (learned, features) = (self.learned(), self.sizes.features);
-        let room = usize::from(learned.room).saturating_sub(learned.count(features));
-        if cfg!(feature = "learn") { room } else { 0 }
+        self.contents.scoring.room_to_learn(self.sizes.features)
     }
 
     /// Converts scaled features to the sensor's units, given where each is centred.

@@ -30,7 +30,7 @@ impl<'a> Network<'a> {
     };
 
     /// Proves that the layers are whole and that their shapes fit together.
-    #[inline(always)]
+    #[inline(never)]
     pub fn check(&self) -> Result<NetworkSizes, Error> {
         let (encoder, decoder, head) = self.check_layers().map_err(refusal)?;
         require(decoder.inputs == encoder.outputs && decoder.outputs == encoder.inputs)?;

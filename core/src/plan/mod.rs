@@ -20,6 +20,7 @@ use core::mem::MaybeUninit;
 pub use kernels::{Kernels, link};
 use words::{Planned, Reader, Writer};
 
+pub(crate) use self::fields::empty;
 use crate::error::{Error, require};
 use crate::format::ALIGNMENT;
 use crate::model::Model;
@@ -67,7 +68,7 @@ impl<'a> Plan<'a, '_> {
     /// The model, which is checked no further. `link` calls the functions that [`resolve`] named.
     #[inline(always)]
     pub fn load(self, link: impl FnOnce(&mut Kernels)) -> Model<'a> {
-        let mut model = fields::empty();
+        let mut model = empty();
         self.fill(&mut model, link);
         model
     }
@@ -79,7 +80,7 @@ impl<'a> Plan<'a, '_> {
         place: &'m mut MaybeUninit<Model<'a>>,
         link: impl FnOnce(&mut Kernels),
     ) -> &'m Model<'a> {
-        let model = place.write(fields::empty());
+        let model = empty_in(place);
         self.fill(model, link);
         model
     }
@@ -92,6 +93,12 @@ impl<'a> Plan<'a, '_> {
         model.steps.set(model.contents.sampling.window, steps);
         link(&mut model.kernels);
     }
+}
+
+/// Its own frame is free again before the model is filled.
+#[inline(never)]
+pub(crate) fn empty_in<'m, 'a>(place: &'m mut MaybeUninit<Model<'a>>) -> &'m mut Model<'a> {
+    place.write(empty())
 }
 
 /// The hash FNV-1a, going on from an `earlier` one. It leaves out what formatting may change.

@@ -101,7 +101,7 @@ impl Kernels {
 const MAX_TOTAL: u64 = (1 << 48) - 1;
 
 impl<'a> Scoring<'a> {
-    #[inline(always)]
+    #[inline(never)]
     pub(crate) fn check(&self, features: usize, code_len: usize) -> Result<(), Error> {
         if !cfg!(feature = "learn") && self.learned.is_some() {
             return Err(Error::MissingFeature { name: "learn" });
@@ -117,6 +117,18 @@ impl<'a> Scoring<'a> {
     /// Whether learned states are all that it has.
     pub fn is_self_taught(&self) -> bool {
         self.learned.is_some() && self.residual_weight == 0 && matches!(self.centres, Centres::None)
+    }
+
+    /// Whether it has none of those either.
+    pub(crate) fn is_blank(&self) -> bool {
+        let has_none = self.learned.is_some_and(|learned| learned.records.is_empty());
+        cfg!(feature = "learn") && self.is_self_taught() && has_none
+    }
+
+    /// How many states a device can add.
+    pub(crate) fn room_to_learn(&self, features: usize) -> usize {
+        let learned = self.learned.filter(|_| cfg!(feature = "learn")).unwrap_or(Learned::NONE);
+        usize::from(learned.room).saturating_sub(learned.count(features))
     }
 
     /// Measures a window against what training found. Every step saturates, so a worse window never

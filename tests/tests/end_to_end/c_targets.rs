@@ -155,6 +155,7 @@ fn every_target_gives_the_hosts_verdicts_within_the_headers_figures() -> Result<
     // The header's times are for the first. The others take other paths, and so other stack.
     let models = [
         "--window 256",
+        "--window 512 --hop 32 --unit g --alarm 2/3",
         "--window 256 --features mel --kind pca",
         "--window 32 --features raw --kind vae --layers 16,4 --activation tanh --epochs 10",
     ];

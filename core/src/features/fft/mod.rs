@@ -41,7 +41,7 @@ pub fn transform<'s>(
     bins
 }
 
-#[inline(never)]
+#[inline(always)] // Its steps are not, so that they take turns with the stack.
 fn transform_in(samples: &[i16], taper: Taper, bins: &mut [Complex], room: &mut [i32]) {
     if let [points @ .., _] = bins {
         scatter(samples, taper, points);
@@ -51,6 +51,7 @@ fn transform_in(samples: &[i16], taper: Taper, bins: &mut [Complex], room: &mut 
 }
 
 /// Pairs the samples into points, each at its index with the bits reversed, and pads with zeros.
+#[inline(never)]
 fn scatter(samples: &[i16], mut taper: Taper, points: &mut [Complex]) {
     if samples.len() < 2 * points.len() {
         points.fill([0, 0]);
@@ -65,15 +66,9 @@ fn scatter(samples: &[i16], mut taper: Taper, points: &mut [Complex]) {
 }
 
 /// Merges ever longer transforms, starting from points in bit-reversed order.
+#[inline(never)]
 fn complex_fft(points: &mut [Complex], room: &mut [i32]) {
-    // The first pass needs no table. Its size leaves a power of four for the others.
-    let mut length = 8;
-    if points.len().trailing_zeros() % 2 == 1 {
-        loops::transform_eights(points.as_chunks_mut().0);
-    } else {
-        points.as_chunks_mut().0.iter_mut().for_each(|four| *four = four_point(*four));
-        length = 4;
-    }
+    let mut length = first_pass(points);
     while length < points.len() {
         twiddle::for_each_batch(length, 3, room, &mut |batch| {
             let mut rest = &mut *points;
@@ -85,7 +80,19 @@ fn complex_fft(points: &mut [Complex], room: &mut [i32]) {
     }
 }
 
+/// This pass needs no table. It gives the length of its transforms, which leaves a power of four.
+#[inline(never)]
+fn first_pass(points: &mut [Complex]) -> usize {
+    if points.len().trailing_zeros() % 2 == 1 {
+        loops::transform_eights(points.as_chunks_mut().0);
+        return 8;
+    }
+    points.as_chunks_mut().0.iter_mut().for_each(|four| *four = four_point(*four));
+    4
+}
+
 /// Untangles the transforms of the even and the odd samples, and merges them.
+#[inline(never)]
 fn separate(bins: &mut [Complex], room: &mut [i32]) {
     if let [first, .., last] = bins {
         *last = *first;
