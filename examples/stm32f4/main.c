@@ -56,10 +56,10 @@ int main(void) {
         }
 
         misfit_app_status status;
-        misfit_app_poll(app, &status);
-        led_set(status.needs_attention);
-        if (!status.is_busy) {
-            sleep_until_interrupt();
-        }
+        do {
+            misfit_app_poll(app, &status);
+            led_set(status.needs_attention);
+        } while (status.is_busy);
+        sleep_until_interrupt();
     }
 }

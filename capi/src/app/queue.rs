@@ -69,11 +69,13 @@ pub struct QueueReader {
     queue: &'static Queue,
     sensor: &'static misfit_app_sensor,
     emptied_at_ms: u64,
+    /// Until then a loss is no gap: a sensor's FIFO overruns while the first poll checks the model.
+    has_delivered: bool,
 }
 
 impl QueueReader {
     pub fn new(queue: &'static Queue, sensor: &'static misfit_app_sensor) -> Self {
-        Self { queue, sensor, emptied_at_ms: 0 }
+        Self { queue, sensor, emptied_at_ms: 0, has_delivered: false }
     }
 
     /// Empties the queue if samples were lost, and tells whether they were.
@@ -101,7 +103,7 @@ impl Sensor for QueueReader {
 
     fn read(&mut self, counts: &mut Counts, now_ms: u64) -> Result<Seam, SensorFault> {
         if self.clear_loss() {
-            return Ok(Seam::Loss);
+            return Ok(if self.has_delivered { Seam::Loss } else { Seam::Restart });
         }
         let room = counts.capacity() - counts.capacity() % self.sensor.channel_count;
         let waiting = self.queue.len();
@@ -114,6 +116,7 @@ impl Sensor for QueueReader {
         let mut at = self.queue.taken.load(Relaxed);
         counts.extend((0..waiting.min(room)).map(|_| self.queue.step(&mut at).load(Relaxed)));
         self.queue.taken.store(at, Release);
+        self.has_delivered = true;
         Ok(Seam::None)
     }
 

@@ -39,6 +39,7 @@ fn the_zip_links_for_either_float_abi_and_gives_the_hosts_verdicts() -> Result<(
         let (here, link) = (here.display(), machine.link_flags().join(" "));
         let project = format!(
             "[env:bare]\nplatform = file://{tests}/platformio\nlib_deps = file://{here}/pump.zip\n\
+             ; This platform has no framework named Arduino.\nlib_compat_mode = off\n\
              custom_tests = {tests}\ncustom_flags = {flags} -I{here}\ncustom_link = {link}\n"
         );
         scratch.write("platformio.ini", project);
