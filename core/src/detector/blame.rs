@@ -1,6 +1,7 @@
 //! What the detector holds against the machine, from the latest window that showed anything.
 
 use crate::model::Model;
+use crate::score::observation::Kind;
 use crate::search::Match;
 use crate::verdict::Cause;
 
@@ -11,6 +12,8 @@ pub struct Blame {
     pub moved: Cause,
     /// How far each is from its mean in that window's state, unscaled.
     pub distances: [i32; Cause::MAX_FEATURES],
+    /// Whether one of them is an RMS that has fallen.
+    pub is_quieter: bool,
 }
 
 impl Blame {
@@ -18,7 +21,7 @@ impl Blame {
 
     /// A cause with no distances, as of a sensor fault.
     pub const fn only(cause: Cause) -> Self {
-        Self { cause, moved: Cause::NONE, distances: [0; _] }
+        Self { cause, moved: Cause::NONE, distances: [0; _], is_quieter: false }
     }
 
     /// Whether the cause is the machine's. The channels of a sensor fault are numbered after the features.
@@ -34,7 +37,9 @@ impl Blame {
             blame.moved = Cause([risen, cause.0[0], cause.0[1]]);
         }
         for (&index, distance) in blame.moved.0.iter().zip(&mut blame.distances) {
-            *distance = found.departure(index.into()).map_or(0, |it| it.distance);
+            let Some(departure) = found.departure(index.into()) else { break };
+            *distance = departure.distance;
+            blame.is_quieter |= departure.kind == Kind::RMS && departure.distance < 0;
         }
         blame
     }

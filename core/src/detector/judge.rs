@@ -117,7 +117,8 @@ impl Detector<'_> {
         } else {
             let share = if found.standstill { 1 << 16 } else { found.trend_share };
             let (own_score, gain) = (own_score.times(share), self.threshold_gain);
-            watch.push(rules, Window { score, own_score, gain, finding: worst.finding });
+            let (finding, is_quieter) = (worst.finding, anomalous && blame.is_quieter);
+            watch.push(rules, Window { score, own_score, gain, finding, is_quieter });
         }
         (score, Status::Ok)
     }

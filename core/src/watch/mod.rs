@@ -37,6 +37,8 @@ const DOUBLING_LOG2: u8 = 3;
 const KNOCK: u32 = 4;
 /// A score this many times under the trend is a recovery. Anything from 4 to 16 does as well.
 const RECOVERY: u32 = 8;
+/// So many of the last 16 votes are a fault that flickers round the bar, and no chance.
+const FLICKERING: u8 = 6;
 
 /// What a model says about time.
 #[derive(Clone, Copy, Debug)]
@@ -71,6 +73,8 @@ pub struct Window {
     /// What turns the model's own scores into those in use, with 16 fraction bits.
     pub gain: u32,
     pub finding: Finding,
+    /// Whether it is anomalous for shaking less.
+    pub is_quieter: bool,
 }
 
 /// What the windows so far add up to.
@@ -142,8 +146,11 @@ impl Watch {
             self.alarm.raise_to(window.own_score);
         }
         // The usual score holds while anything is wrong, or it would learn the fault or the wear.
-        let is_calm =
-            !was_on && self.alarm.votes.bits & 0b111 == 0 && self.grade.level < Level::Warning;
+        let votes = &self.alarm.votes;
+        let is_calm = !was_on
+            && votes.bits & 0b11 == 0
+            && votes.count(16) < FLICKERING
+            && self.grade.level < Level::Warning;
         if is_calm && !rules.is_table && (!rules.counts_bursts() || self.grade.windows() == 0) {
             let span_log2 = if rules.counts_bursts() { 0 } else { rules.trend.span_log2 };
             let steps_log2 = span_log2.saturating_add(DOUBLING_LOG2);
@@ -168,7 +175,9 @@ impl Watch {
         let has_jumped = self.grade.has_jumped
             && window.finding.level >= Level::Warning
             && window.score > Score::THRESHOLD;
-        self.vote(rules, window.score.to_bits() > bar || has_jumped);
+        // Machines often grow quieter, and one that only just passed the bar would keep its alarm for life.
+        let score = window.score.to_bits() >> u32::from(window.is_quieter);
+        self.vote(rules, score > bar || has_jumped);
     }
 
     fn vote(&mut self, rules: &Rules, is_sudden: bool) {
@@ -181,6 +190,7 @@ impl Watch {
     /// Ends a burst. It keeps no more than a [`History`] does, so that both go on alike.
     pub fn pause(&mut self, rules: &Rules) {
         self.close_period(false);
+        self.alarm.votes.close();
         self.alarm.unpack_votes(rules.alarm, self.alarm.packed_votes(rules.alarm));
     }
 

@@ -33,7 +33,13 @@ impl Machine {
             _ => Level::Normal,
         };
         let finding = Finding { level, rise: Rise::from_bits((4.0 * decibels) as u8) };
-        let window = Window { score: bits(score), own_score: bits(score), gain: 1 << 16, finding };
+        let window = Window {
+            score: bits(score),
+            own_score: bits(score),
+            gain: 1 << 16,
+            finding,
+            is_quieter: false,
+        };
         let alarms = (0..windows).filter(|_| {
             self.0.push(&self.1, window);
             self.0.is_alarm(&self.1)

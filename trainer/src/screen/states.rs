@@ -14,8 +14,9 @@ const CLUSTERS: usize = 40;
 /// The most states, beside that of the passages.
 const MOST_STATES: usize = 16;
 /// Two states' means are more than this many of their summed deviations apart. The halves of one
-/// normal cloud are 1.3 apart, and those of a uniform one 1.7.
-const SEPARATION: f32 = 2.5;
+/// normal cloud are 1.3 apart, and those of a uniform one 1.7. At 2.5, one training file more or
+/// fewer made three states or one of `femto-1-1`.
+const SEPARATION: f32 = 2.0;
 /// A window is in passage between states if a feature is this many deviations from its state's
 /// median. The logarithm of a band's noise has a long tail, but not one so long.
 const PASSAGE_DEVIATIONS: f32 = 10.0;
