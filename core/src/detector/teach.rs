@@ -278,8 +278,8 @@ impl Detector<'_> {
     }
 }
 
-/// How many of so many `windows` may be anomalous though nothing has moved: a knock's, and a few in a
+/// How many of so many `windows` may be anomalous though nothing has moved: a knock's, and one or two in a
 /// hundred. A shift would then only drag the model to the part of a state that the lesson happened to see.
 fn by_chance(windows: u32) -> u32 {
-    (4 + windows / 32).min(windows / 5)
+    (4 + windows / 64).min(windows / 5)
 }
