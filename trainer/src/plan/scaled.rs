@@ -64,6 +64,7 @@ impl ScaledWindows {
             length,
             // Each event is an example by itself, as a row of a table is.
             apart: apart.filter(|_| plan.recipe().event().is_none()),
+            are_bursts: plan.dataset.is_bursts,
         };
         // An image that is unlike all others is as good an example as any.
         let (kept, states) = match is_image || given.is_some() {

@@ -33,6 +33,8 @@ pub struct Windows<'a> {
     pub length: usize,
     /// In a signal, windows this many apart share no rows. The rows of a table have no such number.
     pub apart: Option<usize>,
+    /// Whether they are from snapshots, with pauses between.
+    pub are_bursts: bool,
 }
 
 /// The indices of the windows to learn from, ascending, and the states that those are in.
@@ -44,7 +46,9 @@ pub fn windows(windows: &Windows, keep_all: bool) -> (Vec<usize>, States) {
 
     let kept = windows.clear_of(&outliers::find(rows.view(), slots, most));
     let is_signal = windows.apart.is_some();
-    let mut groups = states::group(rows.view(), &kept, &least_deviations);
+    let separation =
+        if windows.are_bursts { states::SEPARATION_IN_BURSTS } else { states::SEPARATION };
+    let mut groups = states::group(rows.view(), &kept, &least_deviations, separation);
     let mut passages = is_signal
         .then(|| states::take_passages(rows.view(), &mut groups, &least_deviations))
         .flatten();

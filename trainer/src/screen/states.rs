@@ -14,9 +14,12 @@ const CLUSTERS: usize = 40;
 /// The most states, beside that of the passages.
 const MOST_STATES: usize = 16;
 /// Two states' means are more than this many of their summed deviations apart. The halves of one
-/// normal cloud are 1.3 apart, and those of a uniform one 1.7. At 2.5, one training file more or
-/// fewer made three states or one of `femto-1-1`.
-const SEPARATION: f32 = 2.0;
+/// normal cloud are 1.3 apart, and those of a uniform one 1.7.
+pub const SEPARATION: f32 = 2.5;
+/// Bursts span days, through which a machine drifts in steps of about that size, so that one file
+/// more or fewer made three states or one of `femto-1-1`. Each step is taken for a state. The same
+/// value in other data splits the wearers of `wrist-imu`, whose AUC then falls from 1.00 to 0.79.
+pub const SEPARATION_IN_BURSTS: f32 = 2.0;
 /// A window is in passage between states if a feature is this many deviations from its state's
 /// median. The logarithm of a band's noise has a long tail, but not one so long.
 const PASSAGE_DEVIATIONS: f32 = 10.0;
@@ -81,6 +84,7 @@ pub(super) fn group(
     rows: ArrayView2<f32>,
     windows: &[usize],
     least_deviations: &Array1<f32>,
+    least_separation: f32,
 ) -> Vec<Vec<usize>> {
     let sample = rows.select(Axis(0), &spread_evenly(windows, FITTED_WINDOWS));
     let count = CLUSTERS.min(sample.nrows() / (2 * FEWEST_WINDOWS)).max(1);
@@ -90,7 +94,7 @@ pub(super) fn group(
 
     let mut clusters = Clusters::new(rows, groups, least_deviations);
     while let Some((separation, pair)) = clusters.least_separated()
-        && (separation < SEPARATION || clusters.all.len() > MOST_STATES)
+        && (separation < least_separation || clusters.all.len() > MOST_STATES)
     {
         clusters.merge(pair);
     }
@@ -230,7 +234,7 @@ mod tests {
 
     fn states(rows: &Array2<f32>) -> States {
         let (all, least) = (Vec::from_iter(0..rows.nrows()), Array1::from_elem(rows.ncols(), 0.01));
-        States::of(rows.view(), group(rows.view(), &all, &least), None, &least).1
+        States::of(rows.view(), group(rows.view(), &all, &least, SEPARATION), None, &least).1
     }
 
     #[test]
