@@ -33,7 +33,9 @@ fn canonical<B, P>(mut body: Body<B, P>, blocks: Vec<Block>, mut parts: Vec<Part
     parts.reverse();
     parts.sort_by_key(kind);
     parts.dedup_by_key(|part| kind(part));
-    parts.retain(|&part| !matches!(part, Part::ResidualWeight(0) | Part::Bounds(Bounds([]))));
+    parts.retain(|&part| {
+        !matches!(part, Part::ResidualWeight(0) | Part::BurstWindows(0) | Part::Bounds(Bounds([])))
+    });
     parts.retain(|part| !matches!(part, Part::Context(it) if it.shifts.is_empty()));
     parts.retain(|part| !matches!(part, Part::Paths(it) if it.ends.is_empty()));
     let Body { sampling, scales, code_step, variational, gain, typical, alarm, .. } = &body;

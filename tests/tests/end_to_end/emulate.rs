@@ -73,19 +73,18 @@ fn faults_gaps_and_new_files_score_alike() {
     scratch.write("lines.csv", &signals::csv("", windows.chunks(256).map(|w| w.concat()))[1..]);
 
     let files = "fan.misfit faults.csv fast.csv short.csv normal.csv lines.csv";
-    let (verdicts, [m0, ..]) = same_everywhere(&scratch, files);
+    let (verdicts, _) = same_everywhere(&scratch, files);
     for expected in [",gap\n", ",invalid\n", ",out-of-range\n", ",frozen\n", "lines.csv,2559,"] {
         assert!(verdicts.contains(expected), "{expected}");
     }
-    assert!(m0.contains("QEMU's microbit"), "{m0}");
 }
 
 #[test]
 fn a_vibration_model_of_16_kb_runs_in_the_microbits_16_kb_of_ram() {
     let scratch = with_fan();
     scratch.write("train.csv", signals::csv("x,y,z", signals::vibration(20_000, 23.0, 1)));
-    let network = "--kind ae --layers 96,32 --epochs 2 --cpu m0";
-    scratch.run(&format!("train train.csv --rate 200 --window 256 {network} -o big.misfit"));
+    let network = "--kind ae --layers 128,32 --epochs 2 --cpu m0";
+    scratch.run(&format!("train train.csv --rate 200 --window 128 {network} -o big.misfit"));
     assert!(scratch.read("big.misfit").len() > 16_384);
     let (_, [m0, ..]) = same_everywhere(&scratch, "big.misfit normal.csv");
     assert!(m0.contains("QEMU's microbit"), "{m0}");
