@@ -24,7 +24,7 @@ fn the_example_needs_no_flags_and_tells_exercises_apart() {
         "50 Hz",
         "in float",
         "in int8",
-        "false alarms a day",
+        "needless alarms a month",
         "flash",
         "RAM",
     ] {

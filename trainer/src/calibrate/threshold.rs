@@ -129,6 +129,7 @@ impl Threshold {
         };
         ensure!(
             level <= LessonReport::HIGHEST_THRESHOLD.to_f32().into()
+                || self.is_by_hand
                 || normal.mostly_anomalous().is_none(),
             "most of the windows are anomalous, and a threshold {} times as high would hide faults; if \
              they are normal, use `misfit adapt --add` for a new speed or load, and leave out --add \

@@ -58,8 +58,11 @@ impl Splitter<'_> {
     fn by_block(&self) -> Vec<Split> {
         let all = Vec::from_iter(0..self.origins.len());
         let blocks = if self.is_signal { BLOCKS } else { TABLE_BLOCKS }.min(all.len());
-        let fold = |fold| self.split(&all, blocks, |block| block % FOLDS == fold);
-        (0..FOLDS.min(blocks)).map(fold).collect()
+        // Among so few, a fit that misses two may reconstruct all the rest exactly, and so take any
+        // new window for gross.
+        let folds = if all.len() < BLOCKS { blocks } else { FOLDS };
+        let fold = |fold| self.split(&all, blocks, |block| block % folds == fold);
+        (0..folds).map(fold).collect()
     }
 
     /// None unless there are several recordings and blocks would cut them up. None leaves its fit

@@ -51,12 +51,12 @@ fn the_needless_alarms_a_month_that_are_promised_come_true() {
 }
 
 #[test]
-fn daily_readings_raise_the_alarm_at_once_and_hourly_ones_need_a_second() {
+fn daily_readings_raise_the_alarm_at_once_and_hourly_ones_wait() {
     let line =
         |rate| alarm_line(&train(&Sensor::new().climate(1000, 20.0), &format!("--rate {rate}")));
     let [daily, hourly] = [1.0 / 86_400.0, 1.0 / 3600.0].map(line);
     assert!(
-        daily.contains("when a window is") && hourly.contains("when 2 of"),
+        daily.contains("when a window is") && hourly.contains("of the last"),
         "{daily}\n{hourly}"
     );
 }
