@@ -7,6 +7,8 @@
 // names that end in a number promise that alignment, though not of the length. Each loop goes backwards.
 core::arch::global_asm!(
     r#".section .text.misfit_copying, "ax", %progbits"#,
+    // Without it the section may follow an odd number of bytes, and the CPU then faults.
+    ".balign 2",
     ".macro function name",
     r".global \name",
     r".type \name, %function",

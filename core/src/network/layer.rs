@@ -73,7 +73,7 @@ pub(super) fn boost(sums: &mut [i32], doublings: u8) {
 /// | 4 a padded row | biases, with every offset and the rounding folded in |
 /// | 2 a padded row | multipliers |
 ///
-/// Or one of the [`operators`], which have headers of their own.
+/// Or one of the `operators`, which have headers of their own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Layer<'a>(Layers<'a>);
 
