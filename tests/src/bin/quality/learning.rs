@@ -1,4 +1,4 @@
-//! What a device learns by itself: the figures of docs/learning.md, and what they must reach.
+//! What a device learns by itself: its figures in docs/results.md, and what they must reach.
 
 use std::path::{Path, PathBuf};
 

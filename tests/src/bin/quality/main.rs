@@ -21,7 +21,7 @@ use measure::Figures;
 use requirements::Requirements;
 use sets::{Half, OTHERS, SUITE, Set};
 
-/// Measures detection with default settings, prints the tables of docs/detection.md, and fails if a
+/// Measures detection with default settings, prints the tables of docs/results.md, and fails if a
 /// figure is worse than required.
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask quality")]
