@@ -1,5 +1,6 @@
 //! Where the project is, and where cargo puts what it builds.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -55,16 +56,19 @@ pub(crate) fn build_archive(cargo: Cmd) -> Result<PathBuf> {
     })
 }
 
+/// A `cargo` command without the variables that cargo set for this program. `ring`'s build script
+/// watches them, so it and the whole trainer would be built again whenever another program asks.
+pub(crate) fn as_typed(cargo: Cmd) -> Cmd {
+    let is_cargos = |name: &OsString| {
+        ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(|it| name.to_string_lossy().starts_with(it))
+    };
+    std::env::vars_os().map(|(name, _)| name).filter(is_cargos).fold(cargo, Cmd::env_remove)
+}
+
 /// Runs a `cargo build` command, and gives the first path that `pick` finds in its messages.
 fn artifact(cargo: Cmd, what: &str, pick: impl Fn(&Value) -> Option<&str>) -> Result<PathBuf> {
-    let mut cargo = Command::from(cargo);
+    let mut cargo = Command::from(as_typed(cargo));
     cargo.args(["--quiet", "--message-format=json-render-diagnostics"]);
-    // Some build scripts watch the variables that cargo set for this program, and would run again.
-    for (name, _) in std::env::vars_os() {
-        if ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(|p| name.to_string_lossy().starts_with(p)) {
-            cargo.env_remove(name);
-        }
-    }
     let output = cargo.stderr(Stdio::inherit()).output()?;
     ensure!(output.status.success(), "{what} does not build");
     serde_json::Deserializer::from_slice(&output.stdout)

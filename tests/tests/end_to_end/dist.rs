@@ -54,7 +54,9 @@ fn the_archives_hold_the_command_and_the_libraries() -> Result<()> {
     let model = workspace::root().join("core/src/pump.misfit");
     cmd!(sh, "{command}/misfit export {model} --c out --target rv32imc").read()?;
     for (exported, packed) in [("libmisfit.a", "rv32imc/libmisfit.a"), ("misfit.h", "misfit.h")] {
-        assert!(scratch.read(&format!("out/{exported}")) == sh.read_binary_file(c.join(packed))?);
+        // An exported header ends with a check of the CPU.
+        let packed = sh.read_binary_file(c.join(packed))?;
+        assert!(scratch.read(&format!("out/{exported}")).starts_with(&packed), "{exported}");
     }
     assert!(sh.path_exists(command.join("LICENSE-MIT")) && sh.path_exists(c.join("LICENSE-MIT")));
     Ok(())

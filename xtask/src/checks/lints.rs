@@ -97,7 +97,8 @@ pub fn tools() -> Result<()> {
 
 pub fn docs() -> Result<()> {
     let sh = workspace::shell()?;
-    let doc = cmd!(sh, "cargo doc --quiet --locked --workspace --lib --no-deps");
+    let doc =
+        workspace::as_typed(cmd!(sh, "cargo doc --quiet --locked --workspace --lib --no-deps"));
     Ok(doc.env("RUSTDOCFLAGS", "-Dwarnings").run()?)
 }
 
@@ -136,7 +137,7 @@ fn cross_clippy(package: &str, cpu: Cpu, options: &[&str]) -> Result<()> {
 /// Runs a `cargo clippy` command with warnings denied.
 fn strictly(clippy: Cmd) -> Result<()> {
     setup::rust_component("clippy", "clippy")?;
-    Ok(clippy.args(["--quiet", "--", "-Dwarnings"]).run()?)
+    Ok(workspace::as_typed(clippy).args(["--quiet", "--", "-Dwarnings"]).run()?)
 }
 
 /// The project's own files with this extension.

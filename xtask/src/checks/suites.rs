@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use xshell::{Cmd, Shell, cmd};
 
 use crate::setup::{self, Program};
-use crate::workspace::shell;
+use crate::workspace::{as_typed, shell};
 
 pub fn workspace() -> Result<()> {
     setup::programs(&[Program::QEMU])?;
@@ -32,5 +32,5 @@ pub fn slow_tests_outside<'a>(modules: impl Iterator<Item = &'a str>) -> Result<
 }
 
 fn cargo_test(sh: &Shell) -> Cmd<'_> {
-    cmd!(sh, "cargo test --quiet --locked --workspace")
+    as_typed(cmd!(sh, "cargo test --quiet --locked --workspace"))
 }
