@@ -19,6 +19,7 @@ fn a_copy_of_the_example_finds_the_pump_healthy_and_then_raises_the_alarm() -> R
     // The versions that the product is built with, so that a new release cannot fail this test.
     sh.copy_file(root.join("Cargo.lock"), &copy)?;
     sh.set_var("CARGO_TARGET_DIR", workspace::output_dir("embassy")?);
+    cmd!(sh, "cargo remove --quiet misfit-core misfit-embed").run()?;
     for part in ["core", "embed"] {
         cmd!(sh, "cargo add --quiet --path {root}/{part}").run()?;
     }
