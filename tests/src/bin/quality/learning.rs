@@ -11,7 +11,7 @@ use misfit_trainer::findings::RefusedLesson;
 use misfit_trainer::model::ModelFile;
 use misfit_trainer::plan::{SensorFacts, SignalOptions};
 use misfit_trainer::progress::ignore;
-use misfit_trainer::tasks::{self, Adapted};
+use misfit_trainer::tasks::{self, Adapted, LessonOptions};
 use xtask::bench::{Image, traced_counts};
 use xtask::cross::Cpu;
 
@@ -30,6 +30,8 @@ const BEARINGS: [&str; 3] = ["1_1", "1_3", "1_4"];
 /// The files of a lesson on a new bearing, and the windows of one on a new speed.
 const BEARING_FILES: usize = 20;
 const SPEED_WINDOWS: usize = 60;
+const SHIFT: LessonOptions = LessonOptions { add: false, most_windows: None, force: false };
+const ADD: LessonOptions = LessonOptions { add: true, ..SHIFT };
 
 pub fn report(data: &Path, all: &mut Requirements) -> Result<()> {
     from_nothing(data, all)?;
@@ -51,7 +53,7 @@ fn from_nothing(data: &Path, all: &mut Requirements) -> Result<()> {
         let Adapted { file, lesson, .. } = teach(
             &tasks::blank(&sensor, &tasks::BlankOptions { signal, ..<_>::default() })?,
             &[folder.join("train")],
-            true,
+            ADD,
         )?;
         let normal = verdicts(&file, &[folder.join("test/normal")])?;
         let ours = detection(&normal, &verdicts(&file, &[folder.join("test/anomaly")])?)?;
@@ -76,7 +78,9 @@ fn from_nothing(data: &Path, all: &mut Requirements) -> Result<()> {
 fn new_speed(folder: &Path, all: &mut Requirements) -> Result<()> {
     let known = [files(folder, "train", "low")?, files(folder, "train", "med")?].concat();
     let trained = Trial::train(&known, "--rate 200 --window 200 --hop 200")?.trained.file;
-    let added = teach(&trained, &files(folder, "train", "high")?[..SPEED_WINDOWS], true)?.file;
+    // At this speed it shakes over twice as hard, which is refused unless forced.
+    let forced = LessonOptions { force: true, ..ADD };
+    let added = teach(&trained, &files(folder, "train", "high")?[..SPEED_WINDOWS], forced)?.file;
     println!("\n| after adding high speed | false alarms before, % | after, % | coin caught, % |");
     println!("| --- | --- | --- | --- |");
     for (speed, most) in [("low", 5.0), ("med", 5.0), ("high", 10.0)] {
@@ -95,13 +99,13 @@ fn new_bearings(folder: &Path, all: &mut Requirements) -> Result<()> {
     let trained = Trial::train(&[folder.join("train")], "")?.trained.file;
     println!("\n| a lesson on each new bearing | AUC | false alarms, % | caught, % |");
     println!("| --- | --- | --- | --- |");
-    for (command, adds) in [("adapt", false), ("adapt --add", true)] {
+    for (command, options) in [("adapt", SHIFT), ("adapt --add", ADD)] {
         let (mut normal, mut faulty) = (Vec::new(), Vec::new());
         for bearing in BEARINGS {
             let (healthy, worn) =
                 (files(folder, "test/normal", bearing)?, files(folder, "test/anomaly", bearing)?);
             let (lesson, later) = healthy.split_at(BEARING_FILES);
-            let file = teach(&trained, lesson, adds)?.file;
+            let file = teach(&trained, lesson, options)?.file;
             normal.extend(verdicts(&file, later)?);
             faulty.extend(verdicts(&file, &worn)?);
         }
@@ -113,7 +117,7 @@ fn new_bearings(folder: &Path, all: &mut Requirements) -> Result<()> {
     for bearing in BEARINGS {
         let worn = files(folder, "test/anomaly", bearing)?;
         // It is refused, or at least reported.
-        let difference = match teach(&trained, &worn[worn.len() - BEARING_FILES..], false) {
+        let difference = match teach(&trained, &worn[worn.len() - BEARING_FILES..], SHIFT) {
             Ok(adapted) => adapted.lesson.difference.to_f32().into(),
             Err(error) => error.downcast::<RefusedLesson>().map(|_| f64::INFINITY)?,
         };
@@ -168,9 +172,9 @@ fn files(folder: &Path, part: &str, start: &str) -> Result<Vec<PathBuf>> {
         .collect())
 }
 
-fn teach(file: &ModelFile, data: &[PathBuf], adds: bool) -> Result<Adapted> {
+fn teach(file: &ModelFile, data: &[PathBuf], options: LessonOptions) -> Result<Adapted> {
     let dataset = tasks::read_for(file, &sources(data)?, &ReadOptions::default(), &mut ignore)?;
-    tasks::adapt(file, &dataset, tasks::LessonOptions { add: adds, ..<_>::default() }, &mut ignore)
+    tasks::adapt(file, &dataset, options, &mut ignore)
 }
 
 fn verdicts(file: &ModelFile, data: &[PathBuf]) -> Result<Vec<Verdict>> {
