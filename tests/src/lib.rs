@@ -2,6 +2,7 @@
 
 pub mod firmware;
 pub mod onnx;
+pub mod qmp;
 pub mod renode;
 mod scratch;
 pub mod signals;
