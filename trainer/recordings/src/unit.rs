@@ -46,7 +46,8 @@ impl Unit {
         }
     }
 
-    pub(crate) fn spelled(spelling: &str) -> Option<Self> {
+    /// The unit that is written so, if any is.
+    pub fn spelled(spelling: &str) -> Option<Self> {
         match spelling.trim().to_lowercase().as_str() {
             "g" => Some(Self::G),
             "mg" => Some(Self::MilliG),

@@ -5,6 +5,7 @@ mod capture;
 mod keys;
 mod lessons;
 mod line;
+mod suitability;
 mod watching;
 
 use std::io::{BufRead, BufReader};

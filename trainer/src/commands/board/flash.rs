@@ -8,7 +8,7 @@ use misfit_core::link::{Offer, Settings};
 
 use super::carry::{Belongings, Carried, Held, fill};
 use super::explain::{in_words, require_wiring};
-use super::{keys, push::warn_of_units};
+use super::{keys, suitability::check_unit, suitability::require_trigger};
 use crate::device::{Board, FlashOutcome, REAL, RealBoard, Silent, offer_for};
 use crate::model::ModelFile;
 use crate::output::{Guard, Kind};
@@ -79,8 +79,9 @@ pub fn run(args: &Args) -> Result<()> {
         (None, _) => blank_model(&offers[0])?,
     };
     let (model, offer) = (file.model(), offer_for(&file.model(), &offers));
+    require_trigger(&file)?;
     require_wiring(&model, offer)?;
-    warn_of_units(&model, offer);
+    check_unit(&file, offer)?;
     let Carried { kept, lost } = fill(&mut image, &file, key, &held, args.model.is_some())
         .map_err(|error| in_words(error, Some(&model), None))?;
     ensure!(

@@ -13,6 +13,7 @@ mod lesson;
 mod monitor;
 mod push;
 mod relearn;
+mod suitability;
 mod virtual_board;
 
 use std::path::PathBuf;

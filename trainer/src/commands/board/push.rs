@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use indicatif::ProgressBar;
-use misfit_core::Model;
-use misfit_core::link::{LessonState, Offer};
+use misfit_core::link::LessonState;
 
 use super::carry::{Held, Lesson, read_model};
 use super::explain::{fault_text, in_words};
+use super::suitability::{check_unit, require_trigger};
 use super::{Port, keys, running};
 use crate::device::{Board, offer_for};
 use crate::model::ModelFile;
@@ -45,6 +45,8 @@ pub fn run(args: &Args) -> Result<()> {
     }
 
     let offer = offer_for(&model, &board.offers()?).clone();
+    require_trigger(&file)?;
+    check_unit(&file, &offer)?;
     ensure!(
         args.force || keeps_lesson(&mut board, &file)?,
         "the board has learned what {name} cannot take over; save that with `misfit learn --save \
@@ -61,7 +63,6 @@ pub fn run(args: &Args) -> Result<()> {
     let status = board.status()?;
     let running = running(&status)?;
     ensure!(running.id == model.id(), "the board did not start {name}; push it again");
-    warn_of_units(&model, &offer);
     if let Some(fault) = status.sensor_fault {
         eprintln!("warning: {}", fault_text(fault));
     }
@@ -76,15 +77,4 @@ fn keeps_lesson(board: &mut Board, file: &ModelFile) -> Result<bool> {
     let Held::Read(lesson) = Lesson::read(board)? else { return Ok(true) };
     let is_in_flash = running(&board.status()?)?.lesson == LessonState::Saved;
     Ok((is_in_flash && lesson.fits(file)) || lesson.is_in(file, &read_model(board)?))
-}
-
-/// Only a recording from `misfit capture` is known to be in the sensor's unit.
-pub fn warn_of_units(model: &Model, offer: &Offer) {
-    if model.full_scale().is_none() && !offer.unit.is_empty() {
-        eprintln!(
-            "warning: the model was not trained on a recording from `misfit capture`; \
-             unless its data was in {}, every window will be anomalous",
-            offer.unit
-        );
-    }
 }

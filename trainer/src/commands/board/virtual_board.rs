@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::explain::{in_words, require_wiring};
+use super::suitability::require_trigger;
 use super::{keys, positive};
 use crate::commands::{Data, warn};
 use crate::data::Recording;
@@ -47,6 +48,7 @@ pub fn run(args: &Args) -> Result<()> {
     image.set_recording(replay.pack(args.speed)?)?;
     if let Some(file) = &file {
         let model = file.model();
+        require_trigger(file)?;
         require_wiring(&model, &replay.offer)?;
         image.set_model(file.bytes()).map_err(|error| in_words(error, Some(&model), None))?;
     }
