@@ -1,9 +1,9 @@
 //! Absolute limits, between the units that users state them in and a model's own.
 
 use anyhow::{Result, bail, ensure};
-use misfit_core::Model;
 use misfit_core::internals::features::{Feature, LEVEL_ONE, LOG_ONE};
 use misfit_core::internals::{Bound, Channel, contents};
+use misfit_core::{Level, Model};
 
 use super::features::features;
 use crate::calibrate::AbsoluteLimit;
@@ -20,11 +20,7 @@ pub fn bounds_with(model: &Model, limits: &[AbsoluteLimit]) -> Result<Vec<u8>> {
                 !is_ratio(feature) || levels.iter().all(|&level| level > 0.0),
                 "{name} is never zero or less; give --limit two numbers above zero"
             );
-            let (zero, per_unit) = scale(feature, channel);
-            let [warning, danger] = levels.map(|level| {
-                let value = if is_ratio(feature) { level.log2() } else { level };
-                ((value - zero) * per_unit).round() as i32
-            });
+            let [warning, danger] = levels.map(|level| in_counts(level, feature, channel));
             bounds.push(Bound { feature: index, warning, danger });
         }
     }
@@ -41,6 +37,25 @@ pub fn absolute_limits(model: &Model) -> Vec<(u16, [f64; 2])> {
         Some((index, if is_ratio(feature) { values.map(f64::exp2) } else { values }))
     };
     contents(model).bounds.iter().filter_map(in_units).collect()
+}
+
+/// For each of [`absolute_limits`], the level that it gives a window with these measured features.
+pub fn limit_checks(model: &Model) -> Vec<impl Fn(&[f32]) -> Level + use<>> {
+    let all = described(model);
+    let check = |bound: Bound| {
+        let &(index, feature, channel) = all.get(usize::from(bound.feature))?;
+        Some(move |measured: &[f32]| {
+            bound.level(in_counts(measured[usize::from(index)].into(), feature, channel))
+        })
+    };
+    contents(model).bounds.iter().filter_map(check).collect()
+}
+
+/// The unscaled feature that has this `value` in its unit.
+fn in_counts(value: f64, feature: Feature, channel: Channel) -> i32 {
+    let (zero, per_unit) = scale(feature, channel);
+    let value = if is_ratio(feature) { value.log2() } else { value };
+    ((value - zero) * per_unit).round() as i32
 }
 
 /// Whether the model holds the logarithm of what users state.

@@ -12,7 +12,7 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow};
 pub use context::{ContextRange, contexts};
 pub use features::{features, normal_ranges, states};
-pub use limits::absolute_limits;
+pub use limits::{absolute_limits, limit_checks};
 use misfit_core::internals::network::Tag;
 use misfit_core::internals::{self, Bounds, Contents};
 use misfit_core::migrate::Upgrade;

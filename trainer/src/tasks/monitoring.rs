@@ -96,17 +96,18 @@ pub fn unnoticed_bursts(dataset: &Dataset, sampling: &Sampling, rule: AlarmRule)
     for (stretch, windows) in dataset.stretches.iter().zip(windows_in(dataset, sampling)) {
         by_source[stretch.source] += windows;
     }
-    let short = by_source.iter().filter(|&&windows| windows < rule.needed.into()).count();
-    let cannot_fire = Warning::FilesTooShort { files: short, needed: rule.needed };
-    let cannot_fire = (2 * short > by_source.len()).then_some(cannot_fire);
+    let short = by_source.iter().filter(|&&windows| windows < rule.needed.into());
+    let cannot_fire = Warning::FilesTooShort { files: short.clone().count(), needed: rule.needed };
+    let cannot_fire = (2 * short.sum::<usize>() > by_source.iter().sum()).then_some(cannot_fire);
     let pauses = regular_period(&dataset.stretch_times()).map(Warning::RegularPauses);
     pauses.into_iter().chain(cannot_fire).collect()
 }
 
 /// A warning for each absolute limit that more of the normal windows pass than may be false alarms.
 pub fn over_limits(file: &ModelFile, normal: &Dataset) -> Result<Vec<Warning>> {
+    const LEVELS: [Level; 2] = [Level::Warning, Level::Danger];
     let model = file.model();
-    let limits = model::absolute_limits(&model);
+    let (limits, checks) = (model::absolute_limits(&model), model::limit_checks(&model));
     if limits.is_empty() {
         return Ok(Vec::new());
     }
@@ -116,11 +117,9 @@ pub fn over_limits(file: &ModelFile, normal: &Dataset) -> Result<Vec<Warning>> {
     normal::replay(&model, normal, &mut detector, &mut progress::ignore, |verdict, detector| {
         if verdict.status == Status::Ok && detector.measured(&mut measured).is_ok() {
             windows += 1;
-            for (&(index, [warning, danger]), passed) in limits.iter().zip(&mut passed) {
-                let value = f64::from(measured[usize::from(index)]);
-                let passes = |limit| if danger < warning { value <= limit } else { value >= limit };
-                passed[0] += usize::from(passes(warning));
-                passed[1] += usize::from(passes(danger));
+            for (check, passed) in checks.iter().zip(&mut passed) {
+                let reached = check(&measured);
+                *passed = [0, 1].map(|at| passed[at] + usize::from(reached >= LEVELS[at]));
             }
         }
         true
@@ -131,7 +130,7 @@ pub fn over_limits(file: &ModelFile, normal: &Dataset) -> Result<Vec<Warning>> {
         let worst = shares.iter().rposition(|&share| share > allowed)?;
         Some(Warning::OverLimit {
             feature: titles[usize::from(index)].clone(),
-            level: [Level::Warning, Level::Danger][worst],
+            level: LEVELS[worst],
             limit: limits[worst],
             share: shares[worst],
         })
