@@ -57,12 +57,11 @@ fn labelled_faults_are_not_relearned() {
     scratch.write("healthy.csv", csv("x,y,z", healthy));
     for command in ["adapt", "tune"] {
         scratch.run(&format!("{command} m healthy.csv -o expected"));
-        scratch.run(&format!("{command} m marked.csv --label anomaly -o got"));
-        assert_eq!(scratch.read("got"), scratch.read("expected"));
+        for flag in ["--label anomaly", ""] {
+            scratch.run(&format!("{command} m marked.csv {flag} -o got"));
+            assert_eq!(scratch.read("got"), scratch.read("expected"));
+        }
     }
-    assert!(
-        scratch.run("adapt m marked.csv --force -o got").stderr.contains("give --label anomaly")
-    );
 }
 
 #[test]

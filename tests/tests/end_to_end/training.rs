@@ -177,7 +177,7 @@ fn what_will_hurt_is_warned_about_and_clean_data_is_not() {
     scratch.write("clipped.csv", changed(|_, [x, y, z]| [x.min(0.15), y, z]));
     scratch.write("constant.csv", changed(|_, [x, _, z]| [x, 0.0, z]));
     scratch.write("glitch.csv", changed(|i, [x, y, z]| [x, y, if i == 999 { 1e9 } else { z }]));
-    scratch.write("marked.csv", csv("x,y,z,anomaly", fan.iter().map(|&[x, y, z]| [x, y, z, 0.0])));
+    scratch.write("marked.csv", csv("x,y,z,label", fan.iter().map(|&[x, y, z]| [x, y, z, 0.0])));
     for day in 0..5 {
         scratch.write(
             &format!("week/{day}.csv"),
@@ -192,7 +192,7 @@ fn what_will_hurt_is_warned_about_and_clean_data_is_not() {
         ("glitch.csv --rate 200 --keep-all", "beside the others, so 2 windows were left out"),
         ("week --rate 200", "3.csv: unlike every other recording"),
         ("short.csv", "give --rate"),
-        ("marked.csv --rate 200", "give --label anomaly"),
+        ("marked.csv --rate 200", "give --label label"),
         ("fan.csv --rate 200 --epochs 5", "--epochs has no effect"),
         ("fan.csv --rate 200 --kind pca --layers 1 --epochs 5", "--epochs has no effect"),
         ("fan.csv --rate 200 --window 32 --bands 17", "room for only 16;"),
@@ -200,6 +200,34 @@ fn what_will_hurt_is_warned_about_and_clean_data_is_not() {
         let warnings = scratch.run(&format!("train {data} -o m")).stderr;
         assert!(warnings.contains(warning) && warnings.lines().count() == 1, "{data}: {warnings}");
     }
+}
+
+#[test]
+fn rows_that_are_marked_as_faults_are_not_learned() {
+    let scratch = Scratch::default();
+    let marked =
+        |hz, mark| vibration(4000, hz, 1).into_iter().map(move |[x, y, z]| [x, y, z, mark]);
+    scratch.write("fault.csv", csv("x,y,z,fault", marked(60.0, 1.0)));
+    scratch.write("both.csv", csv("x,y,z,fault", marked(25.0, 0.0).chain(marked(60.0, 1.0))));
+    let is_caught = || scratch.score("m fault.csv").iter().all(|line| line.anomaly);
+
+    let trained = scratch.run("train both.csv --rate 200 --anomaly fault.csv --window 64 -o m");
+    assert!(trained.stdout.contains("4000 labelled anomalous left out") && is_caught());
+    assert!(!trained.stderr.contains("--label"), "{trained:?}");
+    scratch.run("train both.csv --rate 200 --window 64 --label none -o m");
+    assert!(!is_caught());
+    assert!(scratch.fail("train fault.csv --rate 200 -o m").contains("--label none"));
+}
+
+#[test]
+fn a_few_saved_alarms_cast_no_doubt_on_the_recording_beside_them() {
+    let scratch = Scratch::default();
+    scratch.write("normal.csv", csv("x,y,z", vibration(20_000, 25.0, 1)));
+    for alarm in 0..2 {
+        scratch.write(&format!("alarms/{alarm}.csv"), csv("x,y,z", vibration(64, 61.0, alarm)));
+    }
+    let trained = scratch.run("train normal.csv alarms --rate 200 --window 64 --keep-all -o m");
+    assert_eq!(trained.stderr, "");
 }
 
 #[test]

@@ -99,9 +99,13 @@ impl Columns {
     ) -> Result<Self> {
         let all = 0..header.width;
         let mut roles: Vec<Role> = all.clone().map(|c| roles::named(header, preview, c)).collect();
-        let label = options.label.as_deref().map(|name| find(header, name)).transpose()?;
-        let time = options.time.as_deref().filter(|&name| name != "none");
-        let time = time.map(|name| find(header, name)).transpose()?;
+        let flagged = |flag: &Option<String>| {
+            flag.as_deref()
+                .filter(|&name| name != "none")
+                .map(|name| find(header, name))
+                .transpose()
+        };
+        let (label, time) = (flagged(&options.label)?, flagged(&options.time)?);
         label.into_iter().for_each(|column| roles[column] = Role::Label);
         time.into_iter().for_each(|column| roles[column] = Role::Time);
 
@@ -177,6 +181,10 @@ impl Columns {
         let mut is_value = vec![false; header.width];
         values.iter().for_each(|&column| is_value[column] = true);
         let others = all.filter(|&column| !is_value[column]);
+        let finds_label = options.finds_label && options.label.is_none();
+        let marks_faults =
+            |&column: &usize| finds_label && roles::marks_faults(header, preview, column);
+        let label = label.or_else(|| others.clone().find(marks_faults));
         let has_clock = options.time.is_none() && axes.is_none();
         let times = others.clone().filter(|&column| has_clock && roles[column] == Role::Time);
         let clock = time.filter(|_| axes.is_none()).or_else(|| finest(preview, times));

@@ -27,9 +27,13 @@ pub struct ReadOptions {
     #[arg(long, value_name = "F", value_parser = above_zero)]
     pub scale: Option<f32>,
 
-    /// The column that marks rows as normal (0) or anomalous (1)
+    /// The column that marks rows as normal (0) or anomalous (1), or `none` to take all as normal
     #[arg(long, value_name = "COLUMN")]
     pub label: Option<String>,
+
+    /// Without a `label`, takes for one any column that plainly marks faults.
+    #[arg(skip)]
+    pub finds_label: bool,
 
     /// The number in that column that means normal, if it is not 0, as with labels of -1 and 1
     #[arg(long, value_name = "N", requires = "label", allow_negative_numbers = true)]

@@ -285,6 +285,11 @@ impl Recording {
         self.log.problems(self.place()).chain(drift).collect()
     }
 
+    /// Whether a column says which rows are anomalous.
+    pub fn has_label(&self) -> bool {
+        self.columns.label.is_some()
+    }
+
     /// The first column in which a number was missing.
     pub fn incomplete_column(&self) -> Option<String> {
         let counts = [&self.log.missing, &self.log.unreadable];

@@ -40,6 +40,9 @@ const LABELS: [&str; 7] =
     ["label", "labels", "anomaly", "isanomaly", "anomalous", "changepoint", "groundtruth"];
 /// These are labels only if they hold small whole numbers.
 const CLASSES: [&str; 6] = ["class", "target", "fault", "outlier", "attack", "failure"];
+/// In the other labels, a 1 may as well stand for a class of normal rows.
+const FAULTS: [&str; 7] =
+    ["anomaly", "isanomaly", "anomalous", "fault", "outlier", "attack", "failure"];
 
 /// The share by which a clock's steps may differ. Where a clock is less expected than in the first
 /// column, they must be more even, or a smooth rise of a reading would pass for one.
@@ -101,6 +104,12 @@ pub fn named(header: &Header, preview: &Preview, column: usize) -> Role {
     } else {
         Role::Sensor
     }
+}
+
+/// Whether a column can only mean that its rows are anomalous or not.
+pub fn marks_faults(header: &Header, preview: &Preview, column: usize) -> bool {
+    let is_mark = |cell| matches!(cell, Cell::Number(0.0 | 1.0) | Cell::Flag(_) | Cell::Missing);
+    FAULTS.contains(&plain(header.name(column)).as_str()) && preview.column(column).all(is_mark)
 }
 
 /// The role of a column that behaves as no sensor does, for at least `fewest` steps, and whether it

@@ -61,6 +61,7 @@ impl Dataset {
         mut wanted: Option<Wanted>,
         progress: &mut OnProgress,
     ) -> Result<Self> {
+        let options = &ReadOptions { finds_label: true, ..options.clone() };
         let (mut dataset, mut originals) = (None, HashMap::new());
         let (mut origins, mut has_doubted, mut incomplete) = (Vec::new(), false, None);
         for (done, index) in
@@ -79,7 +80,7 @@ impl Dataset {
             let dataset = dataset.get_or_insert_with(|| Self {
                 layout: recording.layout().clone(),
                 sources: Vec::new(),
-                warnings: Vec::from_iter(unused_label(recording.layout(), options)),
+                warnings: Vec::from_iter(unused_label(&recording, options)),
                 anomalous_rows: 0,
                 is_bursts: options.bursts,
                 stretches: Vec::new(),
@@ -117,7 +118,7 @@ impl Dataset {
             match incomplete {
                 Some(name) if dataset.anomalous_rows == 0 =>
                     format!("{name} lacks values, so leave it out with --columns"),
-                _ => "check --label".to_owned(),
+                _ => "check --label, or give --label none to take every row as normal".to_owned(),
             }
         );
         Ok(dataset)
@@ -313,8 +314,7 @@ impl Dataset {
     }
 }
 
-fn unused_label(layout: &Layout, options: &ReadOptions) -> Option<Warning> {
-    let name =
-        layout.left_out.iter().find_map(LeftOut::label).filter(|_| options.label.is_none())?;
-    Some(Warning::UnusedLabel(name.into()))
+fn unused_label(recording: &Recording, options: &ReadOptions) -> Option<Warning> {
+    let name = recording.layout().left_out.iter().find_map(LeftOut::label)?;
+    (options.label.is_none() && !recording.has_label()).then(|| Warning::UnusedLabel(name.into()))
 }

@@ -173,7 +173,7 @@ pub enum Warning {
         /// What it was.
         problem: String,
     },
-    /// This column looks like a label, but was not named as one, so every row counts as normal.
+    /// This column may mark faults or mere classes. It was not named as the label, so every row counts as normal.
     UnusedLabel(String),
     /// These channels never changed.
     ConstantChannels(Vec<String>),
@@ -234,7 +234,7 @@ pub enum Warning {
     },
     /// The data pauses regularly, with these seconds from one burst to the next, but was not read as bursts.
     RegularPauses(f64),
-    /// Most files are too short for the alarm to come on in them.
+    /// Most of the data is in files that are too short for the alarm to come on in them.
     FilesTooShort {
         /// How many are.
         files: usize,

@@ -117,12 +117,13 @@ pub fn unlike_recordings(
         let states = in_own.iter().zip(&in_all);
         let alone = states.filter(|&(own, all)| all - own < FEWEST_WINDOWS.min(*own));
         if 2 * alone.map(|(own, _)| own).sum::<usize>() > recording.len() {
-            unlike.push(recording[0].source);
+            unlike.push((recording[0].source, recording.len()));
         }
         (start, recordings) = (start + recording.len(), recordings + 1);
     }
     match unlike[..] {
-        [source] if recordings >= FEWEST_RECORDINGS => {
+        // A recording that is most of the data is not the odd one.
+        [(source, windows)] if recordings >= FEWEST_RECORDINGS && 2 * windows < labels.len() => {
             (Some(Warning::OddRecording(dataset.sources[source].clone())), None)
         }
         [_, _, ..] if recordings >= FEWEST_RECORDINGS => {

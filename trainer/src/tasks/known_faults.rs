@@ -5,7 +5,7 @@ use misfit_core::Detector;
 
 use super::train::{TrainOptions, Trained, train};
 use crate::data::{Dataset, ReadOptions, Source};
-use crate::findings::{Finding, Warning};
+use crate::findings::Finding;
 use crate::model::ModelFile;
 use crate::plan::{Features, SignalOptions};
 use crate::progress::{Cancelled, OnProgress};
@@ -27,10 +27,8 @@ pub fn read_faults(
     options: &ReadOptions,
     progress: &mut OnProgress,
 ) -> Result<Dataset> {
-    let options = ReadOptions { label: None, ..options.clone() };
-    let mut faults = Dataset::read_as(sources, &options, Some(dataset.layout.wanted()), progress)?;
-    faults.warnings.retain(|warning| !matches!(warning, Warning::UnusedLabel(_)));
-    Ok(faults)
+    let options = ReadOptions { label: Some("none".into()), ..options.clone() };
+    Dataset::read_as(sources, &options, Some(dataset.layout.wanted()), progress)
 }
 
 /// Trains with each of a few front ends, and keeps the one that catches most of one half of the

@@ -20,6 +20,8 @@ pub struct Skab {
 pub fn report(folder: &Path, flags: &str) -> Result<Skab> {
     let scratch = tempfile::tempdir()?;
     let (train, test) = ([scratch.path().join("train.csv")], [scratch.path().join("test.csv")]);
+    // The protocol hides the labels, though one experiment's fault begins in its training rows.
+    let flags = &format!("--label none {flags}");
     // For every test row: is it anomalous, and was the alarm on?
     let mut rows = Vec::new();
     for source in sources(&["valve1", "valve2", "other"].map(|part| folder.join(part)))? {

@@ -11,8 +11,8 @@ impl Display for Warning {
             Self::Reading { source, problem } => write!(f, "{source}: {problem}"),
             Self::UnusedLabel(name) => write!(
                 f,
-                "every row is learned as normal, whatever {name} says; give --label {name} to \
-                 obey it"
+                "every row is learned as normal, whatever {name} says; if it marks faults, give \
+                 --label {name}"
             ),
             Self::ConstantChannels(names) => write!(
                 f,
@@ -106,12 +106,12 @@ impl Display for Warning {
             Self::RegularPauses(seconds) => write!(
                 f,
                 "the data comes in bursts, one every {}, and each pause will count as lost samples \
-                 or a fresh start; give --bursts, here and when scoring",
+                 or a fresh start; if the device will pause too, give --bursts",
                 duration(*seconds)
             ),
             Self::FilesTooShort { files, needed } => write!(
                 f,
-                "the alarm needs {needed} anomalous windows, so it cannot come on within {} of these; \
+                "the alarm needs {needed} anomalous windows, so it cannot come on in {} with fewer; \
                  if they are snapshots of one machine give --bursts, or else record for longer or \
                  lower --alarm",
                 count(*files, "file")
