@@ -125,3 +125,17 @@ fn every_model_exported_to_a_folder_keeps_its_own_files_and_is_listed() {
     assert!(scratch.fail("export Nasos.misfit --c out").contains("another file name"));
     scratch.run("export Nasos.misfit --c out --force");
 }
+
+#[test]
+fn export_warns_by_how_much_the_model_and_its_code_exceed_the_flash() {
+    let scratch = trained();
+    let warning = |flash: usize| {
+        scratch.run(&format!("export m.misfit --c out --target cortex-m4f --flash {flash}")).stderr
+    };
+    let said = warning(1024);
+    let figures = Vec::from_iter(said.split(' ').filter_map(|word| word.parse::<usize>().ok()));
+    let [model, code, excess] = figures[..] else { panic!("{said}") };
+    assert_eq!((model, excess), (scratch.read("m.misfit").len(), model + code - 1024));
+    assert!(code > 1024 && warning(model + code - 1).contains("1 more than --flash"), "{said}");
+    assert_eq!(warning(model + code), "");
+}
