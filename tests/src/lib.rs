@@ -6,5 +6,6 @@ pub mod qmp;
 pub mod renode;
 mod scratch;
 pub mod signals;
+pub mod stored;
 
 pub use scratch::{Line, Outcome, Scratch, example, misfit};

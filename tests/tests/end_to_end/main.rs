@@ -42,3 +42,4 @@ mod thresholds;
 mod training;
 mod traps;
 mod units;
+mod unreleased;

@@ -14,7 +14,7 @@ use serde_json::Value;
 use crate::board::{assert_fails, monitor};
 use crate::flashing::board_from_hex;
 
-fn fixture(part: &str) -> PathBuf {
+pub fn fixture(part: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(part)
 }
 
@@ -36,7 +36,7 @@ pub fn playing(images: &Path, recording: &Path) -> Image {
 }
 
 /// Boots it from the flash of a released `board`.
-fn boot(images: &Path, board: &str, recording: &str) -> (VirtualBoard, File) {
+pub fn boot(images: &Path, board: &str, recording: &str) -> (VirtualBoard, File) {
     let mut image = playing(images, &fixture(recording));
     for piece in fs::read_dir(fixture(board).join("flash")).unwrap().map(|it| it.unwrap().path()) {
         let address = u32::from_str_radix(piece.file_stem().unwrap().to_str().unwrap(), 16);
@@ -48,13 +48,13 @@ fn boot(images: &Path, board: &str, recording: &str) -> (VirtualBoard, File) {
     (board, attached)
 }
 
-fn todays_images() -> PathBuf {
+pub fn todays_images() -> PathBuf {
     firmware::folder_with(&["virtual-board"])
 }
 
 /// The scores of one pass through a recording of `pass` samples must be those that a release gave.
 #[track_caller]
-fn assert_scores(port: &str, pass: u64, verdicts: &str) {
+pub fn assert_scores(port: &str, pass: u64, verdicts: &str) {
     let scores = |lines: Vec<Value>| {
         let score = |it: &Value| Some((it["sample"].as_u64()? % pass, it["score"].to_string()));
         std::collections::BTreeSet::from_iter(lines.iter().filter_map(score))
@@ -64,13 +64,13 @@ fn assert_scores(port: &str, pass: u64, verdicts: &str) {
     assert_eq!(scores(live), scores(recorded(verdicts)), "{verdicts}");
 }
 
-/// The board's first alarms must be those that the second release listed.
+/// The board's first alarms must be those that were listed then, when some had no level.
 #[track_caller]
-fn assert_alarms(port: &str, board: &str) {
+pub fn assert_alarms(port: &str, board: &str) {
     let listed = json_lines(&run(&Scratch::default(), &format!("alarms --port {port}")).stdout);
     for (index, then) in recorded(&format!("{board}/alarms.jsonl")).iter().enumerate() {
         let same = |(key, value): (&String, &Value)| listed[index][key] == *value;
-        assert_eq!(listed[index].get("level"), Some(&Value::Null));
+        assert_eq!(listed[index].get("level"), Some(&then["level"]));
         assert!(then.as_object().unwrap().iter().all(same), "{then} is now {}", listed[index]);
     }
 }

@@ -19,7 +19,7 @@ use digits::Digits;
 use figures::Figures;
 use reference::ROWS;
 
-/// Trains each model of docs/models.md on MNIST, and compares it with PyTorch's
+/// Trains each model of docs/results.md on MNIST, and compares it with PyTorch's
 #[derive(Parser)]
 #[command(name = "cargo xtask mnist")]
 struct Args {
