@@ -65,6 +65,20 @@ fn labelled_faults_are_not_relearned() {
 }
 
 #[test]
+fn a_part_of_the_training_data_does_not_lower_the_threshold() {
+    let scratch = Scratch::default();
+    scratch.run("train wrist/train -o m");
+    for person in 2..=7 {
+        let part = format!("wrist/train/pendulum_person0{person}_right.csv");
+        scratch.run(&format!("tune m {part} -o tuned"));
+        assert!(share_over(&scratch, "tuned wrist/test/normal") < 0.02, "{part}");
+    }
+    let tuned = scratch.run("tune m wrist/test/normal -o tuned");
+    assert!(tuned.stdout.contains("moved") && tuned.stdout.contains("to 0."), "{tuned:?}");
+    assert!(!tuned.stderr.contains("--threshold"), "{tuned:?}");
+}
+
+#[test]
 fn a_sensor_fault_is_named() {
     let scratch = trained();
     scratch.write("stuck.csv", changed(2, |[x, _, z]| [x, 500.0, z]));

@@ -121,7 +121,8 @@ impl Threshold {
         let held_back = self.calibration.exceeded_by(false_alarms);
         // A model fits its training data too well, so the windows held back then decide. But new
         // recordings may have come with the training data, and ask for more.
-        let level = if normal.has_training_data && held_back >= own {
+        let is_seen = normal.has_training_data || self.fits_too_well(normal).is_some();
+        let level = if is_seen && held_back >= own {
             held_back
         } else {
             (tuned.calibration, tuned.relearned_from) = (Calibration::of(&normal.scores), 0);
@@ -138,6 +139,14 @@ impl Threshold {
         );
         ensure!(level > 0.0, "every window scores zero; give data that varies as normal data does");
         Ok(tuned.moved_to(level))
+    }
+
+    /// A warning if nearly all of `normal` scores below the median of unseen windows. It is then a part
+    /// of the training data or of its conditions, and its threshold would reject most of the others.
+    pub(crate) fn fits_too_well(&self, normal: &NormalScores) -> Option<Warning> {
+        let highest = tail::exceeded_by(&normal.scores, DEFAULT_FALSE_ALARMS);
+        let is_too_low = highest < self.calibration.exceeded_by(0.5);
+        (is_too_low && !normal.has_training_data).then_some(Warning::FitsTooWell(highest))
     }
 
     /// The threshold after a device's lesson of `windows`, which multiplied scores by `gain` so that

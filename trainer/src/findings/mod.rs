@@ -258,6 +258,8 @@ pub enum Warning {
     ImportDoesNotFit,
     /// This share of the windows that set a new threshold was over the old one.
     TunedOnAnomalies(f64),
+    /// The data for a new threshold hardly scores above this, which most unseen windows did.
+    FitsTooWell(f64),
     /// This share of the windows that were relearned is still over the threshold.
     StillAnomalous(f64),
     /// A lesson may have taught the wrong thing.

@@ -69,6 +69,7 @@ pub fn tune(
         let false_alarms = alarm.false_alarms.unwrap_or(notes.threshold.false_alarms);
         let (threshold, level) = notes.threshold.tuned(&normal, false_alarms)?;
         warnings.extend(normal.mostly_anomalous());
+        warnings.extend(notes.threshold.fits_too_well(&normal));
         warnings.extend(threshold.too_little_data(file.timing(), normal.scores.len()));
         (notes.threshold, moved_to) = (threshold, Some(level));
     }

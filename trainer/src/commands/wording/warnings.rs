@@ -103,6 +103,12 @@ impl Display for Warning {
                  are a new speed or load, use `misfit adapt --add` instead",
                 percent(*share)
             ),
+            Self::FitsTooWell(score) => write!(
+                f,
+                "this data fits as only training data does, so the threshold still rests on the \
+                 unseen windows; give new data of every condition, or else --threshold {}",
+                number(*score)
+            ),
             Self::RegularPauses(seconds) => write!(
                 f,
                 "the data comes in bursts, one every {}, and each pause will count as lost samples \
