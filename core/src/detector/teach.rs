@@ -12,7 +12,7 @@ use super::Detector;
 use super::baseline::{Parts, UNIT_GAIN};
 use super::lesson::{Lesson, LessonOutcome, LessonReport, Purpose};
 use crate::error::Error;
-use crate::learn::{LEAST_THRESHOLD, LEAST_WINDOWS, offset_tolerance};
+use crate::learn::{Distances, LEAST_THRESHOLD, LEAST_WINDOWS, offset_tolerance};
 use crate::level::Rise;
 use crate::verdict::{Cause, Score};
 
@@ -250,8 +250,7 @@ impl Detector<'_> {
     fn apply_shift(&mut self) -> Option<()> {
         let Self { search, baseline, lesson: Some(lesson), .. } = self else { return None };
         let (Parts { centres, learner, .. }, report) = (baseline.parts()?, &mut lesson.report);
-        let rise = learner.progress.distances.threshold().saturating_sub(LEAST_THRESHOLD);
-        let threshold = LEAST_THRESHOLD + rise + rise * SHORT_LESSON / report.windows.max(1);
+        let threshold = shifted_threshold(&learner.progress.distances, report.windows);
         report.threshold = Score::from_bits((threshold << 12) / LEAST_THRESHOLD * 16);
         if report.looks_like_a_fault() && !lesson.is_forced {
             report.outcome = LessonOutcome::Refused;
@@ -276,6 +275,16 @@ impl Detector<'_> {
         self.baseline.seal(self.model);
         self.clear_history();
     }
+}
+
+/// The threshold after a lesson of so many `windows`, where [`LEAST_THRESHOLD`] stands for the trained one.
+fn shifted_threshold(distances: &Distances, windows: u32) -> u32 {
+    const HIGHEST: u32 = (LessonReport::HIGHEST_THRESHOLD.to_bits() >> 16) * LEAST_THRESHOLD;
+    let rise = distances.threshold().saturating_sub(LEAST_THRESHOLD);
+    let with_margin = LEAST_THRESHOLD + rise + rise * SHORT_LESSON / windows.max(1);
+    // The margin is a guess at windows that nobody saw. It must neither blind the detector, nor have a
+    // healthy machine taken for a faulty one.
+    if distances.needed() <= HIGHEST { with_margin.min(HIGHEST) } else { with_margin }
 }
 
 /// How many of so many `windows` may be anomalous though nothing has moved: a knock's, and one or two in a

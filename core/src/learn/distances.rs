@@ -39,18 +39,28 @@ impl Distances {
 
     /// The distance that one normal window in a hundred exceeds.
     pub fn threshold(&self) -> u32 {
-        let knocks = self.knocks();
-        let windows = self.windows() - knocks;
-        let bin_below = |share: u32| self.bin_below(knocks + windows / share);
-        // The very highest is always passed over, since it may be a faint knock.
-        let mut bin = bin_below(FALSE_ALARM_EVERY.min(windows).max(1));
-        if windows < ENOUGH_WINDOWS {
+        let mut bin = self.bin_of_one_in(FALSE_ALARM_EVERY);
+        if self.windows() - self.knocks() < ENOUGH_WINDOWS {
             // Half, a tenth and a hundredth of a log-normal distribution lie beyond 0, 1.28 and
             // 2.33 deviations. So the last step is 0.82 of the first.
-            let (median, tenth) = (bin_below(2), bin_below(10));
+            let (median, tenth) = (self.bin_of_one_in(2), self.bin_of_one_in(10));
             bin = bin.max(tenth + tenth.saturating_sub(median) * 13 / 16);
         }
         upper_edge(bin).max(LEAST_THRESHOLD)
+    }
+
+    /// The threshold that these windows need themselves, with no guess at those of a longer lesson.
+    pub fn needed(&self) -> u32 {
+        upper_edge(self.bin_of_one_in(FALSE_ALARM_EVERY))
+    }
+
+    /// The bin that one in so many windows exceed, knocks apart. The very highest is always passed
+    /// over, since it may be a faint knock.
+    #[inline(never)]
+    fn bin_of_one_in(&self, so_many: u32) -> usize {
+        let knocks = self.knocks();
+        let windows = self.windows() - knocks;
+        self.bin_below(knocks + (windows / so_many.max(1)).max(windows.min(1)))
     }
 
     /// The distance that half of the windows exceed.

@@ -13,6 +13,6 @@ mod learner;
 mod running_means;
 mod tolerance;
 
-pub use distances::LEAST_THRESHOLD;
+pub use distances::{Distances, LEAST_THRESHOLD};
 pub use learner::{LEAST_WINDOWS, Learner};
 pub use tolerance::offset_tolerance;

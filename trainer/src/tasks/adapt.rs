@@ -85,6 +85,15 @@ pub fn adapt(
         }
     };
 
+    // A shift that is left without its margin would cry wolf. The lesson has shown that it is no fault,
+    // and recordings can be read again, so the machine gets states of its own if that works.
+    if lesson.threshold == LessonReport::HIGHEST_THRESHOLD
+        && let Ok(added) = adapt(file, dataset, LessonOptions { add: true, ..options }, progress)
+        && added.lesson.outcome == LessonOutcome::Learned
+    {
+        return Ok(added);
+    }
+
     let name = |index| Ok(model.feature_name(index).to_string());
     match lesson.outcome {
         LessonOutcome::Running | LessonOutcome::TooShort => {
