@@ -2,7 +2,7 @@
 
 use crate::memory::{Arena, words};
 use crate::network::{self, Network, NetworkSizes};
-use crate::score::{self, Limit, Measurement, Scoring};
+use crate::score::{self, Coded, Limit, Measurement, Scoring, marks};
 use crate::verdict::Cause;
 
 /// The network and the score terms, with the latest window's scaled features and scratch space.
@@ -12,11 +12,15 @@ pub struct BackEnd<'a> {
     scoring: &'a Scoring<'a>,
     kernels: Kernels<'a>,
     pub(crate) scaled: &'a mut [i16],
+    /// A bit for each feature that is [`Limit::UNUSUAL`] in the nearest trained state.
+    pub(crate) unusual: &'a mut [u32],
     /// The front end borrows it while it runs.
     pub(crate) scratch: &'a mut [i32],
     code_len: usize,
     /// What [`Self::measure`] found last.
     pub(crate) measurement: Measurement<'a>,
+    #[cfg(feature = "index")]
+    pub(crate) index: Option<&'a dyn score::Index>,
 }
 
 /// The optional code of both stages.
@@ -34,14 +38,16 @@ pub struct Outcome<'s, 'a> {
     pub measurement: Measurement<'a>,
 }
 
-/// The scratch space that follows the code, as the network and the score divide it.
+/// The scratch space, as the network and the score divide it.
+#[derive(Default)]
 pub struct Workspace<'s> {
-    pub output: &'s mut [i16],
+    pub code: &'s mut [i16],
     pub spare_code: &'s mut [i16],
+    pub output: &'s mut [i16],
     pub network: &'s mut [i32],
 }
 
-/// The code and a [`Workspace`].
+/// The words of a [`Workspace`].
 pub fn scratch_words(network: &NetworkSizes) -> usize {
     2 * words::<i16>(network.code_len) + words::<i16>(network.features) + network.scratch_words
 }
@@ -50,35 +56,43 @@ impl<'a> BackEnd<'a> {
     /// The memory that [`Self::new`] takes.
     pub fn words(network: &Network) -> usize {
         let sizes = network.check().unwrap_or_default();
-        words::<i16>(sizes.features) + scratch_words(&sizes)
+        Self::own_words(sizes.features) + scratch_words(&sizes)
+    }
+
+    /// What it takes beside its scratch space.
+    pub(crate) fn own_words(features: usize) -> usize {
+        words::<i16>(features) + marks::words(features)
     }
 
     /// A back end for a network that passes its check, and terms that suit it.
     pub fn new(network: &'a Network<'a>, scoring: &'a Scoring<'a>, memory: &mut Arena<'a>) -> Self {
         let sizes = network.check().unwrap_or_default();
-        let (scaled, scratch) = (memory.take(sizes.features), memory.take(scratch_words(&sizes)));
         let kernels = (&network::Kernels::ALL, &score::Kernels::ALL);
-        Self::in_memory(network, scoring, kernels, scaled, scratch, sizes.code_len)
+        let lengths = [sizes.features, sizes.code_len, scratch_words(&sizes)];
+        Self::with_lengths(network, scoring, kernels, lengths, memory)
     }
 
-    /// Like [`Self::new`], for a caller that knows the sizes and may want more scratch space.
+    /// Like [`Self::new`], for a caller that knows the lengths and may want more scratch space.
     #[inline(always)]
-    pub(crate) fn in_memory(
+    pub(crate) fn with_lengths(
         network: &'a Network<'a>,
         scoring: &'a Scoring<'a>,
         kernels: Kernels<'a>,
-        scaled: &'a mut [i16],
-        scratch: &'a mut [i32],
-        code_len: usize,
+        [features, code_len, scratch_words]: [usize; 3],
+        memory: &mut Arena<'a>,
     ) -> Self {
         Self {
             network,
             scoring,
             kernels,
-            scaled,
-            scratch,
+            scaled: memory.take(features),
+            unusual: memory.take(marks::words(features)),
+            scratch: memory.take(scratch_words),
             code_len,
-            measurement: Measurement::default(),
+            // A model without a network measures nothing, and no window is like that.
+            measurement: Measurement { total: u64::MAX, ..Measurement::default() },
+            #[cfg(feature = "index")]
+            index: None,
         }
     }
 
@@ -87,63 +101,67 @@ impl<'a> BackEnd<'a> {
         self.scaled.iter_mut().zip(scaled).for_each(|(slot, &value)| *slot = value);
         self.reconstruct();
         let (measurement, energy) = (*self.measure(), self.energy());
-        let (_, code, space) = self.split();
-        Outcome { code, reconstruction: space.output, energy, measurement }
+        let (_, space) = self.split();
+        Outcome { code: space.code, reconstruction: space.output, energy, measurement }
     }
 
     /// Encodes the scaled features and decodes them again.
     #[inline(never)]
     pub(crate) fn reconstruct(&mut self) {
-        let (network, kernels, (scaled, code, space)) =
-            (self.network, self.kernels.0, self.split());
-        network.encoder.apply_with(kernels, scaled, code, space.network);
-        network.decoder.apply_with(kernels, code, space.output, space.network);
+        let (network, kernels, (scaled, space)) = (self.network, self.kernels.0, self.split());
+        network.encoder.apply_with(kernels, scaled, space.code, space.network);
+        network.decoder.apply_with(kernels, space.code, space.output, space.network);
     }
 
     /// Scores what [`Self::reconstruct`] has just computed.
     #[inline(never)]
     pub(crate) fn measure(&mut self) -> &Measurement<'a> {
-        let energy = self.energy();
-        let Self { scoring, kernels, scaled, scratch, code_len, measurement, .. } = self;
-        let (code, space) = split(scratch, *code_len, scaled.len());
-        scoring.measure_with(kernels.1, scaled, code, energy, space.spare_code, measurement);
+        let Self { network, scoring, kernels, scaled, unusual, scratch, measurement, .. } = self;
+        let space = Workspace::new(scratch, self.code_len, scaled.len());
+        let energy = energy(network, kernels.0, scaled, space.output);
+        let window = &mut Coded::new(scaled, space.code, space.spare_code, unusual);
+        #[cfg(feature = "index")]
+        (window.index = self.index);
+        scoring.measure_with(kernels.1, window, energy, measurement);
         measurement
     }
 
-    /// The reconstruction's squared error, in the units that the network takes.
-    #[inline(always)]
     fn energy(&self) -> u64 {
-        let (encoder, output) = (self.network.encoder.bytes(), self.output());
-        let own = self.kernels.0.energy.and_then(|energy| energy(encoder, self.scaled, output));
-        own.unwrap_or_else(|| score::energy(self.scaled, output))
+        energy(self.network, self.kernels.0, self.scaled, self.output())
     }
 
     /// The features that are beyond their limits, or else those furthest from the nearest centre.
-    ///
-    /// With a codebook they are measured from the reconstruction until the code has strayed, which
-    /// spreads one feature's change over all the reconstructed ones. It counts as strayed when its
-    /// distance adds more than a quarter to the residual.
-    pub(crate) fn explain(&mut self) -> Cause {
-        let Self { network, kernels, scaled, scratch, code_len, measurement, .. } = self;
-        let Measurement { residual, nearest, matched, .. } = &*measurement;
-        let (_, space) = split(scratch, *code_len, scaled.len());
-        match (matched, nearest) {
-            (Some(matched), _) if matched.deviation > Limit::REACHED => return matched.cause,
-            (Some(matched), _) => matched.write_code(space.spare_code),
-            (_, Some(nearest)) if nearest.exceeds(residual + residual / 4) => {
-                nearest.write_code(space.spare_code);
-            }
-            _ => return score::furthest(scaled, space.output),
+    #[inline(always)]
+    pub(crate) fn explain_by_state(&mut self) -> Option<Cause> {
+        let matched = self.measurement.matched.as_ref()?;
+        if matched.deviation > Limit::REACHED {
+            return Some(matched.state.cause(self.scaled, self.unusual));
         }
-        network.decoder.apply_with(kernels.0, space.spare_code, space.output, space.network);
-        score::furthest(scaled, space.output)
+        let space = Workspace::new(self.scratch, self.code_len, self.scaled.len());
+        matched.write_code(space.spare_code);
+        let decoder = self.network.decoder;
+        decoder.apply_with(self.kernels.0, space.spare_code, space.output, space.network);
+        Some(score::furthest(self.scaled, space.output))
     }
 
-    /// The scaled features, the code and the rest of the scratch space.
+    /// The features that are furthest from the reconstruction, until the code has strayed from a
+    /// codebook. That spreads one feature's change over all the reconstructed ones, so they are then
+    /// measured from the nearest centre. It has strayed when its distance adds a quarter to the residual.
+    pub(crate) fn explain_by_output(&mut self) -> Cause {
+        let Measurement { residual, nearest, .. } = &self.measurement;
+        let space = Workspace::new(self.scratch, self.code_len, self.scaled.len());
+        if let Some(nearest) = nearest.filter(|it| it.exceeds(residual + residual / 4)) {
+            nearest.write_code(space.spare_code);
+            let decoder = self.network.decoder;
+            decoder.apply_with(self.kernels.0, space.spare_code, space.output, space.network);
+        }
+        score::furthest(self.scaled, space.output)
+    }
+
+    /// The scaled features, and the scratch space.
     #[inline(always)]
-    pub(crate) fn split(&mut self) -> (&[i16], &mut [i16], Workspace<'_>) {
-        let (code, space) = split(self.scratch, self.code_len, self.scaled.len());
-        (self.scaled, code, space)
+    pub(crate) fn split(&mut self) -> (&[i16], Workspace<'_>) {
+        (self.scaled, Workspace::new(self.scratch, self.code_len, self.scaled.len()))
     }
 
     /// The code that [`Self::split`] gives.
@@ -162,20 +180,20 @@ impl<'a> BackEnd<'a> {
     }
 }
 
-/// The code, and the rest of the scratch space.
-#[inline(never)]
-fn split(mut scratch: &mut [i32], code_len: usize, features: usize) -> (&mut [i16], Workspace<'_>) {
-    let code_room = 2 * words::<i16>(code_len);
-    let front = scratch.split_off_mut(..code_room + words::<i16>(features)).unwrap_or_default();
-    let parts = bytemuck::try_cast_slice_mut(front).ok().and_then(|values: &mut [i16]| {
-        let (code, rest) = values.split_at_mut_checked(code_room)?;
-        let (spare_code, output) = rest.split_at_mut_checked(code_room)?;
-        Some((
-            code.get_mut(..code_len)?,
-            spare_code.get_mut(..code_len)?,
-            output.get_mut(..features)?,
-        ))
-    });
-    let (code, spare_code, output) = parts.unwrap_or_default();
-    (code, Workspace { output, spare_code, network: scratch })
+/// The reconstruction's squared error, in the units that the network takes.
+#[inline(always)]
+fn energy(network: &Network, kernels: &network::Kernels, scaled: &[i16], output: &[i16]) -> u64 {
+    let own = kernels.energy.and_then(|energy| energy(network.encoder.bytes(), scaled, output));
+    own.unwrap_or_else(|| score::energy(scaled, output))
+}
+
+impl<'s> Workspace<'s> {
+    #[inline(never)]
+    fn new(scratch: &'s mut [i32], code_len: usize, features: usize) -> Self {
+        let mut memory = Arena(scratch);
+        let (code, spare_code) = (memory.cut(code_len), memory.cut(code_len));
+        let parts = code.zip(spare_code).zip(memory.cut(features));
+        let Some(((code, spare_code), output)) = parts else { return Self::default() };
+        Self { code, spare_code, output, network: memory.0 }
+    }
 }

@@ -1,6 +1,6 @@
 //! Samples in, unscaled features out. The detector and the trainer both run it.
 
-use crate::features::{Event, Kernels, Recipe, Steps, widen};
+use crate::features::{Event, Kernels, Recipe, Steps};
 use crate::memory::Arena;
 use crate::window::trigger::Trigger;
 use crate::window::{Fault, Sampling, Window};
@@ -71,7 +71,7 @@ impl<'a> FrontEnd<'a> {
     }
 
     /// Gives `each` the features of one channel after another, and moves on from the window. Raw
-    /// samples come as many channels at a time as `scratch` holds.
+    /// samples come as many at a time as `scratch` holds.
     /// `each` and the caller also learn of any sensor fault in it.
     #[inline(always)]
     pub fn extract(
@@ -95,9 +95,8 @@ impl<'a> FrontEnd<'a> {
         let (mut rest, length) = (self.window.samples(), self.window.length());
         let mut states = &mut *self.state;
         while !rest.is_empty() {
-            let features = if steps.is_raw() {
-                let count = rest.len().min(scratch.len() - scratch.len() % length).max(1);
-                rest.split_off(..count).and_then(|samples| widen(samples, scratch))
+            let features = if let Some(widen) = kernels.raw.filter(|_| steps.is_raw()) {
+                widen(&mut rest, scratch).filter(|features| !features.is_empty())
             } else {
                 let parts = scratch.split_at_mut_checked(self.features_per_channel);
                 let Some((samples, (features, work))) = rest.split_off(..length).zip(parts) else {
@@ -106,7 +105,8 @@ impl<'a> FrontEnd<'a> {
                 states = steps.extract(kernels, samples, states, features, work);
                 Some(&*features)
             };
-            each(features.unwrap_or_default(), fault);
+            let Some(features) = features else { break };
+            each(features, fault);
         }
         self.window.slide();
         if fault.is_some() {

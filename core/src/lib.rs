@@ -16,6 +16,7 @@
 //! | Cargo feature | adds |
 //! | --- | --- |
 //! | `stats`, `spectrum`, `mel`, `velocity`, `envelope`, `segments` | The front ends; all on by default. A model that needs a missing one is refused by name. |
+//! | `convolution` | Imported networks that are more than dense layers; on by default. |
 //! | `events`, `context` | Models that were trained with `--events` or `--context`; on by default. |
 //! | `fft16` | The smallest part of `spectrum`: the 16-bit FFT, for frames of up to 256 samples. |
 //! | `learn` | [`Detector::learn`], and models that have learned states; on by default. |
@@ -50,6 +51,7 @@ mod memory;
 #[cfg(feature = "migrate")]
 pub mod migrate;
 mod model;
+mod multiply;
 mod network;
 mod packed;
 #[doc(hidden)]
@@ -90,8 +92,10 @@ pub mod internals {
     pub use crate::memory::Arena;
     pub use crate::model::in_units;
     pub use crate::scale::{Scale, scale_features, scale_round_centres};
+    #[cfg(feature = "index")]
+    pub use crate::{detector::lend_index, score::Index};
     pub use crate::score::{
-        Centres, Codebook, Learned, Limit, Measurement, Minifloat, Paths, RADIUS_BITS, Scoring,
+        Centres, Codebook, Coded, Learned, Limit, Measurement, Minifloat, Paths, RADIUS_BITS, Scoring,
         States, WEIGHT_BITS, energy, furthest, largest,
     };
     pub use crate::watch::{AlarmRule, Bound, Bounds, Trend, TrendRule};

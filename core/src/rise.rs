@@ -4,7 +4,6 @@
 
 use crate::features::{LOG_ONE, log2};
 use crate::level::{Level, Rise};
-use crate::model::Model;
 use crate::score::observation::Kind;
 use crate::search::{Departure, Match};
 use crate::verdict::{Cause, Score};
@@ -15,110 +14,135 @@ use crate::watch::Finding;
 const OVERALL: [i32; 2] = [LOG_ONE / 2, LOG_ONE];
 const BAND: [i32; 2] = [LOG_ONE, 3 * LOG_ONE];
 
+/// A rank holds a level above this many bits of a rise.
+const RISE_BITS: u32 = 28;
+
+/// The code that only some models run. `plan` says which.
+#[derive(Clone, Copy, Debug)]
+#[allow(clippy::type_complexity, reason = "each is the signature of one function")]
+pub struct Kernels {
+    /// Takes in an anomalous window, given its score and its cause.
+    pub anomaly: Option<fn(&mut Worst, &mut Match, Score, &Cause)>,
+    /// Takes in the model's absolute limits, given the features' centres and those that were measured.
+    pub bounds: Option<fn(&mut Worst, &Match, &[i32], &[i32])>,
+}
+
+impl Kernels {
+    pub const NONE: Self = Self { anomaly: None, bounds: None };
+    pub const ALL: Self = Self { anomaly: Some(Worst::add_vibration), bounds: Some(Worst::add_bounds) };
+    /// For a model that measures no vibration.
+    pub const READINGS: Self = Self { anomaly: Some(Worst::add_readings), ..Self::ALL };
+}
+
 /// What a window shows, and the feature that shows it most.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Worst {
-    pub finding: Finding,
-    pub feature: Option<u16>,
-    /// That feature's rise, as a logarithm.
+    /// That feature's level and then its rise, so that one comparison tells which is worse.
+    rank: u32,
+    feature: u16,
+    /// The greatest rise of any feature, as a logarithm.
     rise: i32,
     /// Whether the machine is at a warning already.
     is_warned: bool,
+    /// Whether any absolute limit is passed.
+    pub is_bound_passed: bool,
 }
 
 impl Worst {
     /// For a window of a machine that is at this `level`.
     pub fn new(level: Level) -> Self {
-        Self { is_warned: level >= Level::Warning, ..Self::default() }
+        let is_warned = level >= Level::Warning;
+        Self { rank: 0, feature: Cause::UNUSED, rise: 0, is_warned, is_bound_passed: false }
+    }
+
+    pub fn finding(&self) -> Finding {
+        Finding { level: self.level(), rise: in_decibels(self.rise) }
+    }
+
+    fn level(&self) -> Level {
+        Level::from_bits((self.rank >> RISE_BITS) as u8)
+    }
+
+    /// The feature that has risen to a warning or more, or else [`Cause::UNUSED`].
+    pub fn risen(&self) -> u16 {
+        if self.level() >= Level::Warning { self.feature } else { Cause::UNUSED }
     }
 
     /// Whether anything has risen as far as a band does at danger.
     pub fn is_gross(&self) -> bool {
-        self.finding.rise >= in_decibels(BAND[1])
+        self.rise >= BAND[1]
     }
 
-    /// Takes in an anomalous window with this `score` and `cause`.
-    #[inline(never)]
-    pub fn add_anomaly(&mut self, model: &Model, found: &Match, score: Score, cause: Cause) {
-        if model.measures_vibration {
-            let counts = |kind, may_have_risen| match kind {
-                Kind::RMS | Kind::VELOCITY | Kind::BAND | Kind::ENVELOPE => may_have_risen,
-                Kind::PEAK | Kind::KURTOSIS => false,
-                _ => true,
-            };
-            return found.unusual(counts, |index, departure| {
+    fn add_vibration(&mut self, found: &mut Match, _: Score, _: &Cause) {
+        let counts = |kind: Kind, may_have_risen| match kind {
+            Kind::RMS | Kind::VELOCITY | Kind::BAND | Kind::ENVELOPE => may_have_risen,
+            _ => !kind.is_logarithm(),
+        };
+        found.unusual(counts, |index, departure @ Departure { kind, distance, range }| {
+            let rise = match kind {
+                _ if !kind.is_logarithm() => beyond_range(departure),
+                // An envelope's scatter is mostly the noise of its few bins, which the votes average out.
+                Kind::ENVELOPE => distance.saturating_sub(range / 8),
                 // It counts from what nine normal windows in ten stay below.
-                let rise = departure.distance.saturating_sub(departure.range / 3);
-                match departure.kind {
-                    Kind::RMS | Kind::VELOCITY => self.add_rise(Some(index as u16), rise, OVERALL),
-                    Kind::BAND => self.add_rise(Some(index as u16), rise, BAND),
-                    // An envelope's scatter is mostly the noise of its few bins, which the votes average out.
-                    Kind::ENVELOPE => self.add_rise(
-                        Some(index as u16),
-                        departure.distance.saturating_sub(departure.range / 8),
-                        BAND,
-                    ),
-                    _ => self.add_reading(index as u16, departure),
-                }
-            });
-        }
-        for index in cause.features() {
-            found.departure(index.into()).into_iter().for_each(|it| self.add_reading(index, it));
-        }
+                _ => distance.saturating_sub(range / 3),
+            };
+            let is_overall = matches!(kind, Kind::RMS | Kind::VELOCITY);
+            self.add_rise(index as u16, rise, if is_overall { OVERALL } else { BAND });
+        });
+    }
+
+    fn add_readings(&mut self, found: &mut Match, score: Score, cause: &Cause) {
         // Readings that belong together may part while each stays in its range. Only the score shows
         // that: it is the square of a distance, and four times the threshold's is a warning.
         let parted = (log2(score.to_bits().into()) - 16 * LOG_ONE) / 2 - LOG_ONE;
-        self.add_rise(None, parted.min(BAND[0]), BAND);
+        let rise = |index: u16| Some((index, beyond_range(found.departure(index.into())?)));
+        for (index, rise) in cause.features().filter_map(rise) {
+            self.add_rise(index, rise, BAND);
+        }
+        self.add_rise(Cause::UNUSED, parted.min(BAND[0]), BAND);
     }
 
-    /// What is no amplitude counts either way, in units of its own normal range.
-    #[inline(never)]
-    fn add_reading(&mut self, index: u16, Departure { distance, range, .. }: Departure) {
-        let log = |length: i32| log2(length.unsigned_abs().max(1).into());
-        self.add_rise(Some(index), log(distance) - log(range), BAND);
-    }
-
-    /// Takes in the model's absolute limits, and tells whether any is passed. They hold for the
-    /// features as `measured`, if that has any.
-    #[inline(always)]
-    pub fn add_bounds(
-        &mut self,
-        model: &Model,
-        found: &Match,
-        centres: &[i32],
-        measured: &[i32],
-    ) -> bool {
-        let mut is_passed = false;
-        for bound in model.contents.bounds.iter() {
+    /// The limits hold for the features as `measured`, if that has any.
+    fn add_bounds(&mut self, found: &Match, centres: &[i32], measured: &[i32]) {
+        for bound in found.model().contents.bounds.iter() {
             let index = usize::from(bound.feature);
             let Some((distance, centre)) = found.distance(index).zip(centres.get(index)) else {
                 continue;
             };
             let level =
                 bound.level(measured.get(index).map_or(centre.saturating_add(distance), |&it| it));
-            is_passed |= level > Level::Normal;
-            if level > self.finding.level {
-                (self.finding.level, self.feature) = (level, Some(bound.feature));
-            }
+            self.is_bound_passed |= level > Level::Normal;
+            self.rank_feature(bound.feature, level, 0);
         }
-        is_passed
     }
 
-    #[inline(never)]
-    fn add_rise(&mut self, feature: Option<u16>, rise: i32, [warning, danger]: [i32; 2]) {
+    #[inline(always)]
+    fn add_rise(&mut self, feature: u16, rise: i32, [warning, danger]: [i32; 2]) {
         // A warning ends a third below where it began, or slow wear would cross it for weeks.
         let warning = if self.is_warned { warning - warning / 3 } else { warning };
         let level = match rise {
+            ..=0 => return,
             _ if rise >= danger => Level::Danger,
             _ if rise >= warning => Level::Warning,
             _ => Level::Normal,
         };
-        let finding = &mut self.finding;
-        if level > finding.level || (level == finding.level && rise > self.rise) {
-            (finding.level, self.feature, self.rise) = (level, feature, rise);
-        }
-        finding.rise = finding.rise.max(in_decibels(rise));
+        self.rise = self.rise.max(rise);
+        self.rank_feature(feature, level, (rise as u32).min((1 << RISE_BITS) - 1));
     }
+
+    #[inline(always)]
+    fn rank_feature(&mut self, feature: u16, level: Level, rise: u32) {
+        let rank = (level as u32) << RISE_BITS | rise;
+        if rank > self.rank {
+            (self.rank, self.feature) = (rank, feature);
+        }
+    }
+}
+
+/// What is no amplitude counts either way, in units of its own normal range.
+#[inline(always)]
+fn beyond_range(Departure { distance, range, .. }: Departure) -> i32 {
+    log2(distance.unsigned_abs().into()) - log2(range.unsigned_abs().into())
 }
 
 /// A doubling is 6 dB, or 24 quarters.

@@ -11,6 +11,7 @@ use crate::model::Model;
 use crate::network::ONE;
 use crate::scale::{Scale, scale_round_centres};
 use crate::score::learned::{LIMIT_DEVIATIONS, LearnedState};
+use crate::score::marks::Marked;
 use crate::score::observation::{Kind, Observation};
 use crate::score::{self, Centres, Limit, Measurement, State, fixed_product};
 use crate::verdict::{Cause, Score};
@@ -27,34 +28,58 @@ pub struct Kernels {
     pub extrapolation: Option<fn(&mut Match)>,
     pub paths: Option<fn(&mut Match)>,
     pub envelope_cause: Option<fn(&Match, &mut Cause)>,
-    pub learned_states: Option<&'static LearnedKernel>,
+    pub learned_states: Option<LearnedKernel>,
+    /// For a window that matches no trained state.
+    pub output: Option<&'static Comparison>,
 }
 
-/// All that a search does with learned states.
+/// Tries the learned states in the model, and those that lessons have added.
+type LearnedKernel = for<'m> fn(&mut Match<'m, '_>, &'m [u8]);
+
+/// How a window differs from a match that is no trained state.
 #[derive(Debug)]
 #[allow(clippy::type_complexity, reason = "each is the signature of one function")]
-pub struct LearnedKernel {
-    search: for<'m> fn(&mut Match<'m, '_>, &'m [u8]),
-    cause: fn(LearnedState, &Observation) -> Cause,
-    /// A feature's mean, and the distance from there to its limit, unscaled.
-    usual: fn(LearnedState, &Observation, usize) -> Option<(i32, i32)>,
+pub struct Comparison {
+    cause: fn(&mut Match) -> Cause,
+    /// A feature's usual value, and the distance from there to its limit, unscaled.
+    usual: fn(&Match, usize) -> Option<(i32, i32)>,
+}
+
+impl Comparison {
+    /// With what the decoder, or a path, has left in the back end's output.
+    const OUTPUT: Self = Self {
+        cause: |found| found.search.back_end.explain_by_output(),
+        usual: |Match { search, .. }, index| {
+            let scale = search.model.contents.scales.get(index)?;
+            let range = scale.distance(CODEBOOK_DEVIATIONS * ONE);
+            let is_logarithm = search.observation.kinds.get(index)?.is_logarithm();
+            let most = if is_logarithm { CODEBOOK_LOG_RANGE } else { range };
+            Some((scale.distance(*search.back_end.output().get(index)?), range.min(most)))
+        },
+    };
+    const LEARNED: Self = Self {
+        cause: |found| score::largest(&mut found.learned.deviations(&found.search.observation)),
+        usual: |Match { learned, search, .. }, index| {
+            let (window, range) = (&search.observation, LIMIT_DEVIATIONS * learned.deviation(index)?);
+            window.unscaled(index, learned.mean(index)?.into()).zip(window.unscaled(index, range as i32))
+        },
+    };
 }
 
 impl Kernels {
-    pub const NONE: Self =
-        Self { extrapolation: None, paths: None, envelope_cause: None, learned_states: None };
+    pub const NONE: Self = Self {
+        extrapolation: None,
+        paths: None,
+        envelope_cause: None,
+        learned_states: None,
+        output: None,
+    };
     pub const ALL: Self = Self {
         extrapolation: Some(|found| found.extrapolate()),
         paths: Some(|found| found.try_paths()),
         envelope_cause: Some(|found, cause| found.add_envelope_band(cause)),
-        learned_states: Some(&LearnedKernel {
-            search: |found, added| found.try_learned_states(added),
-            cause: |state, window| score::largest(&mut state.deviations(window)),
-            usual: |state, window, index| {
-                let range = (LIMIT_DEVIATIONS * state.deviation(index)?) as i32;
-                window.unscaled(index, state.mean(index)?.into()).zip(window.unscaled(index, range))
-            },
-        }),
+        learned_states: Some(|found, added| found.try_learned_states(added)),
+        output: Some(&Comparison::OUTPUT),
     };
 }
 
@@ -66,7 +91,7 @@ pub struct Search<'a> {
     pub observation: Observation<'a>,
     /// Whether scaling has cut any feature short.
     pub is_clipped: bool,
-    learned_kernel: Option<&'static LearnedKernel>,
+    learned_kernel: Option<LearnedKernel>,
 }
 
 /// The known state that a window is most like.
@@ -81,16 +106,11 @@ pub struct Match<'m, 'a> {
     pub trend_share: u32,
     /// Whether the window is so far out that the total understates it.
     pub is_beyond_scale: bool,
-    nearest: Nearest<'m>,
+    /// There is none for a trained state, which the back end's measurement has, or for a blank model.
+    comparison: Option<&'static Comparison>,
+    /// The learned state, if it is one.
+    learned: LearnedState<'m>,
     search: &'m mut Search<'a>,
-}
-
-enum Nearest<'m> {
-    /// The back end's measurement has it.
-    Trained,
-    Learned(LearnedState<'m>),
-    /// The model is blank.
-    Nothing,
 }
 
 /// How one feature differs from a state, unscaled.
@@ -107,18 +127,12 @@ impl<'a> Search<'a> {
     #[inline(always)]
     pub fn new(model: &'a Model<'a>, memory: &mut Arena<'a>) -> Self {
         let Model { contents, sizes, steps, kernels, .. } = model;
-        let (scaled, scratch) = (memory.take(sizes.features), memory.take(sizes.scratch_words));
+        let lengths = [sizes.features, sizes.code_len, sizes.scratch_words];
+        let back_end_kernels = (&kernels.network, &kernels.score);
         let (network, scoring) = (&contents.network, &contents.scoring);
         Self {
             model,
-            back_end: BackEnd::in_memory(
-                network,
-                scoring,
-                (&kernels.network, &kernels.score),
-                scaled,
-                scratch,
-                sizes.code_len,
-            ),
+            back_end: BackEnd::with_lengths(network, scoring, back_end_kernels, lengths, memory),
             observation: Observation::new(steps, [model.channel_count(), sizes.features], memory),
             is_clipped: false,
             learned_kernel: kernels.search.learned_states,
@@ -206,7 +220,7 @@ impl<'a> Search<'a> {
     pub fn measure(&mut self, between: impl FnOnce()) {
         self.back_end.reconstruct();
         between();
-        if !self.model.is_self_taught() {
+        if self.model.has_network() {
             self.back_end.measure();
         }
     }
@@ -215,32 +229,44 @@ impl<'a> Search<'a> {
     /// to those in the model file. With any learned state, the whole window must be observed.
     #[inline(always)]
     pub fn find<'m>(&'m mut self, added: &'m [u8]) -> Match<'m, 'a> {
-        let (model, is_beyond_scale) = (self.model, self.is_clipped);
-        let (total, state, nearest) = if model.is_self_taught() {
-            (u64::MAX, None, Nearest::Nothing)
-        } else {
-            let measurement = &self.back_end.measurement;
-            let state = measurement.matched.as_ref().map(|matched| matched.index);
-            (measurement.total, state, Nearest::Trained)
-        };
-        let standstill = state.is_some_and(|state| model.contents.trend.is_standstill(state));
-        let (trend_share, search) = (1 << 16, self);
-        let mut found =
-            Match { total, state, standstill, trend_share, is_beyond_scale, nearest, search };
-        if let Some(extrapolate) = model.kernels.search.extrapolation.filter(|_| is_beyond_scale) {
-            extrapolate(&mut found);
-        }
-        if let Some(try_paths) = model.kernels.search.paths {
-            try_paths(&mut found);
-        }
-        if let Some(kernel) = found.search.learned_kernel {
-            (kernel.search)(&mut found, added);
-        }
+        let mut found = self.trained_match();
+        found.complete(added);
         found
+    }
+
+    #[inline(always)]
+    fn trained_match<'m>(&'m mut self) -> Match<'m, 'a> {
+        let (model, Measurement { total, matched, .. }) = (self.model, &self.back_end.measurement);
+        let state = matched.as_ref().map(|matched| matched.index);
+        Match {
+            total: *total,
+            state,
+            standstill: state.is_some_and(|state| model.contents.trend.is_standstill(state)),
+            trend_share: 1 << 16,
+            is_beyond_scale: self.is_clipped,
+            comparison: model.kernels.search.output.filter(|_| state.is_none()),
+            learned: LearnedState(&[]),
+            search: self,
+        }
     }
 }
 
 impl<'m> Match<'m, '_> {
+    /// Tries all that is no trained state.
+    #[inline(always)]
+    fn complete(&mut self, added: &'m [u8]) {
+        let kernels = &self.search.model.kernels.search;
+        if let Some(extrapolate) = kernels.extrapolation.filter(|_| self.is_beyond_scale) {
+            extrapolate(self);
+        }
+        if let Some(try_paths) = kernels.paths {
+            try_paths(self);
+        }
+        if let Some(try_learned_states) = self.search.learned_kernel {
+            try_learned_states(self, added);
+        }
+    }
+
     /// The total is a squared distance. So it grows with the square of how far beyond the end of its
     /// scale the furthest feature lies, from no less than the threshold.
     #[cold]
@@ -267,12 +293,13 @@ impl<'m> Match<'m, '_> {
     #[inline(never)]
     fn try_paths(&mut self) {
         let Search { model, back_end, .. } = &mut *self.search;
-        let (scoring, (scaled, code, space)) = (&model.contents.scoring, back_end.split());
+        let (scoring, (scaled, space)) = (&model.contents.scoring, back_end.split());
         if let (Centres::States(states), false) = (scoring.centres, self.is_beyond_scale)
             && let Some((total, state)) =
-                scoring.paths.nearest((states, code.len()), scaled, self.total, space.output)
+                scoring.paths.nearest((states, space.code.len()), scaled, self.total, space.output)
         {
             (self.total, self.state, self.standstill) = (total, Some(state), false);
+            self.comparison = Some(&Comparison::OUTPUT);
             // It keeps the total, so that a lesson can find this match again.
             back_end.measurement = Measurement { total, ..Measurement::default() };
         }
@@ -286,8 +313,8 @@ impl<'m> Match<'m, '_> {
             let total = state.total(observation);
             // What training found cannot tell how far out a clipped window is.
             if total < self.total || self.is_beyond_scale {
-                (self.total, self.state, self.nearest) =
-                    (total, Some(index), Nearest::Learned(state));
+                (self.total, self.state) = (total, Some(index));
+                (self.comparison, self.learned) = (Some(&Comparison::LEARNED), state);
                 (self.trend_share, self.is_beyond_scale) = (state.trend_share(), false);
                 self.standstill = self.trend_share == 0;
             }
@@ -298,18 +325,14 @@ impl<'m> Match<'m, '_> {
     /// so it comes first.
     #[inline(never)]
     pub fn cause(&mut self) -> Cause {
-        match &self.nearest {
-            Nearest::Nothing => Cause::NONE,
-            Nearest::Learned(state) => (self.search.learned_kernel)
-                .map_or(Cause::NONE, |kernel| (kernel.cause)(*state, &self.search.observation)),
-            Nearest::Trained => {
-                let mut cause = self.search.back_end.explain();
-                if let Some(add_envelope_band) = self.search.model.kernels.search.envelope_cause {
-                    add_envelope_band(self, &mut cause);
-                }
-                cause
-            }
+        if let Some(comparison) = self.comparison {
+            return (comparison.cause)(self);
         }
+        let mut cause = self.search.back_end.explain_by_state().unwrap_or_default();
+        if let Some(add_envelope_band) = self.search.model.kernels.search.envelope_cause {
+            add_envelope_band(self, &mut cause);
+        }
+        cause
     }
 
     /// An envelope's band says which part knocks, and so has a place in the cause even when the
@@ -337,8 +360,12 @@ impl<'m> Match<'m, '_> {
 
     #[inline(always)]
     fn trained_state(&self) -> Option<&State<'_>> {
-        let Nearest::Trained = self.nearest else { return None };
-        Some(&self.search.back_end.measurement.matched.as_ref()?.state)
+        let matched = self.search.back_end.measurement.matched.as_ref();
+        Some(&matched.filter(|_| self.comparison.is_none())?.state)
+    }
+
+    pub fn model(&self) -> &Model<'_> {
+        self.search.model
     }
 
     /// How far the feature at `index` is from its centre, unscaled.
@@ -349,66 +376,51 @@ impl<'m> Match<'m, '_> {
     /// How the feature at `index` differs from the state.
     #[inline(never)]
     pub fn departure(&self, index: usize) -> Option<Departure> {
-        let search = &*self.search;
-        let (scale, &kind) =
-            (search.model.contents.scales.get(index)?, search.observation.kinds.get(index)?);
-        let value = match *search.back_end.scaled.get(index)? {
-            scaled if is_clipped(scaled) => search.observation.distance(index)?,
-            scaled => scale.distance(scaled),
+        let Search { model, back_end, observation, .. } = &*self.search;
+        let (&kind, &scaled) = (observation.kinds.get(index)?, back_end.scaled.get(index)?);
+        let scale = model.contents.scales.get(index)?;
+        let value = match is_clipped(scaled) {
+            true => observation.distance(index)?,
+            false => scale.distance(scaled),
         };
-        let (usual, range) = match (&self.nearest, self.trained_state()) {
-            (_, Some(state)) => {
-                let limit = state.limit(index)?;
+        let (usual, range) = match self.comparison {
+            Some(comparison) => (comparison.usual)(self, index)?,
+            None => {
+                let limit = back_end.measurement.matched.as_ref()?.state.limit(index)?;
                 let usual = scale.distance(limit.mean);
                 (usual, scale.distance(limit.range(value >= usual)))
-            }
-            (Nearest::Nothing, _) => return None,
-            (Nearest::Learned(state), _) => {
-                (search.learned_kernel?.usual)(*state, &search.observation, index)?
-            }
-            (Nearest::Trained, None) => {
-                let range = scale.distance(CODEBOOK_DEVIATIONS * ONE);
-                let most = if kind.is_logarithm() { CODEBOOK_LOG_RANGE } else { range };
-                (scale.distance(*search.back_end.output().get(index)?), range.min(most))
             }
         };
         Some(Departure { kind, distance: value.saturating_sub(usual), range })
     }
 
-    /// Gives `each` feature that has gone a third of the way to its limit, with its index. A limit
-    /// lies about 4 deviations out, so one normal window in ten goes that far on either side.
+    /// Gives `each` feature that has gone a third of the way to its limit, with its index.
     ///
-    /// It may leave out one that is not `wanted`, given its kind and whether it may have risen. That
-    /// spares four divisions.
+    /// It may leave out one that is not `wanted`, given its kind and whether it may have risen.
     #[inline(always)]
     pub fn unusual(
-        &self,
+        &mut self,
         wanted: impl Fn(Kind, bool) -> bool,
         mut each: impl FnMut(usize, Departure),
     ) {
-        let Search { back_end, observation, is_clipped: has_clipped, .. } = &*self.search;
-        let (features, state) = (&*back_end.scaled, self.trained_state());
-        // A trained state rules most features out at once, unless they are clipped.
-        let next_beyond =
-            |start| state.map_or(start, |it| it.next_beyond(features, start, Limit::REACHED / 3));
-        let (mut index, mut beyond) = (0, next_beyond(0));
-        loop {
-            index = if *has_clipped { index } else { beyond };
-            let Some((&scaled, &kind)) = features.get(index).zip(observation.kinds.get(index))
+        // Only a trained state has marked them, and not those that are clipped.
+        let is_surveyed = self.comparison.is_none() && !self.search.is_clipped;
+        if !is_surveyed {
+            self.search.back_end.unusual.iter_mut().for_each(|marks| *marks |= u32::MAX);
+        }
+        let Search { back_end, observation, .. } = &*self.search;
+        let state = self.trained_state().filter(|_| is_surveyed);
+        for index in Marked::new(back_end.unusual) {
+            let Some((&kind, &scaled)) = observation.kinds.get(index).zip(back_end.scaled.get(index))
             else {
                 return;
             };
-            let is_above = state.and_then(|it| it.limit(index)).is_none_or(|it| scaled > it.mean);
-            if (index == beyond || is_clipped(scaled))
-                && wanted(kind, is_above || is_clipped(scaled))
+            let limit = state.and_then(|state| state.limit(index));
+            if wanted(kind, limit.is_none_or(|limit| scaled > limit.mean))
                 && let Some(departure) = self.departure(index)
                 && departure.distance.saturating_abs() > departure.range / 3
             {
                 each(index, departure);
-            }
-            index += 1;
-            if index > beyond {
-                beyond = next_beyond(index);
             }
         }
     }

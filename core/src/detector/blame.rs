@@ -29,18 +29,18 @@ impl Blame {
         usize::from(self.cause.0[0]) < model.sizes.features
     }
 
-    /// For a window with this `cause`, whose level is that of the feature that has `risen`.
+    /// Takes a window with this `cause`. Its level is that of the feature that has `risen`, if any has.
     #[inline(never)]
-    pub fn new(found: &Match, cause: Cause, risen: Option<u16>) -> Self {
-        let mut blame = Self { moved: cause, ..Self::only(cause) };
-        if let Some(risen) = risen.filter(|risen| !cause.0.contains(risen)) {
-            blame.moved = Cause([risen, cause.0[0], cause.0[1]]);
-        }
-        for (&index, distance) in blame.moved.0.iter().zip(&mut blame.distances) {
-            let Some(departure) = found.departure(index.into()) else { break };
+    pub fn set(&mut self, found: &Match, cause: &Cause, risen: u16) {
+        let [first, second, third] = cause.0;
+        let is_named = [Cause::UNUSED, first, second, third].contains(&risen);
+        (self.cause, self.is_quieter) = (*cause, false);
+        self.moved = if is_named { *cause } else { Cause([risen, first, second]) };
+        for (&index, distance) in self.moved.0.iter().zip(&mut self.distances) {
+            *distance = 0;
+            let Some(departure) = found.departure(index.into()) else { continue };
             *distance = departure.distance;
-            blame.is_quieter |= departure.kind == Kind::RMS && departure.distance < 0;
+            self.is_quieter |= departure.kind == Kind::RMS && departure.distance < 0;
         }
-        blame
     }
 }

@@ -37,14 +37,14 @@ impl Detector<'_> {
 
     /// Writes what the network makes of [`Self::features`]. A denoising model denoises them.
     pub fn reconstruct(&mut self, features: &mut [f32]) -> Result<(), Error> {
-        let (_, code, space) = self.search.back_end.split();
-        space.spare_code.iter_mut().zip(code).for_each(|(slot, value)| *slot = *value);
+        let (_, space) = self.search.back_end.split();
+        space.spare_code.iter_mut().zip(space.code).for_each(|(slot, value)| *slot = *value);
         self.decode_spare_code(None, features)
     }
 
     /// Writes the features that a [`Self::code`] stands for.
     pub fn decode(&mut self, code: &[i16], features: &mut [f32]) -> Result<(), Error> {
-        let (_, _, space) = self.search.back_end.split();
+        let (_, space) = self.search.back_end.split();
         expect_len(code, space.spare_code.len())?;
         space.spare_code.iter_mut().zip(code).for_each(|(slot, value)| *slot = *value);
         self.decode_spare_code(None, features)
@@ -52,8 +52,8 @@ impl Detector<'_> {
 
     /// Writes a variational model's posterior deviation of each value in the latest window's code.
     pub fn spread(&mut self, deviations: &mut [f32]) -> Result<(), Error> {
-        let (scaled, code, space) = self.search.back_end.split();
-        expect_len(deviations, code.len())?;
+        let (scaled, space) = self.search.back_end.split();
+        expect_len(deviations, space.code.len())?;
         self.model.contents.network.spread(scaled, deviations, space.network)
     }
 
@@ -64,12 +64,12 @@ impl Detector<'_> {
         self.model
             .contents
             .network
-            .draw_code(&mut random, self.search.back_end.split().2.spare_code)?;
+            .draw_code(&mut random, self.search.back_end.split().1.spare_code)?;
         self.decode_spare_code((draw == Draw::Sample).then_some(random), features)
     }
 
     fn decode_spare_code(&mut self, noise: Option<Random>, out: &mut [f32]) -> Result<(), Error> {
-        let (network, (_, _, space)) = (&self.model.contents.network, self.search.back_end.split());
+        let (network, (_, space)) = (&self.model.contents.network, self.search.back_end.split());
         expect_len(out, space.output.len())?;
         network.decode(space.spare_code, space.output, space.network);
         if let Some(mut random) = noise {

@@ -36,10 +36,15 @@ impl Detector<'_> {
     }
 
     /// Like [`Self::push`], for the sensor's own integers. It uses no float arithmetic.
+    #[inline]
     pub fn push_counts(&mut self, counts: &[i32]) -> Option<Verdict> {
-        let window = &mut self.front_end.window;
-        let full = window.push_counts(counts, &window.own_columns());
+        let full = self.fill_with_counts(counts);
         self.answer(full, &mut |_| ())
+    }
+
+    #[inline(never)] // As for floats.
+    fn fill_with_counts(&mut self, counts: &[i32]) -> bool {
+        self.front_end.window.push_counts(counts)
     }
 
     /// Like [`Self::push_counts`] for each of several samples in a row, as a sensor's queue gives

@@ -2,7 +2,6 @@
 //!
 //! The steps are never inlined, so that they take turns with the stack.
 
-use super::blame::Blame;
 use super::lesson::Lesson;
 use super::{Detector, Stage};
 use crate::level::Level;
@@ -85,40 +84,45 @@ impl Detector<'_> {
         }
         self.state = (found.state, found.standstill);
 
-        let (anomalous, mut worst) = (score > Score::THRESHOLD, Worst::new(watch.level()));
-        // The search has the features less what the context explains.
-        let measured = if model.kernels.detector.context.is_some() { &**measured } else { &[] };
-        let is_bound_passed = worst.add_bounds(model, &found, baseline.centres(), measured);
-        // Between the windows of a warning or an alarm, the normal ones have nothing to add.
-        let (level, is_unexplained) = (watch.level(), !blame.names_a_feature(model));
-        let shows_change = (level == Level::Changed || (level > Level::Changed && is_unexplained))
-            && !watch.is_alarm(&model.contents.rules());
+        let (anomalous, level) = (score > Score::THRESHOLD, watch.level());
+        let (mut worst, rules) = (Worst::new(level), &model.contents.rules());
+        if let Some(add_bounds) = model.kernels.rise.bounds {
+            // The search has the features less what the context explains.
+            let measured = if model.kernels.detector.context.is_some() { &**measured } else { &[] };
+            add_bounds(&mut worst, &found, baseline.centres(), measured);
+        }
         // The level keeps to the model's own threshold, whatever firmware has set. One band of many
         // may grow for long before most windows pass it.
         let may_rise =
             own_score > Score::THRESHOLD || found.is_beyond_scale || level > Level::Normal;
-        let cause = (anomalous || may_rise || is_bound_passed).then(|| found.cause());
-        if let Some(cause) = cause.filter(|_| may_rise) {
-            worst.add_anomaly(model, &found, own_score, cause);
-        }
-
-        let rules = &model.contents.rules();
-        let stands = found.standstill && !is_bound_passed && !worst.is_gross();
-        // While it stands, the blame stays with what was seen while it ran.
-        let keeps_blame = stands && (level >= Level::Warning || watch.is_alarm(rules));
-        if let Some(cause) = cause.filter(|_| {
-            !keeps_blame && (anomalous || (!stands && (is_bound_passed || shows_change)))
-        }) {
-            let risen = worst.feature.filter(|_| worst.finding.level >= Level::Warning);
-            *blame = Blame::new(&found, cause, risen);
+        let mut stands = found.standstill && !worst.is_bound_passed;
+        if anomalous || may_rise || worst.is_bound_passed {
+            let cause = &found.cause();
+            if let Some(add_anomaly) = model.kernels.rise.anomaly.filter(|_| may_rise) {
+                add_anomaly(&mut worst, &mut found, own_score, cause);
+            }
+            stands &= !worst.is_gross();
+            let shows_fault = anomalous || worst.is_bound_passed;
+            // Other windows leave the blame for an alarm or a warning as it is. One that stands says
+            // nothing of how the machine ran, and a normal one can only explain a change.
+            let may_blame = match stands {
+                true => shows_fault && level < Level::Warning,
+                false => {
+                    level == Level::Changed
+                        || (level > Level::Changed && !blame.names_a_feature(model))
+                }
+            };
+            if (shows_fault && !stands) || (may_blame && !watch.is_alarm(rules)) {
+                blame.set(&found, cause, worst.risen());
+            }
         }
         if stands {
             watch.push_standstill(rules, !blame.names_a_feature(model));
         } else {
             let share = if found.standstill { 1 << 16 } else { found.trend_share };
             let (own_score, gain) = (own_score.times(share), self.threshold_gain);
-            let (finding, is_quieter) = (worst.finding, anomalous && blame.is_quieter);
-            watch.push(rules, Window { score, own_score, gain, finding, is_quieter });
+            let (finding, is_quieter) = (worst.finding(), anomalous && blame.is_quieter);
+            watch.push(rules, &Window { score, own_score, gain, finding, is_quieter });
         }
         (score, Status::Ok)
     }

@@ -2,7 +2,7 @@
 //!
 //! | module | job |
 //! | --- | --- |
-//! | `intake`, `wired` | Take samples until a verdict is due. |
+//! | `intake` | Takes samples until a verdict is due. |
 //! | `events` | Gives verdicts on events, in place of windows. |
 //! | `explain` | Takes off what the context explains. |
 //! | `judge` | Takes a full window through the stages, to a verdict. |
@@ -43,11 +43,12 @@ pub use {
     self_test::{answer as known_answer, build},
 };
 
+use crate::back_end::BackEnd;
 use crate::error::Error;
 use crate::format::{Contents, Sizes};
 use crate::front_end::FrontEnd;
 use crate::level::Level;
-use crate::memory::{self, Arena, words};
+use crate::memory::{self, Arena};
 use crate::model::Model;
 use crate::score::observation::Observation;
 use crate::search::Search;
@@ -132,7 +133,7 @@ impl crate::format::Outline<'_> {
 /// What [`Detector::new`] takes, with so many `places` for states that a lesson finds.
 fn ram_bytes(sampling: &Sampling, sizes: &Sizes, places: usize) -> usize {
     let (front_end, features) = (FrontEnd::words_for(sampling, sizes.state_words), sizes.features);
-    let search = words::<i16>(features) + sizes.scratch_words + Observation::words(features);
+    let search = BackEnd::own_words(features) + sizes.scratch_words + Observation::words(features);
     let context = sizes.measured_words() + sizes.context_words;
     memory::bytes(front_end + search + context + Baseline::words(features, places))
 }
@@ -258,6 +259,12 @@ pub fn baseline_in_use<'d>(detector: &'d Detector) -> (&'d [i32], u32) {
 #[cfg(feature = "internals")]
 pub fn added_states<'d>(detector: &'d Detector) -> &'d [u8] {
     detector.baseline.added()
+}
+
+/// Has the search of the trained states go by this `index`.
+#[cfg(feature = "index")]
+pub fn lend_index<'a>(detector: &mut Detector<'a>, index: &'a dyn crate::score::Index) {
+    detector.search.back_end.index = Some(index);
 }
 
 /// The latest window's features as the network saw them.

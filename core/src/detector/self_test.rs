@@ -75,14 +75,14 @@ fn answer_of(Detector { model, front_end, search, .. }: &mut Detector) -> Result
         absorb(scale.apply(scale.centre.wrapping_add((*scaled).into())).into());
     }
     // A model without a network leaves these as they are.
-    back_end.split().2.output.iter_mut().for_each(|output| *output = core::hint::black_box(0));
+    back_end.split().1.output.iter_mut().for_each(|output| *output = core::hint::black_box(0));
     back_end.reconstruct();
     let &Measurement { total, ref matched, .. } = back_end.measure();
     // On noise a state's limits give the total, which would hide a fault in the search.
     matched.as_ref().inspect(|matched| absorb(matched.by_centre as i32));
     absorb(total as i32);
     absorb(model.contents.scoring.score(total).to_bits() as i32);
-    back_end.split().2.output.iter().for_each(|&output| absorb(output.into()));
+    back_end.split().1.output.iter().for_each(|&output| absorb(output.into()));
     Ok(digest)
 }
 

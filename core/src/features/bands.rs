@@ -3,17 +3,42 @@
 use bytemuck::cast;
 
 use super::feature::LOG_ONE;
-use super::fft16::Rotations;
-use super::fold::{Energy, Fold};
-use super::log::{log2, write_half_logarithms};
+use super::fft16::{self, Rotations};
+use super::fold::{Energy, Fold, rectangles};
+use super::log::{log2, write_half_logarithms, write_half_logarithms_of};
 use super::moments::Input;
 use super::spectrum::{Frames, Spectrum};
 
 /// What takes a frame to its bands, with the table that it may need.
 pub type Folding = (Fold, Option<&'static Rotations>);
-/// The type of [`measure`].
-pub type Measure =
-    fn(&Spectrum, Folding, &mut Input, &mut [i32], &mut [i32], &mut [i32]) -> Option<()>;
+
+/// The energy that one count² makes in a frame that needs no padding, over 2¹². A squared bin has
+/// 28 fraction bits, the taper keeps 3/8 of the power, and half of that is in the mirrored bins.
+const UNIT: u32 = 3 << 12;
+/// Its logarithm as `log2` gives it, with those 12 doublings.
+const LOG_UNIT: i32 = 25 * LOG_ONE + 38_335;
+
+/// The added noise, 1/4 count², is shared among the 2^`bits` half bins.
+fn noise(unit: u32, bits: u32) -> u32 {
+    unit << 10 >> bits
+}
+
+/// [`measure`] for a spectrum that [is plain](Spectrum::is_plain).
+#[inline(always)]
+pub fn measure_plain(
+    spectrum: &Spectrum,
+    rotations: &'static Rotations,
+    input: &mut Input,
+    out: &mut [i32],
+    scratch: &mut [i32],
+) -> Option<()> {
+    let (room, work) = scratch.split_at_mut_checked(2 * out.len())?;
+    let powers = fft16::powers(input.samples, input.extremes(), rotations, work)?;
+    let noise = noise(UNIT, spectrum.frame.trailing_zeros() & 15);
+    let energies = rectangles(spectrum, powers, noise)?;
+    write_half_logarithms_of(energies, room.as_chunks_mut().0, LOG_UNIT, out);
+    Some(())
+}
 
 /// Writes the features of `spectrum`.
 ///
@@ -35,13 +60,11 @@ pub fn measure(
     // A frame's energy is under 2⁵⁸, so 64 frames or more must shrink to add up.
     let shrink = (averaged >> 5 | 1).ilog2() & 15;
 
-    // A squared bin has 28 fraction bits, the taper keeps 3/8 of the power, and half of that is in
-    // the mirrored bins. So one count² makes an energy of 2²⁸ · 3/16 · frame / fft_len = 2¹² · unit.
+    // The zeros that pad a frame have no energy.
     let bits = spectrum.fft_len().trailing_zeros() & 15;
-    let unit = (3 * u32::from(spectrum.frame)) << 12 >> bits;
+    let unit = (UNIT * u32::from(spectrum.frame)) >> bits;
     let log_unit = log2((unit * averaged).into()) + (12 - shrink as i32) * LOG_ONE;
-    // The added noise, 1/4 count², is shared among fft_len half bins.
-    let noise = unit << 10 >> bits;
+    let noise = noise(unit, bits);
 
     let (is_filled, kept) = match state {
         [is_filled, kept @ ..] => (core::mem::replace(is_filled, 1) != 0, kept.as_chunks_mut().0),
@@ -87,4 +110,14 @@ fn copy<'t>(from: &[Energy], to: &'t mut [Energy]) -> &'t [Energy] {
         *to = [core::hint::black_box(low), high];
     }
     to.get(..from.len()).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_plain_spectrum_has_the_unit_of_any_other() {
+        assert_eq!(LOG_UNIT, log2(UNIT.into()) + 12 * LOG_ONE);
+    }
 }

@@ -1,17 +1,15 @@
 //! The kinds of feature. A new kind is a variant here, with an arm in each method and in
-//! `format::read`, and a row in each list of `plan`.
+//! `format::read`, a kernel in `kernels`, and a row in each list of `plan`.
 
 use serde::{Deserialize, Serialize};
 
 use super::envelope::Envelope;
 use super::event::Event;
 use super::feature::Feature;
-use super::moments::Input;
-use super::passes::widen;
 use super::spectrum::{BandShape, Fft, Spectrum};
 use super::statistics::Statistics;
 use super::velocity::Velocity;
-use super::{Kernels, fft16, segments};
+use super::{fft16, segments};
 use crate::error::{Error, require};
 
 /// Some features of one channel's window. A variant's place is its tag in a model file.
@@ -120,32 +118,6 @@ impl Block<'_> {
             _ => (0, 0, 0),
         };
         ChannelSizes { features, scratch_words, state_words }
-    }
-
-    /// Writes the block's features. The slices have the lengths that [`Self::sizes`] gives.
-    #[inline(always)]
-    pub(super) fn extract(
-        &self,
-        kernels: &Kernels,
-        input: &mut Input,
-        state: &mut [i32],
-        out: &mut [i32],
-        scratch: &mut [i32],
-    ) -> Option<()> {
-        let samples = input.samples;
-        match self {
-            Self::Samples => _ = widen(samples, out),
-            Self::Statistics(chosen) => kernels.statistics?(*chosen, input, out),
-            Self::Spectrum(spectrum) => {
-                let fold = (kernels.fold(spectrum)?, kernels.rotations);
-                kernels.spectrum?(spectrum, fold, input, state, out, scratch)?;
-            }
-            Self::Velocity(velocity) => kernels.velocity?(velocity, samples, state, out, scratch),
-            Self::Envelope(envelope) => kernels.envelope?(envelope, samples, out, scratch),
-            Self::Segments(_) => kernels.segments?(samples, out),
-            Self::Event(event) => kernels.event?(*event, state, out),
-        }
-        Some(())
     }
 
     /// What the block's feature at `index` measures.

@@ -5,7 +5,7 @@ use bytemuck::cast;
 use super::fft::{self, Complex, Taper};
 use super::fft16::{self, Powers, Rotations};
 use super::moments::Input;
-use super::multiply::{add_product, add_square, times_high};
+use crate::multiply::{add_product, add_square, times_high};
 use super::spectrum::Spectrum;
 
 /// A 64-bit energy in memory that is aligned for 32.
@@ -74,14 +74,28 @@ fn with_fft16<'w>(
 
 #[inline(never)]
 fn sum_rectangles(spectrum: &Spectrum, powers: &Powers, noise: u32, energies: &mut [Energy]) {
-    let ([first, edges @ ..], powers) = (spectrum.edges.as_chunks().0, *powers) else { return };
-    let mut low = usize::from(u16::from_le_bytes(*first));
-    for (slot, &high) in energies.iter_mut().zip(edges) {
-        let high = usize::from(u16::from_le_bytes(high));
-        let Some(sum) = powers.sum(low..high) else { return };
-        let noise = 2 * noise * (high - low) as u32;
-        (*slot, low) = (cast(powers.energy(sum) + u64::from(noise)), high);
-    }
+    let Some(each) = rectangles(spectrum, *powers, noise) else { return };
+    energies.iter_mut().zip(each).for_each(|(slot, energy)| *slot = cast(energy));
+}
+
+/// The energy of each rectangular band.
+#[inline(always)]
+pub fn rectangles(
+    spectrum: &Spectrum,
+    powers: Powers,
+    noise: u32,
+) -> Option<impl Iterator<Item = u64>> {
+    let (first, edges) = spectrum.edges.as_chunks().0.split_first()?;
+    let (mut low, noise) = (usize::from(u16::from_le_bytes(*first)), 2 * noise);
+    Some(edges.iter().map_while(
+        #[inline(always)]
+        move |&high| {
+            let high = usize::from(u16::from_le_bytes(high));
+            let bins = core::mem::replace(&mut low, high)..high;
+            let noise = noise.wrapping_mul(bins.end.wrapping_sub(bins.start) as u32);
+            Some(powers.energy(powers.sum(bins)?) + u64::from(noise))
+        },
+    ))
 }
 
 /// The bins between two edges are shared by the band that falls there and the one that rises.

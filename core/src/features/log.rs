@@ -1,7 +1,7 @@
 //! The logarithm in fixed point.
 
 use super::feature::LOG_ONE;
-use super::multiply::add_times_low;
+use crate::multiply::add_times_low;
 
 /// log₂(1 + x) as a quartic fitted from 0 to 1, highest power first. The coefficients have 16
 /// fraction bits and add up to 1, within a count, so that it is right at both ends. A product with
@@ -14,20 +14,56 @@ pub fn log2(value: u64) -> i32 {
     log2_inlined(value)
 }
 
-/// Writes `(log2(energy) − log_unit) / 2` for each 64-bit energy, which is the logarithm of an amplitude.
-#[cfg(not(kernel = "helium"))]
-#[inline(never)]
-pub fn write_half_logarithms(energies: &[[i32; 2]], log_unit: i32, out: &mut [i32]) {
-    for (&energy, out) in energies.iter().zip(out) {
-        *out = (log2_inlined(bytemuck::cast(energy)) - log_unit) >> 1;
+/// [`log2`] of each of four values.
+#[inline(always)]
+pub fn log2_of_four([a, b, c, d]: [u64; 4]) -> [i32; 4] {
+    core::cfg_select! {
+        kernel = "helium" => {
+            let mut logs = [0; 4];
+            write_logarithms::<false>(&bytemuck::cast::<_, [_; 4]>([a, b, c, d]), 0, &mut logs);
+            logs
+        }
+        _ => { [log2(a), log2(b), log2(c), log2(d)] }
     }
 }
 
-/// The same, four at a time.
-#[cfg(kernel = "helium")]
-#[allow(unsafe_code)]
+/// Writes `(log2(energy) − log_unit) / 2` for each 64-bit energy, which is the logarithm of an amplitude.
 #[inline(never)]
 pub fn write_half_logarithms(energies: &[[i32; 2]], log_unit: i32, out: &mut [i32]) {
+    core::cfg_select! {
+        kernel = "helium" => { write_logarithms::<true>(energies, log_unit, out) }
+        _ => { write_half_logarithms_of(energies.iter().map(|&it| bytemuck::cast(it)), &mut [], log_unit, out) }
+    }
+}
+
+/// The same for energies that are worked out one by one. Helium first collects them in `_room`.
+#[inline(always)]
+pub fn write_half_logarithms_of(
+    energies: impl Iterator<Item = u64>,
+    _room: &mut [[i32; 2]],
+    log_unit: i32,
+    out: &mut [i32],
+) {
+    core::cfg_select! {
+        kernel = "helium" => {
+            for (slot, energy) in _room.iter_mut().zip(energies) {
+                *slot = bytemuck::cast(energy);
+            }
+            write_half_logarithms(_room, log_unit, out);
+        }
+        _ => {
+            for (out, energy) in out.iter_mut().zip(energies) {
+                *out = (log2_inlined(energy) - log_unit) >> 1;
+            }
+        }
+    }
+}
+
+/// Writes `log2(energy) − log_unit`, or half of that, four at a time.
+#[cfg(kernel = "helium")]
+#[allow(unsafe_code)]
+#[inline(always)]
+fn write_logarithms<const HALVED: bool>(energies: &[[i32; 2]], log_unit: i32, out: &mut [i32]) {
     // SAFETY: the loop switches off the lanes beyond the shorter slice.
     unsafe {
         core::arch::asm!(
@@ -46,11 +82,13 @@ pub fn write_half_logarithms(energies: &[[i32; 2]], log_unit: i32, out: &mut [i3
             "vqdmulh.s32 q0, q0, q1; vadd.i32 q0, q0, {c}",
             "vqdmulh.s32 q0, q0, q1; vadd.i32 q0, q0, {d}",
             "vqdmulh.s32 q0, q0, q1",
-            "vshl.i32 q2, q2, #16; vsub.i32 q0, q0, q2; vhadd.s32 q0, q0, {whole}",
+            "vshl.i32 q2, q2, #16; vsub.i32 q0, q0, q2",
+            ".if {HALVED}", "vhadd.s32 q0, q0, {whole}", ".else", "vadd.i32 q0, q0, {whole}", ".endif",
             "vstrw.32 q0, [{out}], #16",
             "letp lr, 2b",
             "3:",
             unrolled!(64),
+            HALVED = const HALVED as u8,
             count = in(reg) energies.len().min(out.len()),
             energies = in(reg) energies.as_ptr(),
             out = inout(reg) out.as_mut_ptr() => _,
@@ -109,6 +147,8 @@ mod tests {
         for value in values.chain([u64::MAX]) {
             let error = f64::from(log2(value)) / f64::from(LOG_ONE) - (value as f64).log2();
             assert!(error.abs() < 0.00025, "{value}: {error}");
+            // The statistics rely on it.
+            assert_eq!(log2(value) / LOG_ONE, value.ilog2() as i32);
         }
         assert_eq!([0, 1, 2, 1 << 40].map(log2), [0, 0, LOG_ONE, 40 * LOG_ONE]);
     }

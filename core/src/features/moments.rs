@@ -6,7 +6,7 @@ use super::passes::{Sums, sums};
 pub const FRACTION: u32 = 15;
 
 /// The mean and spread of up to 65,535 samples.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Moments {
     /// With [`FRACTION`] fraction bits, rounded down.
     pub mean: i32,
@@ -17,7 +17,7 @@ pub struct Moments {
 }
 
 impl Moments {
-    #[inline(never)]
+    #[inline(always)]
     pub fn of(samples: &[i16]) -> Self {
         let Sums { sum, squares, extremes } = sums(samples);
         // Counted from the lowest sample there can be, the divisions are unsigned.
@@ -35,27 +35,36 @@ impl Moments {
 /// One channel's window, with what several blocks want to know of it.
 pub struct Input<'w> {
     pub samples: &'w [i16],
-    moments: Option<Moments>,
+    moments: Moments,
+    is_measured: bool,
 }
 
 impl<'w> Input<'w> {
     pub fn new(samples: &'w [i16]) -> Self {
-        Self { samples, moments: None }
+        Self { samples, moments: Moments::default(), is_measured: false }
     }
 
     /// [`Moments::extremes`], for a block that needs no more and whose frame is whole eights.
     #[inline(always)]
     pub fn extremes(&mut self) -> [i16; 2] {
         #[cfg(has_dsp)]
-        if self.moments.is_none() {
+        if !self.is_measured {
             return super::passes::extremes(self.samples);
         }
         self.moments().extremes
     }
 
     /// Computed for the first block that asks.
-    #[inline(never)]
+    #[inline(always)]
     pub fn moments(&mut self) -> &Moments {
-        self.moments.get_or_insert_with(|| Moments::of(self.samples))
+        if !self.is_measured {
+            self.measure();
+        }
+        &self.moments
+    }
+
+    #[inline(never)]
+    fn measure(&mut self) {
+        (self.moments, self.is_measured) = (Moments::of(self.samples), true);
     }
 }

@@ -5,7 +5,7 @@ use core::ops::Range;
 use super::block::{Block, ChannelSizes};
 use super::event::Event;
 use super::feature::Feature;
-use super::kernels::Kernels;
+use super::kernels::{Kernels, Work};
 use super::moments::Input;
 use super::spectrum::Spectrum;
 use super::statistics::Statistics;
@@ -180,6 +180,11 @@ impl<'a> Steps<'a> {
         })
     }
 
+    /// The spectra that are not plain, and so need a fold.
+    pub fn folded_spectra(&self) -> impl Iterator<Item = &Spectrum<'a>> {
+        self.spectra().filter(|spectrum| !spectrum.is_plain(self.window))
+    }
+
     /// As [`Recipe::is_raw`].
     pub fn is_raw(&self) -> bool {
         matches!(self.steps, [Some((Block::Samples, _)), None, ..])
@@ -238,12 +243,15 @@ impl<'a> Steps<'a> {
         mut out: &mut [i32],
         scratch: &mut [i32],
     ) -> &'s mut [i32] {
-        let mut input = Input::new(samples);
+        let input = Input::new(samples);
+        let work = &mut Work { input, state: &mut [], out: &mut [], scratch, kernels };
         for (block, sizes) in self.iter() {
             if let Some(out) = out.split_off_mut(..sizes.features)
                 && let Some(state) = state.split_off_mut(..sizes.state_words)
+                && let Some(kernel) = kernels.for_block(block, self.window)
             {
-                block.extract(kernels, &mut input, state, out, scratch);
+                (work.out, work.state) = (out, state);
+                kernel(block, work);
             }
         }
         state

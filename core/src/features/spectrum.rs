@@ -97,6 +97,13 @@ impl Spectrum<'_> {
         self.frame.is_power_of_two() && (fft16::MIN_FRAME..=fft16::LONGEST).contains(&self.frame)
     }
 
+    /// Whether a window of this length is its one frame, with the 16-bit FFT and rectangular bands.
+    /// That is the default for vibration, and needs a fraction of the code.
+    #[inline(always)]
+    pub(crate) fn is_plain(&self, window: u16) -> bool {
+        (self.frame, self.fft, self.shape) == (window, Fft::Bits16, BandShape::Rectangular)
+    }
+
     /// The frames that a window of this length has in common with one that is `hop` samples later.
     pub fn shared_frames(&self, window: u16, hop: u32) -> u16 {
         let stride = u32::from(self.stride.max(1));

@@ -5,7 +5,7 @@ use core::ops::BitOr;
 use serde::{Deserialize, Serialize};
 
 use super::feature::{Feature, LEVEL_ONE, LOG_ONE};
-use super::log::log2;
+use super::log::log2_of_four;
 use super::moments::{FRACTION, Input};
 use super::passes::{Distance, fourth_powers};
 
@@ -69,35 +69,40 @@ impl BitOr for Statistics {
 }
 
 /// Writes those that are chosen, in that order.
-#[inline(never)]
+#[inline(always)]
 pub fn measure(chosen: Statistics, input: &mut Input, out: &mut [i32]) {
     let (samples, moments) = (input.samples, input.moments());
     let count = samples.len() as u32;
     // The added noise has a variance of 1/4.
     let noise_energy = u64::from(count << (FRACTION - 2));
     let energy = moments.energy + noise_energy;
-    let (log_energy, log_count) = (log2(energy) - FRACTION as i32 * LOG_ONE, log2(count.into()));
-    let log_variance = log_energy - log_count;
-    let mut all = [moments.mean >> (FRACTION - LEVEL_ONE.ilog2()), log_variance >> 1, 0, 0];
+    // Distances are scaled so that their squares add up to between 2²⁸ and 2³⁰. Then the
+    // fourth powers add up within 64 bits, and a faint window is as precise as a loud one.
+    let shift = ((((energy >> FRACTION) | 1).ilog2() / 2) + 1).min(24);
 
+    let (mut peak, mut fourths) = (0, 0);
     if chosen.contains(Statistics::PEAK) || chosen.contains(Statistics::KURTOSIS) {
-        // Distances are scaled so that their squares add up to between 2²⁸ and 2³⁰. Then the
-        // fourth powers add up within 64 bits, and a faint window is as precise as a loud one.
-        let shift = (log_energy / (2 * LOG_ONE) + 1).clamp(1, 24) as u32;
-        let log_scale = (FRACTION as i32 - shift as i32) * LOG_ONE;
         let distance = Distance { shift, start: -(moments.mean >> shift) };
         let [least, greatest] = moments.extremes;
         let greatest_square = distance.of(least).abs().max(distance.of(greatest)).pow(2);
-        let fourth_powers = fourth_powers(samples, distance, greatest_square);
-
         // Noise of variance v adds 3v(v + 2·variance) to the mean fourth power. Its peak is taken
         // to be three deviations. Beside a window so loud that v rounds to 0, neither matters.
         let v = 1 << (2 * FRACTION - 2) >> shift >> shift;
         let both = ((2 * energy - noise_energy) << FRACTION.saturating_sub(shift) >> shift) as u32;
-        let fourth_powers = fourth_powers + u64::from(3 * v) * u64::from(both);
-        all[2] = (log2((greatest_square as u32 + 9 * v).into()) >> 1) - log_scale;
-        all[3] = log2(fourth_powers) - 4 * log_scale - log_count - 2 * log_variance;
+        peak = greatest_square as u32 + 9 * v;
+        fourths = u64::from(3 * v) * u64::from(both);
+        fourths += fourth_powers(samples, distance, greatest_square);
     }
+    let [log_energy, log_count, log_peak, log_fourths] =
+        log2_of_four([energy, count.into(), peak.into(), fourths]);
+    let log_variance = log_energy - FRACTION as i32 * LOG_ONE - log_count;
+    let log_scale = (FRACTION as i32 - shift as i32) * LOG_ONE;
+    let all = [
+        moments.mean >> (FRACTION - LEVEL_ONE.ilog2()),
+        log_variance >> 1,
+        (log_peak >> 1) - log_scale,
+        log_fourths - 4 * log_scale - log_count - 2 * log_variance,
+    ];
     match out.first_chunk_mut() {
         Some(out) if chosen == Statistics::ALL => *out = all,
         _ => chosen.members().zip(out).for_each(|(index, out)| *out = all[index % 4]),

@@ -9,7 +9,7 @@ use super::feature::LOG_ONE;
 use super::fft::{self, Complex, Taper};
 use super::log::log2;
 use super::moments::Moments;
-use super::multiply::add_square;
+use crate::multiply::add_square;
 use super::spectrum::{MAX_FRAME, MIN_FRAME};
 use crate::error::{Error, require};
 

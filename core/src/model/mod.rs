@@ -161,6 +161,11 @@ impl<'a> Model<'a> {
         cfg!(feature = "learn") && self.contents.scoring.is_self_taught()
     }
 
+    /// The opposite of [`Self::is_self_taught`], in one comparison.
+    pub(crate) fn has_network(&self) -> bool {
+        self.sizes.code_len > 0
+    }
+
     /// The learned states in its file.
     pub(crate) fn learned(&self) -> Learned<'a> {
         self.contents.scoring.learned.unwrap_or(Learned::NONE)

@@ -35,7 +35,7 @@ fn run<'a>(
             let (hidden, spare) = front.split_at_mut_checked(layer.columns().div_ceil(2))?;
             (bytemuck::try_cast_slice(hidden).ok()?, spare)
         };
-        kernel::accumulate(kernels, layer, source.get(..layer.columns())?, spare, sums);
+        kernel::accumulate(kernels, &layer, source.get(..layer.columns())?, spare, sums);
         if layer.boost != 0 {
             boost(sums, layer.boost);
         }

@@ -9,7 +9,7 @@ use crate::features::{self, BandShape, Block, Fft, Rotations};
 use crate::model::Model;
 use crate::network::{self, Layout};
 use crate::score::{self, Centres};
-use crate::search;
+use crate::{rise, search};
 
 /// The optional code of every stage.
 #[derive(Clone, Copy, Debug)]
@@ -18,6 +18,7 @@ pub struct Kernels {
     pub(crate) network: network::Kernels,
     pub(crate) score: score::Kernels,
     pub(crate) search: search::Kernels,
+    pub(crate) rise: rise::Kernels,
     pub(crate) detector: detector::Kernels,
 }
 
@@ -27,6 +28,7 @@ impl Kernels {
         network: network::Kernels::NONE,
         score: score::Kernels::NONE,
         search: search::Kernels::NONE,
+        rise: rise::Kernels::NONE,
         detector: detector::Kernels::NONE,
     };
     const ALL: Self = Self {
@@ -34,6 +36,7 @@ impl Kernels {
         network: network::Kernels::ALL,
         score: score::Kernels::ALL,
         search: search::Kernels::ALL,
+        rise: rise::Kernels::ALL,
         detector: detector::Kernels::ALL,
     };
 
@@ -92,10 +95,15 @@ macro_rules! kernels {
 // A block whose Cargo feature is off fails its check. So `cfg!` changes no result; it lets the
 // linker drop that code from firmware that parses models.
 kernels! { |model|
+    raw: features.raw, model.steps.is_raw();
+    samples: features.samples,
+        !model.steps.is_raw() && has_block(model, |it| matches!(it, Block::Samples));
     statistics: features.statistics,
         cfg!(feature = "stats") && has_block(model, |it| matches!(it, Block::Statistics(_)));
     spectrum: features.spectrum,
-        cfg!(feature = "fft16") && has_block(model, |it| matches!(it, Block::Spectrum(_)));
+        cfg!(feature = "fft16") && model.steps.folded_spectra().next().is_some();
+    plain_spectrum: features.plain_spectrum,
+        cfg!(feature = "fft16") && model.steps.spectra().count() > model.steps.folded_spectra().count();
     velocity: features.velocity,
         cfg!(feature = "velocity") && has_block(model, |it| matches!(it, Block::Velocity(_)));
     envelope: features.envelope, cfg!(feature = "envelope") && has_envelope(model);
@@ -125,20 +133,32 @@ kernels! { |model|
         AHEAD && has_layout(model, &[Layout::Dsp, Layout::DspBytes]);
     m55_weights: network.portable = network::Kernels::for_layout(Layout::Helium),
         AHEAD && has_layout(model, &[Layout::Helium, Layout::HeliumBytes]);
+    bytes: network.bytes, !AHEAD || has_layout(model, &[Layout::DspBytes, Layout::HeliumBytes]);
     any_weights: network.portable, !AHEAD || model.contents.network.layers().any(|it| !it.is_aligned());
     curves: network.curves, !AHEAD || model.contents.network.layers().any(|it| it.activation().is_curve());
     operators: network.operators,
         model.contents.network.encoder.are_operators() || model.contents.network.decoder.are_operators();
     amplitudes: network.energy, model.contents.network.takes_amplitudes();
 
-    codebook: score.codebook, matches!(model.contents.scoring.centres, Centres::Codebook(_));
-    states: score.states, matches!(model.contents.scoring.centres, Centres::States(_));
+    codebook: score.centres = Some(score::Kernels::CODEBOOK),
+        matches!(model.contents.scoring.centres, Centres::Codebook(_));
+    states: score.centres = Some(score::Kernels::STATES), has_states(model);
 
     extrapolation: search.extrapolation, model.contents.scoring.extrapolates;
     paths: search.paths, !model.contents.scoring.paths.ends.is_empty();
+    output: search.output,
+        model.has_network() && (!has_states(model) || !model.contents.scoring.paths.ends.is_empty());
     envelope_cause: search.envelope_cause, cfg!(feature = "envelope") && has_envelope(model);
     #[cfg(feature = "learn")]
     learned_states: search.learned_states, model.has_learned_states(&[]);
+
+    vibration: rise.anomaly, model.measures_vibration;
+    readings: rise.anomaly = rise::Kernels::READINGS.anomaly, !model.measures_vibration;
+    bounds: rise.bounds, !model.contents.bounds.0.is_empty();
+}
+
+fn has_states(model: &Model) -> bool {
+    matches!(model.contents.scoring.centres, Centres::States(_))
 }
 
 #[inline(never)]
@@ -152,7 +172,7 @@ fn has_envelope(model: &Model) -> bool {
 
 #[inline(never)]
 fn folds(model: &Model, fft: Fft, shape: BandShape) -> bool {
-    model.steps.spectra().any(|spectrum| (spectrum.fft, spectrum.shape) == (fft, shape))
+    model.steps.folded_spectra().any(|spectrum| (spectrum.fft, spectrum.shape) == (fft, shape))
 }
 
 /// The frame of the 16-bit FFT's table. Firmware that parses models links one that serves them all.

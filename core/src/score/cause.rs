@@ -1,7 +1,6 @@
 //! Which features made a window anomalous.
 
-use super::limits::Limit;
-use super::sums::{count_within, next_beyond};
+use super::sums::count_within;
 use crate::verdict::Cause;
 
 /// The largest deviations so far with their features, the very largest first.
@@ -11,30 +10,16 @@ pub struct Ranking([(u32, u16); Cause::MAX_FEATURES]);
 impl Ranking {
     const EMPTY: Self = Self([(0, Cause::UNUSED); _]);
 
-    /// Ranks the deviation of each feature in turn.
+    /// Ranks each feature's deviation, which comes after its index.
     #[inline(always)]
-    pub fn of(deviations: impl Iterator<Item = u32>) -> Self {
+    pub fn of(deviations: impl Iterator<Item = (usize, u32)>) -> Self {
         let (mut ranking, mut floor) = (Self::EMPTY, 0);
-        for (index, deviation) in deviations.enumerate() {
+        for (index, deviation) in deviations {
             if deviation > floor {
                 floor = ranking.insert(deviation, index);
             }
         }
         ranking
-    }
-
-    /// Ranks the scaled `features` by how far each has gone towards its limit.
-    #[inline(always)]
-    pub fn of_limits(limits: &[[u8; 4]], features: &[i16]) -> Self {
-        let (mut ranking, mut floor, mut start) = (Self::EMPTY, 0, 0);
-        loop {
-            let index = next_beyond(limits, features, start, floor);
-            let Some((limit, &feature)) = limits.get(index).zip(features.get(index)) else {
-                return ranking;
-            };
-            (floor, start) =
-                (ranking.insert(Limit::parse(limit).deviation(feature), index), index + 1);
-        }
     }
 
     /// Gives the floor: a deviation must now exceed it to be named.
@@ -53,7 +38,7 @@ impl Ranking {
     }
 
     /// The very largest deviation.
-    pub fn worst(&self) -> u32 {
+    fn worst(&self) -> u32 {
         self.0[0].0
     }
 
@@ -86,7 +71,7 @@ pub fn furthest(features: &[i16], expected: &[i16]) -> Cause {
 
 /// The cause that a `Ranking` finds among these `deviations`.
 pub fn largest(deviations: &mut dyn Iterator<Item = u32>) -> Cause {
-    Ranking::of(deviations).cause()
+    Ranking::of(deviations.enumerate()).cause()
 }
 
 #[cfg(test)]

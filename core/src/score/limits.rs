@@ -28,6 +28,9 @@ impl Limit {
     pub const RECIPROCAL_ONE: u32 = 1 << 20;
     /// The [`Self::deviation`] of a feature that is exactly on its limit.
     pub const REACHED: u32 = 1 << 16;
+    /// From this deviation on, a feature is more than a third of the way there. A limit lies about
+    /// 4 standard deviations out, so one normal window in ten goes that far on either side.
+    pub const UNUSUAL: u32 = Self::REACHED / 3 + 1;
 
     /// Decodes the four bytes that a model file holds.
     pub fn parse(&[low, high, above, below]: &[u8; 4]) -> Self {

@@ -4,6 +4,7 @@ mod cause;
 mod codebook;
 pub(crate) mod learned;
 mod limits;
+pub(crate) mod marks;
 mod minifloat;
 pub(crate) mod observation;
 mod offsets;
@@ -71,29 +72,68 @@ pub struct Measurement<'a> {
     pub matched: Option<NearestState<'a>>,
 }
 
-/// The searches, of which a model runs at most one. `plan` says which.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Kernels {
-    pub codebook: Option<Kernel>,
-    pub states: Option<Kernel>,
+/// A window as the search of the centres takes it.
+pub struct Coded<'w> {
+    features: &'w [i16],
+    code: &'w [i16],
+    spare: &'w mut [i16],
+    unusual: &'w mut [u32],
+    /// Finds the nearest centre sooner.
+    #[cfg(feature = "index")]
+    pub index: Option<&'w dyn Index>,
 }
 
-/// Completes a measurement that has its residual, given the features, the code and spare room.
-/// It gives the total.
-type Kernel =
-    for<'a> fn(&Centres<'a>, &mut Measurement<'a>, &[i16], &[i16], &mut [i16]) -> Option<u64>;
+impl<'w> Coded<'w> {
+    /// `spare` is working memory, as long as the code. `unusual` gets a bit for each feature that is
+    /// [`Limit::UNUSUAL`] in the nearest state.
+    #[inline(always)]
+    pub fn new(
+        features: &'w [i16],
+        code: &'w [i16],
+        spare: &'w mut [i16],
+        unusual: &'w mut [u32],
+    ) -> Self {
+        Self {
+            features,
+            code,
+            spare,
+            unusual,
+            #[cfg(feature = "index")]
+            index: None,
+        }
+    }
+}
+
+/// What a PC has the memory for: a way to the nearest of many centres that passes most of them by.
+#[cfg(feature = "index")]
+pub trait Index: Sync {
+    /// The numbers of the state and of its centre that a search of them all would find.
+    fn nearest(&self, code: &[i16], earlier: u64) -> (u8, usize);
+}
+
+/// The search that a model's centres need. `plan` says which.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Kernels {
+    pub centres: Option<Kernel>,
+}
+
+/// Completes a measurement that has its residual, and gives the total.
+type Kernel = for<'a> fn(&Centres<'a>, &mut Coded, &mut Measurement<'a>) -> Option<u64>;
 
 impl Kernels {
-    pub const NONE: Self = Self { codebook: None, states: None };
+    pub const NONE: Self = Self { centres: None };
     pub const ALL: Self = Self {
-        codebook: Some(|centres, found, _, code, _| {
-            let Centres::Codebook(codebook) = centres else { return None };
-            Some(found.nearest.insert(codebook.nearest(code, found.residual)).total())
+        centres: Some(|centres, window, found| {
+            Self::STATES(centres, window, found).or_else(|| Self::CODEBOOK(centres, window, found))
         }),
-        states: Some(|centres, found, features, code, spare| {
-            let Centres::States(states) = centres else { return None };
-            states.measure(features, code, spare, found.residual, &mut found.matched)
-        }),
+    };
+    pub const CODEBOOK: Kernel = |centres, window, found| {
+        let Centres::Codebook(codebook) = centres else { return None };
+        Some(found.nearest.insert(codebook.nearest(window.code, found.residual)).total())
+    };
+    pub const STATES: Kernel = |centres, window, found| {
+        let Centres::States(states) = centres else { return None };
+        states.measure(window, found.residual, &mut found.matched)
     };
 }
 
@@ -132,17 +172,11 @@ impl<'a> Scoring<'a> {
     }
 
     /// Measures a window against what training found. Every step saturates, so a worse window never
-    /// scores less. `spare` is working memory, as long as the code.
-    pub fn measure(
-        &self,
-        features: &[i16],
-        code: &[i16],
-        reconstruction: &[i16],
-        spare: &mut [i16],
-    ) -> Measurement<'a> {
+    /// scores less.
+    pub fn measure(&self, window: &mut Coded, reconstruction: &[i16]) -> Measurement<'a> {
         let mut measurement = Measurement::default();
-        let energy = energy(features, reconstruction);
-        self.measure_with(&Kernels::ALL, features, code, energy, spare, &mut measurement);
+        let energy = energy(window.features, reconstruction);
+        self.measure_with(&Kernels::ALL, window, energy, &mut measurement);
         measurement
     }
 
@@ -152,20 +186,14 @@ impl<'a> Scoring<'a> {
     pub(crate) fn measure_with(
         &self,
         kernels: &Kernels,
-        features: &[i16],
-        code: &[i16],
+        window: &mut Coded,
         energy: u64,
-        spare: &mut [i16],
         measurement: &mut Measurement<'a>,
     ) {
-        let residual = fixed_product(energy, self.residual_weight, 16);
-        measurement.residual = residual;
-        let mut search =
-            |kernel: Option<Kernel>| kernel?(&self.centres, measurement, features, code, spare);
+        measurement.residual = fixed_product(energy, self.residual_weight, 16);
         let total = match self.centres {
-            Centres::None => Some(residual),
-            Centres::Codebook(_) => search(kernels.codebook),
-            Centres::States(_) => search(kernels.states),
+            Centres::None => Some(measurement.residual),
+            _ => kernels.centres.and_then(|search| search(&self.centres, window, measurement)),
         };
         measurement.total = total.unwrap_or(MAX_TOTAL).min(MAX_TOTAL);
     }
@@ -193,7 +221,7 @@ mod tests {
     #[test]
     fn the_gain_puts_a_chosen_total_at_the_threshold() {
         let scoring = residual_only(1 << 17, (1 << 48) / 128);
-        let total = scoring.measure(&[8, 5], &[], &[0, 5], &mut []).total;
+        let total = scoring.measure(&mut Coded::new(&[8, 5], &[], &mut [], &mut []), &[0, 5]).total;
         assert_eq!((total, scoring.score(total)), (128, Score::THRESHOLD));
     }
 
@@ -201,7 +229,7 @@ mod tests {
     fn extreme_windows_saturate() {
         assert_eq!(square(i16::MIN, i16::MAX), 65535 * 65535);
         let scoring = residual_only(u64::MAX, u64::MAX);
-        let total = scoring.measure(&[i16::MIN; 99], &[], &[i16::MAX; 99], &mut []).total;
+        let total = scoring.measure(&mut Coded::new(&[i16::MIN; 99], &[], &mut [], &mut []), &[i16::MAX; 99]).total;
         assert_eq!(scoring.score(total).to_bits(), u32::MAX);
     }
 }

@@ -9,7 +9,7 @@
 //! The first sum is the same for every centre, and the other two need only multiplications. All are
 //! exact: 64 products of 16 bits by 8 stay within 2²⁸, and the bracket within 2³⁰.
 
-use super::sums::{arrange, dot_and_norm, subtract};
+use super::sums::{dot_and_norm, subtract};
 
 /// The most values in a code.
 pub const MAX_LEN: usize = 64;
@@ -27,7 +27,6 @@ impl<'r> Offsets<'r> {
     pub fn new(code: &[i16], origin: &[[u8; 2]], room: &'r mut [i16]) -> Option<Self> {
         let values = room.get_mut(..code.len()).filter(|_| code.len() <= MAX_LEN)?;
         let energy = subtract(code, origin, values);
-        arrange(values);
         Some(Self { values, energy })
     }
 

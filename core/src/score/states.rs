@@ -7,11 +7,12 @@
 use serde::{Deserialize, Serialize};
 
 use super::cause::Ranking;
-use super::fixed_product;
 use super::limits::{Limit, share_of_limit};
+use super::marks::Marked;
 use super::minifloat::Minifloat;
 use super::offsets::{self, Offsets};
-use super::sums::{RULES_OUT, skip_far};
+use super::sums::{RULES_OUT, skip_far, survey};
+use super::{Coded, fixed_product};
 use crate::verdict::Cause;
 
 /// The fraction bits of a state's or a centre's weight.
@@ -52,8 +53,6 @@ pub struct State<'a> {
 /// - a radius, which is how far its windows scatter. That counts as distance, so that a centre among
 ///   a few far-flung windows does not make its surroundings look well known;
 /// - its `i8` counts from the state's origin.
-///
-/// The bytes of later centres may follow.
 type Centre<'a> = &'a [u8];
 
 /// The state and the centre that a window is most like.
@@ -67,8 +66,6 @@ pub struct NearestState<'a> {
     pub by_centre: u64,
     /// The greatest [`Limit::deviation`] of any feature.
     pub deviation: u32,
-    /// The features that have gone furthest towards their limits.
-    pub cause: Cause,
     centre: Centre<'a>,
 }
 
@@ -110,37 +107,42 @@ impl<'a> States<'a> {
     #[inline(always)]
     pub(super) fn measure(
         self,
-        features: &[i16],
-        code: &[i16],
-        spare: &mut [i16],
+        window: &mut Coded,
         earlier: u64,
         matched: &mut Option<NearestState<'a>>,
     ) -> Option<u64> {
-        let (mut least, mut nearest) = (u64::MAX, None);
-        let earlier = earlier.min(MAX_EARLIER);
+        let mut hunt = Hunt { earlier: earlier.min(MAX_EARLIER), least: u64::MAX };
         // The last window's centre is a good guess, against which most others are soon ruled out. One
         // is added so that the search still finds the first of the nearest.
         if let Some(NearestState { state, centre, .. }) = matched.as_mut().filter(|_| RULES_OUT) {
-            state.centres = centre.get(..Self::centre_len(code.len())).unwrap_or_default();
-            state.nearest(code, spare, earlier, &mut least);
-            least = least.saturating_add(1);
+            state.centres = centre;
+            state.nearest(window, &mut hunt);
+            hunt.least = hunt.least.saturating_add(1);
         }
-        *matched = None;
-        for (index, state) in (0..u8::MAX).zip(self.iter(features.len(), code.len())) {
-            if let Some(centre) = state.nearest(code, spare, earlier, &mut least) {
-                nearest = Some((index, state, centre));
+        #[cfg(feature = "index")]
+        let found = window.index.map(|index| index.nearest(window.code, hunt.earlier));
+        for (index, state) in (0..u8::MAX).zip(self.iter(window.features.len(), window.code.len())) {
+            #[cfg(feature = "index")]
+            let state = state.narrowed(index, found);
+            if let Some(centre) = state.nearest(window, &mut hunt) {
+                *matched = Some(NearestState { index, state, by_centre: 0, deviation: 0, centre });
             }
         }
-        let (index, state, centre) = nearest?;
+        let NearestState { state, by_centre, deviation, .. } = matched.as_mut()?;
         // The state's weight has no say in the search, or a loose state would claim every fault.
-        let by_centre =
-            fixed_product(least >> WEIGHT_BITS, state.weight.value().into(), WEIGHT_BITS);
-        let ranking = Ranking::of_limits(state.limits, features);
-        let (deviation, cause) = (ranking.worst(), ranking.cause());
-        let by_limits = fixed_product(share_of_limit(deviation), self.limit_total, 16);
-        *matched = Some(NearestState { index, state, by_centre, deviation, cause, centre });
-        Some(by_centre.max(by_limits))
+        *by_centre =
+            fixed_product(hunt.least >> WEIGHT_BITS, state.weight.value().into(), WEIGHT_BITS);
+        *deviation = state.survey(window);
+        Some(fixed_product(share_of_limit(*deviation), self.limit_total, 16).max(*by_centre))
     }
+}
+
+/// How far a search has got.
+struct Hunt {
+    /// What the window's earlier terms came to.
+    earlier: u64,
+    /// The least `(earlier + radius² + distance²) · weight` of any centre so far.
+    least: u64,
 }
 
 impl<'a> State<'a> {
@@ -157,44 +159,77 @@ impl<'a> State<'a> {
         Some(Self { weight: Minifloat(weight), origin, limits, centres })
     }
 
-    /// Lowers `least` to the least `(earlier + radius² + distance²) · weight` of its centres, and
-    /// gives that centre.
+    /// Gives its centre that is nearest, if that is nearer than any so far.
     #[inline(never)]
-    fn nearest(
-        &self,
-        code: &[i16],
-        spare: &mut [i16],
-        earlier: u64,
-        least: &mut u64,
-    ) -> Option<Centre<'a>> {
-        let offsets = Offsets::new(code, self.origin, spare)?;
-        let (common, mut rest, mut bound) = (earlier + offsets.energy, self.centres, *least);
+    fn nearest(&self, window: &mut Coded, hunt: &mut Hunt) -> Option<Centre<'a>> {
+        let offsets = Offsets::new(window.code, self.origin, window.spare)?;
+        let (common, mut rest, mut bound) =
+            (hunt.earlier + offsets.energy, self.centres, hunt.least);
         let mut nearest = core::cfg_select! {
             kernel = "helium" => {
                 super::sums::search_centres(offsets.values, common, &mut rest, &mut bound)
             }
             _ => { None }
         };
-        rest = skip_far(offsets.values, rest, earlier as u32, bound);
-        while let Some((&[shift, weight, radius, ref counts @ ..], later)) =
-            rest.split_at_checked(States::centre_len(offsets.len()))
-        {
+        while let Some(centre @ &[shift, weight, radius, ref counts @ ..]) = {
+            rest = skip_far(offsets.values, rest, hunt.earlier as u32, bound);
+            rest.split_off(..States::centre_len(offsets.len()))
+        } {
             let sum =
                 common.wrapping_add_signed(offsets.change_of_energy(counts, shift & MAX_SHIFT));
-            let weight = u64::from(Minifloat(weight).value());
-            // Most centres are out of the running before their radius is added.
-            if sum * weight < bound {
-                core::hint::cold_path();
-                let radius = Minifloat(radius).value() >> RADIUS_BITS;
-                let weighted = (sum + u64::from(radius * radius)) * weight;
-                if weighted < bound {
-                    (bound, nearest) = (weighted, Some(rest));
-                }
+            let radius = Minifloat(radius).value() >> RADIUS_BITS;
+            let weighted = (sum + u64::from(radius * radius)) * u64::from(Minifloat(weight).value());
+            if weighted < bound {
+                (bound, nearest) = (weighted, Some(centre));
             }
-            rest = skip_far(offsets.values, later, earlier as u32, bound);
         }
-        *least = bound;
+        hunt.least = bound;
         nearest
+    }
+
+    /// Marks the window's unusual features, and gives the greatest [`Limit::deviation`].
+    #[inline(never)]
+    fn survey(&self, window: &mut Coded) -> u32 {
+        let (mut limits, mut features, mut greatest) = (self.limits, window.features, 0);
+        for marks in &mut *window.unusual {
+            let count = limits.len().min(32);
+            let Some((limits, features)) = limits.split_off(..count).zip(features.split_off(..count))
+            else {
+                break;
+            };
+            let deviation;
+            (deviation, *marks) = survey(limits, features);
+            greatest = greatest.max(deviation);
+        }
+        greatest
+    }
+
+    /// The features that have gone furthest towards their limits, if any has passed one. All that can
+    /// be named are then among the `unusual` ones.
+    #[inline(always)]
+    pub fn cause(&self, features: &[i16], unusual: &[u32]) -> Cause {
+        let deviation = |index| Some((index, self.limit(index)?.deviation(*features.get(index)?)));
+        Ranking::of(Marked::new(unusual).map_while(deviation)).cause()
+    }
+
+    /// The state at this `place`, with no centre but the one that an index has `found`.
+    #[cfg(feature = "index")]
+    fn narrowed(self, place: u8, found: Option<(u8, usize)>) -> Self {
+        let Some((state, centre)) = found else { return self };
+        let centre = self.centres().nth(centre).filter(|_| state == place);
+        Self { centres: centre.unwrap_or_default(), ..self }
+    }
+
+    /// The bytes of each centre.
+    #[cfg(feature = "index")]
+    pub fn centres(&self) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+        self.centres.chunks_exact(States::centre_len(self.origin.len()))
+    }
+
+    /// The code that its centres are measured from.
+    #[cfg(feature = "index")]
+    pub fn origin(&self) -> impl Iterator<Item = i16> + use<'a> {
+        self.origin.iter().map(|&bytes| i16::from_le_bytes(bytes))
     }
 
     /// Each feature's mean and limits.
@@ -205,13 +240,6 @@ impl<'a> State<'a> {
     /// Those of the feature at `index`.
     pub fn limit(&self, index: usize) -> Option<Limit> {
         self.limits.get(index).map(Limit::parse)
-    }
-
-    /// The place of the first of the scaled `features`, from `start` on, whose [`Limit::deviation`] is
-    /// above `floor`; or else their number.
-    #[inline(always)]
-    pub fn next_beyond(&self, features: &[i16], start: usize, floor: u32) -> usize {
-        super::sums::next_beyond(self.limits, features, start, floor)
     }
 
     /// How many centres it has.
@@ -256,7 +284,9 @@ mod tests {
         let states = States { limit_total: 1000, records };
         assert!(states.fits(1, 1));
         let (mut matched, mut code) = (None, [0]);
-        let total = states.measure(&[value], &[value], &mut [0], earlier, &mut matched).unwrap();
+        let (values, spare, unusual) = (&[value], &mut [0], &mut [0]);
+        let window = &mut Coded::new(values, values, spare, unusual);
+        let total = states.measure(window, earlier, &mut matched).unwrap();
         let found = matched.unwrap();
         found.write_code(&mut code);
         (total, found.index, code[0])

@@ -108,6 +108,7 @@ impl Watch {
         self.grade.level.max(if self.trend.is_high { Level::Changed } else { Level::Normal })
     }
 
+    #[inline(never)]
     pub fn is_alarm(&self, rules: &Rules) -> bool {
         let danger = Level::Danger;
         self.alarm.is_on(rules.alarm)
@@ -128,7 +129,8 @@ impl Watch {
         }
     }
 
-    pub fn push(&mut self, rules: &Rules, window: Window) {
+    #[inline(never)]
+    pub fn push(&mut self, rules: &Rules, window: &Window) {
         // So a warning takes at least as long as a change, and danger as long as an alarm.
         let quarter = 1u8 << rules.trend.span_log2.clamp(2, 8).wrapping_sub(2);
         let length = if rules.counts_bursts() {

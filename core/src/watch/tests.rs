@@ -33,7 +33,7 @@ impl Machine {
             _ => Level::Normal,
         };
         let finding = Finding { level, rise: Rise::from_bits((4.0 * decibels) as u8) };
-        let window = Window {
+        let window = &Window {
             score: bits(score),
             own_score: bits(score),
             gain: 1 << 16,

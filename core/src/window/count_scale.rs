@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::channel::Channel;
+use crate::multiply::times_low;
 
 /// A sensor's integer: `i16` or `i32`. The tuned loops load these two by their size.
 pub trait Count: Copy + Into<i32> {}
@@ -41,12 +42,12 @@ impl CountScale {
 
     /// Like [`Channel::sample`] of `count` times the count size. One that is beyond 16 bits may be
     /// cut short, but stays beyond them on the same side.
-    #[inline(always)]
+    #[inline(never)]
     pub fn sample(&self, count: i32) -> i32 {
-        match i16::try_from(count) {
-            Ok(count) if self.is_usual() => self.usual_sample(count),
-            _ => self.any_sample(count),
-        }
+        let product = i64::from(count) * i64::from(self.multiplier);
+        let half_steps = product >> ((30 - self.doublings) & 63);
+        // Adding one to the half steps rounds halves up.
+        (((half_steps + 1) >> 1) + i64::from(self.zero)).clamp(-1 << 16, 1 << 16) as i32
     }
 
     /// Whether a count is between 2^-8 and 2^14 steps. The loops for blocks take only such scales.
@@ -55,21 +56,11 @@ impl CountScale {
         (0..=14).contains(&self.doublings)
     }
 
-    /// Works in 32-bit products, which is all that a Cortex-M0 has.
+    /// [`Self::sample`] for a usual scale, in the 32-bit products that are all that a Cortex-M0 has.
     #[inline(always)]
-    fn usual_sample(&self, count: i16) -> i32 {
-        let (count, high, low) =
-            (i32::from(count), self.multiplier >> 16, self.multiplier & 0xffff);
-        let half_steps = (count * high + ((count * low) >> 16)) >> ((14 - self.doublings) & 31);
+    pub fn usual_sample(&self, count: i16) -> i32 {
+        let half_steps = times_low(self.multiplier, count.into()) >> ((14 - self.doublings) & 31);
         ((half_steps + 1) >> 1).wrapping_add(self.zero)
-    }
-
-    #[inline(never)]
-    fn any_sample(&self, count: i32) -> i32 {
-        let product = i64::from(count) * i64::from(self.multiplier);
-        let half_steps = product >> ((30 - self.doublings) & 63);
-        // Adding one to the half steps rounds halves up.
-        (((half_steps + 1) >> 1) + i64::from(self.zero)).clamp(-1 << 16, 1 << 16) as i32
     }
 }
 
@@ -91,7 +82,11 @@ mod tests {
             let count = random.random::<i32>() >> random.random_range(4..32);
             let steps = f64::from(count) * f64::from(size) / f64::from(channel.step());
             let expected = ((steps + 0.5).floor() - f64::from(offset)) as i32;
-            let found = CountScale::new(channel, size).unwrap().sample(count);
+            let scale = CountScale::new(channel, size).unwrap();
+            let found = match i16::try_from(count) {
+                Ok(count) if scale.is_usual() && random.random() => scale.usual_sample(count),
+                _ => scale.sample(count),
+            };
             assert_eq!(found.clamp(-1 << 16, 1 << 16), expected.clamp(-1 << 16, 1 << 16));
         }
     }

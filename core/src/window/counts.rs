@@ -1,8 +1,7 @@
 //! Filling a window from a sensor's integers.
 //!
-//! [`Window::push_counts`] takes one sample, and defines the result. A block is converted a channel
-//! at a time by a quicker loop, which takes all of a run or declines it, as it does if a sample is
-//! out of range. The run then goes through `push_counts`.
+//! [`Window::push_first`] takes one sample, and defines the result. There are quicker ways for a
+//! sample and for a run of them, which take all or decline, as they do if a sample is out of range.
 
 use super::count_scale::{Count, CountScale};
 use super::{Window, loops};
@@ -13,7 +12,7 @@ use crate::error::Error;
 pub struct Columns<'c> {
     /// The counts in one sample of the sensor.
     pub stride: usize,
-    /// Each channel's place in such a sample. `None` is the model's own order.
+    /// Each channel's place in such a sample. `None` is the model's own order, and is slow.
     pub places: Option<&'c [u8]>,
 }
 
@@ -24,8 +23,8 @@ const IN_ORDER: [u8; 16] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum CountSizes {
     Unknown,
-    /// Each [is usual](CountScale::is_usual), and a window is longer than one sample.
-    SuitBlocks,
+    /// Each [is usual](CountScale::is_usual), and each channel has a window's samples.
+    Usual,
     Other,
 }
 
@@ -33,24 +32,62 @@ impl Window<'_> {
     /// States the reading that one count stands for, in each channel.
     pub fn set_count_sizes(&mut self, sizes: impl Iterator<Item = f32>) -> Result<(), Error> {
         self.count_sizes = CountSizes::Unknown;
-        let (channels, mut suit) = (self.sampling.channels.iter().zip(sizes), self.length > 1);
+        let channels = self.sampling.channels.iter().zip(sizes);
+        let mut suit = self.samples.len() == self.states.len() * usize::from(self.length);
         for (state, (channel, size)) in self.states.iter_mut().zip(channels) {
             state.scale = CountScale::new(channel, size).ok_or(Error::BadCountSize)?;
             suit &= state.scale.is_usual();
         }
-        self.count_sizes = if suit { CountSizes::SuitBlocks } else { CountSizes::Other };
+        self.count_sizes = if suit { CountSizes::Usual } else { CountSizes::Other };
         Ok(())
     }
 
     /// Those of a sensor that has just the model's channels.
     #[inline(always)]
     pub fn own_columns(&self) -> Columns<'static> {
-        Columns { stride: self.states.len(), places: None }
+        Columns { stride: self.states.len(), places: IN_ORDER.get(..self.states.len()) }
     }
 
     /// Like [`Self::push`], for one sample of the sensor's integers.
+    #[inline(always)]
+    pub fn push_counts(&mut self, mut counts: &[i32]) -> bool {
+        match self.take_sample(counts) {
+            Some(()) => self.is_full(),
+            None => {
+                let is_whole = counts.len() == self.states.len();
+                let stride = if is_whole { counts.len() } else { usize::MAX };
+                self.push_first(&mut counts, &Columns { stride, places: None })
+            }
+        }
+    }
+
+    /// Takes a sample whose counts and results all fit 16 bits, or declines it.
+    #[inline(always)]
+    fn take_sample(&mut self, counts: &[i32]) -> Option<()> {
+        if !self.is_open() || counts.len() != self.states.len() {
+            return None;
+        }
+        let mut at = usize::from(self.filled);
+        for (state, &count) in self.states.iter().zip(counts) {
+            let sample = state.scale.usual_sample(count.try_into().ok()?);
+            *self.samples.get_mut(at)? = sample.try_into().ok()?;
+            at += usize::from(self.length);
+        }
+        self.filled = self.filled.wrapping_add(1);
+        Some(())
+    }
+
+    /// Whether the quicker ways may be tried.
+    #[inline(always)]
+    fn is_open(&self) -> bool {
+        self.count_sizes == CountSizes::Usual && self.skip == 0
+    }
+
+    /// Takes the first sample off `counts`, or whatever is left of one, and pushes it.
+    #[cold]
     #[inline(never)]
-    pub fn push_counts<C: Count>(&mut self, counts: &[C], columns: &Columns) -> bool {
+    pub fn push_first<C: Count>(&mut self, counts: &mut &[C], columns: &Columns) -> bool {
+        let counts = counts.split_off(..columns.stride.max(1).min(counts.len())).unwrap_or_default();
         let states = core::mem::take(&mut self.states);
         let usable = self.count_sizes != CountSizes::Unknown
             && counts.len() == columns.stride
@@ -65,26 +102,12 @@ impl Window<'_> {
         full
     }
 
-    /// Takes the first sample off `counts`, or whatever is left of one, and pushes it.
-    #[inline(always)]
-    pub fn push_first<C: Count>(&mut self, counts: &mut &[C], columns: &Columns) -> bool {
-        let sample = counts.split_off(..columns.stride.max(1).min(counts.len()));
-        self.push_counts(sample.unwrap_or_default(), columns)
-    }
-
-    /// Takes samples off the front of `counts` until the window is full, and says whether it is.
+    /// Takes some samples off the front of `counts`, and says whether the window is then full.
     #[inline(always)]
     pub fn push_block<C: Count>(&mut self, counts: &mut &[C], columns: &Columns) -> bool {
-        loop {
-            if self.take_run(counts, columns).is_some() && self.is_full() {
-                return true;
-            }
-            if counts.is_empty() {
-                return false;
-            }
-            if self.push_singly(counts, columns) {
-                return true;
-            }
+        match self.take_run(counts, columns) {
+            Some(()) => self.is_full(),
+            None => self.push_singly(counts, columns),
         }
     }
 
@@ -106,21 +129,14 @@ impl Window<'_> {
     fn take_run<C: Count>(&mut self, counts: &mut &[C], columns: &Columns) -> Option<()> {
         let (length, filled) = (usize::from(self.length), usize::from(self.filled));
         let run = counts.len().checked_div(columns.stride)?.min(length.checked_sub(filled)?);
-        let places = match columns.places {
-            Some(places) => places,
-            None => IN_ORDER.get(..self.states.len())?,
-        };
-        let is_open = self.count_sizes == CountSizes::SuitBlocks && self.skip == 0 && run > 0;
-        if !is_open
-            || places.len() != self.states.len()
-            || self.samples.len() != places.len() * length
-        {
+        let places = columns.places.filter(|places| places.len() == self.states.len())?;
+        if !self.is_open() || run == 0 {
             return None;
         }
         let slots = (self.samples.as_mut_ptr().wrapping_add(filled), length);
         let first = (counts.as_ptr(), columns.stride);
-        // SAFETY: there are `run` whole strides of counts. Each channel has a place and `length`
-        // slots, `run` of them after the filled ones.
+        // SAFETY: there are `run` whole strides of counts. Each channel has a place and, since the
+        // window is open, `length` slots, `run` of them after the filled ones.
         unsafe { loops::convert_channels(self.states, places, first, slots, run) }.then(|| {
             *counts = counts.get(run * columns.stride..).unwrap_or_default();
             self.filled = (filled + run) as u16;

@@ -380,8 +380,10 @@ mod tests {
             window.set_count_sizes(core::iter::repeat(1.0)).unwrap();
             let (mut full, columns) = (Vec::new(), window.own_columns());
             for mut rest in counts.chunks(2 * block) {
-                while window.push_block(&mut rest, &columns) {
-                    full.push(take(&mut window));
+                while !rest.is_empty() {
+                    if window.push_block(&mut rest, &columns) {
+                        full.push(take(&mut window));
+                    }
                 }
             }
             assert_eq!(full, windows(length, hop, &readings));

@@ -1,6 +1,6 @@
 //! The FFT's inner loops, for any CPU.
 
-use super::super::multiply::{add_times_high, times_high, times_low};
+use crate::multiply::{add_times_high, times_high, times_low};
 use super::complex::{Complex, conjugate, four_point, shrink, sum_and_difference, times_minus_i};
 use super::taper::Taper;
 use super::twiddle::{Batch, ROOT_EIGHTH, Twiddle};

@@ -1,7 +1,7 @@
 //! The Hann taper, for a frame of any length and with no table.
 
 use super::super::moments::FRACTION;
-use super::super::multiply::{add_times_high, add_times_low, times_high};
+use crate::multiply::{add_times_high, add_times_low, times_high};
 
 /// Removes the mean from one sample after another, and weighs it by (1 − cos) / 2.
 ///

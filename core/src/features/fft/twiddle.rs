@@ -1,6 +1,6 @@
 //! The rotations that the FFT applies.
 
-use super::super::multiply::add_dot;
+use crate::multiply::add_dot;
 
 /// A clockwise rotation: cos in the low half and −sin in the high half, with 14 fraction bits.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]

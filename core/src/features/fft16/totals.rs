@@ -2,7 +2,7 @@
 
 use core::ops::Range;
 
-use crate::features::multiply::add_unsigned_product;
+use crate::multiply::add_unsigned_product;
 
 #[inline(always)]
 pub fn sum(totals: &[i32], bins: Range<usize>) -> Option<u32> {

@@ -33,10 +33,8 @@ use crate::network::layout::Layout;
 
 /// Tiles in one round of either loop.
 const TILES: usize = 8;
-/// The code for one tile of each kind, and for a whole loop with its branches, in bytes.
-const WORD_TILE: usize = 80;
-const BYTE_TILE: usize = 64;
-const WORD_LOOP: usize = TILES * WORD_TILE + 10;
+/// The bytes of code for one tile of 16-bit inputs, and for one of bytes.
+const TILE_CODE: [usize; 2] = [80, 64];
 
 /// Writes two words for each tile: what multiplies the odd weights, then the even ones.
 /// Gives what the weights' offset will add to every sum.
@@ -45,7 +43,7 @@ const WORD_LOOP: usize = TILES * WORD_TILE + 10;
 ///
 /// `prepared` must have two words for each four inputs or part of four.
 #[inline(always)]
-unsafe fn prepare(input: &[i16], bytes: bool, prepared: &mut [i32]) -> i32 {
+unsafe fn prepare<const BYTES: bool>(input: &[i16], prepared: &mut [i32]) -> i32 {
     // A part of a tile is padded where its two words will go, and read from there.
     let (tiles, rest) = input.as_chunks::<4>();
     if let (&[first, ..], Some(last)) = (rest, prepared.last_chunk_mut::<2>()) {
@@ -58,7 +56,6 @@ unsafe fn prepare(input: &[i16], bytes: bool, prepared: &mut [i32]) -> i32 {
         asm!(
             env!("MISFIT_ALLOW_DSP"),
             unrolled!(40),
-            ".macro tiles bytes",
             "cbz r1, 4f",
             "2:",
             "ldr r4, [r0, #4]",
@@ -66,12 +63,12 @@ unsafe fn prepare(input: &[i16], bytes: bool, prepared: &mut [i32]) -> i32 {
             "pkhbt r5, r3, r4, lsl #16",
             "pkhtb r3, r4, r3, asr #16",
             // For bytes, the even inputs are multiplied by 256 and the odd ones lose 127.
-            r".if \bytes",
+            ".if {bytes}",
             "and r5, {high_bytes}, r5, lsl #8",
             "sxtab16 r3, {minus_127}, r3",
             ".endif",
             "smlad {excess}, r5, {offsets}, {excess}",
-            r".if \bytes", "ssub16 r5, r5, r3", ".endif",
+            ".if {bytes}", "ssub16 r5, r5, r3", ".endif",
             "str r5, [r2, #4]",
             "str r3, [r2], #8",
             "subs r1, #1",
@@ -80,15 +77,11 @@ unsafe fn prepare(input: &[i16], bytes: bool, prepared: &mut [i32]) -> i32 {
             "mov r0, r2",
             "cmp r2, {end}",
             "bne 2b",
-            ".endm",
-            "cbz r3, 5f", "tiles 1", "b 6f",
-            "5:", "tiles 0",
-            "6:",
-            ".purgem tiles",
+            bytes = const BYTES as u8,
             inout("r0") tiles.as_ptr() => _,
             inout("r1") tiles.len() => _,
             inout("r2") prepared.start => _,
-            inout("r3") u32::from(bytes) => _,
+            out("r3") _,
             out("r4") _, out("r5") _,
             end = in(reg) prepared.end,
             excess = inout(reg) excess,
@@ -101,25 +94,33 @@ unsafe fn prepare(input: &[i16], bytes: bool, prepared: &mut [i32]) -> i32 {
     excess
 }
 
-/// Gives `false`, having done nothing, if the layer is packed for another CPU.
+/// Gives `false`, having done nothing, unless the layer is packed for this CPU and 16-bit inputs.
 ///
 /// # Safety
 ///
 /// There must be an input for each column and a sum for each bias.
 #[inline(always)]
-pub unsafe fn accumulate(layer: Dense, input: &[i16], spare: &mut [i32], sums: &mut [i32]) -> bool {
-    let bytes = layer.layout() == Layout::DspBytes;
-    let tiles = input.len().div_ceil(4);
-    let (true, Some(prepared)) =
-        (bytes || layer.layout() == Layout::Dsp, spare.get_mut(..2 * tiles))
-    else {
+pub unsafe fn accumulate(layer: &Dense, input: &[i16], spare: &mut [i32], sums: &mut [i32]) -> bool {
+    // SAFETY: the conditions are the same.
+    unsafe { accumulate_as::<false>(layer, input, spare, sums) }
+}
+
+/// [`accumulate`], whose conditions for safety it has, for either size of input.
+#[inline(never)]
+pub unsafe fn accumulate_as<const BYTES: bool>(
+    layer: &Dense,
+    input: &[i16],
+    spare: &mut [i32],
+    sums: &mut [i32],
+) -> bool {
+    let (layout, tiles) = (if BYTES { Layout::DspBytes } else { Layout::Dsp }, input.len().div_ceil(4));
+    let Some(prepared) = spare.get_mut(..2 * tiles).filter(|_| layer.layout() == layout) else {
         return false;
     };
     // SAFETY: `prepared` was just cut to length.
-    let excess = unsafe { prepare(input, bytes, prepared) };
-    // A group's first round is entered part-way. The loop for bytes follows the one for words.
-    let skipped = tiles.wrapping_neg() % TILES;
-    let entry = if bytes { WORD_LOOP + skipped * BYTE_TILE } else { skipped * WORD_TILE };
+    let excess = unsafe { prepare::<BYTES>(input, prepared) };
+    // A group's first round is entered part-way.
+    let entry = tiles.wrapping_neg() % TILES * TILE_CODE[usize::from(BYTES)];
     let (inputs, sums) = (prepared.as_ptr_range(), sums.as_mut_ptr_range());
     // SAFETY: the layer has at least one group of at least one tile. Each tile has two prepared
     // words and each row a sum. Weights and biases are read by LDR, which takes any address. The
@@ -127,25 +128,17 @@ pub unsafe fn accumulate(layer: Dense, input: &[i16], spare: &mut [i32], sums: &
     unsafe {
         asm!(
             env!("MISFIT_ALLOW_DSP"),
-            unrolled!(1140),
+            unrolled!(620),
             // Loads in a row take one cycle each, if none moves the next one's pointer.
             ".macro load_tile",
             "ldr r5, [r0, #4]", "ldr r6, [r0, #8]", "ldr r7, [r0, #12]", "ldr r4, [r0], #16",
             "ldr r3, [r1, #4]", "ldr r2, [r1], #8",
             ".endm",
-            ".macro words w, sum",
-            r"sxtb16 r12, \w, ror #8", r"smlad \sum, r12, r2, \sum",
+            ".macro row w, sum",
+            ".if {bytes}", r"smlad \sum, \w, r2, \sum",
+            ".else", r"sxtb16 r12, \w, ror #8", r"smlad \sum, r12, r2, \sum",
+            ".endif",
             r"uxtb16 \w, \w", r"smlad \sum, \w, r3, \sum",
-            ".endm",
-            ".macro bytes w, sum",
-            r"smlad \sum, \w, r2, \sum",
-            r"uxtb16 \w, \w", r"smlad \sum, \w, r3, \sum",
-            ".endm",
-            ".macro round row",
-            ".rept {tiles}",
-            "load_tile", r"\row r4, r8", r"\row r5, r9", r"\row r6, r10", r"\row r7, r11",
-            ".endr",
-            "cmp r1, lr",
             ".endm",
 
             "push {{r6, r7}}",
@@ -158,22 +151,24 @@ pub unsafe fn accumulate(layer: Dense, input: &[i16], spare: &mut [i32], sums: &
             "sub r8, r4", "sub r9, r4", "sub r10, r4", "sub r11, r4",
             "add pc, r6",
             "nop",
-            "3:", "round words", "bne.w 3b", "b.w 5f",
-            "4:", "round bytes", "bne.w 4b",
-            "5:",
-            ".if 4b - 3b != {word_loop} || 5b - 4b != {tiles} * {byte_tile} + 6",
-            ".error \"the tiles have changed size\"",
-            ".endif",
+            "3:",
+            ".rept {tiles}",
+            "load_tile", "row r4, r8", "row r5, r9", "row r6, r10", "row r7, r11",
+            ".endr",
+            "4:",
+            ".if 4b - 3b != {tiles} * {tile_code}", ".error \"the tiles have changed size\"", ".endif",
+            "cmp r1, lr",
+            "bne.w 3b",
             "ldm sp, {{r1-r6}}",
             "stm r3!, {{r8-r11}}",
             "cmp r3, r5",
             "bne 2b",
             "add sp, #24",
             "pop {{r6, r7}}",
-            ".purgem load_tile", ".purgem words", ".purgem bytes", ".purgem round",
+            ".purgem load_tile", ".purgem row",
             tiles = const TILES,
-            word_loop = const WORD_LOOP,
-            byte_tile = const BYTE_TILE,
+            tile_code = const TILE_CODE[BYTES as usize],
+            bytes = const BYTES as u8,
             inout("r0") layer.weights().as_ptr() => _,
             inout("r1") inputs.start => _,
             // The distance from a sum to its bias, which saves a pointer.

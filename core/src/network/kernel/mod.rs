@@ -23,12 +23,16 @@ use super::layout::Layout;
 use super::operators;
 
 type Portable = fn(Layout, &[u8], &[[u8; 4]], &[i16], &mut [i32], &mut [i32]);
+/// It has the conditions for safety of a tuned `accumulate`.
+type Tuned = unsafe fn(&Dense, &[i16], &mut [i32], &mut [i32]) -> bool;
 type Chain = fn(&[u8], &[i16], &mut [i16], &mut [i32]) -> Option<()>;
 type Energy = fn(&[u8], &[i16], &[i16]) -> Option<u64>;
 
 /// The code that only some networks run. `plan` says which.
 #[derive(Clone, Copy, Debug)]
 pub struct Kernels {
+    /// For layers that take bytes, on a CPU that has other loops for those.
+    pub bytes: Option<Tuned>,
     /// For the layers that the tuned kernel leaves.
     pub portable: Option<Portable>,
     pub curves: Option<fn(Activation, &mut [i16])>,
@@ -39,8 +43,12 @@ pub struct Kernels {
 }
 
 impl Kernels {
-    pub const NONE: Self = Self { portable: None, curves: None, operators: None, energy: None };
+    pub const NONE: Self = Self { bytes: None, portable: None, curves: None, operators: None, energy: None };
     pub const ALL: Self = Self {
+        bytes: core::cfg_select! {
+            has_dsp => { Some(tuned::accumulate_as::<true>) }
+            _ => { None }
+        },
         portable: Some(portable::accumulate),
         curves: Some(Activation::apply_curve),
         operators: if cfg!(feature = "convolution") { Some(operators::run) } else { None },
@@ -60,12 +68,10 @@ impl Kernels {
 
 /// Sets each padded row's sum to its bias plus its products with `input`, which has a value for
 /// each column. A fast kernel needs the layer's prepared words in `spare`.
-#[cfg_attr(not(all(kernel = "dsp", feature = "convolution")), inline(always))]
-// The longest of the kernels, which convolutions would otherwise link a second time.
-#[cfg_attr(all(kernel = "dsp", feature = "convolution"), inline(never))]
+#[inline(always)]
 pub fn accumulate(
     kernels: &Kernels,
-    layer: Dense,
+    layer: &Dense,
     input: &[i16],
     spare: &mut [i32],
     sums: &mut [i32],
@@ -74,7 +80,10 @@ pub fn accumulate(
     if (input.len(), sums.len()) == (layer.columns(), layer.biases().len()) {
         #[allow(unsafe_code)]
         // SAFETY: the lengths were just compared.
-        if unsafe { tuned::accumulate(layer, input, spare, sums) } {
+        if unsafe {
+            tuned::accumulate(layer, input, spare, sums)
+                || kernels.bytes.is_some_and(|bytes| bytes(layer, input, spare, sums))
+        } {
             return;
         }
     }

@@ -1,6 +1,6 @@
 //! The kernel in plain Rust, for every layout, address and CPU.
 
-use crate::features::multiply::times_low;
+use crate::multiply::times_low;
 use crate::network::layout::{Layout, padded};
 
 #[inline(never)]

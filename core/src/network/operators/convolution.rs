@@ -113,7 +113,7 @@ impl<'a> Convolution<'a> {
         for _ in 0..steps {
             let seen = values.get(source..)?;
             if self.groups == 1 {
-                kernel::accumulate(&Kernels::ALL, layer, seen.get(..layer.columns())?, spare, sums);
+                kernel::accumulate(&Kernels::ALL, &layer, seen.get(..layer.columns())?, spare, sums);
             } else {
                 self.accumulate_groups(seen, sums)?;
             }

@@ -5,7 +5,8 @@ use core::arch::asm;
 use bytemuck::cast;
 
 use super::Screen;
-use crate::features::multiply::{add_long_dot, add_squares_of_halves};
+use crate::multiply::{add_long_dot, add_squares_of_halves};
+use crate::score::Limit;
 
 /// A difference may need 17 bits, so this takes `Σa² + Σb² − 2·Σa·b`.
 #[inline(always)]
@@ -56,43 +57,67 @@ pub fn count_within(a: &[i16], b: &[i16], most: u16) -> usize {
     (next.addr() - a.as_ptr().addr()) / 2
 }
 
-/// How many features at the front have a `Limit::deviation` of no more than `floor`.
+/// As the portable `survey`.
 #[inline(always)]
-pub fn count_within_limits(limits: &[[u8; 4]], features: &[i16], floor: u32) -> usize {
-    let count = limits.len().min(features.len());
-    let left: usize;
-    // SAFETY: the loop ends with the shorter slice. LDR takes any address.
+pub fn survey(limits: &[[u8; 4]], features: &[i16]) -> (u32, u32) {
+    let (count, mut greatest, mut unusual) = (limits.len().min(features.len()), 0, 0);
+    // SAFETY: the loop runs back from the end of the shorter slice. LDRSH takes any address.
     unsafe {
         asm!(
             unrolled!(56),
             "cbz r3, 3f",
             "2:",
-            "ldrsh r0, [{limits}]; ldrsh r1, [{features}], #2; ldrb r2, [{limits}, #2]",
+            "ldrb r2, [{limits}, #-2]; ldrsh r1, [{features}, #-2]!; ldrsh r0, [{limits}, #-4]!",
             "subs r0, r1, r0; itt lt; ldrblt r2, [{limits}, #3]; neglt r0, r0",
-            // As in `Limit::deviation`, where the mantissa's top bit is implied.
-            "lsrs r1, r2, #4; bfi r2, {one}, #4, #4; muls r0, r2; lsls r0, #11",
-            "rsb r1, r1, #15; lsrs r0, r1; cmp r0, {floor}; bhi 3f",
-            "adds {limits}, #4; subs r3, #1; bne 2b",
+            // As in `Limit::deviation`. The mantissa keeps its leading one.
+            "bfi {mantissa}, r2, #11, #4; mul r0, r0, {mantissa}",
+            "sub r2, {fifteen}, r2, lsr #4; lsrs r0, r2",
+            "cmp r0, {least}; adcs r4, r4; cmp r0, r5; it hi; movhi r5, r0",
+            "subs r3, #1; bne 2b",
             "3:",
-            limits = inout(reg) limits.as_ptr() => _,
-            features = inout(reg) features.as_ptr() => _,
-            floor = in(reg) floor,
-            one = in(reg) 1,
-            inout("r3") count => left,
+            limits = inout(reg) limits.as_ptr().wrapping_add(count) => _,
+            features = inout(reg) features.as_ptr().wrapping_add(count) => _,
+            mantissa = inout(reg) 16 << 11 => _,
+            fifteen = in(reg) 15,
+            least = in(reg) Limit::UNUSUAL,
+            inout("r3") count => _, inout("r4") unusual, inout("r5") greatest,
             out("r0") _, out("r1") _, out("r2") _,
             options(nostack, readonly),
         );
     }
-    count - left
+    (greatest, unusual)
 }
 
-/// A word of counts unpacks into its first and third, and its second and fourth.
+/// Takes whole eights. A word of counts unpacks into its first and third, and its second and fourth,
+/// so the offsets are put in that order.
 #[inline(always)]
-pub fn arrange(values: &mut [i16]) {
-    for eight in values.as_chunks_mut::<8>().0 {
-        eight.swap(1, 2);
-        eight.swap(5, 6);
+pub fn subtract(values: &[i16], origin: &[[u8; 2]], offsets: &mut [i16]) -> (usize, u64) {
+    let done = values.len().min(origin.len()).min(offsets.len()) & !7;
+    let (mut low, mut high) = (0u32, 0u32);
+    // SAFETY: each slice has `done` entries, which the loop takes in fours. LDR and STR take any address.
+    unsafe {
+        asm!(
+            env!("MISFIT_ALLOW_DSP"),
+            unrolled!(56),
+            "cbz r4, 3f",
+            "2:",
+            "ldr r1, [{values}, #4]; ldr r3, [{origin}, #4]; ldr r0, [{values}], #8; ldr r2, [{origin}], #8",
+            "qsub16 r0, r0, r2; qsub16 r1, r1, r3; smlald {low}, {high}, r0, r0; smlald {low}, {high}, r1, r1",
+            "pkhbt r2, r0, r1, lsl #16; pkhtb r3, r1, r0, asr #16",
+            "str r3, [{offsets}, #4]; str r2, [{offsets}], #8",
+            "subs r4, #4; bne 2b",
+            "3:",
+            values = inout(reg) values.as_ptr() => _,
+            origin = inout(reg) origin.as_ptr() => _,
+            offsets = inout(reg) offsets.as_mut_ptr() => _,
+            low = inout(reg) low,
+            high = inout(reg) high,
+            inout("r4") done => _,
+            out("r0") _, out("r1") _, out("r2") _, out("r3") _,
+            options(nostack),
+        );
     }
+    (done, u64::from(high) << 32 | u64::from(low))
 }
 
 #[inline(always)]

@@ -56,9 +56,8 @@ pub fn count_within(a: &[i16], b: &[i16], most: u16) -> usize {
     (next.addr() - a.as_ptr().addr()) / 2
 }
 
-/// As the portable `subtract`.
 #[inline(always)]
-pub fn subtract(values: &[i16], origin: &[[u8; 2]], offsets: &mut [i16]) -> u64 {
+pub fn subtract(values: &[i16], origin: &[[u8; 2]], offsets: &mut [i16]) -> (usize, u64) {
     let (mut low, mut high) = (0u32, 0u32);
     // SAFETY: the loop switches off the lanes beyond the shortest slice. The origin is loaded as
     // bytes, which need no alignment.
@@ -82,7 +81,7 @@ pub fn subtract(values: &[i16], origin: &[[u8; 2]], offsets: &mut [i16]) -> u64 
             options(nostack, preserves_flags),
         );
     }
-    u64::from(high) << 32 | u64::from(low)
+    (usize::MAX, u64::from(high) << 32 | u64::from(low))
 }
 
 #[inline(always)]
@@ -110,23 +109,20 @@ pub fn dot_and_norm(values: &[i16], counts: &[u8]) -> (usize, (i32, i32)) {
     (count, (dot, norm))
 }
 
-/// How many features at the front have a `Limit::deviation` of no more than `floor`.
+/// As the portable `survey`.
 #[inline(always)]
-pub fn count_within_limits(limits: &[[u8; 4]], features: &[i16], floor: u32) -> usize {
-    let count = limits.len().min(features.len());
-    let mut left = count as isize;
-    if count == 0 {
-        return 0;
-    }
-    // SAFETY: the loads leave out the lanes beyond the shorter slice, and clear them. Limits are
-    // loaded as bytes, which need no alignment.
+pub fn survey(limits: &[[u8; 4]], features: &[i16]) -> (u32, u32) {
+    let (mut greatest, mut unusual) = (0, 0);
+    // SAFETY: the loop switches off the lanes beyond the shorter slice. Limits are loaded as bytes,
+    // which need no alignment.
     unsafe {
         asm!(
             unrolled!(96),
-            "vmov.i32 q3, #0x8000",
+            // q4 has each lane's own bit.
+            "vidup.u32 q0, r2, #1; vmov.i32 q4, #1; vshl.u32 q4, q4, q0; vmov.i32 q3, #0x8000",
+            "wlstp.32 lr, lr, 3f",
             "2:",
-            "vctp.32 {left}; vpstt",
-            "vldrbt.u8 q0, [{limits}], #16; vldrht.s32 q1, [r1], #8",
+            "vldrb.u8 q0, [{limits}], #16; vldrh.s32 q1, [r1], #8",
             // The distance from the mean, and in the low byte of q0 the reciprocal on that side.
             "vmovlb.s16 q2, q0; vshr.u32 q0, q0, #16",
             "vpt.s32 lt, q1, q2; vshrt.u32 q0, q0, #8",
@@ -135,22 +131,22 @@ pub fn count_within_limits(limits: &[[u8; 4]], features: &[i16], floor: u32) -> 
             "vshl.i32 q2, q0, #28; vsri.32 q3, q2, #17; vmul.i32 q1, q1, q3",
             // A shift by the exponent less 15 goes right.
             "vshr.u8 q0, q0, #4; vsub.i32 q0, q0, {fifteen}; vshl.u32 q1, q1, q0",
-            "vcmp.u32 hi, q1, {floor}; vmrs r0, p0; cbnz r0, 3f",
-            "subs {left}, #4",
-            "bgt 2b",
-            // The comparison gives four bits for each lane.
+            "vmaxv.u32 {greatest}, q1; vpt.u32 cs, q1, {least}; vaddvat.u32 r0, q4; vshl.i32 q4, q4, #4",
+            "letp lr, 2b",
             "3:",
-            "rbit r0, r0; clz r0, r0; sub {left}, {left}, r0, lsr #2",
-            left = inout(reg) left,
             limits = inout(reg) limits.as_ptr() => _,
-            floor = in(reg) floor,
+            greatest = inout(reg) greatest,
+            least = in(reg) crate::score::Limit::UNUSUAL,
             fifteen = in(reg) 15,
+            inout("r0") unusual,
             inout("r1") features.as_ptr() => _,
-            out("r0") _, out("q0") _, out("q1") _, out("q2") _, out("q3") _,
+            inout("r2") 0 => _,
+            inout("lr") limits.len().min(features.len()) => _,
+            out("q0") _, out("q1") _, out("q2") _, out("q3") _, out("q4") _,
             options(nostack, readonly),
         );
     }
-    count - left.max(0) as usize
+    (greatest, unusual)
 }
 
 /// The loop of `State::nearest` for up to 32 offsets, which then stay in registers. It takes
@@ -229,5 +225,5 @@ pub fn search_centres<'c>(
     }
     let from = |centre: *const u8| all.get(centre.addr().wrapping_sub(start.addr())..);
     (*centres, *bound) = (from(next).unwrap_or_default(), u64::from(high) << 32 | u64::from(low));
-    from(nearest)
+    from(nearest)?.get(..3 + offsets.len())
 }

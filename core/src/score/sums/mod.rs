@@ -10,7 +10,7 @@
 mod tuned;
 
 #[cfg(kernel = "helium")]
-pub use tuned::{search_centres, subtract};
+pub use tuned::search_centres;
 
 use super::square;
 
@@ -33,38 +33,36 @@ pub fn count_within(a: &[i16], b: &[i16], most: u16) -> usize {
     }
 }
 
-/// The place of the first feature, from `start` on, whose `Limit::deviation` is above `floor`; or else
-/// a place beyond them.
-#[inline(never)]
-pub fn next_beyond(limits: &[[u8; 4]], features: &[i16], start: usize, floor: u32) -> usize {
-    let (limits, features) = limits.get(start..).zip(features.get(start..)).unwrap_or_default();
-    start
-        + core::cfg_select! {
-            tuned => { tuned::count_within_limits(limits, features, floor) }
-            _ => {{
-                let is_beyond = |(limit, &value)| super::Limit::parse(limit).deviation(value) > floor;
-                limits.iter().zip(features).position(is_beyond).unwrap_or(features.len())
-            }}
+/// The greatest `Limit::deviation` of up to 32 features, and a bit for each that is `Limit::UNUSUAL`.
+#[inline(always)]
+pub fn survey(limits: &[[u8; 4]], features: &[i16]) -> (u32, u32) {
+    core::cfg_select! {
+        has_dsp => { tuned::survey(limits, features) }
+        _ => {
+            let (mut greatest, mut unusual) = (0, 0);
+            for (limit, &feature) in limits.iter().zip(features).rev() {
+                let deviation = super::Limit::parse(limit).deviation(feature);
+                greatest = greatest.max(deviation);
+                unusual = unusual << 1 | u32::from(deviation >= super::Limit::UNUSUAL);
+            }
+            (greatest, unusual)
         }
+    }
 }
 
-/// Sets `offsets` to each value less that of `origin`, saturating. Gives the sum of their squares.
-#[cfg(not(kernel = "helium"))]
+/// Sets `offsets` to each value less that of `origin`, saturating, in the order in which
+/// [`dot_and_norm`] reads them. Gives the sum of their squares.
 #[inline(always)]
 pub fn subtract(values: &[i16], origin: &[[u8; 2]], offsets: &mut [i16]) -> u64 {
-    let mut energy = 0;
-    for ((offset, value), &origin) in offsets.iter_mut().zip(values).zip(origin) {
+    let (done, mut energy) = core::cfg_select! {
+        has_dsp => { tuned::subtract(values, origin, offsets) }
+        _ => { (0, 0) }
+    };
+    for ((offset, value), &origin) in offsets.iter_mut().zip(values).zip(origin).skip(done) {
         *offset = value.saturating_sub(i16::from_le_bytes(origin));
         energy += u64::from(i32::from(*offset).pow(2) as u32);
     }
     energy
-}
-
-/// Puts values in the order in which [`dot_and_norm`] reads them.
-#[inline(always)]
-pub fn arrange(_values: &mut [i16]) {
-    #[cfg(kernel = "dsp")]
-    tuned::arrange(_values);
 }
 
 /// The sum of each arranged value times its `i8` count, and the sum of the counts' squares. There

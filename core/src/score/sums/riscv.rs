@@ -2,36 +2,6 @@
 
 use super::Screen;
 
-/// How many features at the front have a `Limit::deviation` of no more than `floor`.
-#[inline(always)]
-pub fn count_within_limits(limits: &[[u8; 4]], features: &[i16], floor: u32) -> usize {
-    let (count, mut next) = (limits.len().min(features.len()), limits.as_ptr());
-    // SAFETY: the loop ends with the shorter slice, and reads the limits by bytes.
-    unsafe {
-        core::arch::asm!(
-            unrolled!(64),
-            "beq {limit}, {end}, 4f",
-            "2:",
-            "lh a0, 0({feature}); lbu a1, 0({limit}); lb a2, 1({limit}); slli a2, a2, 8",
-            "sub a0, a0, a1; sub a0, a0, a2; lbu a1, 2({limit}); bgez a0, 3f",
-            "lbu a1, 3({limit}); neg a0, a0",
-            // As in `Limit::deviation`. Flipping the exponent's bits takes it from 15.
-            "3:",
-            "andi a2, a1, 15; addi a2, a2, 16; mul a0, a0, a2; slli a0, a0, 11",
-            "srli a1, a1, 4; xori a1, a1, 15; srl a0, a0, a1; bgtu a0, {floor}, 4f",
-            "addi {limit}, {limit}, 4; addi {feature}, {feature}, 2; bne {limit}, {end}, 2b",
-            "4:",
-            limit = inout(reg) next,
-            feature = inout(reg) features.as_ptr() => _,
-            end = in(reg) limits.as_ptr().wrapping_add(count),
-            floor = in(reg) floor,
-            out("a0") _, out("a1") _, out("a2") _,
-            options(nostack, readonly),
-        );
-    }
-    (next.addr() - limits.as_ptr().addr()) / 4
-}
-
 /// See [`Screen`], whose conditions for safety it has.
 #[inline(always)]
 pub unsafe fn skip_far(

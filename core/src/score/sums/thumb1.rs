@@ -31,39 +31,6 @@ pub fn dot_and_norm(values: &[i16], counts: &[u8]) -> (usize, (i32, i32)) {
     (count, (dot, norm))
 }
 
-/// How many features at the front have a `Limit::deviation` of no more than `floor`.
-#[inline(always)]
-pub fn count_within_limits(limits: &[[u8; 4]], features: &[i16], floor: u32) -> usize {
-    let (start, count) = (limits.as_ptr() as usize, limits.len().min(features.len()));
-    let mut next = start;
-    // SAFETY: the loop ends with the shorter slice, and reads the limits by bytes.
-    unsafe {
-        core::arch::asm!(
-            unrolled!(64),
-            "mov r12, r2; b 4f",
-            "2:",
-            "ldrh r2, [r1]; sxth r2, r2; ldrb r3, [r0]; ldrb r4, [r0, #1]; sxtb r4, r4; lsls r4, #8",
-            "adds r3, r4; ldrb r4, [r0, #2]; subs r2, r3; bge 3f",
-            "ldrb r4, [r0, #3]; rsbs r2, r2, #0",
-            // As in `Limit::deviation`.
-            "3:",
-            "movs r3, #15; ands r3, r4; adds r3, #16; muls r2, r3; lsls r2, #11",
-            "lsrs r4, #4; movs r3, #15; subs r3, r4; lsrs r2, r3; cmp r2, r5; bhi 5f",
-            "adds r0, #4; adds r1, #2",
-            "4:",
-            "cmp r0, r12; bne 2b",
-            "5:",
-            inout("r0") next,
-            inout("r1") features.as_ptr() => _,
-            in("r5") floor,
-            inout("r2") start + 4 * count => _,
-            out("r3") _, out("r4") _, out("r12") _,
-            options(nostack, readonly),
-        );
-    }
-    (next - start) / 4
-}
-
 /// See [`Screen`], whose conditions for safety it has.
 #[inline(always)]
 pub unsafe fn skip_far(
