@@ -80,7 +80,8 @@ impl<'a> FrontEnd<'a> {
         each: impl FnMut(&[i32], Option<Fault>),
     ) -> Option<Fault> {
         let steps = self.recipe.steps(self.window.length() as u16);
-        self.follow((&steps, &Kernels::ALL), scratch, each)
+        let raw = Kernels::ALL.raw.filter(|_| steps.is_raw());
+        self.follow((&steps, &Kernels { raw, ..Kernels::ALL }), scratch, each)
     }
 
     /// [`Self::extract`], for a caller that has the recipe's `steps` and their `kernels`.
@@ -95,7 +96,7 @@ impl<'a> FrontEnd<'a> {
         let (mut rest, length) = (self.window.samples(), self.window.length());
         let mut states = &mut *self.state;
         while !rest.is_empty() {
-            let features = if let Some(widen) = kernels.raw.filter(|_| steps.is_raw()) {
+            let features = if let Some(widen) = kernels.raw {
                 widen(&mut rest, scratch).filter(|features| !features.is_empty())
             } else {
                 let parts = scratch.split_at_mut_checked(self.features_per_channel);

@@ -25,23 +25,15 @@ impl<'a> Arena<'a> {
 
     /// Takes `count` values with arbitrary contents. Sizes are checked once against
     /// [`crate::Model::ram_bytes`], so running out is a bug, which yields an empty slice.
-    #[inline(always)]
-    pub fn take<T: Pod>(&mut self, count: usize) -> &'a mut [T] {
-        const { assert!(align_of::<T>() <= WORD) };
-        let words = self.take_words(words::<T>(count));
-        let values = bytemuck::try_cast_slice_mut(words).unwrap_or_default();
-        let count = count.min(values.len());
-        &mut values[..count]
-    }
-
     #[inline(never)]
-    fn take_words(&mut self, count: usize) -> &'a mut [i32] {
-        self.0.split_off_mut(..count).unwrap_or_default()
+    pub fn take<T: Pod>(&mut self, count: usize) -> &'a mut [T] {
+        self.cut(count).unwrap_or_default()
     }
 
     /// [`Self::take`] for code that runs on every window.
     #[inline(always)]
     pub fn cut<T: Pod>(&mut self, count: usize) -> Option<&'a mut [T]> {
+        const { assert!(align_of::<T>() <= WORD) };
         let words = self.0.split_off_mut(..words::<T>(count))?;
         bytemuck::try_cast_slice_mut(words).ok()?.get_mut(..count)
     }

@@ -2,9 +2,8 @@
 //!
 //! A rise always counts from the training or the lesson. Nothing here follows the machine.
 
-use crate::features::{LOG_ONE, log2};
+use crate::features::{LOG_ONE, log2, log2_each, Kind};
 use crate::level::{Level, Rise};
-use crate::score::observation::Kind;
 use crate::search::{Departure, Match};
 use crate::verdict::{Cause, Score};
 use crate::watch::Finding;
@@ -22,7 +21,7 @@ const RISE_BITS: u32 = 28;
 #[allow(clippy::type_complexity, reason = "each is the signature of one function")]
 pub struct Kernels {
     /// Takes in an anomalous window, given its score and its cause.
-    pub anomaly: Option<fn(&mut Worst, &mut Match, Score, &Cause)>,
+    pub anomaly: Option<fn(&mut Worst, &Match, Score, &Cause)>,
     /// Takes in the model's absolute limits, given the features' centres and those that were measured.
     pub bounds: Option<fn(&mut Worst, &Match, &[i32], &[i32])>,
 }
@@ -73,33 +72,22 @@ impl Worst {
         self.rise >= BAND[1]
     }
 
-    fn add_vibration(&mut self, found: &mut Match, _: Score, _: &Cause) {
-        let counts = |kind: Kind, may_have_risen| match kind {
-            Kind::RMS | Kind::VELOCITY | Kind::BAND | Kind::ENVELOPE => may_have_risen,
-            _ => !kind.is_logarithm(),
-        };
-        found.unusual(counts, |index, departure @ Departure { kind, distance, range }| {
-            let rise = match kind {
-                _ if !kind.is_logarithm() => beyond_range(departure),
-                // An envelope's scatter is mostly the noise of its few bins, which the votes average out.
-                Kind::ENVELOPE => distance.saturating_sub(range / 8),
-                // It counts from what nine normal windows in ten stay below.
-                _ => distance.saturating_sub(range / 3),
-            };
-            let is_overall = matches!(kind, Kind::RMS | Kind::VELOCITY);
-            self.add_rise(index as u16, rise, if is_overall { OVERALL } else { BAND });
-        });
+    fn add_vibration(&mut self, found: &Match, _: Score, _: &Cause) {
+        let mut rises = Rises::default();
+        found.unusual(|index, departure| rises.add(index as u16, departure));
+        self.add_rise(rises.overall.1, rises.overall.0, &OVERALL);
+        self.add_rise(rises.band.1, rises.band.0, &BAND);
     }
 
-    fn add_readings(&mut self, found: &mut Match, score: Score, cause: &Cause) {
+    fn add_readings(&mut self, found: &Match, score: Score, cause: &Cause) {
         // Readings that belong together may part while each stays in its range. Only the score shows
         // that: it is the square of a distance, and four times the threshold's is a warning.
         let parted = (log2(score.to_bits().into()) - 16 * LOG_ONE) / 2 - LOG_ONE;
-        let rise = |index: u16| Some((index, beyond_range(found.departure(index.into())?)));
+        let rise = |index: u16| Some((index, beyond_range(&found.departure(index.into())?)));
         for (index, rise) in cause.features().filter_map(rise) {
-            self.add_rise(index, rise, BAND);
+            self.add_rise(index, rise, &BAND);
         }
-        self.add_rise(Cause::UNUSED, parted.min(BAND[0]), BAND);
+        self.add_rise(Cause::UNUSED, parted.min(BAND[0]), &BAND);
     }
 
     /// The limits hold for the features as `measured`, if that has any.
@@ -116,8 +104,8 @@ impl Worst {
         }
     }
 
-    #[inline(always)]
-    fn add_rise(&mut self, feature: u16, rise: i32, [warning, danger]: [i32; 2]) {
+    #[inline(never)]
+    fn add_rise(&mut self, feature: u16, rise: i32, &[warning, danger]: &[i32; 2]) {
         // A warning ends a third below where it began, or slow wear would cross it for weeks.
         let warning = if self.is_warned { warning - warning / 3 } else { warning };
         let level = match rise {
@@ -139,10 +127,40 @@ impl Worst {
     }
 }
 
+/// The greatest rise of each sort, with its feature.
+#[derive(Default)]
+struct Rises {
+    overall: (i32, u16),
+    band: (i32, u16),
+}
+
+impl Rises {
+    #[inline(always)]
+    fn add(&mut self, feature: u16, departure: &Departure) {
+        let Departure { kind, distance, range, .. } = *departure;
+        let rise = if !kind.is_logarithm() {
+            beyond_range(departure)
+        } else if distance > 0 && !matches!(kind, Kind::PEAK | Kind::KURTOSIS) {
+            // It counts from what nine normal windows in ten stay below. An envelope's scatter is mostly
+            // the noise of its few bins, which the votes average out.
+            let usual = range.unsigned_abs() / if kind == Kind::ENVELOPE { 8 } else { 3 };
+            departure.unscale(distance.unsigned_abs().saturating_sub(usual))
+        } else {
+            return;
+        };
+        let is_overall = matches!(kind, Kind::RMS | Kind::VELOCITY);
+        let most = if is_overall { &mut self.overall } else { &mut self.band };
+        if rise > most.0 {
+            *most = (rise, feature);
+        }
+    }
+}
+
 /// What is no amplitude counts either way, in units of its own normal range.
 #[inline(always)]
-fn beyond_range(Departure { distance, range, .. }: Departure) -> i32 {
-    log2(distance.unsigned_abs().into()) - log2(range.unsigned_abs().into())
+fn beyond_range(Departure { distance, range, .. }: &Departure) -> i32 {
+    let [distance, range] = log2_each([distance.unsigned_abs().into(), range.unsigned_abs().into()]);
+    distance - range
 }
 
 /// A doubling is 6 dB, or 24 quarters.

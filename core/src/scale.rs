@@ -53,7 +53,7 @@ pub fn scale_features(
 
 /// [`scale_features`] for the features from number `first` on, round `centres` of their own.
 #[cfg(not(has_dsp))]
-#[inline(never)]
+#[inline(always)]
 pub fn scale_round_centres(
     (features, first): (&[i32], usize),
     (scales, centres): (Records<Scale, 8>, &[i32]),
@@ -69,13 +69,16 @@ pub fn scale_round_centres(
         let Some(&[.., a, b, c, d]) = records.first_chunk::<8>() else { break };
         records = records.get(step..).unwrap_or_default();
         let gain = i32::from_le_bytes([a, b, c, d]);
-        // Counted from the least result that is in range, one comparison tests both ends.
-        let raised = i64::from(feature.saturating_sub(centre)) * i64::from(gain) + 0x7fff_8000;
-        *slot = if (0..0xfffe_0000).contains(&raised) {
-            ((raised >> 16) - 0x7fff) as i16
-        } else {
-            in_range = false;
-            if raised < 0 { i16::MIN } else { i16::MAX }
+        // A product of 31 bits is in range, and needs no more than a word to be rounded.
+        let product = feature.checked_sub(centre).and_then(|distance| distance.checked_mul(gain));
+        *slot = match product {
+            Some(product @ -0x4000_0000..0x4000_0000) => ((product + (1 << 15)) >> 16) as i16,
+            _ => {
+                core::hint::cold_path();
+                let scaled = Scale { centre, gain }.apply(feature);
+                in_range &= scaled != i16::MIN && scaled != i16::MAX;
+                scaled
+            }
         };
     }
     in_range
@@ -121,7 +124,7 @@ fn scale_small(
 /// The same in half the instructions that the compiler's loop takes.
 #[cfg(kernel = "dsp")]
 #[allow(unsafe_code)]
-#[inline(never)]
+#[inline(always)]
 pub fn scale_round_centres(
     (features, first): (&[i32], usize),
     (scales, centres): (Records<Scale, 8>, &[i32]),
@@ -169,7 +172,7 @@ pub fn scale_round_centres(
 /// The same, four at a time.
 #[cfg(kernel = "helium")]
 #[allow(unsafe_code)]
-#[inline(never)]
+#[inline(always)]
 pub fn scale_round_centres(
     (features, first): (&[i32], usize),
     (scales, centres): (Records<Scale, 8>, &[i32]),
@@ -215,6 +218,7 @@ pub fn scale_round_centres(
 }
 
 impl Record<8> for Scale {
+    #[inline(always)]
     fn parse(&[a, b, c, d, e, f, g, h]: &[u8; 8]) -> Self {
         Self { centre: i32::from_le_bytes([a, b, c, d]), gain: i32::from_le_bytes([e, f, g, h]) }
     }

@@ -3,8 +3,10 @@
 //! Training finds states, with or without paths between them, or a codebook; and lessons add states of
 //! their own. Only this module tells them apart. Everything after it uses the [`Match`].
 
+use core::num::NonZero;
+
 use crate::back_end::BackEnd;
-use crate::features::LOG_ONE;
+use crate::features::{LOG_ONE, Kind};
 use crate::front_end::FrontEnd;
 use crate::memory::Arena;
 use crate::model::Model;
@@ -12,7 +14,7 @@ use crate::network::ONE;
 use crate::scale::{Scale, scale_round_centres};
 use crate::score::learned::{LIMIT_DEVIATIONS, LearnedState};
 use crate::score::marks::Marked;
-use crate::score::observation::{Kind, Observation};
+use crate::score::observation::{Observation};
 use crate::score::{self, Centres, Limit, Measurement, State, fixed_product};
 use crate::verdict::{Cause, Score};
 use crate::window::Fault;
@@ -113,7 +115,7 @@ pub struct Match<'m, 'a> {
     search: &'m mut Search<'a>,
 }
 
-/// How one feature differs from a state, unscaled.
+/// How one feature differs from a state.
 #[derive(Clone, Copy, Debug)]
 pub struct Departure {
     pub kind: Kind,
@@ -121,6 +123,16 @@ pub struct Departure {
     pub distance: i32,
     /// From the mean to the state's limit on that side.
     pub range: i32,
+    /// The gain that both have been scaled by, if they have. Undoing it takes a division, which few need.
+    gain: Option<NonZero<u32>>,
+}
+
+impl Departure {
+    /// A `length` of no more than its distance, unscaled.
+    #[inline(always)]
+    pub fn unscale(&self, length: u32) -> i32 {
+        self.gain.map_or(length, |gain| (length << 16) / gain).min(i32::MAX as u32) as i32
+    }
 }
 
 impl<'a> Search<'a> {
@@ -133,7 +145,7 @@ impl<'a> Search<'a> {
         Self {
             model,
             back_end: BackEnd::with_lengths(network, scoring, back_end_kernels, lengths, memory),
-            observation: Observation::new(steps, [model.channel_count(), sizes.features], memory),
+            observation: Observation::new(steps, sizes.features, memory),
             is_clipped: false,
             learned_kernel: kernels.search.learned_states,
         }
@@ -153,32 +165,28 @@ impl<'a> Search<'a> {
     pub fn take_window(
         &mut self,
         front_end: &mut FrontEnd,
-        mut centres: &[i32],
+        centres: &[i32],
         measured: &mut [i32],
         observes_all: bool,
     ) -> Option<Fault> {
         let Self { model, back_end, observation, is_clipped, .. } = self;
         let (mut measured, mut first) = (measured.iter_mut(), 0);
         *is_clipped = false;
-        front_end.follow(
-            (&model.steps, &model.kernels.features),
-            back_end.scratch,
-            |features, _| {
-                features.iter().zip(&mut measured).for_each(|(&feature, slot)| *slot = feature);
-                let centres = centres.split_off(..features.len()).unwrap_or_default();
-                let scaled = back_end.scaled.get_mut(first..).unwrap_or_default();
-                let in_range = scale_round_centres(
-                    (features, first),
-                    (model.contents.scales, centres),
-                    scaled,
-                );
-                *is_clipped |= !in_range;
-                if observes_all || !in_range {
-                    observation.set(first, features, centres);
-                }
-                first += features.len();
-            },
-        )
+        let take = |features: &[i32], _| {
+            features.iter().zip(&mut measured).for_each(|(&feature, slot)| *slot = feature);
+            let Some((centres, scaled)) = centres.get(first..).zip(back_end.scaled.get_mut(first..))
+            else {
+                return;
+            };
+            let in_range =
+                scale_round_centres((features, first), (model.contents.scales, centres), scaled);
+            *is_clipped |= !in_range;
+            if observes_all || !in_range {
+                observation.set(first, features, centres);
+            }
+            first += features.len();
+        };
+        front_end.follow((&model.steps, &model.kernels.features), back_end.scratch, take)
     }
 
     /// Replaces the window's feature at `index`, which has this `centre`.
@@ -206,7 +214,7 @@ impl<'a> Search<'a> {
     }
 
     /// How far the feature at `index` is from its centre, unscaled, however far that is.
-    #[inline(never)]
+    #[inline(always)]
     pub fn distance(&self, index: usize) -> Option<i32> {
         match *self.back_end.scaled.get(index)? {
             scaled if is_clipped(scaled) => self.observation.distance(index),
@@ -373,55 +381,42 @@ impl<'m> Match<'m, '_> {
         self.search.distance(index)
     }
 
-    /// How the feature at `index` differs from the state.
+    /// How the feature at `index` differs from the state, unscaled.
     #[inline(never)]
     pub fn departure(&self, index: usize) -> Option<Departure> {
         let Search { model, back_end, observation, .. } = &*self.search;
-        let (&kind, &scaled) = (observation.kinds.get(index)?, back_end.scaled.get(index)?);
-        let scale = model.contents.scales.get(index)?;
-        let value = match is_clipped(scaled) {
-            true => observation.distance(index)?,
-            false => scale.distance(scaled),
-        };
+        let (&kind, value) = (observation.kinds.get(index)?, self.distance(index)?);
         let (usual, range) = match self.comparison {
             Some(comparison) => (comparison.usual)(self, index)?,
             None => {
                 let limit = back_end.measurement.matched.as_ref()?.state.limit(index)?;
+                let scale = model.contents.scales.get(index)?;
                 let usual = scale.distance(limit.mean);
                 (usual, scale.distance(limit.range(value >= usual)))
             }
         };
-        Some(Departure { kind, distance: value.saturating_sub(usual), range })
+        Some(Departure { kind, distance: value.saturating_sub(usual), range, gain: None })
     }
 
     /// Gives `each` feature that has gone a third of the way to its limit, with its index.
-    ///
-    /// It may leave out one that is not `wanted`, given its kind and whether it may have risen.
     #[inline(always)]
-    pub fn unusual(
-        &mut self,
-        wanted: impl Fn(Kind, bool) -> bool,
-        mut each: impl FnMut(usize, Departure),
-    ) {
-        // Only a trained state has marked them, and not those that are clipped.
-        let is_surveyed = self.comparison.is_none() && !self.search.is_clipped;
-        if !is_surveyed {
-            self.search.back_end.unusual.iter_mut().for_each(|marks| *marks |= u32::MAX);
-        }
-        let Search { back_end, observation, .. } = &*self.search;
-        let state = self.trained_state().filter(|_| is_surveyed);
-        for index in Marked::new(back_end.unusual) {
-            let Some((&kind, &scaled)) = observation.kinds.get(index).zip(back_end.scaled.get(index))
-            else {
-                return;
+    pub fn unusual(&self, mut each: impl FnMut(usize, &Departure)) {
+        let Search { model, back_end, observation, is_clipped, .. } = &*self.search;
+        // A trained state has marked them, unless any is clipped.
+        let state = self.trained_state().filter(|_| !is_clipped);
+        let scaled_departure = |state: &State, index: usize| {
+            let (limit, &kind) = (state.limit(index)?, observation.kinds.get(index)?);
+            let distance = i32::from(*back_end.scaled.get(index)?) - i32::from(limit.mean);
+            let gain = NonZero::new(model.contents.scales.get(index)?.gain as u32);
+            Some(Departure { kind, distance, range: limit.range(distance >= 0).into(), gain })
+        };
+        let (mut marked, mut all) = (Marked::new(back_end.unusual), 0..back_end.scaled.len());
+        while let Some(index) = if state.is_some() { marked.next() } else { all.next() } {
+            let departure = match state {
+                Some(state) => scaled_departure(state, index),
+                None => self.departure(index).filter(|it| it.distance.saturating_abs() > it.range / 3),
             };
-            let limit = state.and_then(|state| state.limit(index));
-            if wanted(kind, limit.is_none_or(|limit| scaled > limit.mean))
-                && let Some(departure) = self.departure(index)
-                && departure.distance.saturating_abs() > departure.range / 3
-            {
-                each(index, departure);
-            }
+            departure.into_iter().for_each(|departure| each(index, &departure));
         }
     }
 }

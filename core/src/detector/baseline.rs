@@ -47,16 +47,6 @@ impl Model<'_> {
     pub fn max_baseline_bytes(&self) -> usize {
         stored_len(self.sizes.features, self.room_to_learn())
     }
-
-    /// One for each state that can be added, and one for a lesson to work in when all are taken.
-    pub(super) fn learning_places(&self) -> usize {
-        self.room_to_learn() + 1
-    }
-
-    /// Any model can relearn, and a blank one is of no use unless it can add states.
-    pub(super) fn least_places(&self) -> usize {
-        if self.is_blank() { self.learning_places() } else { 1 }
-    }
 }
 
 impl<'a> Baseline<'a> {
@@ -66,9 +56,8 @@ impl<'a> Baseline<'a> {
 
     /// Takes all of `memory`.
     #[inline(always)]
-    pub fn new(model: &Model, memory: &'a mut [i32]) -> Self {
-        let (features, most) = (model.sizes.features, model.learning_places());
-        let places = if memory.len() >= Self::words(features, most) { most } else { 1 };
+    pub fn new(model: &Model, places: usize, memory: &'a mut [i32]) -> Self {
+        let features = model.sizes.features;
         let mut baseline = Self { memory, features, places, added: 0, is_learned: false };
         baseline.forget(model);
         baseline
@@ -77,8 +66,10 @@ impl<'a> Baseline<'a> {
     #[inline(always)]
     pub fn forget(&mut self, model: &Model) {
         self.set_gain(UNIT_GAIN);
-        let centres = self.memory.iter_mut().skip(HEADER_WORDS).take(self.features);
-        centres.zip(model.contents.scales.iter()).for_each(|(slot, scale)| *slot = scale.centre);
+        let centres = self.memory.get_mut(HEADER_WORDS..).unwrap_or_default();
+        for (index, slot) in (0..self.features).zip(centres) {
+            *slot = model.contents.scales.get(index).map_or(0, |scale| scale.centre);
+        }
         (self.added, self.is_learned) = (0, false);
     }
 
@@ -140,7 +131,7 @@ impl<'a> Baseline<'a> {
         if !cfg!(feature = "learn") {
             return Err(Error::MissingFeature { name: "learn" });
         }
-        if self.places < model.learning_places() {
+        if self.places < model.ram.learning_places {
             return Err(Error::MemoryTooSmall { needed: model.learning_ram_bytes() });
         }
         Ok(())
@@ -171,7 +162,7 @@ impl<'a> Baseline<'a> {
     }
 
     pub fn centres(&self) -> &[i32] {
-        self.memory.get(HEADER_WORDS..HEADER_WORDS + self.features).unwrap_or_default()
+        self.memory.get(HEADER_WORDS..).and_then(|it| it.get(..self.features)).unwrap_or_default()
     }
 
     /// What turns a score against the trained threshold into one against the threshold in use, with

@@ -3,11 +3,11 @@
 use super::Detector;
 use super::baseline::Parts;
 use super::lesson::{Lesson, Purpose};
-use crate::features::{LOG_ONE, exp2, log2};
+use crate::features::{LOG_ONE, exp2, log2, Kind};
 use crate::model::Model;
 use crate::rise::in_decibels;
 use crate::score::learned::LIMIT_DEVIATIONS;
-use crate::score::observation::{Kind, saturate};
+use crate::score::observation::{saturate};
 use crate::verdict::Cause;
 
 /// A state with a tenth of the amplitude of every other is the machine standing still.

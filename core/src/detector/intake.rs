@@ -25,14 +25,14 @@ impl Detector<'_> {
     /// States the reading that one count of [`Self::push_counts`] stands for, such as `0.001` for
     /// a sensor that counts thousandths of the training data's unit.
     pub fn set_count_size(&mut self, size: f32) -> Result<(), Error> {
-        self.front_end.window.set_count_sizes(core::iter::repeat(size))
+        self.front_end.window.set_count_sizes(|_| Some(size))
     }
 
     /// Like [`Self::set_count_size`], with a size for each channel, as an accelerometer with a
     /// gyroscope needs.
     pub fn set_count_sizes(&mut self, sizes: &[f32]) -> Result<(), Error> {
         expect_len(sizes, self.model.channel_count())?;
-        self.front_end.window.set_count_sizes(sizes.iter().copied())
+        self.front_end.window.set_count_sizes(|channel| sizes.get(channel).copied())
     }
 
     /// Like [`Self::push`], for the sensor's own integers. It uses no float arithmetic.

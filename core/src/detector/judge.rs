@@ -99,7 +99,7 @@ impl Detector<'_> {
         if anomalous || may_rise || worst.is_bound_passed {
             let cause = &found.cause();
             if let Some(add_anomaly) = model.kernels.rise.anomaly.filter(|_| may_rise) {
-                add_anomaly(&mut worst, &mut found, own_score, cause);
+                add_anomaly(&mut worst, &found, own_score, cause);
             }
             stands &= !worst.is_gross();
             let shows_fault = anomalous || worst.is_bound_passed;

@@ -103,18 +103,15 @@ pub fn features_in_units(detector: &Detector) -> impl Iterator<Item = f32> {
 /// It searches the states again, so that no firmware has to keep this.
 #[cfg(feature = "internals")]
 pub fn overall_rise(detector: &mut Detector) -> f32 {
-    use crate::score::observation::Kind;
+    use crate::features::{Kind};
 
     detector.search.measure(|| ());
     let (mut found, mut most) = (detector.search.find(detector.baseline.added()), 0);
     found.cause();
-    found.unusual(
-        |_, _| true,
-        |_, it| {
-            if [Kind::RMS, Kind::VELOCITY].contains(&it.kind) {
-                most = most.max(it.distance.saturating_sub(it.range / 3));
-            }
-        },
-    );
+    found.unusual(|_, it| {
+        if [Kind::RMS, Kind::VELOCITY].contains(&it.kind) {
+            most = most.max(it.unscale((it.distance - it.range / 3).max(0) as u32));
+        }
+    });
     crate::rise::in_decibels(most).to_f32()
 }

@@ -49,7 +49,7 @@ use crate::format::{Contents, Sizes};
 use crate::front_end::FrontEnd;
 use crate::level::Level;
 use crate::memory::{self, Arena};
-use crate::model::Model;
+use crate::model::{Model, Ram};
 use crate::score::observation::Observation;
 use crate::search::Search;
 use crate::verdict::{Health, Verdict};
@@ -112,13 +112,23 @@ pub enum Stage {
 impl Model<'_> {
     /// The working memory that a [`Detector`] needs, at any alignment. `misfit inspect` prints it.
     pub fn ram_bytes(&self) -> usize {
-        ram_bytes(&self.contents.sampling, &self.sizes, self.least_places())
+        self.ram.least_bytes
     }
 
     /// The working memory with which a [`Detector`] can also [`learn`](Detector::learn), and restore
     /// what it has learned. For a blank model it is [`Self::ram_bytes`].
     pub fn learning_ram_bytes(&self) -> usize {
-        ram_bytes(&self.contents.sampling, &self.sizes, self.learning_places())
+        self.ram.learning_bytes
+    }
+
+    pub(crate) fn find_ram(&self) -> Ram {
+        // One for each state that can be added, and one for a lesson to work in when all are taken.
+        let learning_places = self.room_to_learn() + 1;
+        // Any model can relearn, and a blank one is of no use unless it can add states.
+        let least_places = if self.is_blank() { learning_places } else { 1 };
+        let [least_bytes, learning_bytes] = [least_places, learning_places]
+            .map(|places| ram_bytes(&self.contents.sampling, &self.sizes, places));
+        Ram { least_bytes, learning_bytes, learning_places }
     }
 }
 
@@ -147,6 +157,8 @@ impl<'a> Detector<'a> {
         if memory.len() < needed {
             return Err(Error::MemoryTooSmall { needed });
         }
+        let can_learn = memory.len() >= model.learning_ram_bytes();
+        let places = if can_learn { model.ram.learning_places } else { 1 };
         let mut memory = Arena::new(memory);
         let Model { contents: Contents { sampling, recipe, .. }, sizes, .. } = model;
         let front_end = FrontEnd::with_sizes(
@@ -164,7 +176,7 @@ impl<'a> Detector<'a> {
             model,
             front_end,
             search,
-            baseline: Baseline::new(model, memory.0),
+            baseline: Baseline::new(model, places, memory.0),
             lesson: None,
             threshold_gain: baseline::UNIT_GAIN,
             watch: Watch::new(model.contents.typical),

@@ -4,8 +4,8 @@ use bytemuck::cast;
 
 use super::feature::LOG_ONE;
 use super::fft16::{self, Rotations};
-use super::fold::{Energy, Fold, rectangles};
-use super::log::{log2, write_half_logarithms, write_half_logarithms_of};
+use super::fold::{Energy, Fold, sum_rectangles};
+use super::log::{log2, write_half_logarithms};
 use super::moments::Input;
 use super::spectrum::{Frames, Spectrum};
 
@@ -27,16 +27,16 @@ fn noise(unit: u32, bits: u32) -> u32 {
 #[inline(always)]
 pub fn measure_plain(
     spectrum: &Spectrum,
-    rotations: &'static Rotations,
+    rotations: Option<&'static Rotations>,
     input: &mut Input,
     out: &mut [i32],
     scratch: &mut [i32],
 ) -> Option<()> {
     let (room, work) = scratch.split_at_mut_checked(2 * out.len())?;
-    let powers = fft16::powers(input.samples, input.extremes(), rotations, work)?;
+    let powers = fft16::powers(input.samples, input.extremes(), rotations?, work)?;
     let noise = noise(UNIT, spectrum.frame.trailing_zeros() & 15);
-    let energies = rectangles(spectrum, powers, noise)?;
-    write_half_logarithms_of(energies, room.as_chunks_mut().0, LOG_UNIT, out);
+    sum_rectangles(spectrum, &powers, noise, room.as_chunks_mut().0);
+    write_half_logarithms(room.as_chunks().0, LOG_UNIT, out);
     Some(())
 }
 

@@ -112,9 +112,9 @@ impl<'a> Event<'a> {
         bytemuck::try_from_bytes(self.0).unwrap_or(&EventRule::NONE)
     }
 
-    /// Whether the feature at `index` is a level. The others are logarithms.
-    pub(crate) fn is_level(self, index: usize) -> bool {
-        (1..3 + usize::from(self.rule().means)).contains(&index)
+    /// How many features after the first are levels. The others are logarithms.
+    pub(super) fn levels(self) -> u8 {
+        self.rule().means.saturating_add(2)
     }
 
     pub(super) fn check(self, window: u16) -> Result<(), Error> {
@@ -252,7 +252,8 @@ mod tests {
             course.previous = sample;
         }
         event.measure(&mut state, &mut out);
-        let one = |index| if event.is_level(index) { LEVEL_ONE } else { LOG_ONE };
+        let levels = 1..=usize::from(event.levels());
+        let one = |index| if levels.contains(&index) { LEVEL_ONE } else { LOG_ONE };
         (0..out.len()).map(|index| f64::from(out[index]) / f64::from(one(index))).collect()
     }
 

@@ -51,10 +51,16 @@ fn with_fft32<'w>(
     _: Option<&'static Rotations>,
     work: &'w mut [i32],
 ) -> Option<&'w [Energy]> {
-    let taper = Taper::hann(spectrum.frame, frame.moments().mean);
+    let taper = Taper::hann(spectrum.frame, mean(frame));
     let bins = fft::transform(frame.samples, taper, spectrum.fft_len(), work);
     fold(spectrum, bins, noise);
     bins.get(..spectrum.band_count())
+}
+
+/// Both folds share it.
+#[inline(never)]
+fn mean(frame: &mut Input) -> i32 {
+    frame.moments().mean
 }
 
 #[inline(always)]
@@ -72,30 +78,18 @@ fn with_fft16<'w>(
     Some(energies)
 }
 
-#[inline(never)]
-fn sum_rectangles(spectrum: &Spectrum, powers: &Powers, noise: u32, energies: &mut [Energy]) {
-    let Some(each) = rectangles(spectrum, *powers, noise) else { return };
-    energies.iter_mut().zip(each).for_each(|(slot, energy)| *slot = cast(energy));
-}
-
-/// The energy of each rectangular band.
 #[inline(always)]
-pub fn rectangles(
-    spectrum: &Spectrum,
-    powers: Powers,
-    noise: u32,
-) -> Option<impl Iterator<Item = u64>> {
-    let (first, edges) = spectrum.edges.as_chunks().0.split_first()?;
+pub fn sum_rectangles(spectrum: &Spectrum, powers: &Powers, noise: u32, energies: &mut [Energy]) {
+    let ([first, edges @ ..], powers) = (spectrum.edges.as_chunks().0, *powers) else { return };
     let (mut low, noise) = (usize::from(u16::from_le_bytes(*first)), 2 * noise);
-    Some(edges.iter().map_while(
-        #[inline(always)]
-        move |&high| {
-            let high = usize::from(u16::from_le_bytes(high));
-            let bins = core::mem::replace(&mut low, high)..high;
-            let noise = noise.wrapping_mul(bins.end.wrapping_sub(bins.start) as u32);
-            Some(powers.energy(powers.sum(bins)?) + u64::from(noise))
-        },
-    ))
+    let Some(mut sums) = powers.sums_from(low) else { return };
+    for (slot, &high) in energies.iter_mut().zip(edges) {
+        let high = usize::from(u16::from_le_bytes(high));
+        let Some(sum) = sums(high) else { return };
+        let noise = noise.wrapping_mul(high.wrapping_sub(low) as u32);
+        let [low_word, high_word] = cast(powers.energy(sum) + u64::from(noise));
+        (slot[0], slot[1], low) = (low_word, high_word, high);
+    }
 }
 
 /// The bins between two edges are shared by the band that falls there and the one that rises.

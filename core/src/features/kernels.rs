@@ -18,23 +18,47 @@ pub struct Work<'w> {
     pub kernels: &'w Kernels,
 }
 
+/// What a block needs done, which is a place in [`Kernels::jobs`].
+#[derive(Clone, Copy)]
+pub enum Job {
+    Samples,
+    Statistics,
+    Spectrum,
+    /// A spectrum that [is plain](Spectrum::is_plain).
+    PlainSpectrum,
+    Velocity,
+    Envelope,
+    Segments,
+    Event,
+}
+
+impl Job {
+    /// That for a `block` of a window of this length.
+    pub(super) fn of(block: &Block, window: u16) -> Self {
+        match block {
+            Block::Samples => Self::Samples,
+            Block::Statistics(_) => Self::Statistics,
+            Block::Spectrum(spectrum) if spectrum.is_plain(window) => Self::PlainSpectrum,
+            Block::Spectrum(_) => Self::Spectrum,
+            Block::Velocity(_) => Self::Velocity,
+            Block::Envelope(_) => Self::Envelope,
+            Block::Segments(_) => Self::Segments,
+            Block::Event(_) => Self::Event,
+        }
+    }
+}
+
 /// Writes the features of one kind of block.
-type Kernel = fn(&Block, &mut Work) -> Option<()>;
+type Kernel = fn(&Block, &mut Work);
 /// Takes as many samples off the front as there is room for, and gives them as features.
 type Raw = for<'r> fn(&mut &[i16], &'r mut [i32]) -> Option<&'r [i32]>;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Kernels {
+    /// For a recipe that is nothing but the samples.
     pub raw: Option<Raw>,
-    pub samples: Option<Kernel>,
-    pub statistics: Option<Kernel>,
-    pub spectrum: Option<Kernel>,
-    /// For a spectrum that [is plain](Spectrum::is_plain).
-    pub plain_spectrum: Option<Kernel>,
-    pub velocity: Option<Kernel>,
-    pub envelope: Option<Kernel>,
-    pub segments: Option<Kernel>,
-    pub event: Option<Kernel>,
+    /// One for each [`Job`].
+    pub jobs: [Option<Kernel>; 8],
     pub fft32_rectangles: Option<Fold>,
     pub fft32_triangles: Option<Fold>,
     pub fft16_rectangles: Option<Fold>,
@@ -46,9 +70,8 @@ pub struct Kernels {
 macro_rules! kernel {
     ($block:pat, $work:pat => $measure:expr) => {
         Some(|block, work| {
-            let ($block, $work) = (block, work) else { return None };
-            $measure;
-            Some(())
+            let ($block, $work) = (block, work) else { return };
+            _ = $measure;
         })
     };
 }
@@ -56,14 +79,7 @@ macro_rules! kernel {
 impl Kernels {
     pub const NONE: Self = Self {
         raw: None,
-        samples: None,
-        statistics: None,
-        spectrum: None,
-        plain_spectrum: None,
-        velocity: None,
-        envelope: None,
-        segments: None,
-        event: None,
+        jobs: [None; _],
         fft32_rectangles: None,
         fft32_triangles: None,
         fft16_rectangles: None,
@@ -72,40 +88,27 @@ impl Kernels {
     };
     pub const ALL: Self = Self {
         raw: Some(|samples, room| widen(samples.split_off(..samples.len().min(room.len()))?, room)),
-        samples: kernel!(Block::Samples, work => widen(work.input.samples, work.out)),
-        statistics: kernel!(&Block::Statistics(chosen), work =>
-            statistics::measure(chosen, &mut work.input, work.out)),
-        spectrum: kernel!(Block::Spectrum(it), Work { input, state, out, scratch, kernels } =>
-            bands::measure(it, (kernels.fold(it)?, kernels.rotations), input, state, out, scratch)),
-        plain_spectrum: kernel!(Block::Spectrum(it), Work { input, out, scratch, kernels, .. } =>
-            bands::measure_plain(it, kernels.rotations?, input, out, scratch)),
-        velocity: kernel!(Block::Velocity(it), work =>
-            it.extract(work.input.samples, work.state, work.out, work.scratch)),
-        envelope: kernel!(Block::Envelope(it), work =>
-            it.measure(work.input.samples, work.out, work.scratch)),
-        segments: kernel!(Block::Segments(_), work => segments::measure(work.input.samples, work.out)),
-        event: kernel!(Block::Event(it), work => it.measure(work.state, work.out)),
+        jobs: [
+            kernel!(Block::Samples, work => widen(work.input.samples, work.out)),
+            kernel!(&Block::Statistics(chosen), work =>
+                statistics::measure(chosen, &mut work.input, work.out)),
+            kernel!(Block::Spectrum(it), Work { input, state, out, scratch, kernels } =>
+                kernels.fold(it).map(|fold| bands::measure(it, (fold, kernels.rotations), input, state, out, scratch))),
+            kernel!(Block::Spectrum(it), Work { input, out, scratch, kernels, .. } =>
+                bands::measure_plain(it, kernels.rotations, input, out, scratch)),
+            kernel!(Block::Velocity(it), work =>
+                it.extract(work.input.samples, work.state, work.out, work.scratch)),
+            kernel!(Block::Envelope(it), work =>
+                it.measure(work.input.samples, work.out, work.scratch)),
+            kernel!(Block::Segments(_), work => segments::measure(work.input.samples, work.out)),
+            kernel!(Block::Event(it), work => it.measure(work.state, work.out)),
+        ],
         fft32_rectangles: Some(fold::fft32_rectangles),
         fft32_triangles: Some(fold::fft32_triangles),
         fft16_rectangles: Some(fold::fft16_rectangles),
         fft16_triangles: Some(fold::fft16_triangles),
         rotations: Some(Rotations::of::<{ LONGEST as usize }>()),
     };
-
-    /// That for a `block` of a window of this length.
-    #[inline(always)]
-    pub(super) fn for_block(&self, block: &Block, window: u16) -> Option<Kernel> {
-        *match block {
-            Block::Samples => &self.samples,
-            Block::Statistics(_) => &self.statistics,
-            Block::Spectrum(spectrum) if spectrum.is_plain(window) => &self.plain_spectrum,
-            Block::Spectrum(_) => &self.spectrum,
-            Block::Velocity(_) => &self.velocity,
-            Block::Envelope(_) => &self.envelope,
-            Block::Segments(_) => &self.segments,
-            Block::Event(_) => &self.event,
-        }
-    }
 
     /// What takes a frame of this spectrum to its bands.
     #[inline(always)]

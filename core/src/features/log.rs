@@ -1,6 +1,7 @@
 //! The logarithm in fixed point.
 
 use super::feature::LOG_ONE;
+#[cfg(not(has_dsp))]
 use crate::multiply::add_times_low;
 
 /// log₂(1 + x) as a quartic fitted from 0 to 1, highest power first. The coefficients have 16
@@ -9,61 +10,72 @@ use crate::multiply::add_times_low;
 const QUARTIC: [i32; 4] = [-5_383 << 4, 21_050 << 3, -44_419 << 2, 94_289 << 1];
 
 /// log₂ `value` in units of [`LOG_ONE`], within 0.00025. Zero counts as one.
-#[inline(never)]
+#[inline(always)]
 pub fn log2(value: u64) -> i32 {
-    log2_inlined(value)
+    log2_each([value])[0]
 }
 
-/// [`log2`] of each of four values.
+/// [`log2`] of each value.
 #[inline(always)]
-pub fn log2_of_four([a, b, c, d]: [u64; 4]) -> [i32; 4] {
-    core::cfg_select! {
-        kernel = "helium" => {
-            let mut logs = [0; 4];
-            write_logarithms::<false>(&bytemuck::cast::<_, [_; 4]>([a, b, c, d]), 0, &mut logs);
-            logs
-        }
-        _ => { [log2(a), log2(b), log2(c), log2(d)] }
-    }
+pub fn log2_each<const N: usize>(values: [u64; N]) -> [i32; N] {
+    let mut logs = [0; N];
+    write_logarithms(bytemuck::try_cast_slice(&values).unwrap_or_default(), &mut logs, 0, 0);
+    logs
 }
 
 /// Writes `(log2(energy) − log_unit) / 2` for each 64-bit energy, which is the logarithm of an amplitude.
-#[inline(never)]
-pub fn write_half_logarithms(energies: &[[i32; 2]], log_unit: i32, out: &mut [i32]) {
-    core::cfg_select! {
-        kernel = "helium" => { write_logarithms::<true>(energies, log_unit, out) }
-        _ => { write_half_logarithms_of(energies.iter().map(|&it| bytemuck::cast(it)), &mut [], log_unit, out) }
-    }
-}
-
-/// The same for energies that are worked out one by one. Helium first collects them in `_room`.
 #[inline(always)]
-pub fn write_half_logarithms_of(
-    energies: impl Iterator<Item = u64>,
-    _room: &mut [[i32; 2]],
-    log_unit: i32,
-    out: &mut [i32],
-) {
-    core::cfg_select! {
-        kernel = "helium" => {
-            for (slot, energy) in _room.iter_mut().zip(energies) {
-                *slot = bytemuck::cast(energy);
-            }
-            write_half_logarithms(_room, log_unit, out);
-        }
-        _ => {
-            for (out, energy) in out.iter_mut().zip(energies) {
-                *out = (log2_inlined(energy) - log_unit) >> 1;
-            }
-        }
+pub fn write_half_logarithms(energies: &[[i32; 2]], log_unit: i32, out: &mut [i32]) {
+    write_logarithms(energies, out, log_unit, 1);
+}
+
+/// Writes `(log2(energy) − log_unit) >> halvings`.
+#[cfg(not(has_dsp))]
+#[inline(never)]
+fn write_logarithms(energies: &[[i32; 2]], out: &mut [i32], log_unit: i32, halvings: i32) {
+    for (&energy, out) in energies.iter().zip(out) {
+        *out = (portable_log2(bytemuck::cast(energy)) - log_unit) >> (halvings & 1);
     }
 }
 
-/// Writes `log2(energy) − log_unit`, or half of that, four at a time.
+/// The same with the coefficients in registers, where the compiler builds them anew for each value.
+#[cfg(kernel = "dsp")]
+#[allow(unsafe_code)]
+#[inline(never)]
+fn write_logarithms(energies: &[[i32; 2]], out: &mut [i32], log_unit: i32, halvings: i32) {
+    // SAFETY: the loop ends with the shorter slice. r6 and r7 are restored.
+    unsafe {
+        core::arch::asm!(
+            env!("MISFIT_ALLOW_DSP"),
+            unrolled!(72),
+            "push {{r6, r7}}; ldm r3, {{r6-r9}}; cbz r4, 3f",
+            "2:",
+            "ldr r1, [r5, #4]; ldr r0, [r5], #8",
+            // The leading one goes to the top of r1: by the high word's zeros, and then by any others.
+            "clz r2, r1; lsls r1, r2; rsb r3, r2, #32; lsrs r0, r3; orrs r1, r0",
+            "clz r3, r1; lsls r1, r3; add r2, r3; usat r2, #6, r2",
+            "ubfx r1, r1, #16, #15; sub r2, r11, r2, lsl #16",
+            "smlawb r0, r6, r1, r7; smlawb r0, r0, r1, r8; smlawb r0, r0, r1, r9; smlawb r0, r0, r1, r2",
+            "asr r0, r12; str r0, [r10], #4",
+            "subs r4, #1; bne 2b",
+            "3:",
+            "pop {{r6, r7}}",
+            inout("r3") &QUARTIC => _,
+            inout("r4") energies.len().min(out.len()) => _,
+            inout("r5") energies.as_ptr() => _,
+            inout("r10") out.as_mut_ptr() => _,
+            in("r11") 63 * LOG_ONE - log_unit,
+            in("r12") halvings,
+            out("r0") _, out("r1") _, out("r2") _, out("r8") _, out("r9") _,
+        );
+    }
+}
+
+/// The same, four at a time.
 #[cfg(kernel = "helium")]
 #[allow(unsafe_code)]
-#[inline(always)]
-fn write_logarithms<const HALVED: bool>(energies: &[[i32; 2]], log_unit: i32, out: &mut [i32]) {
+#[inline(never)]
+fn write_logarithms(energies: &[[i32; 2]], out: &mut [i32], log_unit: i32, halvings: i32) {
     // SAFETY: the loop switches off the lanes beyond the shorter slice.
     unsafe {
         core::arch::asm!(
@@ -72,10 +84,10 @@ fn write_logarithms<const HALVED: bool>(energies: &[[i32; 2]], log_unit: i32, ou
             "2:",
             "vldrw.32 q0, [q3]; vldrw.32 q1, [q3, #4]; vadd.i32 q3, q3, r0",
             // The leading zeros of all 64 bits, in q2. Zero gets 63, as one does.
-            "vclz.i32 q2, q1; vmov q5, q0; vorr.i32 q5, #1; vclz.i32 q5, q5",
-            "vpt.i32 eq, q1, zr; vaddt.i32 q2, q2, q5",
+            "vclz.i32 q2, q1; vmov q4, q0; vorr.i32 q4, #1; vclz.i32 q4, q4",
+            "vpt.i32 eq, q1, zr; vaddt.i32 q2, q2, q4",
             // Shifts by a negative count go right, and those by 32 or more leave nothing.
-            "vshl.u32 q1, q1, q2; vsub.i32 q5, q2, r0; vshl.u32 q0, q0, q5; vorr q1, q1, q0",
+            "vshl.u32 q1, q1, q2; vsub.i32 q4, q2, r0; vshl.u32 q0, q0, q4; vorr q1, q1, q0",
             // x times 2¹⁵, so that a doubled high product is `times_low`.
             "vshl.i32 q1, q1, #1; vshr.u32 q1, q1, #17; vshl.i32 q1, q1, #15",
             "vqdmulh.s32 q0, q1, {a}; vadd.i32 q0, q0, {b}",
@@ -83,12 +95,12 @@ fn write_logarithms<const HALVED: bool>(energies: &[[i32; 2]], log_unit: i32, ou
             "vqdmulh.s32 q0, q0, q1; vadd.i32 q0, q0, {d}",
             "vqdmulh.s32 q0, q0, q1",
             "vshl.i32 q2, q2, #16; vsub.i32 q0, q0, q2",
-            ".if {HALVED}", "vhadd.s32 q0, q0, {whole}", ".else", "vadd.i32 q0, q0, {whole}", ".endif",
+            "vadd.i32 q0, q0, {whole}; vshl.s32 q0, {doublings}",
             "vstrw.32 q0, [{out}], #16",
             "letp lr, 2b",
             "3:",
             unrolled!(64),
-            HALVED = const HALVED as u8,
+            doublings = in(reg) -halvings,
             count = in(reg) energies.len().min(out.len()),
             energies = in(reg) energies.as_ptr(),
             out = inout(reg) out.as_mut_ptr() => _,
@@ -96,45 +108,46 @@ fn write_logarithms<const HALVED: bool>(energies: &[[i32; 2]], log_unit: i32, ou
             c = in(reg) QUARTIC[2], d = in(reg) QUARTIC[3],
             whole = in(reg) 63 * LOG_ONE - log_unit,
             out("r0") _, out("lr") _,
-            out("q0") _, out("q1") _, out("q2") _, out("q3") _, out("q5") _,
+            out("q0") _, out("q1") _, out("q2") _, out("q3") _, out("q4") _,
             options(nostack),
         );
     }
 }
 
-/// [`log2`] for a loop, which can then keep the coefficients in registers.
+#[cfg(not(has_dsp))]
 #[inline(always)]
-fn log2_inlined(value: u64) -> i32 {
+fn portable_log2(value: u64) -> i32 {
     let (high, low) = ((value >> 32) as u32, value as u32);
-    let (whole, top, rest) = if high == 0 { (31, low.max(1), 0) } else { (63, high, low) };
-    let zeros = leading_zeros(top);
-    // The 15 bits after the leading one.
-    let x = ((top << zeros | rest >> 1 >> (31 - zeros)) << 1 >> 17) as i32;
+    let (whole, x) = normalize(high, low);
     // Horner's rule.
     let sum = add_times_low(QUARTIC[1], QUARTIC[0], x);
     let sum = add_times_low(QUARTIC[2], sum, x);
     let sum = add_times_low(QUARTIC[3], sum, x);
-    add_times_low((whole - zeros as i32) * LOG_ONE, sum, x)
+    add_times_low(whole * LOG_ONE, sum, x)
 }
 
-/// Those of a word that is not zero. RISC-V has no instruction for it, and the compiler's way takes twice as long.
+/// The place of a value's leading one, and the 15 bits after it. Zero counts as one.
+///
+/// It halves the search until it is done, since most of these CPUs have no instruction that counts zeros.
+#[cfg(not(has_dsp))]
 #[inline(always)]
-fn leading_zeros(mut word: u32) -> u32 {
-    if cfg!(not(any(kernel = "riscv", test))) {
-        return word.leading_zeros();
+fn normalize(high: u32, low: u32) -> (i32, i32) {
+    // The leading one is in the top 16 bits of the first value that is not too small for that.
+    let (mut place, mut top) = match (high >> 16, high, low >> 16) {
+        (1.., ..) => (63, high),
+        (_, 1.., _) => (47, high << 16 | low >> 16),
+        (.., 1..) => (31, low),
+        _ => (15, low << 16),
+    };
+    if top >> 24 == 0 {
+        (place, top) = (place - 8, top << 8);
     }
-    let mut zeros = 28;
-    if word >> 16 != 0 {
-        (word, zeros) = (word >> 16, 12);
+    if top >> 28 == 0 {
+        (place, top) = (place - 4, top << 4);
     }
-    if word >> 8 != 0 {
-        (word, zeros) = (word >> 8, zeros - 8);
-    }
-    if word >> 4 != 0 {
-        (word, zeros) = (word >> 4, zeros - 4);
-    }
-    // Two bits for each value of the four that are left.
-    zeros + (0x55af_u32.wrapping_shr(2 * word) & 3)
+    // Two bits for each value of the top four: their leading zeros.
+    let zeros = 0x55af_u32 >> (top >> 28 << 1) & 3;
+    (place - zeros as i32, (top << zeros << 1 >> 17) as i32)
 }
 
 #[cfg(test)]

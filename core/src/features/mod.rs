@@ -21,6 +21,7 @@ mod fft;
 mod fft16;
 mod fold;
 mod kernels;
+mod kind;
 mod log;
 mod moments;
 mod passes;
@@ -30,6 +31,7 @@ mod segments;
 mod spacing;
 mod spectrum;
 mod statistics;
+mod steps;
 #[cfg(all(test, feature = "stats", feature = "mel"))]
 mod tests;
 mod velocity;
@@ -41,10 +43,10 @@ pub use event::{Event, EventRule};
 pub(crate) use exp::exp2;
 pub use feature::{Feature, LEVEL_ONE, LOG_ONE};
 pub(crate) use fft16::{MAX_FRAME as MAX_FFT16_FRAME, Rotations};
-pub(crate) use kernels::Kernels;
-pub(crate) use log::log2;
+pub(crate) use kernels::{Job, Kernels};
+pub(crate) use kind::{DOUBLING, Kind, Kinds};
+pub(crate) use log::{log2, log2_each};
 pub use recipe::Recipe;
-pub(crate) use recipe::Steps;
 pub use spectrum::{BandShape, Fft, Frames, Spectrum};
 pub use statistics::Statistics;
 pub use velocity::Velocity;
@@ -54,3 +56,4 @@ pub use {
     spacing::Spacing,
     spectrum::{MAX_FRAME, MAX_STATE_WORDS, MIN_FRAME},
 };
+pub(crate) use steps::{Step, Steps};

@@ -63,7 +63,8 @@ impl<'w> Input<'w> {
         &self.moments
     }
 
-    #[inline(never)]
+    #[cfg_attr(has_dsp, inline(always))]
+    #[cfg_attr(not(has_dsp), inline(never))]
     fn measure(&mut self) {
         (self.moments, self.is_measured) = (Moments::of(self.samples), true);
     }

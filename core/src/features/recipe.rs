@@ -1,21 +1,17 @@
 //! Which features a model takes from each channel.
 
-use core::ops::Range;
-
 use super::block::{Block, ChannelSizes};
 use super::event::Event;
 use super::feature::Feature;
-use super::kernels::{Kernels, Work};
-use super::moments::Input;
+use super::kernels::Kernels;
 use super::spectrum::Spectrum;
 use super::statistics::Statistics;
+use super::steps::{MAX_BLOCKS, Steps};
 use crate::encoding::List;
 use crate::error::{Error, require};
 
 /// Features are numbered in 16 bits.
 const MAX_PER_CHANNEL: usize = u16::MAX as usize;
-/// Enough for one block of every kind.
-const MAX_BLOCKS: usize = 6;
 
 /// Which features a model takes from each channel: those of each block in turn.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -63,7 +59,7 @@ impl<'a> Recipe<'a> {
     #[inline(always)]
     pub(crate) fn steps(&self, window: u16) -> Steps<'a> {
         let mut steps = Steps::none();
-        steps.follow(self, window);
+        steps.follow(self.blocks, window);
         steps
     }
 
@@ -138,122 +134,5 @@ impl<'a> Recipe<'a> {
             Block::Spectrum(spectrum) => Some(spectrum),
             _ => None,
         })
-    }
-}
-
-/// A recipe's blocks with their sizes, decoded once for all windows.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Steps<'a> {
-    steps: [Option<(Block<'a>, ChannelSizes)>; MAX_BLOCKS],
-    window: u16,
-}
-
-impl<'a> Steps<'a> {
-    /// Spelled out, since a repeated value is built on the stack and copied.
-    #[inline(always)]
-    pub fn none() -> Self {
-        Self { steps: [None, None, None, None, None, None], window: 0 }
-    }
-
-    /// Takes the blocks of a recipe.
-    #[inline(never)]
-    pub fn follow(&mut self, recipe: &Recipe<'a>, window: u16) {
-        self.set(window, recipe.blocks.iter().map(|block| (block, block.sizes(window))));
-    }
-
-    #[inline(always)]
-    pub fn set(&mut self, window: u16, steps: impl Iterator<Item = (Block<'a>, ChannelSizes)>) {
-        self.window = window;
-        self.steps.iter_mut().zip(steps).for_each(|(slot, step)| *slot = Some(step));
-    }
-
-    #[inline(always)]
-    pub fn iter(&self) -> impl Iterator<Item = &(Block<'a>, ChannelSizes)> {
-        self.steps.iter().map_while(Option::as_ref)
-    }
-
-    /// The blocks that are spectra.
-    pub fn spectra(&self) -> impl Iterator<Item = &Spectrum<'a>> {
-        self.iter().filter_map(|(block, _)| match block {
-            Block::Spectrum(spectrum) => Some(spectrum),
-            _ => None,
-        })
-    }
-
-    /// The spectra that are not plain, and so need a fold.
-    pub fn folded_spectra(&self) -> impl Iterator<Item = &Spectrum<'a>> {
-        self.spectra().filter(|spectrum| !spectrum.is_plain(self.window))
-    }
-
-    /// As [`Recipe::is_raw`].
-    pub fn is_raw(&self) -> bool {
-        matches!(self.steps, [Some((Block::Samples, _)), None, ..])
-    }
-
-    /// As [`Recipe::event`].
-    #[inline(always)]
-    pub fn event(&self) -> Option<Event<'a>> {
-        match self.steps {
-            [Some((Block::Event(event), _)), ..] if cfg!(feature = "events") => Some(event),
-            _ => None,
-        }
-    }
-
-    /// Whether the features tell how hard something shakes. The RMS of a few readings does not.
-    pub fn measures_vibration(&self) -> bool {
-        self.iter().any(|(block, _)| match block {
-            Block::Spectrum(_) | Block::Velocity(_) | Block::Envelope(_) => true,
-            Block::Statistics(chosen) => chosen.contains(Statistics::RMS) && self.window >= 32,
-            Block::Samples | Block::Segments(_) | Block::Event(_) => false,
-        })
-    }
-
-    /// As [`Recipe::describe`].
-    #[inline(never)]
-    pub fn describe(&self, mut index: usize) -> Feature {
-        for (block, sizes) in self.iter() {
-            match index.checked_sub(sizes.features) {
-                Some(beyond) => index = beyond,
-                None => return block.describe(self.window, index),
-            }
-        }
-        Feature::Sample(index as u16)
-    }
-
-    /// The first block that is `wanted`: its places among a channel's features, and that of its state.
-    #[inline(always)]
-    pub fn locate(&self, wanted: impl Fn(&Block) -> bool) -> Option<(Range<usize>, usize)> {
-        let (mut feature, mut state) = (0, 0);
-        for (block, sizes) in self.iter() {
-            if wanted(block) {
-                return Some((feature..feature + sizes.features, state));
-            }
-            (feature, state) = (feature + sizes.features, state + sizes.state_words);
-        }
-        None
-    }
-
-    /// As [`Recipe::extract`].
-    #[inline(always)]
-    pub fn extract<'s>(
-        &self,
-        kernels: &Kernels,
-        samples: &[i16],
-        mut state: &'s mut [i32],
-        mut out: &mut [i32],
-        scratch: &mut [i32],
-    ) -> &'s mut [i32] {
-        let input = Input::new(samples);
-        let work = &mut Work { input, state: &mut [], out: &mut [], scratch, kernels };
-        for (block, sizes) in self.iter() {
-            if let Some(out) = out.split_off_mut(..sizes.features)
-                && let Some(state) = state.split_off_mut(..sizes.state_words)
-                && let Some(kernel) = kernels.for_block(block, self.window)
-            {
-                (work.out, work.state) = (out, state);
-                kernel(block, work);
-            }
-        }
-        state
     }
 }

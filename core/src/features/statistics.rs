@@ -5,7 +5,7 @@ use core::ops::BitOr;
 use serde::{Deserialize, Serialize};
 
 use super::feature::{Feature, LEVEL_ONE, LOG_ONE};
-use super::log::log2_of_four;
+use super::log::log2_each;
 use super::moments::{FRACTION, Input};
 use super::passes::{Distance, fourth_powers};
 
@@ -94,7 +94,7 @@ pub fn measure(chosen: Statistics, input: &mut Input, out: &mut [i32]) {
         fourths += fourth_powers(samples, distance, greatest_square);
     }
     let [log_energy, log_count, log_peak, log_fourths] =
-        log2_of_four([energy, count.into(), peak.into(), fourths]);
+        log2_each([energy, count.into(), peak.into(), fourths]);
     let log_variance = log_energy - FRACTION as i32 * LOG_ONE - log_count;
     let log_scale = (FRACTION as i32 - shift as i32) * LOG_ONE;
     let all = [

@@ -12,7 +12,8 @@ use super::running_means;
 use crate::memory::{Arena, words};
 use crate::score::Learned;
 use crate::score::learned::{LIMIT_DEVIATIONS, LearnedState, ONE};
-use crate::score::observation::{Kind, Observation, saturate};
+use crate::features::{Kind};
+use crate::score::observation::{Observation, saturate};
 use crate::verdict::Score;
 
 /// A candidate is established by this many windows, which is more than a knock fills,

@@ -22,12 +22,22 @@ use crate::score::{Centres, Learned};
 pub struct Model<'a> {
     pub(crate) contents: Contents<'a>,
     pub(crate) sizes: Sizes,
+    pub(crate) ram: Ram,
     pub(crate) steps: Steps<'a>,
     /// The states that training found.
     pub(crate) trained_states: u8,
     pub(crate) measures_vibration: bool,
     pub(crate) id: u32,
     pub(crate) kernels: Kernels,
+}
+
+/// The working memory that a detector needs.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Ram {
+    pub least_bytes: usize,
+    /// With these it has so many places for the states of a lesson.
+    pub learning_bytes: usize,
+    pub learning_places: usize,
 }
 
 impl<'a> Model<'a> {
@@ -70,11 +80,12 @@ impl<'a> Model<'a> {
     #[inline(never)]
     fn resolve(&mut self) {
         let Self { contents, sizes, .. } = self;
-        self.steps.follow(&contents.recipe, contents.sampling.window);
+        self.steps.follow(contents.recipe.blocks, contents.sampling.window);
         if let Centres::States(states) = contents.scoring.centres {
             self.trained_states = states.iter(sizes.features, sizes.code_len).count() as u8;
         }
         self.measures_vibration = self.steps.measures_vibration();
+        self.ram = self.find_ram();
         self.kernels = Kernels::of(self);
     }
 

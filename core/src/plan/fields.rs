@@ -5,11 +5,11 @@ use super::words::{Planned, Reader, Writer, planned, planned_as};
 use crate::context::Context;
 use crate::encoding::{List, Records};
 use crate::features::{
-    BandShape, Block, ChannelSizes, Envelope, Event, Fft, Frames, Recipe, Spectrum, Statistics,
-    Steps, Velocity,
+    BandShape, Block, ChannelSizes, Envelope, Event, Fft, Frames, Kind, Kinds, Recipe, Spectrum, Statistics,
+    Step, Steps, Velocity,
 };
 use crate::format::{Contents, Sizes};
-use crate::model::Model;
+use crate::model::{Model, Ram};
 use crate::network::{Layer, Layers, Likelihood, Network, Variational};
 use crate::scale::Scale;
 use crate::score::{Centres, Codebook, Learned, Paths, Scoring, States};
@@ -18,9 +18,9 @@ use crate::watch::{AlarmRule, Bounds, TrendRule};
 use crate::window::{Channel, Sampling};
 
 /// Room for the fields of a model but its steps. `resolve` fails if they need more.
-pub const HEAD_WORDS: usize = 76;
-/// Room for a block with its sizes.
-pub const STEP_WORDS: usize = 12;
+pub const HEAD_WORDS: usize = 79;
+/// Room for a step.
+pub const STEP_WORDS: usize = 15;
 
 macro_rules! fields {
     (
@@ -35,7 +35,8 @@ macro_rules! fields {
         /// A place to [`fill_head`].
         #[inline(always)]
         pub fn empty<'a>() -> Model<'a> {
-            let zeros = &mut Reader::new(&[], &[]);
+            let file = &[][..];
+            let zeros = &mut Reader::new(&file, &[]);
             Model { $($own: Planned::read(zeros),)+ steps: Steps::none(), kernels: Kernels::NONE }
         }
 
@@ -52,7 +53,8 @@ macro_rules! fields {
 }
 
 fields! {
-    Model { contents, sizes, trained_states, measures_vibration, id }
+    Model { contents, sizes, ram, trained_states, measures_vibration, id }
+    struct Ram { least_bytes, learning_bytes, learning_places }
     struct Contents<'a> {
         sampling, recipe, context, scales, network, scoring, typical, alarm, burst_windows, bounds, trend,
         lesson_key, known_answer, notes,
@@ -61,6 +63,8 @@ fields! {
     struct Sampling<'a> { channel_count, names, channels, rate_hz, full_scale, window, hop }
 
     struct Recipe<'a> { blocks }
+    struct Step<'a> { block, sizes, job, kinds }
+    struct Kinds { kinds, run }
     struct ChannelSizes { features, scratch_words, state_words }
     enum Block<'a> {
         words: 8,
@@ -93,6 +97,7 @@ fields! {
 
 planned_as! {
     Score as u32: Self::from_bits, Self::to_bits;
+    [Kind; 4] as u32: |word: u32| bytemuck::cast(word.to_le_bytes()), |it| u32::from_le_bytes(bytemuck::cast(it));
     Statistics as u8: Self::from_bits, Self::to_bits;
     Records<'a, Channel, 6> as &'a [u8]: Self::new, |it| it.bytes();
     Records<'a, Scale, 8> as &'a [u8]: Self::new, |it| it.bytes();

@@ -5,7 +5,7 @@
 //! `Model::parse` goes by the same rows, so that every test of a model tests them.
 
 use crate::detector;
-use crate::features::{self, BandShape, Block, Fft, Rotations};
+use crate::features::{self, BandShape, Fft, Job, Rotations};
 use crate::model::Model;
 use crate::network::{self, Layout};
 use crate::score::{self, Centres};
@@ -53,7 +53,8 @@ impl Kernels {
 /// one that follows `=`. A row's attribute leaves it out of builds that could not run it.
 macro_rules! kernels {
     (|$model:ident| $(
-        $(#[$attribute:meta])* $name:ident: $stage:ident.$pointer:ident $(= $value:expr)?, $needed:expr;
+        $(#[$attribute:meta])* $name:ident: $stage:ident.$pointer:ident $([$job:ident])?
+            $(= $value:expr)?, $needed:expr;
     )+) => {
         /// Functions that each set one pointer.
         #[allow(missing_docs)]
@@ -63,8 +64,10 @@ macro_rules! kernels {
                 $(#[$attribute])*
                 #[inline(always)]
                 pub fn $name(kernels: &mut Kernels) {
-                    let value = const { kernels!(first $($value,)? Kernels::ALL.$stage.$pointer,) };
-                    kernels.$stage.$pointer = value.or(kernels.$stage.$pointer);
+                    let value =
+                        const { kernels!(first $($value,)? Kernels::ALL.$stage.$pointer$([Job::$job as usize])?,) };
+                    let pointer = &mut kernels.$stage.$pointer$([Job::$job as usize])?;
+                    *pointer = value.or(*pointer);
                 }
             )+
         }
@@ -96,20 +99,15 @@ macro_rules! kernels {
 // linker drop that code from firmware that parses models.
 kernels! { |model|
     raw: features.raw, model.steps.is_raw();
-    samples: features.samples,
-        !model.steps.is_raw() && has_block(model, |it| matches!(it, Block::Samples));
-    statistics: features.statistics,
-        cfg!(feature = "stats") && has_block(model, |it| matches!(it, Block::Statistics(_)));
-    spectrum: features.spectrum,
-        cfg!(feature = "fft16") && model.steps.folded_spectra().next().is_some();
-    plain_spectrum: features.plain_spectrum,
-        cfg!(feature = "fft16") && model.steps.spectra().count() > model.steps.folded_spectra().count();
-    velocity: features.velocity,
-        cfg!(feature = "velocity") && has_block(model, |it| matches!(it, Block::Velocity(_)));
-    envelope: features.envelope, cfg!(feature = "envelope") && has_envelope(model);
-    segments: features.segments,
-        cfg!(feature = "segments") && has_block(model, |it| matches!(it, Block::Segments(_)));
-    event: features.event, model.has_events();
+    samples: features.jobs[Samples], !model.steps.is_raw() && model.steps.has(Job::Samples);
+    statistics: features.jobs[Statistics], cfg!(feature = "stats") && model.steps.has(Job::Statistics);
+    spectrum: features.jobs[Spectrum], cfg!(feature = "fft16") && model.steps.has(Job::Spectrum);
+    plain_spectrum: features.jobs[PlainSpectrum],
+        cfg!(feature = "fft16") && model.steps.has(Job::PlainSpectrum);
+    velocity: features.jobs[Velocity], cfg!(feature = "velocity") && model.steps.has(Job::Velocity);
+    envelope: features.jobs[Envelope], has_envelope(model);
+    segments: features.jobs[Segments], cfg!(feature = "segments") && model.steps.has(Job::Segments);
+    event: features.jobs[Event], model.has_events();
     trigger: detector.trigger, model.has_events();
     context: detector.context, model.contents.context.is_present();
 
@@ -148,7 +146,7 @@ kernels! { |model|
     paths: search.paths, !model.contents.scoring.paths.ends.is_empty();
     output: search.output,
         model.has_network() && (!has_states(model) || !model.contents.scoring.paths.ends.is_empty());
-    envelope_cause: search.envelope_cause, cfg!(feature = "envelope") && has_envelope(model);
+    envelope_cause: search.envelope_cause, has_envelope(model);
     #[cfg(feature = "learn")]
     learned_states: search.learned_states, model.has_learned_states(&[]);
 
@@ -161,13 +159,9 @@ fn has_states(model: &Model) -> bool {
     matches!(model.contents.scoring.centres, Centres::States(_))
 }
 
-#[inline(never)]
-fn has_block(model: &Model, wanted: fn(&Block) -> bool) -> bool {
-    model.steps.iter().any(|(block, _)| wanted(block))
-}
-
+#[inline(always)]
 fn has_envelope(model: &Model) -> bool {
-    has_block(model, |block| matches!(block, Block::Envelope(_)))
+    cfg!(feature = "envelope") && model.steps.has(Job::Envelope)
 }
 
 #[inline(never)]

@@ -87,9 +87,9 @@ impl<'a> Plan<'a, '_> {
 
     #[inline(always)]
     fn fill(self, model: &mut Model<'a>, link: impl FnOnce(&mut Kernels)) {
-        fields::fill_head(model, &mut Reader::new(self.file, self.head));
+        fields::fill_head(model, &mut Reader::new(&self.file, self.head));
         let steps =
-            self.steps.iter().map(|words| Planned::read(&mut Reader::new(self.file, words)));
+            self.steps.iter().map(|words| Planned::read(&mut Reader::new(&self.file, words)));
         model.steps.set(model.contents.sampling.window, steps);
         link(&mut model.kernels);
     }

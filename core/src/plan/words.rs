@@ -20,13 +20,13 @@ pub trait Planned<'a>: Sized {
 
 /// The words that are left, and the model file that they refer to.
 pub struct Reader<'a, 'p> {
-    file: &'a [u8],
+    file: &'p &'a [u8],
     words: &'p [u32],
 }
 
 impl<'a, 'p> Reader<'a, 'p> {
     #[inline(always)]
-    pub fn new(file: &'a [u8], words: &'p [u32]) -> Self {
+    pub fn new(file: &'p &'a [u8], words: &'p [u32]) -> Self {
         Self { file, words }
     }
 
@@ -193,7 +193,7 @@ impl<'a, T: Planned<'a>> Planned<'a> for Option<T> {
     fn write(&self, plan: &mut Writer) {
         self.is_some().write(plan);
         // Any value will do to fill the place of none.
-        self.as_ref().unwrap_or(&T::read(&mut Reader::new(&[], &[]))).write(plan);
+        self.as_ref().unwrap_or(&T::read(&mut Reader::new(&&[][..], &[]))).write(plan);
     }
 }
 
@@ -217,6 +217,6 @@ impl<'a> Planned<'a> for &'a [u8] {
 }
 
 #[inline(never)]
-fn part<'a>(file: &'a [u8], &[start, end]: &[u32; 2]) -> &'a [u8] {
+fn part<'a>(file: &&'a [u8], &[start, end]: &[u32; 2]) -> &'a [u8] {
     file.get(start as usize..end as usize).unwrap_or_default()
 }

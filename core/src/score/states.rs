@@ -147,7 +147,7 @@ struct Hunt {
 
 impl<'a> State<'a> {
     /// A model has at most 2^14 features and values in a code, so no length overflows.
-    #[inline(never)]
+    #[inline]
     fn split_off(bytes: &mut &'a [u8], features: usize, code_len: usize) -> Option<Self> {
         let (&[low, high, weight], rest) = bytes.split_first_chunk()?;
         let (origin, rest) = rest.split_at_checked(2 * code_len)?;
@@ -188,7 +188,7 @@ impl<'a> State<'a> {
     }
 
     /// Marks the window's unusual features, and gives the greatest [`Limit::deviation`].
-    #[inline(never)]
+    #[inline(always)]
     fn survey(&self, window: &mut Coded) -> u32 {
         let (mut limits, mut features, mut greatest) = (self.limits, window.features, 0);
         for marks in &mut *window.unusual {

@@ -29,13 +29,13 @@ pub(super) enum CountSizes {
 }
 
 impl Window<'_> {
-    /// States the reading that one count stands for, in each channel.
-    pub fn set_count_sizes(&mut self, sizes: impl Iterator<Item = f32>) -> Result<(), Error> {
+    /// States the reading that one count stands for, given the channel.
+    pub fn set_count_sizes(&mut self, size: impl Fn(usize) -> Option<f32>) -> Result<(), Error> {
         self.count_sizes = CountSizes::Unknown;
-        let channels = self.sampling.channels.iter().zip(sizes);
         let mut suit = self.samples.len() == self.states.len() * usize::from(self.length);
-        for (state, (channel, size)) in self.states.iter_mut().zip(channels) {
-            state.scale = CountScale::new(channel, size).ok_or(Error::BadCountSize)?;
+        for (index, state) in self.states.iter_mut().enumerate() {
+            let scale = || CountScale::new(self.sampling.channels.get(index)?, size(index)?);
+            state.scale = scale().ok_or(Error::BadCountSize)?;
             suit &= state.scale.is_usual();
         }
         self.count_sizes = if suit { CountSizes::Usual } else { CountSizes::Other };
@@ -50,15 +50,19 @@ impl Window<'_> {
 
     /// Like [`Self::push`], for one sample of the sensor's integers.
     #[inline(always)]
-    pub fn push_counts(&mut self, mut counts: &[i32]) -> bool {
+    pub fn push_counts(&mut self, counts: &[i32]) -> bool {
         match self.take_sample(counts) {
             Some(()) => self.is_full(),
-            None => {
-                let is_whole = counts.len() == self.states.len();
-                let stride = if is_whole { counts.len() } else { usize::MAX };
-                self.push_first(&mut counts, &Columns { stride, places: None })
-            }
+            None => self.push_declined(counts),
         }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn push_declined(&mut self, mut counts: &[i32]) -> bool {
+        // A sample that is too long must not pass for a whole one and more.
+        let stride = if counts.len() == self.states.len() { counts.len() } else { usize::MAX };
+        self.push_first(&mut counts, &Columns { stride, places: None })
     }
 
     /// Takes a sample whose counts and results all fit 16 bits, or declines it.
@@ -67,14 +71,15 @@ impl Window<'_> {
         if !self.is_open() || counts.len() != self.states.len() {
             return None;
         }
-        let mut at = usize::from(self.filled);
+        // Every bit that a count or a sample has had, once it is counted from the least that fits.
+        let (mut at, mut seen) = (usize::from(self.filled), 0);
         for (state, &count) in self.states.iter().zip(counts) {
-            let sample = state.scale.usual_sample(count.try_into().ok()?);
-            *self.samples.get_mut(at)? = sample.try_into().ok()?;
+            let sample = state.scale.usual_sample(count as i16);
+            seen |= count.wrapping_add(0x8000) | sample.wrapping_add(0x8000);
+            *self.samples.get_mut(at)? = sample as i16;
             at += usize::from(self.length);
         }
-        self.filled = self.filled.wrapping_add(1);
-        Some(())
+        (seen >> 16 == 0).then(|| self.filled = self.filled.wrapping_add(1))
     }
 
     /// Whether the quicker ways may be tried.
@@ -105,10 +110,7 @@ impl Window<'_> {
     /// Takes some samples off the front of `counts`, and says whether the window is then full.
     #[inline(always)]
     pub fn push_block<C: Count>(&mut self, counts: &mut &[C], columns: &Columns) -> bool {
-        match self.take_run(counts, columns) {
-            Some(()) => self.is_full(),
-            None => self.push_singly(counts, columns),
-        }
+        self.take_run(counts, columns).unwrap_or_else(|| self.push_singly(counts, columns))
     }
 
     /// [`Self::push_block`] a sample at a time. It stops too when those between windows are over.
@@ -123,10 +125,11 @@ impl Window<'_> {
         }
     }
 
-    /// Takes as many whole samples as the window has room for, or declines them all.
+    /// Takes as many whole samples as the window has room for and says whether it is full, or declines
+    /// them all.
     #[allow(unsafe_code)]
     #[inline(always)]
-    fn take_run<C: Count>(&mut self, counts: &mut &[C], columns: &Columns) -> Option<()> {
+    fn take_run<C: Count>(&mut self, counts: &mut &[C], columns: &Columns) -> Option<bool> {
         let (length, filled) = (usize::from(self.length), usize::from(self.filled));
         let run = counts.len().checked_div(columns.stride)?.min(length.checked_sub(filled)?);
         let places = columns.places.filter(|places| places.len() == self.states.len())?;
@@ -135,12 +138,17 @@ impl Window<'_> {
         }
         let slots = (self.samples.as_mut_ptr().wrapping_add(filled), length);
         let first = (counts.as_ptr(), columns.stride);
+        let all = *counts;
+        // They are taken now and put back if need be, so that the loop has no values to keep for later.
+        (*counts, self.filled) = (all.get(run * columns.stride..)?, (filled + run) as u16);
         // SAFETY: there are `run` whole strides of counts. Each channel has a place and, since the
         // window is open, `length` slots, `run` of them after the filled ones.
-        unsafe { loops::convert_channels(self.states, places, first, slots, run) }.then(|| {
-            *counts = counts.get(run * columns.stride..).unwrap_or_default();
-            self.filled = (filled + run) as u16;
-        })
+        if unsafe { loops::convert_channels(self.states, places, first, slots, run) } {
+            return Some(filled + run == length);
+        }
+        core::hint::cold_path();
+        (*counts, self.filled) = (all, filled as u16);
+        None
     }
 }
 

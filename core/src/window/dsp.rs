@@ -29,12 +29,12 @@ pub(super) unsafe fn convert_channels<C: Count>(
     }
     let status: u32;
     // SAFETY: each place is checked to lie within a stride. The loops read one count for each sample
-    // that they write, at the count's own size. The first takes single ones until fours are left.
+    // that they write, at the count's own size. Single ones come first, until eights are left.
     // r6 and r7 are restored.
     unsafe {
         asm!(
             env!("MISFIT_ALLOW_DSP"),
-            unrolled!(200),
+            unrolled!(290),
             ".macro load to, from:vararg",
             ".if {size} == 2", r"ldrsh \to, \from", ".else", r"ldr \to, \from", ".endif",
             ".endm",
@@ -47,22 +47,25 @@ pub(super) unsafe fn convert_channels<C: Count>(
             "push {{r0-r3, r6, r7}}",
             "add r11, r10, r10, lsl #1; movs r0, #0; msr APSR_nzcvq, r0",
             "2:",
-            "ldr r4, [sp]; ldr r1, [sp, #4]; ldrb r0, [lr], #1; add r5, r9, r1",
-            "lsls r0, #{size} / 2; cmp r0, r10; bhs 6f; add r4, r0",
+            "ldr r4, [sp]; ldr r1, [sp, #4]; ldr r6, [r12]; ldr r7, [r12, #4]; ldr r8, [r12, #8]",
+            "ldrb r0, [lr], #1; add r5, r9, r1",
+            "cmp r10, r0, lsl #{size} / 2; bls 6f; add r4, r4, r0, lsl #{size} / 2",
             // The product's top word has one fraction bit fewer than the multiplier.
-            "ldm r12, {{r6-r8}}; adds r7, #1; ands r1, #6; beq 4f",
-            "3:",
-            "load r0, [r4]; add r4, r10; convert r0",
-            "subs r1, #2; bne 3b",
-            "cmp r9, r5; beq 5f",
+            "adds r7, #1; ands r1, #14; bne 3f",
             "4:",
+            ".rept 2",
             "load r0, [r4]; load r1, [r4, r10]; load r2, [r4, r10, lsl #1]; load r3, [r4, r11]",
             "add r4, r4, r10, lsl #2",
             "convert r0; convert r1; convert r2; convert r3",
+            ".endr",
             "cmp r9, r5; bne 4b",
             "5:",
             "ldr r0, [sp, #8]; ldr r1, [sp, #12]; add r9, r0; add r12, #{state}; cmp r12, r1; bne 2b",
             "mrs r0, APSR; b 7f",
+            "3:",
+            "load r0, [r4]; add r4, r10; convert r0",
+            "subs r1, #2; bne 3b",
+            "cmp r9, r5; bne 4b; b 5b",
             "6:", "mov r0, #{saturated}",
             "7:", "add sp, #16; pop {{r6, r7}}",
             ".purgem load", ".purgem convert",
@@ -167,17 +170,19 @@ pub(super) fn count_repeats_in_row(samples: &[i16], states: &mut [ChannelState])
 /// Moves the samples from `hop` on to the front.
 #[inline(never)]
 pub fn slide(samples: &mut [i16], hop: usize) {
-    let count = samples.len().saturating_sub(hop) & !7;
+    let count = samples.len().saturating_sub(hop) & !15;
     if count > 0 {
         let to = samples.as_mut_ptr();
         // SAFETY: the loop stays within the slice, and reads ahead of writing. LDR and STR take any
         // address.
         unsafe {
             asm!(
-                unrolled!(24),
+                unrolled!(48),
                 "2:",
+                ".rept 2",
                 "ldr r1, [r4, #4]; ldr r2, [r4, #8]; ldr r3, [r4, #12]; ldr r0, [r4], #16",
                 "str r1, [r5, #4]; str r2, [r5, #8]; str r3, [r5, #12]; str r0, [r5], #16",
+                ".endr",
                 "cmp r5, {end}",
                 "bne 2b",
                 end = in(reg) to.wrapping_add(count),

@@ -278,33 +278,37 @@ fn count_repeats_in_row(samples: &[i16], states: &mut [ChannelState]) -> u32 {
 #[inline(never)]
 fn slide(samples: &mut [i16], hop: usize) {
     // Cells let the ranges overlap; `copy_within` would link a kilobyte of `memmove`.
-    let samples = core::cell::Cell::from_mut(samples).as_slice_of_cells();
-    let (fours, ones) = samples.get(hop..).unwrap_or_default().as_chunks::<4>();
-    for (to, [a, b, c, d]) in samples.as_chunks::<4>().0.iter().zip(fours) {
-        let [a, b, c, d] = [a.get(), b.get(), c.get(), d.get()];
-        to[0].set(a);
-        to[1].set(b);
-        to[2].set(c);
-        to[3].set(d);
+    use core::cell::Cell;
+    let mut done = 0;
+    if let (Ok(words), 0) = (bytemuck::try_cast_slice_mut::<_, u32>(samples), hop % 2) {
+        let words = Cell::from_mut(words).as_slice_of_cells();
+        let fours = words.get(hop / 2..).unwrap_or_default().as_chunks::<4>().0;
+        for (to, [a, b, c, d]) in words.as_chunks::<4>().0.iter().zip(fours) {
+            let [a, b, c, d] = [a.get(), b.get(), c.get(), d.get()];
+            to[0].set(a);
+            to[1].set(b);
+            to[2].set(c);
+            to[3].set(d);
+        }
+        done = 8 * fours.len();
     }
-    for (to, from) in samples.get(4 * fours.len()..).unwrap_or_default().iter().zip(ones) {
-        to.set(from.get());
-    }
+    let rest = Cell::from_mut(samples).as_slice_of_cells().get(done..).unwrap_or_default();
+    rest.iter().zip(rest.get(hop..).unwrap_or_default()).for_each(|(to, from)| to.set(from.get()));
 }
 
 impl ChannelState {
     fn count_repeats(&mut self, fresh: &[i16]) {
         let Some(&last) = fresh.last() else { return };
-        let mut earlier = fresh;
-        while let [rest @ .., sample] = earlier
-            && *sample == last
-        {
-            earlier = rest;
-        }
-        let equal = fresh.len() - earlier.len();
-        let goes_on = earlier.is_empty() && self.last_sample == last;
-        let before = if goes_on { self.repeats } else { 0 };
-        (self.last_sample, self.repeats) = (last, before.saturating_add(equal as u32));
+        let (mut equal, mut earlier) = (0u32, fresh.iter());
+        // Nearly always the sample before the last differs.
+        let before = loop {
+            match earlier.next_back() {
+                Some(&sample) if sample == last => equal += 1,
+                None if self.last_sample == last => break self.repeats,
+                _ => break 0,
+            }
+        };
+        (self.last_sample, self.repeats) = (last, before.saturating_add(equal));
     }
 }
 
@@ -377,7 +381,7 @@ mod tests {
             let sampling = sampling(&channel, length, hop);
             let mut memory = vec![-1; Window::words(&sampling)];
             let mut window = Window::new(&sampling, &mut Arena(&mut memory));
-            window.set_count_sizes(core::iter::repeat(1.0)).unwrap();
+            window.set_count_sizes(|_| Some(1.0)).unwrap();
             let (mut full, columns) = (Vec::new(), window.own_columns());
             for mut rest in counts.chunks(2 * block) {
                 while !rest.is_empty() {

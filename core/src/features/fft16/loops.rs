@@ -32,9 +32,9 @@ pub fn spread(samples: &[i16], spread: Spread, merge_halves: bool, buffers: &mut
 /// Merges transforms four at a time, from `from` into `to`, so that `interleaved` are left. In both
 /// buffers, the transforms' bins 0 come first, then their bins 1, and so on.
 #[inline(never)]
-pub fn merge_fours(buffers: &mut Buffers, interleaved: usize) {
+pub fn merge_fours(buffers: &mut Buffers) {
     let (from, to, quarter) = (&*buffers.from, &mut *buffers.to, buffers.points / 4);
-    let spacing = buffers.spacing;
+    let (spacing, interleaved) = (buffers.spacing, buffers.interleaved);
     for index in 0..quarter {
         // The bin times `interleaved`, which is also the angle in `1 / points` of a turn.
         let angle = index & !(interleaved - 1);
@@ -100,7 +100,7 @@ pub fn taper(buffers: &mut Buffers) {
     }
 }
 
-pub use super::totals::{sum, sum_and_moment};
+pub use super::totals::{sum_and_moment, sums_from};
 
 #[inline(always)]
 fn halved_sum_and_difference(a: Complex, b: Complex) -> [Complex; 2] {

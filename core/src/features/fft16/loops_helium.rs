@@ -73,11 +73,9 @@ pub fn spread(samples: &[i16], spread: Spread, merge_halves: bool, buffers: &mut
 }
 
 #[inline(always)]
-pub fn merge_fours(buffers: &mut Buffers, interleaved: usize) {
+pub fn merge_fours(buffers: &mut Buffers) {
+    let interleaved = buffers.interleaved;
     let points = buffers.points;
-    if !interleaved.is_power_of_two() || interleaved == 2 || interleaved > points / 4 {
-        return;
-    }
     let step = size_of::<[Point; 3]>() * interleaved * buffers.spacing;
     // SAFETY: `4 · interleaved` divides the points, which both buffers have, and either it or the
     // count of bins is whole vectors. The loop takes `points / 4 / interleaved` steps through the
@@ -178,65 +176,78 @@ pub fn separate(buffers: &mut Buffers) {
     }
 }
 
-/// Here the words of `to` get the tapered bins themselves, since vectors square and add at once.
+/// Vectors taper, square and add at once, so the bins go to `to` as they are.
 #[inline(always)]
 pub fn taper(buffers: &mut Buffers) {
-    // SAFETY: the loop reads all of `from`, and writes all of `to` but its last word.
-    unsafe {
-        asm!(
-            "str {zero}, [{to}], #4",
-            "2:",
-            "vldrw.32 q1, [{from}, #8]; vldrw.32 q2, [{from}, #4]; vldrw.32 q0, [{from}], #16",
-            "vhadd.s16 q0, q0, q1; vsub.i16 q2, q2, q0; vstrw.32 q2, [{to}], #16",
-            "le lr, 2b",
-            from = inout(reg) buffers.from.as_ptr() => _,
-            to = inout(reg) buffers.to.as_mut_ptr() => _,
-            zero = in(reg) 0,
-            inout("lr") buffers.points / 4 => _,
-            out("q0") _, out("q1") _, out("q2") _,
-            options(nostack),
-        );
-    }
+    core::mem::swap(&mut buffers.from, &mut buffers.to);
+}
+
+/// Assembly that tapers the next four bins into q0. `bins` points at the one before them.
+macro_rules! next_bins {
+    () => {
+        "vldrw.32 q1, [{bins}, #8]; vldrw.32 q0, [{bins}, #4]; vldrw.32 q2, [{bins}], #16
+         vhadd.s16 q1, q1, q2; vsub.i16 q0, q0, q1"
+    };
 }
 
 #[inline(always)]
-pub fn sum(tapered: &[Point], bins: Range<usize>) -> Option<u32> {
-    let (bins, mut sum) = (tapered.get(bins)?, 0);
+pub fn sums_from(all: &[Point], first: usize) -> Option<impl FnMut(usize) -> Option<u32>> {
+    let mut low = first.checked_sub(1)? + 1;
+    Some(move |edge: usize| {
+        let bins = core::mem::replace(&mut low, edge)..edge;
+        // SAFETY: each has a neighbour on either side, since they are beyond bin 0 and before the last.
+        (bins.start < edge && edge < all.len()).then(|| unsafe { sum(all, bins) })
+    })
+}
+
+/// # Safety
+///
+/// There must be bins, and each must have both of its neighbours.
+#[inline(always)]
+unsafe fn sum(all: &[Point], bins: Range<usize>) -> u32 {
+    let (before, count, mut sum) = (all.as_ptr().wrapping_add(bins.start - 1), bins.end - bins.start, 0);
     // SAFETY: the loop switches off the lanes beyond the bins.
     unsafe {
         asm!(
             "wlstp.32 lr, {count}, 3f",
             "2:",
-            "vldrw.32 q0, [{bins}], #16; vmladava.s16 r0, q0, q0",
+            next_bins!(),
+            "vmladava.s16 r0, q0, q0",
             "letp lr, 2b",
             "3:",
-            count = in(reg) bins.len(),
-            bins = inout(reg) bins.as_ptr() => _,
+            unrolled!(16),
+            count = in(reg) count,
+            bins = inout(reg) before => _,
             inout("r0") sum,
-            out("lr") _, out("q0") _,
+            out("lr") _, out("q0") _, out("q1") _, out("q2") _,
             options(nostack, readonly, preserves_flags),
         );
     }
-    Some(sum)
+    sum
 }
 
 #[inline(always)]
-pub fn sum_and_moment(tapered: &[Point], bins: Range<usize>) -> Option<(u32, u64)> {
-    let bins = tapered.get(bins)?;
+pub fn sum_and_moment(all: &[Point], bins: Range<usize>) -> Option<(u32, u64)> {
+    // Bin 0 has no power.
+    let first = bins.start.max(1);
+    let count = bins.end.checked_sub(first).filter(|_| bins.end < all.len())?;
+    let before = all.as_ptr().wrapping_add(first - 1);
     let (mut sum, mut low, mut high) = (0, 0u32, 0u32);
-    // SAFETY: the loop switches off the lanes beyond the bins.
+    // SAFETY: each bin has both of its neighbours, and the loop switches off the lanes beyond them.
     unsafe {
         asm!(
             "wlstp.32 lr, {count}, 3f",
             "2:",
-            "vldrw.32 q0, [{bins}], #16; vmullb.s16 q1, q0, q0; vmullt.s16 q2, q0, q0",
+            next_bins!(),
+            "vmullb.s16 q1, q0, q0; vmullt.s16 q2, q0, q0",
             "vadd.i32 q1, q1, q2; vaddva.u32 r2, q1",
             "vidup.u32 q0, r4, #1; vmlaldava.u32 r0, r1, q1, q0",
             "letp lr, 2b",
             "3:",
-            count = in(reg) bins.len(),
-            bins = inout(reg) bins.as_ptr() => _,
-            inout("r0") low, inout("r1") high, inout("r2") sum, inout("r4") 0 => _,
+            unrolled!(32),
+            count = in(reg) count,
+            bins = inout(reg) before => _,
+            inout("r0") low, inout("r1") high, inout("r2") sum, inout("r4") first - bins.start => _,
             out("lr") _, out("q0") _, out("q1") _, out("q2") _,
             options(nostack, readonly, preserves_flags),
         );

@@ -9,7 +9,7 @@ use core::arch::asm;
 use bytemuck::{try_cast_slice, try_cast_slice_mut};
 
 use super::point::Point;
-pub use super::totals::{sum, sum_and_moment};
+pub use super::totals::{sum_and_moment, sums_from};
 use super::{Buffers, Spread};
 
 /// Assembly that may use these macros, which overwrite t0 to t5, a0, a1 and s2 to s7.
@@ -20,18 +20,22 @@ macro_rules! with_butterfly {
             r"mul a0, \re, \sin; mul \re, \re, \cos; mul a1, \im, \sin; mul \im, \im, \cos",
             r"sub \re, \re, a1; add \im, \im, a0; srai \re, \re, 15; srai \im, \im, 15",
             ".endm",
+            // The rotation of bin 0 is by 32,767, which takes one off what is above zero.
+            ".macro keep re, im, cos, sin",
+            r"sgtz a0, \re; sub \re, \re, a0; sgtz a0, \im; sub \im, \im, a0",
+            ".endm",
             ".macro put operation, even, odd, at, to",
             r"\operation t4, \even, \odd; srai t4, t4, 2; sh t4, \at(\to)",
             ".endm",
             // Its points lie `from` bytes beyond a2, `b`, `c` and `d`, and `apart` more for each. Their
             // rotations are in s2 to s7, and the results go `to` bytes beyond s8 to s11.
-            ".macro butterfly from, apart, b, c, d, to",
-            r"lh t0, \from + \apart(\b); lh t1, \from + \apart + 2(\b); turn t0, t1, s2, s3",
-            r"lh t2, \from + 3 * \apart(\d); lh t3, \from + 3 * \apart + 2(\d); turn t2, t3, s6, s7",
+            ".macro butterfly from, apart, b, c, d, to, how=turn",
+            r"lh t0, \from + \apart(\b); lh t1, \from + \apart + 2(\b); \how t0, t1, s2, s3",
+            r"lh t2, \from + 3 * \apart(\d); lh t3, \from + 3 * \apart + 2(\d); \how t2, t3, s6, s7",
             // Halving twice is one shift by two, if the odd points' results have lost their last bit.
             "sub a0, t0, t2; add t0, t0, t2; andi t2, a0, -2; andi t0, t0, -2",
             "sub a0, t1, t3; add t1, t1, t3; andi t3, a0, -2; andi t1, t1, -2",
-            r"lh t4, \from + 2 * \apart(\c); lh t5, \from + 2 * \apart + 2(\c); turn t4, t5, s4, s5",
+            r"lh t4, \from + 2 * \apart(\c); lh t5, \from + 2 * \apart + 2(\c); \how t4, t5, s4, s5",
             r"lh a0, \from(a2); sub a1, a0, t4; add a0, a0, t4",
             r"put add, a0, t0, \to, s8; put add, a1, t3, \to, s9",
             r"put sub, a0, t0, \to, s10; put sub, a1, t3, \to, s11",
@@ -44,7 +48,7 @@ macro_rules! with_butterfly {
             "add a6, a6, a7",
             ".endm",
             $($line,)+
-            ".purgem turn", ".purgem put", ".purgem butterfly", ".purgem rotations",
+            ".purgem turn", ".purgem keep", ".purgem put", ".purgem butterfly", ".purgem rotations",
             $($operands)+
             out("t0") _, out("t1") _, out("t2") _, out("t3") _, out("t4") _, out("t5") _,
             out("a0") _, out("a1") _,
@@ -88,26 +92,29 @@ pub fn spread(samples: &[i16], spread: Spread, merge_halves: bool, buffers: &mut
 }
 
 #[inline(never)]
-pub fn merge_fours(buffers: &mut Buffers, interleaved: usize) {
+pub fn merge_fours(buffers: &mut Buffers) {
+    let interleaved = buffers.interleaved;
     let (from, to, quarter) = (buffers.from.as_ptr(), buffers.to.as_mut_ptr(), buffers.points / 4);
-    if !interleaved.is_power_of_two() || interleaved == 2 || interleaved > quarter {
-        return;
-    }
     // SAFETY: `4 · interleaved` divides the points, which both buffers have, and either it or a quarter
     // of them is whole fours. The loops take `quarter / interleaved` steps through the rotations, which
     // is once through the table.
     unsafe {
         with_butterfly!(
             "li a0, 4; beq ra, a0, 4f",
-            // One bin of every transform, which all take the same rotations. a5 ends at the next bin.
-            "2:",
-            "rotations; add a3, a2, ra; add a4, a3, ra; add a5, a4, ra",
+            ".macro run how",
+            "add a3, a2, ra; add a4, a3, ra; add a5, a4, ra",
             "3:",
-            ".irp at, 0, 4, 8, 12", r"butterfly \at, 0, a3, a4, a5, \at", ".endr",
+            ".irp at, 0, 4, 8, 12", r"butterfly \at, 0, a3, a4, a5, \at, \how", ".endr",
             ".irp pointer, a2, a3, a4, a5, s8, s9, s10, s11", r"addi \pointer, \pointer, 16", ".endr",
             "sub a0, t6, s8; addi a1, ra, -1; and a1, a1, a0; bnez a1, 3b",
-            "mv a2, a5; bnez a0, 2b",
+            "mv a2, a5",
+            ".endm",
+            // One bin of every transform, which all take the same rotations. a5 ends at the next bin.
+            "run keep; add a6, a6, a7; beqz a0, 5f",
+            "2:",
+            "rotations; run turn; bnez a0, 2b",
             "j 5f",
+            ".purgem run",
             // In the last pass the four points are neighbours, and have rotations of their own.
             "4:",
             "rotations; butterfly 0, 4, a2, a2, a2, 0",
@@ -115,7 +122,7 @@ pub fn merge_fours(buffers: &mut Buffers, interleaved: usize) {
             ".irp pointer, s8, s9, s10, s11", r"addi \pointer, \pointer, 8", ".endr",
             "addi a2, a2, 32; bne s8, t6, 4b",
             "5:",
-            unrolled!(1800);
+            unrolled!(2700);
             inout("a2") from => _,
             inout("a6") buffers.rotations.multiples().as_ptr() => _,
             in("a7") size_of::<[Point; 3]>() * interleaved * buffers.spacing,
@@ -176,12 +183,22 @@ pub fn taper(buffers: &mut Buffers) {
         *z = y.wrapping_add(power(b, c, d));
         (before, bin, total) = (c, d, *z);
     }
+    // Only the bin at half the rate can need more than 16 bits, to which the other CPUs cut it.
+    if let ([.., before, bin, after], [.., earlier, last]) = (later, totals) {
+        let [re, im] = tapered(widen(before), widen(bin), widen(after));
+        let [re, im] = [i32::from(re as i16), i32::from(im as i16)];
+        *last = earlier.wrapping_add(re * re).wrapping_add(im * im);
+    }
 }
 
-/// That of a bin less the mean of its neighbours.
+/// A bin less the mean of its neighbours.
+#[inline(always)]
+fn tapered(before: [i32; 2], bin: [i32; 2], after: [i32; 2]) -> [i32; 2] {
+    [bin[0] - ((before[0] + after[0]) >> 1), bin[1] - ((before[1] + after[1]) >> 1)]
+}
+
 #[inline(always)]
 fn power(before: [i32; 2], bin: [i32; 2], after: [i32; 2]) -> i32 {
-    // One shift cuts a part to 16 bits, and the top word of the product undoes it.
-    let part = |i: usize| i64::from((bin[i] - ((before[i] + after[i]) >> 1)) << 16);
-    (((part(0) * part(0)) >> 32) as i32).wrapping_add(((part(1) * part(1)) >> 32) as i32)
+    let [re, im] = tapered(before, bin, after);
+    re.wrapping_mul(re).wrapping_add(im.wrapping_mul(im))
 }

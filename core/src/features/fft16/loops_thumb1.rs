@@ -3,7 +3,7 @@
 #![allow(unsafe_code)]
 
 use super::point::Point;
-pub use super::totals::{sum, sum_and_moment};
+pub use super::totals::{sum_and_moment, sums_from};
 use super::{Buffers, Spread};
 
 /// Turns the point whose parts are r5 and `$im` into `$re` and `$im`, by the rotation that is `$at`
@@ -73,12 +73,10 @@ pub fn spread(samples: &[i16], spread: Spread, merge_halves: bool, buffers: &mut
 }
 
 #[inline(never)]
-pub fn merge_fours(buffers: &mut Buffers, interleaved: usize) {
+pub fn merge_fours(buffers: &mut Buffers) {
+    let interleaved = buffers.interleaved;
     let (from, to) = (buffers.from.as_ptr() as usize, buffers.to.as_mut_ptr() as usize);
     let (points, run) = (buffers.points, size_of::<Point>() * interleaved);
-    if !interleaved.is_power_of_two() || interleaved > points / 4 {
-        return;
-    }
     let step = size_of::<[Point; 3]>() * interleaved * buffers.spacing;
     // SAFETY: `4 · interleaved` divides the points, which both buffers have. The loop takes
     // `points / 4 / interleaved` steps through the rotations, which is once through the table.

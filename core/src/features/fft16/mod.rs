@@ -51,15 +51,11 @@ struct Buffers<'s> {
     to: &'s mut [Point],
     /// Half of a frame whose length is a power of two from [`MIN_FRAME`] up.
     points: usize,
+    /// The transforms that a pass leaves: a power of four, and no more than a quarter of the points.
+    interleaved: usize,
     /// They serve `spacing` times as many points.
     rotations: &'static Rotations,
     spacing: usize,
-}
-
-impl Buffers<'_> {
-    fn swap(&mut self) {
-        core::mem::swap(&mut self.from, &mut self.to);
-    }
 }
 
 /// How samples are stretched over the range of a point's part, ±2¹⁴. That leaves room to turn it.
@@ -96,10 +92,10 @@ impl Powers<'_> {
         }
     }
 
-    /// The sum over these bins.
+    /// What gives the sum up to one edge after another, the first time from this bin.
     #[inline(always)]
-    pub fn sum(&self, bins: Range<usize>) -> Option<u32> {
-        loops::sum(self.words, bins)
+    pub fn sums_from(&self, first: usize) -> Option<impl FnMut(usize) -> Option<u32>> {
+        loops::sums_from(self.words, first)
     }
 
     /// The sum, and the sum with each bin's power multiplied by its distance from the first.
@@ -123,18 +119,18 @@ pub fn powers<'s>(
     }
     let (from, rest) = scratch.split_at_mut_checked(points + 2)?;
     let spacing = rotations.points() >> points.trailing_zeros();
-    let mut buffers = Buffers { from, to: rest.get_mut(..points + 2)?, points, rotations, spacing };
+    // One radix-2 pass, if any, leaves a power of four for the others.
+    let merge_halves = points.trailing_zeros() % 2 == 1;
+    let (to, interleaved) = (rest.get_mut(..points + 2)?, points >> (2 + u32::from(merge_halves)));
+    let mut buffers = Buffers { from, to, points, interleaved, rotations, spacing };
 
     let least = extremes[0] & !1;
     let doublings = extremes[1].abs_diff(least).leading_zeros().min(MAX_DOUBLINGS);
-    // One radix-2 pass, if any, leaves a power of four for the others.
-    let merge_halves = points.trailing_zeros() % 2 == 1;
     loops::spread(samples, Spread { least, doublings }, merge_halves, &mut buffers);
-    let mut interleaved = points >> u32::from(merge_halves);
-    while interleaved > 1 {
-        interleaved /= 4;
-        loops::merge_fours(&mut buffers, interleaved);
-        buffers.swap();
+    while buffers.interleaved > 0 {
+        loops::merge_fours(&mut buffers);
+        core::mem::swap(&mut buffers.from, &mut buffers.to);
+        buffers.interleaved /= 4;
     }
     loops::separate(&mut buffers);
     set_ends(buffers.from)?;

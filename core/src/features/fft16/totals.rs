@@ -5,8 +5,12 @@ use core::ops::Range;
 use crate::multiply::add_unsigned_product;
 
 #[inline(always)]
-pub fn sum(totals: &[i32], bins: Range<usize>) -> Option<u32> {
-    Some(totals.get(bins.end)?.wrapping_sub(*totals.get(bins.start)?) as u32)
+pub fn sums_from(totals: &[i32], first: usize) -> Option<impl FnMut(usize) -> Option<u32>> {
+    let mut below = *totals.get(first)?;
+    Some(move |edge: usize| {
+        let before = core::mem::replace(&mut below, *totals.get(edge)?);
+        Some(below.wrapping_sub(before) as u32)
+    })
 }
 
 /// A bin at distance `n` from the first is in the sums that start at each of the `n` bins after the

@@ -79,7 +79,8 @@ impl Distance {
 /// The sum of the distances' fourth powers. Their squares must add up to about 2³⁰ or less, and
 /// `_greatest_square` is the greatest of them.
 #[cfg(not(kernel = "thumb1"))]
-#[inline(never)]
+#[cfg_attr(has_dsp, inline(always))]
+#[cfg_attr(not(has_dsp), inline(never))]
 pub fn fourth_powers(samples: &[i16], distance: Distance, _greatest_square: i32) -> u64 {
     let mut sum = 0;
     #[cfg(kernel = "helium")]

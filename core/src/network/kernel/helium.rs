@@ -36,7 +36,7 @@ pub unsafe fn accumulate(layer: &Dense, input: &[i16], spare: &mut [i32], sums: 
 }
 
 /// [`accumulate`], whose conditions for safety it has, for either size of input.
-#[inline(never)]
+#[inline(always)]
 pub unsafe fn accumulate_as<const BYTES: bool>(
     layer: &Dense,
     input: &[i16],

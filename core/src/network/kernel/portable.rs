@@ -31,14 +31,18 @@ pub fn accumulate(
     }
 }
 
-/// What each tile of the Cortex-M4's packing is multiplied by, in `spare`. For `bytes` that is 256
+/// What each tile of the Cortex-M4's packing is multiplied by, in `spare` if need be. For `bytes` that is 256
 /// times too little. It also gives what reading even weights as stored, 128 too high, adds to a sum.
 #[inline(always)]
 pub fn prepare_tiles<'s>(
     bytes: bool,
-    input: &[i16],
+    input: &'s [i16],
     spare: &'s mut [i32],
 ) -> Option<(&'s [[i16; 4]], i32)> {
+    if let (false, (tiles, [])) = (bytes, input.as_chunks::<4>()) {
+        let add = |evens: i32, tile: &[i16; 4]| evens + i32::from(tile[0]) + i32::from(tile[2]);
+        return Some((tiles, tiles.iter().fold(0, add) << 7));
+    }
     let factors: &mut [[i16; 4]] =
         bytemuck::try_cast_slice_mut(spare.get_mut(..2 * input.len().div_ceil(4))?).ok()?;
     let (mut evens, (whole, part)) = (0i32, input.as_chunks::<4>());

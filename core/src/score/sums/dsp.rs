@@ -64,17 +64,22 @@ pub fn survey(limits: &[[u8; 4]], features: &[i16]) -> (u32, u32) {
     // SAFETY: the loop runs back from the end of the shorter slice. LDRSH takes any address.
     unsafe {
         asm!(
-            unrolled!(56),
-            "cbz r3, 3f",
-            "2:",
+            unrolled!(100),
+            ".macro feature",
             "ldrb r2, [{limits}, #-2]; ldrsh r1, [{features}, #-2]!; ldrsh r0, [{limits}, #-4]!",
             "subs r0, r1, r0; itt lt; ldrblt r2, [{limits}, #3]; neglt r0, r0",
             // As in `Limit::deviation`. The mantissa keeps its leading one.
             "bfi {mantissa}, r2, #11, #4; mul r0, r0, {mantissa}",
             "sub r2, {fifteen}, r2, lsr #4; lsrs r0, r2",
             "cmp r0, {least}; adcs r4, r4; cmp r0, r5; it hi; movhi r5, r0",
-            "subs r3, #1; bne 2b",
-            "3:",
+            ".endm",
+            // Two features a turn. An odd one comes first, by entering half way.
+            "cbz r3, 4f; lsrs r0, r3, #1; bcs 3f",
+            "2:", "feature",
+            "3:", "feature",
+            "subs r3, #2; bgt 2b",
+            "4:",
+            ".purgem feature",
             limits = inout(reg) limits.as_ptr().wrapping_add(count) => _,
             features = inout(reg) features.as_ptr().wrapping_add(count) => _,
             mantissa = inout(reg) 16 << 11 => _,

@@ -25,7 +25,7 @@ pub fn energy(a: &[i16], b: &[i16]) -> (usize, u64) {
             options(nostack, readonly, preserves_flags),
         );
     }
-    (count, u64::from(high) << 32 | u64::from(low))
+    (usize::MAX, u64::from(high) << 32 | u64::from(low))
 }
 
 #[inline(always)]

@@ -15,13 +15,14 @@ pub use tuned::search_centres;
 use super::square;
 
 /// The squared distance between two vectors.
-#[inline(never)]
+#[inline]
 pub fn energy(a: &[i16], b: &[i16]) -> u64 {
     let (done, sum) = core::cfg_select! {
         has_dsp => { tuned::energy(a, b) }
         _ => { (0, 0) }
     };
-    a.iter().zip(b).skip(done).fold(sum, |sum, (&a, &b)| sum + u64::from(square(a, b)))
+    let (a, b) = a.get(done..).zip(b.get(done..)).unwrap_or_default();
+    a.iter().zip(b).fold(sum, |sum, (&a, &b)| sum + u64::from(square(a, b)))
 }
 
 /// How many values at the front are no more than `most` apart. It may give too few.
@@ -37,7 +38,7 @@ pub fn count_within(a: &[i16], b: &[i16], most: u16) -> usize {
 #[inline(always)]
 pub fn survey(limits: &[[u8; 4]], features: &[i16]) -> (u32, u32) {
     core::cfg_select! {
-        has_dsp => { tuned::survey(limits, features) }
+        any(has_dsp, kernel = "riscv") => { tuned::survey(limits, features) }
         _ => {
             let (mut greatest, mut unusual) = (0, 0);
             for (limit, &feature) in limits.iter().zip(features).rev() {
@@ -58,8 +59,14 @@ pub fn subtract(values: &[i16], origin: &[[u8; 2]], offsets: &mut [i16]) -> u64 
         has_dsp => { tuned::subtract(values, origin, offsets) }
         _ => { (0, 0) }
     };
-    for ((offset, value), &origin) in offsets.iter_mut().zip(values).zip(origin).skip(done) {
-        *offset = value.saturating_sub(i16::from_le_bytes(origin));
+    let rest = offsets.get_mut(done..).zip(values.get(done..).zip(origin.get(done..)));
+    let (offsets, (values, origin)) = rest.unwrap_or_default();
+    for ((offset, &value), &origin) in offsets.iter_mut().zip(values).zip(origin) {
+        let difference = i32::from(value) - i32::from(i16::from_le_bytes(origin));
+        *offset = i16::try_from(difference).unwrap_or_else(|_| {
+            core::hint::cold_path();
+            if difference < 0 { i16::MIN } else { i16::MAX }
+        });
         energy += u64::from(i32::from(*offset).pow(2) as u32);
     }
     energy
@@ -122,7 +129,7 @@ pub struct Screen {
 /// Gives `centres` from the first one that might have a weighted total below `bound`, or from any
 /// earlier one. The values are arranged offsets.
 #[cfg(all(tuned, not(kernel = "helium")))]
-#[inline(never)]
+#[inline(always)]
 pub fn skip_far<'c>(values: &[i16], centres: &'c [u8], earlier: u32, bound: u64) -> &'c [u8] {
     let (stride, values) = (3 + values.len(), values.as_chunks::<8>().0.as_flattened());
     let (Some(last), Ok(bound), false) =

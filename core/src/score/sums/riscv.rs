@@ -2,6 +2,41 @@
 
 use super::Screen;
 
+/// As the portable `survey`.
+#[inline(always)]
+pub fn survey(limits: &[[u8; 4]], features: &[i16]) -> (u32, u32) {
+    let (count, mut greatest, mut unusual) = (limits.len().min(features.len()), 0, 0);
+    // SAFETY: the loop runs back from the end of the shorter slice, and reads the limits by bytes.
+    unsafe {
+        core::arch::asm!(
+            unrolled!(80),
+            "beq {limit}, {first}, 5f",
+            "2:",
+            "lh a0, -2({feature}); lbu a1, -4({limit}); lb a2, -3({limit}); slli a2, a2, 8",
+            "sub a0, a0, a1; sub a0, a0, a2; lbu a1, -2({limit}); bgez a0, 3f",
+            "lbu a1, -1({limit}); neg a0, a0",
+            // As in `Limit::deviation`. Flipping the exponent's bits takes it from 15.
+            "3:",
+            "andi a2, a1, 15; addi a2, a2, 16; mul a0, a0, a2; slli a0, a0, 11",
+            "srli a1, a1, 4; xori a1, a1, 15; srl a0, a0, a1",
+            "sltu a1, {usual}, a0; slli {unusual}, {unusual}, 1; or {unusual}, {unusual}, a1",
+            "bleu a0, {greatest}, 4f; mv {greatest}, a0",
+            "4:",
+            "addi {limit}, {limit}, -4; addi {feature}, {feature}, -2; bne {limit}, {first}, 2b",
+            "5:",
+            limit = inout(reg) limits.as_ptr().wrapping_add(count) => _,
+            feature = inout(reg) features.as_ptr().wrapping_add(count) => _,
+            first = in(reg) limits.as_ptr(),
+            usual = in(reg) crate::score::Limit::UNUSUAL - 1,
+            greatest = inout(reg) greatest,
+            unusual = inout(reg) unusual,
+            out("a0") _, out("a1") _, out("a2") _,
+            options(nostack, readonly),
+        );
+    }
+    (greatest, unusual)
+}
+
 /// See [`Screen`], whose conditions for safety it has.
 #[inline(always)]
 pub unsafe fn skip_far(

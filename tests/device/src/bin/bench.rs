@@ -9,7 +9,7 @@ use core::hint::black_box;
 use bytemuck::cast_slice;
 use misfit_core::internals::{contents, features};
 use misfit_core::link::Range;
-use misfit_core::{Detector, Model, Verdict};
+use misfit_core::{Detector, Model, Score, Verdict};
 use misfit_device_tests::regions::{bench_start, bench_stop};
 
 /// Samples in a block: what the queue of a common accelerometer holds.
@@ -103,7 +103,7 @@ fn stream(job: &[u8], model: &Model, settings: &[u32], counts: &[i16], expected:
 
     // The firmware's sensors give 32-bit counts.
     let wide: [i32; 3 * 256] = core::array::from_fn(|at| counts[at].into());
-    let verdict = match job {
+    let score = match job {
         b"wired" => {
             timed(wide.chunks(3 * QUEUE), |block| detector.push_wired(block, 3, &[0, 1, 2]))
         }
@@ -114,20 +114,20 @@ fn stream(job: &[u8], model: &Model, settings: &[u32], counts: &[i16], expected:
         }),
         _ => panic!("no such job"),
     };
-    assert_eq!(verdict.unwrap().score.to_bits(), expected);
+    assert_eq!(score.unwrap().to_bits(), expected);
 }
 
-/// Has `push` empty each block, and gives the last verdict.
+/// Has `push` empty each block, and gives the last score.
 #[inline(never)]
 fn timed<'c, C: 'c>(
     blocks: impl Iterator<Item = &'c [C]>,
     mut push: impl FnMut(&mut &'c [C]) -> Option<Verdict>,
-) -> Option<Verdict> {
+) -> Option<Score> {
     let mut last = None;
     bench_start();
     for mut block in blocks {
         while let Some(verdict) = push(&mut block) {
-            last = Some(verdict);
+            last = Some(verdict.score);
         }
     }
     bench_stop();

@@ -43,19 +43,26 @@ fn paths_agree<C: Count>(channel: Channel, size: f32, counts: &[C], block: usize
         window: WINDOW as u16,
         hop: WINDOW as u32,
     };
-    let places = [None, Some(&[2, 0, 1][..]), Some(&[2, 2, 0]), None, Some(&[0, 3, 1])][block % 5];
-    let columns = &Columns { stride: 3, places };
-    let [singly, in_blocks] = [false, true].map(|in_blocks| {
+    let places = [[0, 1, 2], [2, 0, 1], [2, 2, 0], [0, 1, 2], [0, 3, 1]][block % 5];
+    let columns = &Columns { stride: 3, places: Some(&places) };
+    let [defined, singly, in_blocks] = [0, 1, 2].map(|way| {
         let mut memory = [PAINT; 2 * WINDOW + 8];
         let mut window = Window::new(&sampling, &mut Arena(&mut memory));
-        window.set_count_sizes(core::iter::repeat(size)).unwrap();
-        if in_blocks {
-            counts.chunks(3 * block).for_each(|mut it| _ = window.push_block(&mut it, columns));
-        } else {
-            counts.chunks(3).for_each(|sample| _ = window.push_counts(sample, columns));
+        window.set_count_sizes(|_| Some(size)).unwrap();
+        for mut rest in counts.chunks(if way == 2 { 3 * block } else { 3 }) {
+            while !rest.is_empty() {
+                _ = match way {
+                    2 => window.push_block(&mut rest, columns),
+                    1 if places == [0, 1, 2] => {
+                        let sample = core::mem::take(&mut rest);
+                        window.push_counts(&[0, 1, 2].map(|at| sample[at].into()))
+                    }
+                    _ => window.push_first(&mut rest, columns),
+                };
+            }
         }
         assert!(window.is_full());
         (window.inspect(), memory)
     });
-    singly == in_blocks
+    singly == defined && in_blocks == defined
 }

@@ -4,7 +4,7 @@
 use bytemuck::cast_slice;
 use misfit_core::Status;
 use misfit_core::internals::{
-    Arena, Centres, Channel, Limit, Minifloat, Record, Records, Sampling, Scale, Scoring, States,
+    Arena, Centres, Channel, Coded, Limit, Minifloat, Record, Records, Sampling, Scale, Scoring, States,
     Window, energy, furthest, largest, scale_round_centres,
 };
 
@@ -105,7 +105,8 @@ fn search(random: &mut Random, len: usize, bits: usize) {
     });
     let scoring = of_states(&term[4..]);
     let (index, least) = weighted.enumerate().min_by_key(|&(_, total)| total).unwrap();
-    let (found, mut nearest) = (scoring.measure(&[], &code[..len], &[], &mut [0; MOST]), [0; MOST]);
+    let (spare, mut nearest) = (&mut [0; MOST], [0; MOST]);
+    let found = scoring.measure(&mut Coded::new(&[], &code[..len], spare, &mut []), &[]);
     assert_eq!(found.total, least >> 12);
     found.matched.unwrap().write_code(&mut nearest);
     let centre = &term[7 + 2 * len + index * (3 + len)..][..3 + len];
@@ -129,9 +130,16 @@ fn limits(random: &mut Random, len: usize, bits: usize, offset: usize) {
     let limits = term[9..].as_chunks().0.iter().map(Limit::parse);
     let mut sizes = limits.zip(&features[..len]).map(|(limit, &feature)| limit.deviation(feature));
     let scoring = of_states(&term[4..]);
-    let found = scoring.measure(&features[..len], &[0], &[], &mut [0]).matched.unwrap();
+    let (features, spare, unusual) = (&features[..len], &mut [0], &mut [u32::MAX; 2]);
+    let unusual = &mut unusual[..len.div_ceil(32)];
+    let found = scoring.measure(&mut Coded::new(features, &[0], spare, unusual), &[]).matched.unwrap();
     assert_eq!(Some(found.deviation), sizes.clone().max());
-    assert_eq!(found.cause, largest(&mut sizes));
+    let marks = (0..32 * unusual.len()).map(|at| unusual[at / 32] >> (at % 32) & 1 == 1);
+    let expected = sizes.clone().map(|size| size >= Limit::UNUSUAL).chain(core::iter::repeat(false));
+    assert!(marks.zip(expected).all(|(mark, expected)| mark == expected));
+    if found.deviation > Limit::REACHED {
+        assert_eq!(found.state.cause(features, unusual), largest(&mut sizes));
+    }
 }
 
 /// Windows of one sample, in which the last channel stands still.
