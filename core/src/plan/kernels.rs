@@ -131,7 +131,7 @@ kernels! { |model|
         AHEAD && has_layout(model, &[Layout::Dsp, Layout::DspBytes]);
     m55_weights: network.portable = network::Kernels::for_layout(Layout::Helium),
         AHEAD && has_layout(model, &[Layout::Helium, Layout::HeliumBytes]);
-    bytes: network.bytes, !AHEAD || has_layout(model, &[Layout::DspBytes, Layout::HeliumBytes]);
+    bytes: network.bytes, !AHEAD || has_layout(model, &[Layout::DspBytes]);
     any_weights: network.portable, !AHEAD || model.contents.network.layers().any(|it| !it.is_aligned());
     curves: network.curves, !AHEAD || model.contents.network.layers().any(|it| it.activation().is_curve());
     operators: network.operators,

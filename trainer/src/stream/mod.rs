@@ -1,11 +1,12 @@
 //! Runs a model over users' files, as a device would see them.
 
 mod ahead;
+mod index;
 mod steps;
 mod verdicts;
 
 use anyhow::{Result, ensure};
-use misfit_core::internals::contents;
+use misfit_core::internals::{contents, lend_index};
 use misfit_core::link::Mark;
 use misfit_core::{Detector, Model, Verdict};
 pub use steps::{Step, Steps, completed, replay};
@@ -29,11 +30,12 @@ pub enum Event<'a> {
     Waiting,
 }
 
-/// The memory of a detector that keeps its features as measured.
+/// The memory of a detector that keeps its features as measured, and has an index of its centres.
 #[derive(Default)]
 pub struct Memory {
     working: Vec<u8>,
     measured: Vec<i32>,
+    centres: Option<index::CentreTree>,
 }
 
 impl Memory {
@@ -43,6 +45,8 @@ impl Memory {
             (vec![0; model.ram_bytes()], vec![0; model.feature_count()]);
         let mut detector = Detector::new(model, &mut self.working)?;
         detector.keep_measured(&mut self.measured)?;
+        self.centres = index::CentreTree::of(model);
+        self.centres.iter().for_each(|centres| lend_index(&mut detector, centres));
         Ok(detector)
     }
 }

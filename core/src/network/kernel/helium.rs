@@ -24,31 +24,18 @@ use core::arch::asm;
 use super::{Dense, helium_split};
 use crate::network::layout::Layout;
 
-/// Gives `false`, having done nothing, unless the layer is aligned, and packed for this CPU and 16-bit inputs.
+/// Gives `false`, having done nothing, if the layer is packed for another CPU or is not aligned.
 ///
 /// # Safety
 ///
 /// There must be an input for each column and a sum for each bias.
 #[inline(always)]
-pub unsafe fn accumulate(layer: &Dense, input: &[i16], spare: &mut [i32], sums: &mut [i32]) -> bool {
-    // SAFETY: the conditions are the same.
-    unsafe { accumulate_as::<false>(layer, input, spare, sums) }
-}
-
-/// [`accumulate`], whose conditions for safety it has, for either size of input.
-#[inline(always)]
-pub unsafe fn accumulate_as<const BYTES: bool>(
-    layer: &Dense,
-    input: &[i16],
-    _: &mut [i32],
-    sums: &mut [i32],
-) -> bool {
+pub unsafe fn accumulate(layer: &Dense, input: &[i16], _: &mut [i32], sums: &mut [i32]) -> bool {
     let biases = layer.biases().as_ptr();
-    let layout = if BYTES { Layout::HeliumBytes } else { Layout::Helium };
-    if !biases.addr().is_multiple_of(4) || layer.layout() != layout {
+    if !biases.addr().is_multiple_of(4) {
         return false;
     }
-    let done = match layout {
+    let done = match layer.layout() {
         // SAFETY: the biases were just checked, and the caller vouches for the lengths.
         Layout::Helium if input.len() >= helium_split::RUN => unsafe {
             helium_split::accumulate(layer, input, sums)
@@ -124,7 +111,7 @@ pub unsafe fn accumulate_as<const BYTES: bool>(
             }
         };
     }
-    match layout {
+    match layer.layout() {
         // q0 holds the offsets of the inputs' low bytes.
         Layout::HeliumBytes => multiply!(
             r"vldrb\predicated\().s\bits \x, [r5, q0]",
@@ -132,12 +119,13 @@ pub unsafe fn accumulate_as<const BYTES: bool>(
             "panels 16, 8, q4",
             "panels 4, 32, q4"
         ),
-        _ => multiply!(
+        Layout::Helium => multiply!(
             r"vldrh\predicated\().s\bits \x, [r5]",
             "panels 32, 16, q1, q2, q3, q4",
             "panels 8, 16, q4",
             "panels 4, 32, q4"
         ),
+        _ => return false,
     }
     true
 }

@@ -31,7 +31,7 @@ type Energy = fn(&[u8], &[i16], &[i16]) -> Option<u64>;
 /// The code that only some networks run. `plan` says which.
 #[derive(Clone, Copy, Debug)]
 pub struct Kernels {
-    /// For layers that take bytes, on a CPU that has other loops for those.
+    /// For layers that take bytes, on a CPU whose loop for those is long.
     pub bytes: Option<Tuned>,
     /// For the layers that the tuned kernel leaves.
     pub portable: Option<Portable>,
@@ -46,7 +46,7 @@ impl Kernels {
     pub const NONE: Self = Self { bytes: None, portable: None, curves: None, operators: None, energy: None };
     pub const ALL: Self = Self {
         bytes: core::cfg_select! {
-            has_dsp => { Some(tuned::accumulate_as::<true>) }
+            kernel = "dsp" => { Some(tuned::accumulate_as::<true>) }
             _ => { None }
         },
         portable: Some(portable::accumulate),
