@@ -12,7 +12,7 @@ use crate::result::misfit_result::{MISFIT_ERROR_MEMORY, MISFIT_ERROR_NULL, MISFI
 use crate::result::{Outcome, attempt, misfit_result};
 
 /// The library's own share of a detector's memory, in pointers. Use `MISFIT_MEMORY_WORDS`.
-pub const MISFIT_STATE_POINTERS: usize = 272;
+pub const MISFIT_STATE_POINTERS: usize = 288;
 const STATE_BYTES: usize = MISFIT_STATE_POINTERS * size_of::<usize>();
 const WORD: usize = size_of::<u64>();
 

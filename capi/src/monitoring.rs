@@ -3,12 +3,12 @@
 use core::ffi::c_char;
 use core::fmt::Write;
 
-use misfit_core::{Detector, Verdict};
+use misfit_core::{Changes, Detector, Model, Verdict};
 
 use crate::load::misfit_detector;
 use crate::pointer;
-use crate::result::attempt;
 use crate::result::misfit_result::{self, MISFIT_ERROR_LENGTH, MISFIT_ERROR_NO_VELOCITY};
+use crate::result::{Outcome, attempt};
 use crate::text::Text;
 use crate::verdict::{misfit_level, misfit_verdict};
 
@@ -215,19 +215,26 @@ pub unsafe extern "C" fn misfit_change_text(
 ) -> misfit_result {
     attempt(|| {
         // SAFETY: the header's contract.
-        let (mut text, verdict, detector) = unsafe {
-            (
-                Text::new(text, text_bytes)?,
-                misfit_verdict::read(verdict)?,
-                pointer::one_mut(detector)?,
-            )
-        };
-        let (verdict, mut separator) = (verdict.with_health(detector.inner.health()), "");
-        for change in detector.inner.changes(&verdict).into_iter().flatten() {
+        let (mut text, (changes, model)) =
+            unsafe { (Text::new(text, text_bytes)?, &changes(detector, verdict)?) };
+        let mut separator = "";
+        for change in changes.iter().flatten() {
             text.write_str(separator)?;
-            write!(text, "{} {change}", detector.model.feature_name(change.feature))?;
+            write!(text, "{} {change}", model.feature_name(change.feature))?;
             separator = " + ";
         }
         Ok(())
     })
+}
+
+/// It has the conditions for safety of its caller.
+#[inline(never)] // The verdict is not on the stack while text is written.
+unsafe fn changes(
+    detector: *mut misfit_detector,
+    verdict: *const misfit_verdict,
+) -> Outcome<(Changes, &'static Model<'static>)> {
+    // SAFETY: the header's contract.
+    let (verdict, detector) =
+        unsafe { (misfit_verdict::read(verdict)?, pointer::one_mut(detector)?) };
+    Ok((detector.inner.changes(&verdict.with_health(detector.inner.health())), detector.model))
 }

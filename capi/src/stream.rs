@@ -1,6 +1,6 @@
 //! Samples in, verdicts out.
 
-use misfit_core::{Detector, Verdict};
+use misfit_core::{Count, Detector, Verdict};
 
 use crate::load::misfit_detector;
 use crate::pointer;
@@ -74,16 +74,7 @@ pub unsafe extern "C" fn misfit_push_block(
     verdict: *mut misfit_verdict,
 ) -> misfit_result {
     // SAFETY: the header's contract.
-    unsafe {
-        push_many(
-            detector,
-            counts,
-            length,
-            verdict,
-            #[inline(always)]
-            |it, rest| it.push_block(rest),
-        )
-    }
+    unsafe { push_many(detector, counts, length, verdict) }
 }
 
 /// Like `misfit_push_block` for 16-bit counts, as most sensors and DMA buffers hold them.
@@ -95,16 +86,7 @@ pub unsafe extern "C" fn misfit_push_block_i16(
     verdict: *mut misfit_verdict,
 ) -> misfit_result {
     // SAFETY: the header's contract.
-    unsafe {
-        push_many(
-            detector,
-            counts,
-            length,
-            verdict,
-            #[inline(always)]
-            |it, rest| it.push_block_i16(rest),
-        )
-    }
+    unsafe { push_many(detector, counts, length, verdict) }
 }
 
 /// For a model of events: says that one starts with the next sample, as when the motor is switched
@@ -126,7 +108,7 @@ pub unsafe extern "C" fn misfit_end_event(
     let ended = || unsafe {
         let detector = pointer::one_mut(detector)?;
         pointer::check(verdict, 1)?;
-        Outcome::Ok(hand_over(&detector.inner.end_event(), detector, verdict))
+        Outcome::Ok(detector.inner.end_event().map_or(MISFIT_OK, |_| hand_over(detector, verdict)))
     };
     ended().unwrap_or_else(|error| error)
 }
@@ -178,42 +160,39 @@ unsafe fn push_one<T>(
         pointer::check(verdict, 1)?;
         let sample = pointer::input(sample, len)?;
         expect_len(len, detector.model.channel_count())?;
-        Outcome::Ok(hand_over(&method(&mut detector.inner, sample), detector, verdict))
+        let found = method(&mut detector.inner, sample);
+        Outcome::Ok(found.map_or(MISFIT_OK, |_| hand_over(detector, verdict)))
     };
     pushed().unwrap_or_else(|error| error)
 }
 
 #[inline(always)]
-unsafe fn push_many<T>(
+unsafe fn push_many<T: Count>(
     detector: *mut misfit_detector,
     counts: *mut *const T,
     length: *mut usize,
     verdict: *mut misfit_verdict,
-    method: impl FnOnce(&mut Detector<'static>, &mut &[T]) -> Option<Verdict>,
 ) -> misfit_result {
-    // SAFETY: the header's contract. What `method` leaves is the end of the same array.
+    // SAFETY: the header's contract. What is left is the end of the same array.
     let pushed = || unsafe {
         let detector = pointer::one_mut(detector)?;
         pointer::check(verdict, 1)?;
         let (counts, length) = (pointer::one_mut(counts)?, pointer::one_mut(length)?);
         let mut rest = pointer::input(*counts, *length)?;
         expect_len(rest.len().checked_rem(detector.model.channel_count()).unwrap_or(0), 0)?;
-        let found = &method(&mut detector.inner, &mut rest);
+        let is_judged = detector.inner.judge_block(&mut rest);
         (*counts, *length) = (counts.add(*length - rest.len()), rest.len());
-        Outcome::Ok(hand_over(found, detector, verdict))
+        Outcome::Ok(if is_judged { hand_over(detector, verdict) } else { MISFIT_OK })
     };
     pushed().unwrap_or_else(|error| error)
 }
 
-/// Gives C the verdict that was `found`, if any. `to` must have been checked.
+/// Gives C the latest verdict. `to` must have been checked.
 #[inline(never)] // Its copies are not on the stack during a push.
-unsafe fn hand_over(
-    found: &Option<Verdict>,
-    detector: &misfit_detector,
-    to: *mut misfit_verdict,
-) -> misfit_result {
-    let Some(found) = *found else { return MISFIT_OK };
+unsafe fn hand_over(detector: &misfit_detector, to: *mut misfit_verdict) -> misfit_result {
     // SAFETY: the header's contract.
-    unsafe { to.write(misfit_verdict::new(found, detector.inner.is_learning())) };
+    unsafe {
+        to.write(misfit_verdict::new(detector.inner.verdict(), detector.inner.is_learning()))
+    };
     MISFIT_VERDICT
 }

@@ -47,6 +47,14 @@ pub struct Workspace<'s> {
     pub network: &'s mut [i32],
 }
 
+/// Half of the network, and what it reads.
+enum Half {
+    Encoder,
+    Decoder,
+    /// The decoder, on the spare code.
+    SpareDecoder,
+}
+
 /// The words of a [`Workspace`].
 pub fn scratch_words(network: &NetworkSizes) -> usize {
     2 * words::<i16>(network.code_len) + words::<i16>(network.features) + network.scratch_words
@@ -106,11 +114,21 @@ impl<'a> BackEnd<'a> {
     }
 
     /// Encodes the scaled features and decodes them again.
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) fn reconstruct(&mut self) {
+        self.apply(Half::Encoder);
+        self.apply(Half::Decoder);
+    }
+
+    #[inline(never)]
+    fn apply(&mut self, half: Half) {
         let (network, kernels, (scaled, space)) = (self.network, self.kernels.0, self.split());
-        network.encoder.apply_with(kernels, scaled, space.code, space.network);
-        network.decoder.apply_with(kernels, space.code, space.output, space.network);
+        let (layers, input, output) = match half {
+            Half::Encoder => (network.encoder, scaled, space.code),
+            Half::Decoder => (network.decoder, &*space.code, space.output),
+            Half::SpareDecoder => (network.decoder, &*space.spare_code, space.output),
+        };
+        layers.apply_with(kernels, input, output, space.network);
     }
 
     /// Scores what [`Self::reconstruct`] has just computed.
@@ -137,25 +155,37 @@ impl<'a> BackEnd<'a> {
         if matched.deviation > Limit::REACHED {
             return Some(matched.state.cause(self.scaled, self.unusual));
         }
-        let space = Workspace::new(self.scratch, self.code_len, self.scaled.len());
-        matched.write_code(space.spare_code);
-        let decoder = self.network.decoder;
-        decoder.apply_with(self.kernels.0, space.spare_code, space.output, space.network);
-        Some(score::furthest(self.scaled, space.output))
+        self.write_spare_code(|found, code| {
+            found.matched.iter().for_each(|it| it.write_code(code))
+        });
+        self.apply(Half::SpareDecoder);
+        Some(self.furthest())
     }
 
     /// The features that are furthest from the reconstruction, until the code has strayed from a
     /// codebook. That spreads one feature's change over all the reconstructed ones, so they are then
     /// measured from the nearest centre. It has strayed when its distance adds a quarter to the residual.
+    #[inline(always)]
     pub(crate) fn explain_by_output(&mut self) -> Cause {
         let Measurement { residual, nearest, .. } = &self.measurement;
-        let space = Workspace::new(self.scratch, self.code_len, self.scaled.len());
-        if let Some(nearest) = nearest.filter(|it| it.exceeds(residual + residual / 4)) {
-            nearest.write_code(space.spare_code);
-            let decoder = self.network.decoder;
-            decoder.apply_with(self.kernels.0, space.spare_code, space.output, space.network);
+        if nearest.as_ref().is_some_and(|it| it.exceeds(residual + residual / 4)) {
+            self.write_spare_code(|found, code| {
+                found.nearest.iter().for_each(|it| it.write_code(code))
+            });
+            self.apply(Half::SpareDecoder);
         }
-        score::furthest(self.scaled, space.output)
+        self.furthest()
+    }
+
+    #[inline(never)]
+    fn write_spare_code(&mut self, write: impl FnOnce(&Measurement, &mut [i16])) {
+        let space = Workspace::new(self.scratch, self.code_len, self.scaled.len());
+        write(&self.measurement, space.spare_code);
+    }
+
+    #[inline(never)]
+    fn furthest(&self) -> Cause {
+        score::furthest(self.scaled, self.output())
     }
 
     /// The scaled features, and the scratch space.
@@ -190,10 +220,17 @@ fn energy(network: &Network, kernels: &network::Kernels, scaled: &[i16], output:
 impl<'s> Workspace<'s> {
     #[inline(never)]
     fn new(scratch: &'s mut [i32], code_len: usize, features: usize) -> Self {
-        let mut memory = Arena(scratch);
-        let (code, spare_code) = (memory.cut(code_len), memory.cut(code_len));
-        let parts = code.zip(spare_code).zip(memory.cut(features));
-        let Some(((code, spare_code), output)) = parts else { return Self::default() };
-        Self { code, spare_code, output, network: memory.0 }
+        // Each code is rounded up to whole words.
+        let room = code_len.wrapping_add(1) & !1;
+        let divide = |scratch: &'s mut [i32]| {
+            let (front, network) =
+                scratch.split_at_mut_checked(room.wrapping_add(features.div_ceil(2)))?;
+            let (code, rest) =
+                bytemuck::try_cast_slice_mut(front).ok()?.split_at_mut_checked(room)?;
+            let (spare_code, output) = rest.split_at_mut_checked(room)?;
+            let (code, spare_code) = (code.get_mut(..code_len)?, spare_code.get_mut(..code_len)?);
+            Some(Self { code, spare_code, output: output.get_mut(..features)?, network })
+        };
+        divide(scratch).unwrap_or_default()
     }
 }

@@ -12,6 +12,7 @@ pub struct FrontEnd<'a> {
     /// What the blocks remember from window to window, channel by channel.
     pub(crate) state: &'a mut [i32],
     features_per_channel: usize,
+    state_words: usize,
 }
 
 impl<'a> FrontEnd<'a> {
@@ -48,7 +49,7 @@ impl<'a> FrontEnd<'a> {
         let window = Window::new(sampling, memory);
         let state = memory.take(usize::from(sampling.channel_count) * state_words);
         clear(state);
-        Self { window, recipe, state, features_per_channel }
+        Self { window, recipe, state, features_per_channel, state_words }
     }
 
     /// Starts a new stream, as after a gap: no sample so far has any effect on a later window.
@@ -66,7 +67,7 @@ impl<'a> FrontEnd<'a> {
     /// What a recipe of this `event` gives each full window to, before anything is extracted.
     #[inline(always)]
     pub fn trigger(&mut self, event: Event<'a>) -> Trigger<'_, 'a> {
-        let state_words = self.state.len().checked_div(self.window.samples().len()).unwrap_or(0);
+        let state_words = self.state_words;
         Trigger { window: &mut self.window, state: self.state, state_words, rule: event.rule() }
     }
 
@@ -77,44 +78,52 @@ impl<'a> FrontEnd<'a> {
     pub fn extract(
         &mut self,
         scratch: &mut [i32],
-        each: impl FnMut(&[i32], Option<Fault>),
-    ) -> Option<Fault> {
-        let steps = self.recipe.steps(self.window.length() as u16);
-        let raw = Kernels::ALL.raw.filter(|_| steps.is_raw());
-        self.follow((&steps, &Kernels { raw, ..Kernels::ALL }), scratch, each)
-    }
-
-    /// [`Self::extract`], for a caller that has the recipe's `steps` and their `kernels`.
-    #[inline(always)]
-    pub(crate) fn follow(
-        &mut self,
-        (steps, kernels): (&Steps, &Kernels),
-        scratch: &mut [i32],
         mut each: impl FnMut(&[i32], Option<Fault>),
     ) -> Option<Fault> {
+        let steps = &self.recipe.steps(self.window.length() as u16);
+        let kernels = &Kernels { raw: Kernels::ALL.raw.filter(|_| steps.is_raw()), ..Kernels::ALL };
         let fault = self.window.inspect();
-        let (mut rest, length) = (self.window.samples(), self.window.length());
-        let mut states = &mut *self.state;
-        while !rest.is_empty() {
-            let features = if let Some(widen) = kernels.raw {
-                widen(&mut rest, scratch).filter(|features| !features.is_empty())
-            } else {
-                let parts = scratch.split_at_mut_checked(self.features_per_channel);
-                let Some((samples, (features, work))) = rest.split_off(..length).zip(parts) else {
-                    break;
-                };
-                states = steps.extract(kernels, samples, states, features, work);
-                Some(&*features)
-            };
-            let Some(features) = features else { break };
-            each(features, fault);
+        for part in 0..usize::MAX {
+            let Some(count) = self.measure(part, (steps, kernels), scratch) else { break };
+            each(scratch.get(..count).unwrap_or_default(), fault);
         }
+        self.move_on(fault);
+        fault
+    }
+
+    /// Writes the features of one `part` of a full window at the front of `scratch`, and gives their
+    /// number. A part is a channel, or as many raw samples as there is room for.
+    #[inline(always)]
+    pub(crate) fn measure(
+        &mut self,
+        part: usize,
+        (steps, kernels): (&Steps, &Kernels),
+        scratch: &mut [i32],
+    ) -> Option<usize> {
+        let (samples, length) = (self.window.samples(), self.window.length());
+        if let Some(widen) = kernels.raw {
+            return widen(samples, part, scratch);
+        }
+        let samples = samples.get(part * length..)?.get(..length)?;
+        let (features, work) = scratch.split_at_mut_checked(self.features_per_channel)?;
+        steps.extract(
+            kernels,
+            samples,
+            self.state.get_mut(part * self.state_words..)?,
+            features,
+            work,
+        );
+        Some(self.features_per_channel)
+    }
+
+    /// Ends the work on a window that had this `fault`.
+    #[inline(always)]
+    pub(crate) fn move_on(&mut self, fault: Option<Fault>) {
         self.window.slide();
         if fault.is_some() {
             // A block must not remember a bad sample after it has left the window.
             clear(self.state);
         }
-        fault
     }
 
     /// Moves on from a window whose features are not wanted. Later windows are just as they would

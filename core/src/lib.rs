@@ -66,13 +66,13 @@ mod watch;
 mod window;
 
 pub use change::{Change, Changes};
-#[doc(hidden)]
-pub use detector::Summary;
 pub use detector::{Detector, Draw, LessonOutcome, LessonReport};
 pub use error::Error;
 pub use level::{Level, Rise};
 pub use model::Model;
 pub use verdict::{Cause, Health, Score, Status, Verdict};
+#[doc(hidden)]
+pub use {detector::Summary, window::Count};
 
 /// The pipeline's stages one by one, for the trainer and firmware of exactly this version.
 #[cfg(feature = "internals")]
@@ -92,16 +92,16 @@ pub mod internals {
     pub use crate::memory::Arena;
     pub use crate::model::in_units;
     pub use crate::scale::{Scale, scale_features, scale_round_centres};
-    #[cfg(feature = "index")]
-    pub use crate::{detector::lend_index, score::Index};
     pub use crate::score::{
-        Centres, Codebook, Coded, Learned, Limit, Measurement, Minifloat, Paths, RADIUS_BITS, Scoring,
-        States, WEIGHT_BITS, energy, furthest, largest,
+        Centres, Codebook, Coded, Learned, Limit, Measurement, Minifloat, Paths, RADIUS_BITS,
+        Scoring, States, WEIGHT_BITS, energy, furthest, largest,
     };
     pub use crate::watch::{AlarmRule, Bound, Bounds, Trend, TrendRule};
     pub use crate::window::{
         Channel, Columns, Count, Fault, MAX_CHANNELS, MAX_SAMPLES, Sampling, Window,
     };
+    #[cfg(feature = "index")]
+    pub use crate::{detector::lend_index, score::Index};
 
     /// What a checked model holds.
     pub fn contents<'m, 'a>(model: &'m crate::Model<'a>) -> &'m Contents<'a> {

@@ -27,14 +27,10 @@ impl<'a> Arena<'a> {
     /// [`crate::Model::ram_bytes`], so running out is a bug, which yields an empty slice.
     #[inline(never)]
     pub fn take<T: Pod>(&mut self, count: usize) -> &'a mut [T] {
-        self.cut(count).unwrap_or_default()
-    }
-
-    /// [`Self::take`] for code that runs on every window.
-    #[inline(always)]
-    pub fn cut<T: Pod>(&mut self, count: usize) -> Option<&'a mut [T]> {
         const { assert!(align_of::<T>() <= WORD) };
-        let words = self.0.split_off_mut(..words::<T>(count))?;
-        bytemuck::try_cast_slice_mut(words).ok()?.get_mut(..count)
+        let words = self.0.split_off_mut(..words::<T>(count));
+        let values =
+            words.and_then(|words| bytemuck::try_cast_slice_mut(words).ok()?.get_mut(..count));
+        values.unwrap_or_default()
     }
 }

@@ -87,18 +87,6 @@ instruction! {
 }
 
 instruction! {
-    /// The same with a sum of 64 bits
-    add_long_dot(sum: i64, a, b) = "smlald {}, {}, {a}, {b}"
-        or sum + i64::from(low(a) * low(b)) + i64::from(high(a) * high(b))
-}
-
-instruction! {
-    /// `sum` + the square of the low half + the square of the high half
-    add_squares_of_halves(sum: i64, a) = "smlald {}, {}, {a}, {a}"
-        or sum + i64::from((low(a) * low(a)) as u32 + (high(a) * high(a)) as u32)
-}
-
-instruction! {
     /// `sum` + `a`²
     add_square(sum: i64, a) = "smlal {}, {}, {a}, {a}" or {
         if cfg!(not(any(kernel = "thumb1", test))) {

@@ -2,7 +2,7 @@
 //!
 //! A rise always counts from the training or the lesson. Nothing here follows the machine.
 
-use crate::features::{LOG_ONE, log2, log2_each, Kind};
+use crate::features::{Kind, LOG_ONE, log2, log2_each};
 use crate::level::{Level, Rise};
 use crate::search::{Departure, Match};
 use crate::verdict::{Cause, Score};
@@ -22,15 +22,13 @@ const RISE_BITS: u32 = 28;
 pub struct Kernels {
     /// Takes in an anomalous window, given its score and its cause.
     pub anomaly: Option<fn(&mut Worst, &Match, Score, &Cause)>,
-    /// Takes in the model's absolute limits, given the features' centres and those that were measured.
-    pub bounds: Option<fn(&mut Worst, &Match, &[i32], &[i32])>,
 }
 
 impl Kernels {
-    pub const NONE: Self = Self { anomaly: None, bounds: None };
-    pub const ALL: Self = Self { anomaly: Some(Worst::add_vibration), bounds: Some(Worst::add_bounds) };
+    pub const NONE: Self = Self { anomaly: None };
+    pub const ALL: Self = Self { anomaly: Some(Worst::add_vibration) };
     /// For a model that measures no vibration.
-    pub const READINGS: Self = Self { anomaly: Some(Worst::add_readings), ..Self::ALL };
+    pub const READINGS: Self = Self { anomaly: Some(Worst::add_readings) };
 }
 
 /// What a window shows, and the feature that shows it most.
@@ -90,18 +88,10 @@ impl Worst {
         self.add_rise(Cause::UNUSED, parted.min(BAND[0]), &BAND);
     }
 
-    /// The limits hold for the features as `measured`, if that has any.
-    fn add_bounds(&mut self, found: &Match, centres: &[i32], measured: &[i32]) {
-        for bound in found.model().contents.bounds.iter() {
-            let index = usize::from(bound.feature);
-            let Some((distance, centre)) = found.distance(index).zip(centres.get(index)) else {
-                continue;
-            };
-            let level =
-                bound.level(measured.get(index).map_or(centre.saturating_add(distance), |&it| it));
-            self.is_bound_passed |= level > Level::Normal;
-            self.rank_feature(bound.feature, level, 0);
-        }
+    /// Takes in a `feature` whose absolute limits put it at this `level`.
+    pub fn add_bound(&mut self, feature: u16, level: Level) {
+        self.is_bound_passed |= level > Level::Normal;
+        self.rank_feature(feature, level, 0);
     }
 
     #[inline(never)]
@@ -159,7 +149,8 @@ impl Rises {
 /// What is no amplitude counts either way, in units of its own normal range.
 #[inline(always)]
 fn beyond_range(Departure { distance, range, .. }: &Departure) -> i32 {
-    let [distance, range] = log2_each([distance.unsigned_abs().into(), range.unsigned_abs().into()]);
+    let [distance, range] =
+        log2_each([distance.unsigned_abs().into(), range.unsigned_abs().into()]);
     distance - range
 }
 

@@ -4,20 +4,19 @@
 //! their own. Only this module tells them apart. Everything after it uses the [`Match`].
 
 use core::num::NonZero;
+use core::ops::{Deref, DerefMut};
 
 use crate::back_end::BackEnd;
-use crate::features::{LOG_ONE, Kind};
-use crate::front_end::FrontEnd;
+use crate::features::{Kind, LOG_ONE};
 use crate::memory::Arena;
 use crate::model::Model;
 use crate::network::ONE;
 use crate::scale::{Scale, scale_round_centres};
 use crate::score::learned::{LIMIT_DEVIATIONS, LearnedState};
 use crate::score::marks::Marked;
-use crate::score::observation::{Observation};
+use crate::score::observation::Observation;
 use crate::score::{self, Centres, Limit, Measurement, State, fixed_product};
 use crate::verdict::{Cause, Score};
-use crate::window::Fault;
 
 /// A codebook or a path has no fixed limits. It allows a feature this many of its deviations in all the training data,
 const CODEBOOK_DEVIATIONS: i16 = 3;
@@ -30,13 +29,10 @@ pub struct Kernels {
     pub extrapolation: Option<fn(&mut Match)>,
     pub paths: Option<fn(&mut Match)>,
     pub envelope_cause: Option<fn(&Match, &mut Cause)>,
-    pub learned_states: Option<LearnedKernel>,
-    /// For a window that matches no trained state.
+    pub learned_states: Option<fn(&mut Match)>,
+    /// For a model with a network and no states.
     pub output: Option<&'static Comparison>,
 }
-
-/// Tries the learned states in the model, and those that lessons have added.
-type LearnedKernel = for<'m> fn(&mut Match<'m, '_>, &'m [u8]);
 
 /// How a window differs from a match that is no trained state.
 #[derive(Debug)]
@@ -60,10 +56,13 @@ impl Comparison {
         },
     };
     const LEARNED: Self = Self {
-        cause: |found| score::largest(&mut found.learned.deviations(&found.search.observation)),
-        usual: |Match { learned, search, .. }, index| {
-            let (window, range) = (&search.observation, LIMIT_DEVIATIONS * learned.deviation(index)?);
-            window.unscaled(index, learned.mean(index)?.into()).zip(window.unscaled(index, range as i32))
+        cause: |found| score::largest(&mut found.learned().deviations(&found.search.observation)),
+        usual: |found, index| {
+            let (window, learned) = (&found.search.observation, found.learned());
+            let range = LIMIT_DEVIATIONS * learned.deviation(index)?;
+            window
+                .unscaled(index, learned.mean(index)?.into())
+                .zip(window.unscaled(index, range as i32))
         },
     };
 }
@@ -80,7 +79,7 @@ impl Kernels {
         extrapolation: Some(|found| found.extrapolate()),
         paths: Some(|found| found.try_paths()),
         envelope_cause: Some(|found, cause| found.add_envelope_band(cause)),
-        learned_states: Some(|found, added| found.try_learned_states(added)),
+        learned_states: Some(|found| found.try_learned_states()),
         output: Some(&Comparison::OUTPUT),
     };
 }
@@ -93,11 +92,14 @@ pub struct Search<'a> {
     pub observation: Observation<'a>,
     /// Whether scaling has cut any feature short.
     pub is_clipped: bool,
-    learned_kernel: Option<LearnedKernel>,
+    learned_kernel: Option<fn(&mut Match)>,
+    /// It is kept here so that the steps which use it can take turns with the stack.
+    found: Found,
 }
 
 /// The known state that a window is most like.
-pub struct Match<'m, 'a> {
+#[derive(Clone, Copy, Default)]
+pub struct Found {
     /// The window's distance from it, which the model's gain turns into a score.
     pub total: u64,
     /// Its number: trained states come first, and then learned ones. A codebook has none.
@@ -110,9 +112,27 @@ pub struct Match<'m, 'a> {
     pub is_beyond_scale: bool,
     /// There is none for a trained state, which the back end's measurement has, or for a blank model.
     comparison: Option<&'static Comparison>,
-    /// The learned state, if it is one.
-    learned: LearnedState<'m>,
+}
+
+/// What a search has [`Found`], with all that says how the window differs from it.
+pub struct Match<'m, 'a> {
     search: &'m mut Search<'a>,
+    /// The states that lessons have added to those in the model file.
+    added: &'m [u8],
+}
+
+impl Deref for Match<'_, '_> {
+    type Target = Found;
+
+    fn deref(&self) -> &Found {
+        &self.search.found
+    }
+}
+
+impl DerefMut for Match<'_, '_> {
+    fn deref_mut(&mut self) -> &mut Found {
+        &mut self.search.found
+    }
 }
 
 /// How one feature differs from a state.
@@ -148,6 +168,7 @@ impl<'a> Search<'a> {
             observation: Observation::new(steps, sizes.features, memory),
             is_clipped: false,
             learned_kernel: kernels.search.learned_states,
+            found: Found::default(),
         }
     }
 
@@ -159,34 +180,26 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Takes the front end's window, with each feature round its place in `centres`, and gives any
-    /// sensor fault. `measured` gets the features as they are, if it has room.
+    /// Takes the `count` features that lie in the scratch space, as the window's from `first` on. Each
+    /// goes round its place in `centres`, and as it is into `measured`, if that has room.
     #[inline(always)]
-    pub fn take_window(
+    pub fn take_features(
         &mut self,
-        front_end: &mut FrontEnd,
+        (first, count): (usize, usize),
         centres: &[i32],
         measured: &mut [i32],
         observes_all: bool,
-    ) -> Option<Fault> {
+    ) -> Option<()> {
         let Self { model, back_end, observation, is_clipped, .. } = self;
-        let (mut measured, mut first) = (measured.iter_mut(), 0);
-        *is_clipped = false;
-        let take = |features: &[i32], _| {
-            features.iter().zip(&mut measured).for_each(|(&feature, slot)| *slot = feature);
-            let Some((centres, scaled)) = centres.get(first..).zip(back_end.scaled.get_mut(first..))
-            else {
-                return;
-            };
-            let in_range =
-                scale_round_centres((features, first), (model.contents.scales, centres), scaled);
-            *is_clipped |= !in_range;
-            if observes_all || !in_range {
-                observation.set(first, features, centres);
-            }
-            first += features.len();
-        };
-        front_end.follow((&model.steps, &model.kernels.features), back_end.scratch, take)
+        let (features, centres) = (back_end.scratch.get(..count)?, centres.get(first..)?);
+        let (scales, scaled) = (model.contents.scales, back_end.scaled.get_mut(first..)?);
+        let in_range = scale_round_centres((features, first), (scales, centres), scaled);
+        *is_clipped |= !in_range;
+        if observes_all || !in_range {
+            observation.set(first, features, centres);
+        }
+        measured.get_mut(first..)?.iter_mut().zip(features).for_each(|(slot, it)| *slot = *it);
+        Some(())
     }
 
     /// Replaces the window's feature at `index`, which has this `centre`.
@@ -222,8 +235,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Runs the network, calls `between`, and measures the window against what training found. This is
-    /// a step of its own, so that no [`Match`] lies on the stack meanwhile.
+    /// Runs the network, calls `between`, and measures the window against what training found.
     #[inline(always)]
     pub fn measure(&mut self, between: impl FnOnce()) {
         self.back_end.reconstruct();
@@ -233,48 +245,46 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// The match of a window that has been measured. `added` holds the states that lessons have added
-    /// to those in the model file. With any learned state, the whole window must be observed.
-    #[inline(always)]
-    pub fn find<'m>(&'m mut self, added: &'m [u8]) -> Match<'m, 'a> {
-        let mut found = self.trained_match();
-        found.complete(added);
-        found
-    }
-
-    #[inline(always)]
-    fn trained_match<'m>(&'m mut self) -> Match<'m, 'a> {
+    /// Finds the match of a window that has been measured. `added` holds the states that lessons have
+    /// added to those in the model file. With any learned state, the whole window must be observed.
+    #[inline(never)]
+    pub fn find(&mut self, added: &[u8]) -> &Found {
         let (model, Measurement { total, matched, .. }) = (self.model, &self.back_end.measurement);
-        let state = matched.as_ref().map(|matched| matched.index);
-        Match {
+        let (kernels, state) = (&model.kernels.search, matched.as_ref().map(|it| it.index));
+        self.found = Found {
             total: *total,
             state,
             standstill: state.is_some_and(|state| model.contents.trend.is_standstill(state)),
             trend_share: 1 << 16,
             is_beyond_scale: self.is_clipped,
-            comparison: model.kernels.search.output.filter(|_| state.is_none()),
-            learned: LearnedState(&[]),
-            search: self,
+            comparison: kernels.output.filter(|_| state.is_none()),
+        };
+        let found = &mut self.matched(added);
+        if let Some(extrapolate) = kernels.extrapolation.filter(|_| found.is_beyond_scale) {
+            extrapolate(found);
         }
+        if let Some(try_paths) = kernels.paths {
+            try_paths(found);
+        }
+        if let Some(try_learned_states) = found.search.learned_kernel {
+            try_learned_states(found);
+        }
+        &self.found
+    }
+
+    /// What [`Self::find`] found last, with the same `added` states.
+    #[inline(always)]
+    pub fn matched<'m>(&'m mut self, added: &'m [u8]) -> Match<'m, 'a> {
+        Match { search: self, added }
+    }
+
+    /// The same without them.
+    pub fn found(&self) -> &Found {
+        &self.found
     }
 }
 
-impl<'m> Match<'m, '_> {
-    /// Tries all that is no trained state.
-    #[inline(always)]
-    fn complete(&mut self, added: &'m [u8]) {
-        let kernels = &self.search.model.kernels.search;
-        if let Some(extrapolate) = kernels.extrapolation.filter(|_| self.is_beyond_scale) {
-            extrapolate(self);
-        }
-        if let Some(try_paths) = kernels.paths {
-            try_paths(self);
-        }
-        if let Some(try_learned_states) = self.search.learned_kernel {
-            try_learned_states(self, added);
-        }
-    }
-
+impl<'m, 'a: 'm> Match<'m, 'a> {
     /// The total is a squared distance. So it grows with the square of how far beyond the end of its
     /// scale the furthest feature lies, from no less than the threshold.
     #[cold]
@@ -300,33 +310,48 @@ impl<'m> Match<'m, '_> {
     /// count from there, as they do for a codebook.
     #[inline(never)]
     fn try_paths(&mut self) {
-        let Search { model, back_end, .. } = &mut *self.search;
+        let Search { model, back_end, found, .. } = &mut *self.search;
         let (scoring, (scaled, space)) = (&model.contents.scoring, back_end.split());
-        if let (Centres::States(states), false) = (scoring.centres, self.is_beyond_scale)
+        if let (Centres::States(states), false) = (scoring.centres, found.is_beyond_scale)
             && let Some((total, state)) =
-                scoring.paths.nearest((states, space.code.len()), scaled, self.total, space.output)
+                scoring.paths.nearest((states, space.code.len()), scaled, found.total, space.output)
         {
-            (self.total, self.state, self.standstill) = (total, Some(state), false);
-            self.comparison = Some(&Comparison::OUTPUT);
-            // It keeps the total, so that a lesson can find this match again.
-            back_end.measurement = Measurement { total, ..Measurement::default() };
+            (found.total, found.state, found.standstill) = (total, Some(state), false);
+            found.comparison = Some(&Comparison::OUTPUT);
         }
     }
 
     #[inline(never)]
-    fn try_learned_states(&mut self, added: &'m [u8]) {
-        let Search { model, observation, .. } = &*self.search;
-        let states = LearnedState::each([model.learned().records, added], model.sizes.features);
+    fn try_learned_states(&mut self) {
+        let states = self.learned_states();
+        let Search { model, observation, found, .. } = &mut *self.search;
         for (index, state) in (model.trained_states..u8::MAX).zip(states) {
             let total = state.total(observation);
             // What training found cannot tell how far out a clipped window is.
-            if total < self.total || self.is_beyond_scale {
-                (self.total, self.state) = (total, Some(index));
-                (self.comparison, self.learned) = (Some(&Comparison::LEARNED), state);
-                (self.trend_share, self.is_beyond_scale) = (state.trend_share(), false);
-                self.standstill = self.trend_share == 0;
+            if total < found.total || found.is_beyond_scale {
+                *found = Found {
+                    total,
+                    state: Some(index),
+                    standstill: state.trend_share() == 0,
+                    trend_share: state.trend_share(),
+                    is_beyond_scale: false,
+                    comparison: Some(&Comparison::LEARNED),
+                };
             }
         }
+    }
+
+    fn learned_states(&self) -> impl Iterator<Item = LearnedState<'m>> + use<'m> {
+        let model = self.search.model;
+        LearnedState::each([model.learned().records, self.added], model.sizes.features)
+    }
+
+    /// The state, if it is a learned one.
+    #[inline(never)]
+    fn learned(&self) -> LearnedState<'m> {
+        let place =
+            self.state.and_then(|state| state.checked_sub(self.search.model.trained_states));
+        place.and_then(|place| self.learned_states().nth(place.into())).unwrap_or(LearnedState(&[]))
     }
 
     /// The features that stand out. A codebook's departures count from what this compared them with,
@@ -372,10 +397,6 @@ impl<'m> Match<'m, '_> {
         Some(&matched.filter(|_| self.comparison.is_none())?.state)
     }
 
-    pub fn model(&self) -> &Model<'_> {
-        self.search.model
-    }
-
     /// How far the feature at `index` is from its centre, unscaled.
     pub fn distance(&self, index: usize) -> Option<i32> {
         self.search.distance(index)
@@ -414,7 +435,9 @@ impl<'m> Match<'m, '_> {
         while let Some(index) = if state.is_some() { marked.next() } else { all.next() } {
             let departure = match state {
                 Some(state) => scaled_departure(state, index),
-                None => self.departure(index).filter(|it| it.distance.saturating_abs() > it.range / 3),
+                None => {
+                    self.departure(index).filter(|it| it.distance.saturating_abs() > it.range / 3)
+                }
             };
             departure.into_iter().for_each(|departure| each(index, &departure));
         }

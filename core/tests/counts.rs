@@ -26,7 +26,7 @@ fn differences(range: Range, channel: Channel, counts: &[i32]) -> usize {
     };
     let mut memory = vec![0; Window::words(&sampling)];
     let mut window = Window::new(&sampling, &mut Arena(&mut memory));
-    window.set_count_sizes([range.count_size()].into_iter()).unwrap();
+    window.set_count_sizes(|_| Some(range.count_size())).unwrap();
     let mut differences = 0;
     for block in counts.chunks_exact(LENGTH.into()) {
         window.clear();

@@ -1,7 +1,7 @@
 //! What the detector holds against the machine, from the latest window that showed anything.
 
+use crate::features::Kind;
 use crate::model::Model;
-use crate::features::{Kind};
 use crate::search::Match;
 use crate::verdict::Cause;
 

@@ -3,11 +3,11 @@
 use super::Detector;
 use super::baseline::Parts;
 use super::lesson::{Lesson, Purpose};
-use crate::features::{LOG_ONE, exp2, log2, Kind};
+use crate::features::{Kind, LOG_ONE, exp2, log2};
 use crate::model::Model;
 use crate::rise::in_decibels;
 use crate::score::learned::LIMIT_DEVIATIONS;
-use crate::score::observation::{saturate};
+use crate::score::observation::saturate;
 use crate::verdict::Cause;
 
 /// A state with a tenth of the amplitude of every other is the machine standing still.
@@ -51,18 +51,14 @@ impl Detector<'_> {
         has_tilted && scatters
     }
 
-    /// Measures the means of the state at `place` as if they were a window, if there is one there.
+    /// Matches the means of the state at `place` as if they were a window, if there is one there.
+    /// Departures count from what this leaves in the search.
     #[inline(always)]
     fn measure_state(&mut self, place: usize, with_offsets: bool) -> Option<Cause> {
         self.take_as_window(place, with_offsets)?;
         self.search.measure(|| ());
-        Some(self.find_cause())
-    }
-
-    /// Departures count from what this leaves in the search.
-    #[inline(never)]
-    fn find_cause(&mut self) -> Cause {
-        self.search.find(self.baseline.added()).cause()
+        self.search.find(self.baseline.added());
+        Some(self.search.matched(self.baseline.added()).cause())
     }
 
     #[inline(never)]
@@ -78,7 +74,7 @@ impl Detector<'_> {
 
     #[inline(never)]
     fn note_difference(&mut self, cause: Cause) -> Option<()> {
-        let found = self.search.find(self.baseline.added());
+        let found = self.search.matched(self.baseline.added());
         let report = &mut self.lesson.as_mut()?.report;
         let score = self.model.contents.scoring.score(found.total).times(self.baseline.gain());
         let first = found.departure(cause.0[0].into()).filter(|_| score > report.difference)?;
@@ -95,7 +91,7 @@ impl Detector<'_> {
         let Self { model, search, baseline, lesson, .. } = self;
         let (Parts { centres, added, mut learner }, kinds) =
             (baseline.parts()?, search.observation.kinds);
-        let (found, Lesson { purpose, report, .. }) = (search.find(added), lesson.as_mut()?);
+        let (found, Lesson { purpose, report, .. }) = (search.matched(added), lesson.as_mut()?);
         let usual =
             |index| Some(found.distance(index)?.saturating_sub(found.departure(index)?.distance));
         let own = loudness(model, kinds, centres, &|index| found.distance(index));
@@ -116,7 +112,7 @@ impl Detector<'_> {
     #[inline(never)]
     fn signs_of_turning(&mut self, place: usize) -> Option<(bool, bool)> {
         let Parts { added, learner, .. } = self.baseline.parts()?;
-        let found = self.search.find(added);
+        let found = self.search.matched(added);
         let (state, mut has_tilted, mut scatters) = (learner.found(place)?, false, false);
         for (index, known) in (0..).map_while(|index| found.departure(index)).enumerate() {
             let range = (LIMIT_DEVIATIONS * state.deviation(index).unwrap_or(0)) as i32;

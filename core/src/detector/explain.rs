@@ -3,7 +3,7 @@
 use super::Detector;
 use crate::context::Context;
 use crate::level::Level;
-use crate::search::Search;
+use crate::search::{Match, Search};
 use crate::verdict::{Cause, Status};
 use crate::watch::Bound;
 use crate::window::Fault;
@@ -37,31 +37,24 @@ impl Explained<'_> {
     #[inline(always)]
     fn forgive(&self, search: &mut Search, added: &[u8], forgiven: &mut [i32]) {
         search.measure(|| ());
-        let before = self.find_forgiven(search, added, forgiven);
+        let before = search.find(added).total;
+        search.matched(added).cause();
+        self.find_forgiven(&search.matched(added), forgiven);
         self.put_into(search, forgiven);
         search.measure(|| ());
         // Features that belong together may have been moved apart.
-        if total(search, added) > before {
+        if search.find(added).total > before {
             self.put_into(search, &[]);
         }
     }
 
-    /// Fills `forgiven`, and gives the total without it.
-    #[inline(never)] // Its match is not on the stack while the window is measured.
-    fn find_forgiven(&self, search: &mut Search, added: &[u8], forgiven: &mut [i32]) -> u64 {
-        let mut found = search.find(added);
-        found.cause();
+    #[inline(never)]
+    fn find_forgiven(&self, found: &Match, forgiven: &mut [i32]) {
         for (index, slot) in forgiven.iter_mut().enumerate() {
             let [_, doubt] = self.context.effect(index, self.state).unwrap_or_default();
             *slot = found.departure(index).map_or(0, |it| it.distance.min(doubt).max(-doubt));
         }
-        found.total
     }
-}
-
-#[inline(never)] // As for `find_forgiven`.
-fn total(search: &mut Search, added: &[u8]) -> u64 {
-    search.find(added).total
 }
 
 impl Detector<'_> {

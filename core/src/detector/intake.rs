@@ -14,7 +14,7 @@ impl Detector<'_> {
     /// [`hop`](crate::Model::hop) samples a window is complete, and its verdict comes back.
     pub fn push(&mut self, readings: &[f32]) -> Option<Verdict> {
         let full = self.fill_with_floats(readings);
-        self.answer(full, &mut |_| ())
+        self.answer(full, &mut |_| ()).then(|| self.verdict())
     }
 
     #[inline(never)] // Its stack is free again before the window is judged.
@@ -39,7 +39,7 @@ impl Detector<'_> {
     #[inline]
     pub fn push_counts(&mut self, counts: &[i32]) -> Option<Verdict> {
         let full = self.fill_with_counts(counts);
-        self.answer(full, &mut |_| ())
+        self.answer(full, &mut |_| ()).then(|| self.verdict())
     }
 
     #[inline(never)] // As for floats.
@@ -61,12 +61,20 @@ impl Detector<'_> {
     /// ```
     #[inline(always)]
     pub fn push_block(&mut self, counts: &mut &[i32]) -> Option<Verdict> {
-        self.take_block(counts, &self.front_end.window.own_columns(), &mut |_| ())
+        self.judge_block(counts).then(|| self.verdict())
     }
 
     /// [`Self::push_block`] for 16-bit counts, as most sensors and converters give them.
     #[inline(always)]
     pub fn push_block_i16(&mut self, counts: &mut &[i16]) -> Option<Verdict> {
+        self.judge_block(counts).then(|| self.verdict())
+    }
+
+    /// [`Self::push_block`] for a stack that has no room for a verdict meanwhile. It says whether
+    /// there is a new [`Self::verdict`].
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn judge_block<C: Count>(&mut self, counts: &mut &[C]) -> bool {
         self.take_block(counts, &self.front_end.window.own_columns(), &mut |_| ())
     }
 
@@ -86,26 +94,27 @@ impl Detector<'_> {
         stride: usize,
         channels: &[u8],
     ) -> Option<Verdict> {
-        self.take_block(counts, &Columns { stride, places: Some(channels) }, &mut |_| ())
+        let columns = &Columns { stride, places: Some(channels) };
+        self.take_block(counts, columns, &mut |_| ()).then(|| self.verdict())
     }
 
-    /// Takes samples off the front of `counts` until a verdict is due.
+    /// Takes samples off the front of `counts` until something is judged, and says whether anything is.
     #[inline(always)]
     fn take_block<C: Count>(
         &mut self,
         counts: &mut &[C],
         columns: &Columns,
         ended: &mut dyn FnMut(Stage),
-    ) -> Option<Verdict> {
+    ) -> bool {
         while !counts.is_empty() {
             let full = self.fill(counts, columns);
             ended(Stage::Window);
-            if let Some(verdict) = self.answer(full, ended) {
+            if self.answer(full, ended) {
                 ended(Stage::Score);
-                return Some(verdict);
+                return true;
             }
         }
-        None
+        false
     }
 
     #[inline(never)]
@@ -117,12 +126,17 @@ impl Detector<'_> {
         }
     }
 
+    /// Judges a window that is `full`, or a gap, and says whether there was either.
     #[inline(always)]
-    fn answer(&mut self, full: bool, ended: &mut dyn FnMut(Stage)) -> Option<Verdict> {
+    fn answer(&mut self, full: bool, ended: &mut dyn FnMut(Stage)) -> bool {
         if full && let Some(trigger) = self.model.kernels.detector.trigger {
             return trigger(self, ended);
         }
-        (full || self.after_gap).then(|| self.judge(full, ended))
+        let is_due = full || self.after_gap;
+        if is_due {
+            self.judge(full, ended);
+        }
+        is_due
     }
 }
 
@@ -135,7 +149,7 @@ pub fn push_profiled(
 ) -> Option<Verdict> {
     let full = detector.front_end.window.push(readings);
     ended(Stage::Window);
-    detector.answer(full, ended).inspect(|_| ended(Stage::Score))
+    detector.answer(full, ended).then(|| detector.verdict()).inspect(|_| ended(Stage::Score))
 }
 
 /// [`Detector::push_wired`], calling `ended` after each stage that runs.
@@ -147,5 +161,6 @@ pub fn push_wired_profiled(
     channels: &[u8],
     ended: &mut dyn FnMut(Stage),
 ) -> Option<Verdict> {
-    detector.take_block(counts, &Columns { stride, places: Some(channels) }, ended)
+    let columns = &Columns { stride, places: Some(channels) };
+    detector.take_block(counts, columns, ended).then(|| detector.verdict())
 }

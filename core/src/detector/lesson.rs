@@ -114,6 +114,11 @@ impl Lesson {
 }
 
 impl Detector<'_> {
+    /// The lesson that wants the window which is being judged.
+    pub(super) fn eager_lesson(&self) -> Option<&Lesson> {
+        Lesson::running(&self.lesson).filter(|_| !self.is_overdue)
+    }
+
     /// Whether a lesson still wants windows.
     pub fn is_learning(&self) -> bool {
         Lesson::running(&self.lesson).is_some()

@@ -103,10 +103,11 @@ pub fn features_in_units(detector: &Detector) -> impl Iterator<Item = f32> {
 /// It searches the states again, so that no firmware has to keep this.
 #[cfg(feature = "internals")]
 pub fn overall_rise(detector: &mut Detector) -> f32 {
-    use crate::features::{Kind};
+    use crate::features::Kind;
 
     detector.search.measure(|| ());
-    let (mut found, mut most) = (detector.search.find(detector.baseline.added()), 0);
+    detector.search.find(detector.baseline.added());
+    let (mut found, mut most) = (detector.search.matched(detector.baseline.added()), 0);
     found.cause();
     found.unusual(|_, it| {
         if [Kind::RMS, Kind::VELOCITY].contains(&it.kind) {

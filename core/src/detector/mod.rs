@@ -50,9 +50,10 @@ use crate::front_end::FrontEnd;
 use crate::level::Level;
 use crate::memory::{self, Arena};
 use crate::model::{Model, Ram};
+use crate::rise::Worst;
 use crate::score::observation::Observation;
 use crate::search::Search;
-use crate::verdict::{Health, Verdict};
+use crate::verdict::{Health, Score, Status};
 use crate::watch::Watch;
 use crate::window::{Fault, Sampling, trigger};
 
@@ -70,6 +71,9 @@ pub struct Detector<'a> {
     threshold_gain: u32,
     watch: Watch,
     blame: Blame,
+    /// Those of the latest verdict.
+    score: Score,
+    status: Status,
     /// The state that the latest window is most like, and whether that is a standstill.
     state: (Option<u8>, bool),
     /// The latest window's unscaled features, if [`Self::keep_measured`] has lent room for them. A
@@ -78,21 +82,25 @@ pub struct Detector<'a> {
     /// A context's state, and then what is forgiven of each feature.
     conditions: &'a mut [i32],
     after_gap: bool,
+    /// Whether an event that does not end is being judged. No lesson may take it for an example.
+    is_overdue: bool,
 }
 
 /// The code that only some models run. `plan` says which.
 #[derive(Clone, Copy, Debug)]
 #[allow(clippy::type_complexity, reason = "each is the signature of one function")]
 pub struct Kernels {
-    pub trigger: Option<fn(&mut Detector, &mut dyn FnMut(Stage)) -> Option<Verdict>>,
+    pub trigger: Option<fn(&mut Detector, &mut dyn FnMut(Stage)) -> bool>,
     pub context: Option<fn(&mut Detector, &mut Option<Fault>) -> bool>,
+    pub bounds: Option<fn(&mut Detector, &mut Worst)>,
 }
 
 impl Kernels {
-    pub const NONE: Self = Self { trigger: None, context: None };
+    pub const NONE: Self = Self { trigger: None, context: None, bounds: None };
     pub const ALL: Self = Self {
         trigger: Some(|detector, ended| detector.take_event_row(ended)),
         context: Some(|detector, fault| detector.explain(fault)),
+        bounds: Some(|detector, worst| detector.add_bounds(worst)),
     };
 }
 
@@ -181,10 +189,13 @@ impl<'a> Detector<'a> {
             threshold_gain: baseline::UNIT_GAIN,
             watch: Watch::new(model.contents.typical),
             blame: Blame::NONE,
+            score: Score::default(),
+            status: Status::Ok,
             state: (None, false),
             measured,
             conditions,
             after_gap: false,
+            is_overdue: false,
         })
     }
 
@@ -231,6 +242,11 @@ impl<'a> Detector<'a> {
 
     fn clear_history(&mut self) {
         (self.watch, self.blame) = (Watch::new(self.model.contents.typical), Blame::NONE);
+    }
+
+    /// Whether there are any, in the model or from a lesson.
+    fn has_learned_states(&self) -> bool {
+        self.model.has_learned_states() || (cfg!(feature = "learn") && self.baseline.added > 0)
     }
 
     /// Whether it knows nothing: its model is blank, and it has learned and restored nothing. Outside
@@ -288,5 +304,5 @@ pub fn scaled_features<'d>(detector: &'d Detector) -> &'d [i16] {
 /// Whether the latest window is anomalous whatever the threshold, because scaling has clipped it.
 #[cfg(feature = "internals")]
 pub fn is_beyond_scale(detector: &Detector) -> bool {
-    detector.search.is_clipped && !detector.model.has_learned_states(detector.baseline.added())
+    detector.search.is_clipped && !detector.has_learned_states()
 }

@@ -47,43 +47,78 @@ pub fn answer(model: &Model, memory: &mut [u8]) -> Result<u32, Error> {
 /// Noise makes features so unlike the trained ones that they would saturate, and hide a fault on
 /// either side. So the two halves get their own inputs. Floats stay out of it, since they would
 /// link soft-float routines into firmware that pushes only counts.
-fn answer_of(Detector { model, front_end, search, .. }: &mut Detector) -> Result<u32, Error> {
-    let back_end = &mut search.back_end;
-    let mut digest = 0u32;
-    // The rotation brings the well-mixed high bits down again.
-    let mut absorb =
-        |value: i32| digest = (digest ^ value as u32).wrapping_mul(DIGEST_FACTOR).rotate_left(7);
-    let mut state = 1u32;
-    let mut noise = || {
-        state = state.wrapping_mul(NOISE.0).wrapping_add(NOISE.1);
+fn answer_of(detector: &mut Detector) -> Result<u32, Error> {
+    let trial = &mut Trial { digest: 0, noise: 1 };
+    trial.fill_window(detector).ok_or(Error::SelfTestFailed)?;
+    trial.measure_features(detector);
+    trial.make_up_features(detector);
+    detector.search.back_end.reconstruct();
+    detector.search.back_end.measure();
+    trial.absorb_results(detector);
+    Ok(trial.digest)
+}
+
+/// A self-test that is under way. Its steps are never inlined, so that they take turns with the stack.
+struct Trial {
+    digest: u32,
+    noise: u32,
+}
+
+impl Trial {
+    #[inline(never)]
+    fn absorb(&mut self, value: i32) {
+        // The rotation brings the well-mixed high bits down again.
+        self.digest = (self.digest ^ value as u32).wrapping_mul(DIGEST_FACTOR).rotate_left(7);
+    }
+
+    fn noise(&mut self) -> i16 {
+        self.noise = self.noise.wrapping_mul(NOISE.0).wrapping_add(NOISE.1);
         // The top 11 bits span ±1,024, which is ±1.0 as a scaled feature.
-        (state as i32 >> 21) as i16
-    };
-
-    for channel in model.contents.sampling.channels.iter().take(model.channel_count()) {
-        let count_size = f32::from_bits(channel.step().to_bits().wrapping_sub(THIRD_OF_MANTISSA));
-        let scale = CountScale::new(channel, count_size).ok_or(Error::SelfTestFailed)?;
-        absorb(scale.sample(noise().into()));
+        (self.noise as i32 >> 21) as i16
     }
-    while !front_end.window.store((0..model.channel_count()).map(|_| Some(noise().into())), true) {}
-    front_end.follow((&model.steps, &model.kernels.features), back_end.scratch, |features, _| {
-        features.iter().for_each(|&it| absorb(it))
-    });
 
-    for (scaled, scale) in back_end.scaled.iter_mut().zip(model.contents.scales.iter()) {
-        *scaled = noise();
-        absorb(scale.apply(scale.centre.wrapping_add((*scaled).into())).into());
+    #[inline(never)]
+    fn fill_window(&mut self, Detector { model, front_end, .. }: &mut Detector) -> Option<()> {
+        let channels = model.channel_count();
+        for channel in model.contents.sampling.channels.iter().take(channels) {
+            let count_size =
+                f32::from_bits(channel.step().to_bits().wrapping_sub(THIRD_OF_MANTISSA));
+            let sample = CountScale::new(channel, count_size)?.sample(self.noise().into());
+            self.absorb(sample);
+        }
+        while !front_end.window.store((0..channels).map(|_| Some(self.noise().into())), true) {}
+        Some(())
     }
-    // A model without a network leaves these as they are.
-    back_end.split().1.output.iter_mut().for_each(|output| *output = core::hint::black_box(0));
-    back_end.reconstruct();
-    let &Measurement { total, ref matched, .. } = back_end.measure();
-    // On noise a state's limits give the total, which would hide a fault in the search.
-    matched.as_ref().inspect(|matched| absorb(matched.by_centre as i32));
-    absorb(total as i32);
-    absorb(model.contents.scoring.score(total).to_bits() as i32);
-    back_end.split().1.output.iter().for_each(|&output| absorb(output.into()));
-    Ok(digest)
+
+    #[inline(never)]
+    fn measure_features(&mut self, detector: &mut Detector) {
+        for part in 0..usize::MAX {
+            let Some(count) = detector.measure_part(part) else { return };
+            let features = detector.search.back_end.scratch.get(..count).unwrap_or_default();
+            features.iter().for_each(|&feature| self.absorb(feature));
+        }
+    }
+
+    #[inline(never)]
+    fn make_up_features(&mut self, Detector { model, search, .. }: &mut Detector) {
+        for (scaled, scale) in search.back_end.scaled.iter_mut().zip(model.contents.scales.iter()) {
+            *scaled = self.noise();
+            self.absorb(scale.apply(scale.centre.wrapping_add((*scaled).into())).into());
+        }
+        // A model without a network leaves these as they are.
+        let output = search.back_end.split().1.output;
+        output.iter_mut().for_each(|output| *output = core::hint::black_box(0));
+    }
+
+    #[inline(never)]
+    fn absorb_results(&mut self, Detector { model, search, .. }: &mut Detector) {
+        let Measurement { total, ref matched, .. } = search.back_end.measurement;
+        // On noise a state's limits give the total, which would hide a fault in the search.
+        matched.as_ref().inspect(|matched| self.absorb(matched.by_centre as i32));
+        self.absorb(total as i32);
+        self.absorb(model.contents.scoring.score(total).to_bits() as i32);
+        search.back_end.output().iter().for_each(|&output| self.absorb(output.into()));
+    }
 }
 
 /// The checked file that holds `contents`, with its known answer filled in.

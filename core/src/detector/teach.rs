@@ -292,3 +292,24 @@ fn shifted_threshold(distances: &Distances, windows: u32) -> u32 {
 fn by_chance(windows: u32) -> u32 {
     (4 + windows / 64).min(windows / 5)
 }
+
+#[cfg(test)]
+mod tests {
+    use bytemuck::Zeroable;
+
+    use super::*;
+
+    /// The threshold after a lesson of 20 windows, whose second half has these scores.
+    fn threshold(scores: [f32; 10]) -> f32 {
+        let mut distances = Distances::zeroed();
+        scores.iter().for_each(|score| distances.add((score * LEAST_THRESHOLD as f32) as u32));
+        shifted_threshold(&distances, 20) as f32 / LEAST_THRESHOLD as f32
+    }
+
+    #[test]
+    fn only_what_a_lesson_has_seen_can_take_the_threshold_beyond_the_highest() {
+        assert_eq!(threshold([0.5; 10]), 1.0);
+        assert_eq!(threshold([0.6, 1.7, 2.5, 2.6, 0.7, 1.0, 0.8, 1.4, 0.8, 0.5]), 3.0);
+        assert!(threshold([0.6, 1.7, 3.5, 3.6, 0.7, 1.0, 0.8, 1.4, 0.8, 0.5]) > 3.0);
+    }
+}

@@ -8,6 +8,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::feature::Feature;
+use super::kernels::{Kernels, Work};
 use super::moments::Input;
 use super::spectrum::{BandShape, Fft, Frames, Spectrum};
 use super::{bands, fold};
@@ -68,20 +69,26 @@ impl<'a> Envelope<'a> {
     }
 
     /// Writes the logarithm of each band's RMS, in counts.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn measure(&self, samples: &[i16], out: &mut [i32], scratch: &mut [i32]) {
         let mut scratch = Arena(scratch);
         let envelope = scratch.take::<i16>(self.len(samples.len() as u16).into());
+        self.trace(samples, envelope);
+        let (input, kernels) = (Input::new(envelope), &Kernels::NONE);
+        let work = &mut Work { input, state: &mut [], out, scratch: scratch.0, kernels };
+        bands::measure(&self.spectrum(), fold::fft32_rectangles, work);
+    }
+
+    #[inline(never)] // It takes turns with the transform on the stack.
+    fn trace(&self, samples: &[i16], envelope: &mut [i16]) {
         let mut previous = samples.first().copied().unwrap_or(0);
         let mut steps = samples.iter().map(|&x| x.abs_diff(core::mem::replace(&mut previous, x)));
-        for value in &mut *envelope {
+        for value in envelope {
             let run = steps.by_ref().take(1usize.wrapping_shl(self.run_log2.into()));
             let mean = run.map(u32::from).sum::<u32>().wrapping_shr(self.run_log2.into());
             // From 0 to 65,535. The spectrum ignores the offset that makes it fit.
             *value = (mean as i32 + i32::from(i16::MIN)) as i16;
         }
-        let (folding, input) = ((fold::fft32_rectangles as _, None), &mut Input::new(envelope));
-        bands::measure(&self.spectrum(), folding, input, &mut [], out, scratch.0);
     }
 }
 

@@ -5,32 +5,27 @@ use bytemuck::cast;
 use super::fft::{self, Complex, Taper};
 use super::fft16::{self, Powers, Rotations};
 use super::moments::Input;
-use crate::multiply::{add_product, add_square, times_high};
 use super::spectrum::Spectrum;
+use crate::multiply::{add_product, add_square, times_high};
 
 /// A 64-bit energy in memory that is aligned for 32.
 pub type Energy = [i32; 2];
 
-/// Gives the energies of a frame's bands, which lie in the last argument, its working memory. The
+/// Writes the energies of a frame's bands at the front of the last argument, its working memory. The
 /// number is the noise that is added for each half bin of a band's width.
-pub type Fold = for<'w> fn(
-    &Spectrum,
-    &mut Input,
-    u32,
-    Option<&'static Rotations>,
-    &'w mut [i32],
-) -> Option<&'w [Energy]>;
+pub type Fold =
+    fn(&Spectrum, &mut Input, u32, Option<&'static Rotations>, &mut [i32]) -> Option<()>;
 
 macro_rules! folds {
     ($($name:ident = $fft:ident, $bands:ident;)+) => {$(
         #[inline(never)]
-        pub fn $name<'w>(
+        pub fn $name(
             spectrum: &Spectrum,
             frame: &mut Input,
             noise: u32,
             rotations: Option<&'static Rotations>,
-            work: &'w mut [i32],
-        ) -> Option<&'w [Energy]> {
+            work: &mut [i32],
+        ) -> Option<()> {
             $fft(spectrum, frame, (noise, $bands), rotations, work)
         }
     )+};
@@ -44,38 +39,31 @@ folds! {
 }
 
 #[inline(always)]
-fn with_fft32<'w>(
+fn with_fft32(
     spectrum: &Spectrum,
     frame: &mut Input,
     (noise, fold): (u32, impl Fn(&Spectrum, &mut [Complex], u32)),
     _: Option<&'static Rotations>,
-    work: &'w mut [i32],
-) -> Option<&'w [Energy]> {
-    let taper = Taper::hann(spectrum.frame, mean(frame));
+    work: &mut [i32],
+) -> Option<()> {
+    let taper = Taper::hann(spectrum.frame, frame.mean());
     let bins = fft::transform(frame.samples, taper, spectrum.fft_len(), work);
     fold(spectrum, bins, noise);
-    bins.get(..spectrum.band_count())
-}
-
-/// Both folds share it.
-#[inline(never)]
-fn mean(frame: &mut Input) -> i32 {
-    frame.moments().mean
+    Some(())
 }
 
 #[inline(always)]
-fn with_fft16<'w>(
+fn with_fft16(
     spectrum: &Spectrum,
     frame: &mut Input,
     (noise, sum): (u32, impl Fn(&Spectrum, &Powers, u32, &mut [Energy])),
     rotations: Option<&'static Rotations>,
-    work: &'w mut [i32],
-) -> Option<&'w [Energy]> {
+    work: &mut [i32],
+) -> Option<()> {
     let (energies, work) = work.split_at_mut_checked(2 * spectrum.band_count())?;
     let powers = fft16::powers(frame.samples, frame.extremes(), rotations?, work)?;
-    let energies = energies.as_chunks_mut().0;
-    sum(spectrum, &powers, noise, energies);
-    Some(energies)
+    sum(spectrum, &powers, noise, energies.as_chunks_mut().0);
+    Some(())
 }
 
 #[inline(always)]

@@ -50,8 +50,8 @@ impl Job {
 
 /// Writes the features of one kind of block.
 type Kernel = fn(&Block, &mut Work);
-/// Takes as many samples off the front as there is room for, and gives them as features.
-type Raw = for<'r> fn(&mut &[i16], &'r mut [i32]) -> Option<&'r [i32]>;
+/// Writes a part of the samples as features, and gives their number. A part fills the room.
+type Raw = fn(&[i16], usize, &mut [i32]) -> Option<usize>;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Kernels {
@@ -68,7 +68,7 @@ pub struct Kernels {
 
 /// The kernel for blocks that match a pattern.
 macro_rules! kernel {
-    ($block:pat, $work:pat => $measure:expr) => {
+    ($block:pat, $work:ident => $measure:expr) => {
         Some(|block, work| {
             let ($block, $work) = (block, work) else { return };
             _ = $measure;
@@ -87,15 +87,18 @@ impl Kernels {
         rotations: None,
     };
     pub const ALL: Self = Self {
-        raw: Some(|samples, room| widen(samples.split_off(..samples.len().min(room.len()))?, room)),
+        raw: Some(|samples, part, room| {
+            let rest = samples.get(part.checked_mul(room.len())?..)?;
+            let count = widen(rest.get(..room.len()).unwrap_or(rest), room)?.len();
+            (count > 0).then_some(count)
+        }),
         jobs: [
             kernel!(Block::Samples, work => widen(work.input.samples, work.out)),
             kernel!(&Block::Statistics(chosen), work =>
                 statistics::measure(chosen, &mut work.input, work.out)),
-            kernel!(Block::Spectrum(it), Work { input, state, out, scratch, kernels } =>
-                kernels.fold(it).map(|fold| bands::measure(it, (fold, kernels.rotations), input, state, out, scratch))),
-            kernel!(Block::Spectrum(it), Work { input, out, scratch, kernels, .. } =>
-                bands::measure_plain(it, kernels.rotations, input, out, scratch)),
+            kernel!(Block::Spectrum(it), work =>
+                work.kernels.fold(it).and_then(|fold| bands::measure(it, fold, work))),
+            kernel!(Block::Spectrum(it), work => bands::measure_plain(it, work)),
             kernel!(Block::Velocity(it), work =>
                 it.extract(work.input.samples, work.state, work.out, work.scratch)),
             kernel!(Block::Envelope(it), work =>

@@ -70,9 +70,10 @@ impl Kinds {
             Block::Velocity(_) => all(Kind::VELOCITY),
             Block::Envelope(_) => all(Kind::ENVELOPE),
             Block::Segments(_) => all(Kind::MEAN),
-            Block::Event(event) => {
-                Self { kinds: [Kind::PEAK, Kind::MEAN, Kind::PEAK, Kind::PEAK], run: event.levels() }
-            }
+            Block::Event(event) => Self {
+                kinds: [Kind::PEAK, Kind::MEAN, Kind::PEAK, Kind::PEAK],
+                run: event.levels(),
+            },
         }
     }
 

@@ -47,9 +47,8 @@ fn write_logarithms(energies: &[[i32; 2]], out: &mut [i32], log_unit: i32, halvi
     unsafe {
         core::arch::asm!(
             env!("MISFIT_ALLOW_DSP"),
-            unrolled!(72),
-            "push {{r6, r7}}; ldm r3, {{r6-r9}}; cbz r4, 3f",
-            "2:",
+            unrolled!(140),
+            ".macro logarithm",
             "ldr r1, [r5, #4]; ldr r0, [r5], #8",
             // The leading one goes to the top of r1: by the high word's zeros, and then by any others.
             "clz r2, r1; lsls r1, r2; rsb r3, r2, #32; lsrs r0, r3; orrs r1, r0",
@@ -57,9 +56,15 @@ fn write_logarithms(energies: &[[i32; 2]], out: &mut [i32], log_unit: i32, halvi
             "ubfx r1, r1, #16, #15; sub r2, r11, r2, lsl #16",
             "smlawb r0, r6, r1, r7; smlawb r0, r0, r1, r8; smlawb r0, r0, r1, r9; smlawb r0, r0, r1, r2",
             "asr r0, r12; str r0, [r10], #4",
-            "subs r4, #1; bne 2b",
-            "3:",
+            ".endm",
+            // Two a turn. An odd one comes first, by entering half way.
+            "push {{r6, r7}}; ldm r3, {{r6-r9}}; cmp r4, #0; beq 4f; lsrs r0, r4, #1; bcs 3f",
+            "2:", "logarithm",
+            "3:", "logarithm",
+            "subs r4, #2; bgt 2b",
+            "4:",
             "pop {{r6, r7}}",
+            ".purgem logarithm",
             inout("r3") &QUARTIC => _,
             inout("r4") energies.len().min(out.len()) => _,
             inout("r5") energies.as_ptr() => _,

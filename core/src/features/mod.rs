@@ -49,6 +49,7 @@ pub(crate) use log::{log2, log2_each};
 pub use recipe::Recipe;
 pub use spectrum::{BandShape, Fft, Frames, Spectrum};
 pub use statistics::Statistics;
+pub(crate) use steps::{Step, Steps};
 pub use velocity::Velocity;
 #[cfg(feature = "internals")]
 pub use {
@@ -56,4 +57,3 @@ pub use {
     spacing::Spacing,
     spectrum::{MAX_FRAME, MAX_STATE_WORDS, MIN_FRAME},
 };
-pub(crate) use steps::{Step, Steps};

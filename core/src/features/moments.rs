@@ -6,7 +6,7 @@ use super::passes::{Sums, sums};
 pub const FRACTION: u32 = 15;
 
 /// The mean and spread of up to 65,535 samples.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Moments {
     /// With [`FRACTION`] fraction bits, rounded down.
     pub mean: i32,
@@ -35,37 +35,48 @@ impl Moments {
 /// One channel's window, with what several blocks want to know of it.
 pub struct Input<'w> {
     pub samples: &'w [i16],
+    /// Until they are measured, the least sample lies above the greatest. That spares the stack a flag.
     moments: Moments,
-    is_measured: bool,
 }
 
 impl<'w> Input<'w> {
     pub fn new(samples: &'w [i16]) -> Self {
-        Self { samples, moments: Moments::default(), is_measured: false }
+        Self { samples, moments: Moments { mean: 0, energy: 0, extremes: [1, 0] } }
     }
 
     /// [`Moments::extremes`], for a block that needs no more and whose frame is whole eights.
     #[inline(always)]
     pub fn extremes(&mut self) -> [i16; 2] {
         #[cfg(has_dsp)]
-        if !self.is_measured {
+        if !self.is_measured() {
             return super::passes::extremes(self.samples);
         }
         self.moments().extremes
     }
 
+    /// [`Moments::mean`], for a block that needs no more.
+    #[inline(never)]
+    pub fn mean(&mut self) -> i32 {
+        self.moments().mean
+    }
+
     /// Computed for the first block that asks.
     #[inline(always)]
     pub fn moments(&mut self) -> &Moments {
-        if !self.is_measured {
+        if !self.is_measured() {
             self.measure();
         }
         &self.moments
     }
 
+    #[inline(always)]
+    fn is_measured(&self) -> bool {
+        self.moments.extremes[0] <= self.moments.extremes[1]
+    }
+
     #[cfg_attr(has_dsp, inline(always))]
     #[cfg_attr(not(has_dsp), inline(never))]
     fn measure(&mut self) {
-        (self.moments, self.is_measured) = (Moments::of(self.samples), true);
+        self.moments = Moments::of(self.samples);
     }
 }

@@ -104,7 +104,9 @@ impl<'a> Steps<'a> {
     #[inline(always)]
     pub fn event(&self) -> Option<Event<'a>> {
         match self.steps {
-            [Some(Step { block: Block::Event(event), .. }), ..] if cfg!(feature = "events") => Some(event),
+            [Some(Step { block: Block::Event(event), .. }), ..] if cfg!(feature = "events") => {
+                Some(event)
+            }
             _ => None,
         }
     }

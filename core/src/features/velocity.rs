@@ -8,10 +8,10 @@ use serde::{Deserialize, Serialize};
 use super::feature::LOG_ONE;
 use super::fft::{self, Complex, Taper};
 use super::log::log2;
-use super::moments::Moments;
-use crate::multiply::add_square;
+use super::moments::Input;
 use super::spectrum::{MAX_FRAME, MIN_FRAME};
 use crate::error::{Error, require};
+use crate::multiply::add_square;
 
 /// The band's edges count in this fraction of a bin.
 const PER_BIN: u32 = 16;
@@ -92,18 +92,25 @@ impl Velocity {
     }
 
     /// The logarithm of the velocity in mm/s, were the channel's step one unit.
-    #[inline(never)]
+    #[inline(always)]
     fn measure(&self, mut samples: &[i16], scratch: &mut [i32]) -> i32 {
         let (frame, fft_len) = (usize::from(self.frame), self.fft_len());
         // The mean of the frames' energies. Each is under 2⁵⁸ and a window has at most 32 frames of
         // full length, but a model may state shorter ones.
         let (mut energy, mut frames) = (0u64, 0);
         while let Some(newest) = samples.get(samples.len().wrapping_sub(frame)..) {
-            let taper = Taper::hann(self.frame, Moments::of(newest).mean);
+            let taper = Taper::hann(self.frame, Input::new(newest).mean());
             let bins = fft::transform(newest, taper, fft_len, scratch);
             (energy, frames) = (energy.saturating_add(self.weighted_energy(bins)), frames + 1);
             samples = samples.get(..samples.len().wrapping_sub(frame / 2)).unwrap_or_default();
         }
+        self.log_velocity(energy, frames)
+    }
+
+    /// From the `energy` of so many `frames`.
+    #[inline(never)] // It takes turns with the transform on the stack.
+    fn log_velocity(&self, energy: u64, frames: u64) -> i32 {
+        let (frame, fft_len) = (self.frame, self.fft_len());
         // As in `bands`, one count² makes an energy of 2²⁴ · 3 · frame / fft_len. The weights have
         // divided it by five.
         let log_unit = log2(3 * frame as u64 * frames) - log2(5 * fft_len as u64) + 24 * LOG_ONE;

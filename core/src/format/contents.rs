@@ -109,14 +109,25 @@ impl Contents<'_> {
 
     /// Proves that the parts are valid and fit together, and that the encoder and the decoder have
     /// the layers that the file states.
-    #[inline(never)]
+    #[inline(always)] // Its halves are not, so that they take turns with the stack.
     pub(crate) fn check(&self, layer_counts: [usize; 2]) -> Result<Sizes, Error> {
+        self.check_front_end()?;
+        self.check_back_end(layer_counts)
+    }
+
+    #[inline(never)]
+    fn check_front_end(&self) -> Result<(), Error> {
         self.sampling.check()?;
         let (recipe, window) = (self.recipe, self.sampling.window);
         recipe.check(window)?;
         require(recipe.suits_hop(window, self.sampling.hop))?;
         let event = if cfg!(feature = "events") { recipe.event() } else { None };
-        require(event.is_none_or(|event| event.rule().channel < self.sampling.channel_count))?;
+        require(event.is_none_or(|event| event.rule().channel < self.sampling.channel_count))
+    }
+
+    #[inline(never)]
+    fn check_back_end(&self, layer_counts: [usize; 2]) -> Result<Sizes, Error> {
+        let (recipe, window) = (self.recipe, self.sampling.window);
         let has_network = !self.scoring.is_self_taught();
         let network = if has_network { self.network.check()? } else { NetworkSizes::default() };
         let sizes = Sizes::new(&self.sampling, &{ self.context }, recipe.sizes(window), network);

@@ -11,7 +11,7 @@ use crate::features::{
     BandShape, Block, Envelope, Event, Fft, Frames, Recipe, Spectrum, Statistics, Velocity,
 };
 use crate::network::{Layer, Layers, Likelihood, Network, Variational};
-use crate::score::{Centres, Codebook, Learned, Paths, Scoring, States};
+use crate::score::{Centres, Codebook, Learned, Paths, States};
 use crate::verdict::Score;
 use crate::watch::{AlarmRule, Bounds, TrendRule};
 use crate::window::Sampling;
@@ -24,74 +24,66 @@ pub const LESSON_KEY_TAG: u32 = 4;
 pub fn read<'a>(bytes: &'a [u8], contents: &mut Contents<'a>) -> Result<([usize; 2], u32), Error> {
     let (VERSION, body, crc) = envelope::open(bytes)? else { return Err(Error::OldVersion) };
     let mut cursor = Cursor::new(body);
-    let layer_counts;
-    (*contents, layer_counts) = self::body(&mut cursor);
+    let layer_counts = self::body(&mut cursor, contents);
     if contents.scoring.is_self_taught() {
         contents.network = Network::NONE;
     }
     cursor.finish().map(|()| (layer_counts, crc))
 }
 
-/// The unchecked contents, and how many layers the encoder and the decoder are stated to have.
+/// Fills empty `contents`, unchecked, and gives the layers that the encoder and the decoder are stated
+/// to have. Each part goes straight to its place, since a stack may have no room for a copy.
 #[inline(always)]
-pub(super) fn body<'a>(cursor: &mut Cursor<'a>) -> (Contents<'a>, [usize; 2]) {
-    let sampling = sampling(cursor);
-    let recipe = Recipe { blocks: List::take(cursor) };
-    let scales = Records::new(cursor.bytes());
+pub(super) fn body<'a>(cursor: &mut Cursor<'a>, contents: &mut Contents<'a>) -> [usize; 2] {
+    contents.sampling = sampling(cursor);
+    contents.recipe = Recipe { blocks: List::take(cursor) };
+    contents.scales = Records::new(cursor.bytes());
 
     let (encoder_count, encoder) = (cursor.usize(), Layers::new(aligned(cursor)));
     let (decoder_count, decoder) = (cursor.usize(), Layers::new(aligned(cursor)));
-    let network = Network {
+    contents.network = Network {
         encoder,
         decoder,
         code_step: cursor.f32(),
         variational: if cursor.is_some() { Some(variational(cursor)) } else { None },
     };
 
-    let (mut scoring, mut lesson_key) = (Scoring::default(), None);
-    let (mut burst_windows, mut bounds) = (0, Bounds::default());
-    let mut context = Context::default();
     let mut count = cursor.usize();
     while count > 0 && !cursor.has_failed() {
-        match cursor.u32() {
-            0 => scoring.residual_weight = cursor.u64(),
-            1 => {
-                let codebook = Codebook { steps: cursor.bytes(), centres: cursor.bytes() };
-                scoring.centres = Centres::Codebook(codebook);
-            }
-            2 => {
-                let states = States { limit_total: cursor.u64(), records: cursor.bytes() };
-                scoring.centres = Centres::States(states);
-            }
-            3 => scoring.learned = Some(Learned { room: cursor.u8(), records: cursor.bytes() }),
-            LESSON_KEY_TAG => lesson_key = Some(cursor.u32()),
-            5 => burst_windows = cursor.u8(),
-            6 => bounds = Bounds(cursor.bytes()),
-            7 => scoring.extrapolates = true,
-            8 => context = Context { shifts: cursor.bytes(), terms: cursor.bytes() },
-            9 => scoring.paths = Paths { gain: cursor.u64(), ends: cursor.bytes() },
-            tag => cursor.refuse_tag("part", tag),
-        }
+        part(cursor, contents);
         count -= 1;
     }
-    scoring.gain = cursor.u64();
-    let contents = Contents {
-        sampling,
-        recipe,
-        context,
-        scales,
-        network,
-        scoring,
-        typical: Score::from_bits(cursor.u32()),
-        alarm: AlarmRule { needed: cursor.u8(), span: cursor.u8() },
-        trend: trend(cursor),
-        lesson_key,
-        burst_windows,
-        bounds,
-        known_answer: cursor.u32(),
-        notes: cursor.bytes(),
-    };
-    (contents, [encoder_count, decoder_count])
+    contents.scoring.gain = cursor.u64();
+    contents.typical = Score::from_bits(cursor.u32());
+    contents.alarm = AlarmRule { needed: cursor.u8(), span: cursor.u8() };
+    contents.trend = trend(cursor);
+    (contents.known_answer, contents.notes) = (cursor.u32(), cursor.bytes());
+    [encoder_count, decoder_count]
+}
+
+/// One of the parts that a model may or may not have.
+#[inline(always)]
+fn part<'a>(cursor: &mut Cursor<'a>, contents: &mut Contents<'a>) {
+    let scoring = &mut contents.scoring;
+    match cursor.u32() {
+        0 => scoring.residual_weight = cursor.u64(),
+        1 => {
+            let codebook = Codebook { steps: cursor.bytes(), centres: cursor.bytes() };
+            scoring.centres = Centres::Codebook(codebook);
+        }
+        2 => {
+            let states = States { limit_total: cursor.u64(), records: cursor.bytes() };
+            scoring.centres = Centres::States(states);
+        }
+        3 => scoring.learned = Some(Learned { room: cursor.u8(), records: cursor.bytes() }),
+        LESSON_KEY_TAG => contents.lesson_key = Some(cursor.u32()),
+        5 => contents.burst_windows = cursor.u8(),
+        6 => contents.bounds = Bounds(cursor.bytes()),
+        7 => scoring.extrapolates = true,
+        8 => contents.context = Context { shifts: cursor.bytes(), terms: cursor.bytes() },
+        9 => scoring.paths = Paths { gain: cursor.u64(), ends: cursor.bytes() },
+        tag => cursor.refuse_tag("part", tag),
+    }
 }
 
 #[inline(always)]

@@ -46,7 +46,8 @@ fn canonical<B, P>(mut body: Body<B, P>, blocks: Vec<Block>, mut parts: Vec<Part
 
 fn ours(bytes: &[u8]) -> Option<(String, [usize; 2], usize)> {
     let mut cursor = Cursor::new(bytes);
-    let (contents, counts) = read::body(&mut cursor);
+    let mut contents = crate::plan::empty().contents;
+    let counts = read::body(&mut cursor, &mut contents);
     let body = Body::new(&contents);
     let (blocks, parts) = (body.blocks.iter().collect(), body.parts.iter().collect());
     (!cursor.has_failed()).then(|| (canonical(body, blocks, parts), counts, cursor.rest().len()))

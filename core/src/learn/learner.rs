@@ -9,10 +9,10 @@ use bytemuck::{Pod, Zeroable};
 use super::distances::Distances;
 use super::dither::Dither;
 use super::running_means;
+use crate::features::Kind;
 use crate::memory::{Arena, words};
 use crate::score::Learned;
 use crate::score::learned::{LIMIT_DEVIATIONS, LearnedState, ONE};
-use crate::features::{Kind};
 use crate::score::observation::{Observation, saturate};
 use crate::verdict::Score;
 

@@ -1,10 +1,10 @@
 //! How a state takes in one window after another: running means of each feature and its deviation.
 
 use super::dither::Dither;
+use crate::features::{DOUBLING, Kind};
 use crate::score::Learned;
 use crate::score::learned::{ONE, WEIGHT_ONE, deviations_out, parse};
-use crate::features::{DOUBLING, Kind};
-use crate::score::observation::{Observation};
+use crate::score::observation::Observation;
 
 /// A logarithm starts with a deviation of 2 dB, which is that of noise in a band of a few bins,
 const FIRST_LOG_DEVIATION: u32 = DOUBLING / 3;

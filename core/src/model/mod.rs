@@ -8,7 +8,7 @@ pub use units::in_units;
 use core::mem::MaybeUninit;
 
 use crate::error::Error;
-use crate::features::Steps;
+use crate::features::{EventRule, Steps};
 use crate::format::{self, Contents, Sizes};
 use crate::plan::{self, Kernels};
 use crate::score::{Centres, Learned};
@@ -136,6 +136,12 @@ impl<'a> Model<'a> {
         self.steps.event().is_some()
     }
 
+    /// Whether it judges an event only when firmware [ends](crate::Detector::end_event) one, since it
+    /// cannot find them itself.
+    pub fn needs_marked_events(&self) -> bool {
+        self.steps.event().is_some_and(|event| event.rule().trigger == EventRule::ALWAYS)
+    }
+
     /// The samples in a window, or in a usual event.
     pub fn window(&self) -> usize {
         let window = self.contents.sampling.window.into();
@@ -182,10 +188,10 @@ impl<'a> Model<'a> {
         self.contents.scoring.learned.unwrap_or(Learned::NONE)
     }
 
-    /// Whether there are any, with those that lessons have `added`.
+    /// Whether there are any.
     #[inline(always)]
-    pub(crate) fn has_learned_states(&self, added: &[u8]) -> bool {
-        cfg!(feature = "learn") && !(added.is_empty() && self.learned().records.is_empty())
+    pub(crate) fn has_learned_states(&self) -> bool {
+        cfg!(feature = "learn") && !self.learned().records.is_empty()
     }
 
     /// How many states a device can add.

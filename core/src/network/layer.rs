@@ -9,6 +9,7 @@ use super::sizes::{ChainSizes, LayerShape};
 ///
 /// The sums go at the end of `scratch`. Its front holds the hidden values that a layer reads, and
 /// then those that it writes.
+#[inline(never)]
 fn run<'a>(
     kernels: &Kernels,
     mut bytes: &'a [u8],
@@ -19,9 +20,7 @@ fn run<'a>(
 ) -> Option<()> {
     let mut first = true;
     loop {
-        let Some((layer, rest)) = Dense::split(bytes) else {
-            return kernels.operators?(bytes, input, output, scratch);
-        };
+        let (layer, rest) = Dense::split(bytes)?;
         let last = rest.is_empty();
         if last && let Some(head) = head.take() {
             bytes = head;
@@ -229,7 +228,10 @@ impl<'a> Layers<'a> {
         output: &mut [i16],
         scratch: &mut [i32],
     ) {
-        run(kernels, self.0, None, input, output, scratch);
+        match kernels.operators.filter(|_| self.are_operators()) {
+            Some(run) => run(self.0, input, output, scratch),
+            None => run(kernels, self.0, None, input, output, scratch),
+        };
     }
 
     /// As [`apply`](Self::apply), with `head` in place of the last layer.

@@ -5,8 +5,8 @@ use super::words::{Planned, Reader, Writer, planned, planned_as};
 use crate::context::Context;
 use crate::encoding::{List, Records};
 use crate::features::{
-    BandShape, Block, ChannelSizes, Envelope, Event, Fft, Frames, Kind, Kinds, Recipe, Spectrum, Statistics,
-    Step, Steps, Velocity,
+    BandShape, Block, ChannelSizes, Envelope, Event, Fft, Frames, Kind, Kinds, Recipe, Spectrum,
+    Statistics, Step, Steps, Velocity,
 };
 use crate::format::{Contents, Sizes};
 use crate::model::{Model, Ram};

@@ -144,15 +144,14 @@ kernels! { |model|
 
     extrapolation: search.extrapolation, model.contents.scoring.extrapolates;
     paths: search.paths, !model.contents.scoring.paths.ends.is_empty();
-    output: search.output,
-        model.has_network() && (!has_states(model) || !model.contents.scoring.paths.ends.is_empty());
+    output: search.output, model.has_network() && !has_states(model);
     envelope_cause: search.envelope_cause, has_envelope(model);
     #[cfg(feature = "learn")]
-    learned_states: search.learned_states, model.has_learned_states(&[]);
+    learned_states: search.learned_states, model.has_learned_states();
 
     vibration: rise.anomaly, model.measures_vibration;
     readings: rise.anomaly = rise::Kernels::READINGS.anomaly, !model.measures_vibration;
-    bounds: rise.bounds, !model.contents.bounds.0.is_empty();
+    bounds: detector.bounds, !model.contents.bounds.0.is_empty();
 }
 
 fn has_states(model: &Model) -> bool {

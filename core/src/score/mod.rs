@@ -229,7 +229,9 @@ mod tests {
     fn extreme_windows_saturate() {
         assert_eq!(square(i16::MIN, i16::MAX), 65535 * 65535);
         let scoring = residual_only(u64::MAX, u64::MAX);
-        let total = scoring.measure(&mut Coded::new(&[i16::MIN; 99], &[], &mut [], &mut []), &[i16::MAX; 99]).total;
+        let total = scoring
+            .measure(&mut Coded::new(&[i16::MIN; 99], &[], &mut [], &mut []), &[i16::MAX; 99])
+            .total;
         assert_eq!(scoring.score(total).to_bits(), u32::MAX);
     }
 }

@@ -121,7 +121,8 @@ impl<'a> States<'a> {
         }
         #[cfg(feature = "index")]
         let found = window.index.map(|index| index.nearest(window.code, hunt.earlier));
-        for (index, state) in (0..u8::MAX).zip(self.iter(window.features.len(), window.code.len())) {
+        for (index, state) in (0..u8::MAX).zip(self.iter(window.features.len(), window.code.len()))
+        {
             #[cfg(feature = "index")]
             let state = state.narrowed(index, found);
             if let Some(centre) = state.nearest(window, &mut hunt) {
@@ -178,7 +179,8 @@ impl<'a> State<'a> {
             let sum =
                 common.wrapping_add_signed(offsets.change_of_energy(counts, shift & MAX_SHIFT));
             let radius = Minifloat(radius).value() >> RADIUS_BITS;
-            let weighted = (sum + u64::from(radius * radius)) * u64::from(Minifloat(weight).value());
+            let weighted =
+                (sum + u64::from(radius * radius)) * u64::from(Minifloat(weight).value());
             if weighted < bound {
                 (bound, nearest) = (weighted, Some(centre));
             }
@@ -188,12 +190,14 @@ impl<'a> State<'a> {
     }
 
     /// Marks the window's unusual features, and gives the greatest [`Limit::deviation`].
-    #[inline(always)]
+    #[cfg_attr(has_dsp, inline(always))]
+    #[cfg_attr(not(has_dsp), inline(never))]
     fn survey(&self, window: &mut Coded) -> u32 {
         let (mut limits, mut features, mut greatest) = (self.limits, window.features, 0);
         for marks in &mut *window.unusual {
             let count = limits.len().min(32);
-            let Some((limits, features)) = limits.split_off(..count).zip(features.split_off(..count))
+            let Some((limits, features)) =
+                limits.split_off(..count).zip(features.split_off(..count))
             else {
                 break;
             };
@@ -206,7 +210,7 @@ impl<'a> State<'a> {
 
     /// The features that have gone furthest towards their limits, if any has passed one. All that can
     /// be named are then among the `unusual` ones.
-    #[inline(always)]
+    #[inline(never)]
     pub fn cause(&self, features: &[i16], unusual: &[u32]) -> Cause {
         let deviation = |index| Some((index, self.limit(index)?.deviation(*features.get(index)?)));
         Ranking::of(Marked::new(unusual).map_while(deviation)).cause()

@@ -92,7 +92,8 @@ impl Window<'_> {
     #[cold]
     #[inline(never)]
     pub fn push_first<C: Count>(&mut self, counts: &mut &[C], columns: &Columns) -> bool {
-        let counts = counts.split_off(..columns.stride.max(1).min(counts.len())).unwrap_or_default();
+        let counts =
+            counts.split_off(..columns.stride.max(1).min(counts.len())).unwrap_or_default();
         let states = core::mem::take(&mut self.states);
         let usable = self.count_sizes != CountSizes::Unknown
             && counts.len() == columns.stride

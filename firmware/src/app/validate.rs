@@ -60,6 +60,10 @@ impl<B: Board, P: Read + ReadReady + Write, S: Sensor> Device<B, P, S> {
         memory: &mut [u8],
     ) -> Checked<'f> {
         let model = parse(place, file)?;
+        // Nothing here marks an event, so such a model would watch in silence for ever.
+        if model.needs_marked_events() {
+            return Err(Refusal::Incompatible);
+        }
         if model.ram_bytes() > memory.len() {
             return Err(Refusal::TooLittleRam { available: memory.len() as u32 });
         }

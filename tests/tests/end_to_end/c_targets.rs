@@ -111,8 +111,20 @@ pub fn stated_figure(sh: &Shell, name: &str) -> Result<f64> {
 
 /// Writes data to train on, and a recording as samples.csv and counts.h.
 fn write_data(scratch: &Scratch) {
-    scratch.write("train.csv", signals::csv("x,y,z", signals::vibration(30_000, 23.0, 1)));
-    let rows = [signals::vibration(700, 23.0, 2), signals::vibration(900, 71.0, 3)].concat();
+    write_shaken(scratch, |_| 1.0);
+}
+
+/// The same for a machine whose vibration has the `strength` that goes with each row.
+fn write_shaken(scratch: &Scratch, strength: fn(usize) -> f64) {
+    let shaken = |rows: Vec<[f64; 3]>| {
+        let scale = |(row, [x, y, z]): (usize, [f64; 3])| {
+            [x * strength(row), y * strength(row), z].map(|g| (g * 1024.0).round() / 1024.0)
+        };
+        Vec::from_iter(rows.into_iter().enumerate().map(scale))
+    };
+    scratch.write("train.csv", signals::csv("x,y,z", shaken(signals::vibration(30_000, 23.0, 1))));
+    let rows =
+        shaken([signals::vibration(700, 23.0, 2), signals::vibration(900, 71.0, 3)].concat());
     scratch.write("samples.csv", signals::csv("x,y,z", &rows));
     let counts = Vec::from_iter(rows.as_flattened().iter().map(|g| (g * 1024.0).to_string()));
     let header = format!("#define COUNT_SIZE (1.0f / 1024)\n#define COUNTS {}\n", counts.join(","));
@@ -181,6 +193,46 @@ fn every_target_gives_the_hosts_verdicts_within_the_headers_figures() -> Result<
                     assert!((10e3..=stated_figure(&sh, name)?).contains(&longest), "{name}");
                 }
             }
+        }
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "slow: `cargo xtask release c-targets` runs it"]
+fn the_deepest_kinds_of_model_keep_within_the_headers_stack() -> Result<()> {
+    let steady: fn(usize) -> f64 = |_| 1.0;
+    let network = workspace::root().join("tests/fixtures/import/conv.onnx");
+    let models = [
+        ("train train.csv --rate 20000 --window 1024 --hop 64 --unit g".into(), steady),
+        ("train train.csv --rate 200 --window 200 --context z --limit RMS=1,2".into(), steady),
+        (
+            "train train.csv --rate 200 --events".into(),
+            |row| if row % 160 < 70 { 1.0 } else { 0.03 },
+        ),
+        (format!("import {} train.csv", network.display()), steady),
+    ];
+    for (command, strength) in models {
+        let scratch = Scratch::default();
+        let sh = shell_without_rust(&scratch)?;
+        write_shaken(&scratch, strength);
+        scratch.run(&format!("{command} -o auto.misfit"));
+        let scores =
+            scratch.run("score auto.misfit samples.csv").stdout.replace("samples.csv,", "");
+        let host = scores.split_once('\n').context("no verdicts")?.1;
+        let is_imported = command.starts_with("import");
+        for name in libraries::TARGETS.map(|target| target.name) {
+            assert_eq!(export_without_rust(&sh, name)?.contains("bytes of stack"), is_imported);
+            let (gcc, flags) = (format!("{}-gcc", toolchain(name)), stated_flags(&sh)?);
+            let mut compiler = vec![&*gcc, "-lgcc"];
+            compiler.extend(flags.iter().map(String::as_str));
+            let [stack, _] = run_exported(&sh, &compiler, Machine::of(name), host)?;
+
+            println!("{name}, {command}: {stack} bytes of stack");
+            let most =
+                if is_imported { "MISFIT_CONVOLUTION_STACK_BYTES" } else { "MISFIT_STACK_BYTES" };
+            assert!(sh.read_file("out/auto_model.h")?.contains(&format!("_STACK_BYTES {most}\n")));
+            assert!((200.0..=stated_figure(&sh, most)?).contains(&stack));
         }
     }
     Ok(())

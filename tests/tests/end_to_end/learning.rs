@@ -252,3 +252,33 @@ fn a_board_is_taught_and_read_back() {
         assert_eq!(share_over(&scratch, "taught normal.csv") > 0.5, model == "blank");
     }
 }
+
+#[test]
+fn another_machine_that_scatters_more_is_learned_without_blinding_the_model() {
+    let scratch = fan();
+    // No two of its windows shake alike.
+    let machine = |windows, seed, scatter: f64| {
+        let (mut noise, mut strength) = (noise(seed), 1.0);
+        let rows =
+            speed(19.0, windows, seed).into_iter().enumerate().map(move |(row, [x, y, z])| {
+                strength = if row % 64 == 0 { (scatter * noise()).exp() } else { strength };
+                [x * strength, y * strength, z]
+            });
+        csv("x,y,z", rows)
+    };
+    let mut outcomes = Vec::new();
+    for scatter in (0..16).map(|step| 0.03 * f64::from(step)) {
+        scratch.write("other.csv", machine(24, 1, scatter));
+        let outcome = scratch.try_run("adapt trained other.csv -o adapted");
+        let threshold =
+            outcome.stdout.split_once(" times the trained").map(|it| it.0.rsplit(' ').next());
+        assert!(threshold.flatten().is_none_or(|it| it.parse::<f64>().unwrap() < 3.0));
+        if outcome.status == Some(0) {
+            assert_eq!(share_over(&scratch, "adapted fault.csv"), 1.0, "{scatter}");
+        }
+        outcomes.push((outcome.status == Some(0), threshold.is_some()));
+    }
+    // It is shifted, then gets states of its own, and at last is refused.
+    outcomes.dedup();
+    assert_eq!(outcomes, [(true, true), (true, false), (false, false)]);
+}

@@ -80,6 +80,15 @@ pub fn write(args: &Args, file: &ModelFile) -> Result<Written> {
     args.folder.iter().try_for_each(|folder| write_c(args, folder, file, &mut written))?;
     args.decoder.iter().try_for_each(|path| write_decoder(args, path, file, &mut written))?;
     args.arduino.iter().try_for_each(|path| write_arduino(args, path, file))?;
+    if (args.folder.is_some() || args.arduino.is_some())
+        && model_source::has_operators(&file.model())
+    {
+        written.warnings.push(
+            "a call with this network takes up to 1,280 bytes of stack, which is more than an UNO R4 \
+             or Zephyr's main thread has; give it a larger stack there"
+                .into(),
+        );
+    }
     args.flash.iter().try_for_each(|&flash| check_flash(args, flash, file, &mut written))?;
     written.paths.extend([&args.decoder, &args.arduino].into_iter().flatten().cloned());
     Ok(written)

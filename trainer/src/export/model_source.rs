@@ -53,6 +53,12 @@ pub fn identifier(model: &Path) -> String {
     words.join("_")
 }
 
+/// Whether its network is more than dense layers, and so needs more stack.
+pub fn has_operators(model: &Model) -> bool {
+    let network = &misfit_core::internals::contents(model).network;
+    network.encoder.are_operators() || network.decoder.are_operators()
+}
+
 fn header(
     out: &mut dyn Write,
     name: &str,
@@ -63,6 +69,10 @@ fn header(
     let (count, names) =
         (model.feature_count(), Vec::from_iter(model.channel_names().map(literal)));
     let float = |value: f32| format!("{value:?}f");
+    let stack = match has_operators(model) {
+        true => "MISFIT_CONVOLUTION_STACK_BYTES",
+        false => "MISFIT_STACK_BYTES",
+    };
     let macros = [
         ("ID", "The file's CRC-32", format!("{:#010x}u", model.id())),
         ("BYTES", "The size of the array", len.to_string()),
@@ -78,6 +88,7 @@ fn header(
             "BASELINE_BYTES, likewise",
             model.max_baseline_bytes().to_string(),
         ),
+        ("STACK_BYTES", "For a call, on top of its caller's", stack.into()),
         ("CHANNEL_COUNT", "The readings in one sample", model.channel_count().to_string()),
         ("CHANNEL_NAMES", "In the order to push them", format!("{{{}}}", names.join(", "))),
         ("RATE_HZ", "The sample rate, or 0", float(model.rate_hz().unwrap_or(0.0))),

@@ -1,9 +1,9 @@
 //! The FFT's inner loops, for any CPU.
 
-use crate::multiply::{add_times_high, times_high, times_low};
 use super::complex::{Complex, conjugate, four_point, shrink, sum_and_difference, times_minus_i};
 use super::taper::Taper;
 use super::twiddle::{Batch, ROOT_EIGHTH, Twiddle};
+use crate::multiply::{add_times_high, times_high, times_low};
 
 /// Tapers each four samples into two points, at their indices with the bits reversed.
 pub fn scatter(fours: &[[i16; 4]], taper: &mut Taper, points: &mut [Complex]) {
@@ -42,6 +42,7 @@ pub fn transform_eights(eights: &mut [[Complex; 8]]) {
 }
 
 /// Merges the four transforms that lie one after another in `block`, at the bins of `batch`.
+#[inline(never)]
 pub fn merge_four(block: &mut [Complex], batch: &Batch) {
     let (front, back) = block.split_at_mut(block.len() / 2);
     let (a, b) = front.split_at_mut(front.len() / 2);
@@ -58,6 +59,7 @@ pub fn merge_four(block: &mut [Complex], batch: &Batch) {
 }
 
 /// Separates each bin of `batch` from its mirror image at the other end of `bins`.
+#[inline(never)]
 pub fn separate(bins: &mut [Complex], batch: &Batch) {
     let (front, back) = bins.split_at_mut(bins.len() / 2);
     for (index, bin) in (batch.first..batch.first + batch.count).enumerate() {

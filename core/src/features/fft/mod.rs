@@ -66,11 +66,11 @@ fn scatter(samples: &[i16], mut taper: Taper, points: &mut [Complex]) {
 }
 
 /// Merges ever longer transforms, starting from points in bit-reversed order.
-#[inline(never)]
+#[inline(always)]
 fn complex_fft(points: &mut [Complex], room: &mut [i32]) {
     let mut length = first_pass(points);
     while length < points.len() {
-        twiddle::for_each_batch(length, 3, room, &mut |batch| {
+        twiddle::for_each_batch(length, 3, room, |batch| {
             let mut rest = &mut *points;
             while let Some(block) = rest.split_off_mut(..4 * length) {
                 loops::merge_four(block, batch);
@@ -92,13 +92,13 @@ fn first_pass(points: &mut [Complex]) -> usize {
 }
 
 /// Untangles the transforms of the even and the odd samples, and merges them.
-#[inline(never)]
+#[inline(always)]
 fn separate(bins: &mut [Complex], room: &mut [i32]) {
     if let [first, .., last] = bins {
         *last = *first;
     }
     let middle = bins.len() / 2;
-    twiddle::for_each_batch(middle, 1, room, &mut |batch| loops::separate(bins, batch));
+    twiddle::for_each_batch(middle, 1, room, |batch| loops::separate(bins, batch));
     if let Some(middle) = bins.get_mut(middle) {
         *middle = shrink(conjugate(*middle), 1);
     }

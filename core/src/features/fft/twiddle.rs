@@ -70,11 +70,25 @@ pub struct Batch<'a> {
 ///
 /// Only the first `needed` multiples are set. Each part is within 1.5 × 2⁻¹⁴.
 #[inline(always)]
-pub fn for_each_batch(bins: usize, needed: usize, room: &mut [i32], visit: &mut dyn FnMut(&Batch)) {
-    match STEPS.ilog2().checked_sub(bins.trailing_zeros()) {
-        Some(spread) => visit(&Batch { first: 0, count: bins, multiples: &TABLE, spread }),
-        None => for_each_finer_batch(bins, needed, room, visit),
+pub fn for_each_batch(bins: usize, needed: usize, room: &mut [i32], mut visit: impl FnMut(&Batch)) {
+    let mut first = 0;
+    while let Some(batch) = &batch(first, bins, needed, room) {
+        visit(batch);
+        first += batch.count;
     }
+}
+
+#[inline(never)] // It takes turns with the butterflies on the stack.
+fn batch(first: usize, bins: usize, needed: usize, room: &mut [i32]) -> Option<Batch<'_>> {
+    if first >= bins {
+        return None;
+    }
+    Some(match STEPS.ilog2().checked_sub(bins.trailing_zeros()) {
+        Some(spread) => Batch { first, count: bins, multiples: &TABLE, spread },
+        None => {
+            Batch { first, count: COUNT, multiples: finer(first, bins, needed, room)?, spread: 0 }
+        }
+    })
 }
 
 /// The `room` that [`for_each_batch`] needs for up to so many bins.
@@ -83,38 +97,31 @@ pub fn room_words(bins: usize) -> usize {
 }
 
 /// Works out the angles between the table's, a few at a time to spare memory.
-#[inline(never)]
-fn for_each_finer_batch(
-    bins: usize,
-    needed: usize,
-    room: &mut [i32],
-    visit: &mut dyn FnMut(&Batch),
-) {
+#[inline(always)]
+fn finer(first: usize, bins: usize, needed: usize, room: &mut [i32]) -> Option<&[Multiples]> {
     /// One step in radians, with `FINE` + 4 fraction bits: 2²² · π/128.
     const STEP: usize = 102_944;
     let finer = (bins / STEPS).trailing_zeros() & 7;
 
     let room: &mut [Multiples] =
         bytemuck::try_cast_slice_mut(room.as_chunks_mut::<3>().0).unwrap_or_default();
-    let Some(multiples) = room.first_chunk_mut::<COUNT>() else { return };
-    for first in (0..bins / COUNT).map(|batch| batch * COUNT) {
-        let Some(entries) = TABLE.get(first >> finer..(first + COUNT) >> finer) else { return };
-        for offset in 0..1 << finer {
-            for multiple in 0..needed.min(3) {
-                let x = ((STEP * offset * (multiple + 1)) >> (finer + 4)) as i32;
-                // 1 − cos x ≈ x²/2 and sin x ≈ x − x³/6,
-                // where x³/6 = x · versine / 3 and 1/3 ≈ 85/2⁸.
-                let versine = (x * x) >> (FINE + 1);
-                let sin = x - ((x * versine * 85) >> (FINE + 8));
-                let mut at = offset;
-                for entry in entries {
-                    multiples[at % COUNT][multiple] = entry[multiple].turned(sin, versine);
-                    at += 1 << finer;
-                }
+    let multiples = room.first_chunk_mut::<COUNT>()?;
+    let entries = TABLE.get(first >> finer..(first + COUNT) >> finer)?;
+    for offset in 0..1 << finer {
+        for multiple in 0..needed.min(3) {
+            let x = ((STEP * offset * (multiple + 1)) >> (finer + 4)) as i32;
+            // 1 − cos x ≈ x²/2 and sin x ≈ x − x³/6,
+            // where x³/6 = x · versine / 3 and 1/3 ≈ 85/2⁸.
+            let versine = (x * x) >> (FINE + 1);
+            let sin = x - ((x * versine * 85) >> (FINE + 8));
+            let mut at = offset;
+            for entry in entries {
+                multiples[at % COUNT][multiple] = entry[multiple].turned(sin, versine);
+                at += 1 << finer;
             }
         }
-        visit(&Batch { first, count: COUNT, multiples, spread: 0 });
     }
+    Some(multiples)
 }
 
 #[cfg(test)]
@@ -125,7 +132,7 @@ mod tests {
     fn follows_the_circle() {
         for bins in (2..=10).map(|bits| 1 << bits) {
             let mut bin = 0;
-            for_each_batch(bins, 3, &mut vec![0; room_words(bins)], &mut |batch| {
+            for_each_batch(bins, 3, &mut vec![0; room_words(bins)], |batch| {
                 assert_eq!(batch.first, bin);
                 for multiples in batch.multiples.iter().step_by(1 << batch.spread).take(batch.count)
                 {

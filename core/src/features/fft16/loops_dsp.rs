@@ -68,7 +68,7 @@ pub fn merge_fours(buffers: &mut Buffers) {
     unsafe {
         asm!(
             env!("MISFIT_ALLOW_DSP"),
-            unrolled!(1000),
+            unrolled!(1200),
             // Merges the turned points in r7 to r10. The results go to r1 and to lr, which move on, and to
             // twice r3 bytes beyond each. For bin 0 there are registers enough to point at those too.
             ".macro butterfly third=\"[r1, r3, lsl #1]\", fourth=\"[lr, r3, lsl #1]\"",
@@ -106,7 +106,7 @@ pub fn merge_fours(buffers: &mut Buffers) {
             "5:",
             "mov r2, r4; mov r12, lr",
             "7:",
-            ".rept 2",
+            ".rept 4",
             "ldr r11, [sp, #4]; ldr r4, [r2]; ldr r5, [r2, #4]; ldr r6, [r2, #8]",
             "ldr r8, [r0, #4]; ldr r9, [r0, #8]; ldr r10, [r0, #12]; ldr r7, [r0], #16; add r2, r11",
             "turn_three; butterfly",

@@ -205,7 +205,8 @@ pub fn sums_from(all: &[Point], first: usize) -> Option<impl FnMut(usize) -> Opt
 /// There must be bins, and each must have both of its neighbours.
 #[inline(always)]
 unsafe fn sum(all: &[Point], bins: Range<usize>) -> u32 {
-    let (before, count, mut sum) = (all.as_ptr().wrapping_add(bins.start - 1), bins.end - bins.start, 0);
+    let (before, count, mut sum) =
+        (all.as_ptr().wrapping_add(bins.start - 1), bins.end - bins.start, 0);
     // SAFETY: the loop switches off the lanes beyond the bins.
     unsafe {
         asm!(

@@ -75,11 +75,13 @@ pub fn spread(samples: &[i16], spread: Spread, merge_halves: bool, buffers: &mut
             let (a, b, shift) = (i32::from(a), i32::from(b), doublings - 2);
             ((((a + b) << shift) + offset) as i16, ((a - b) << shift) as i16)
         };
-        let inputs = early.as_chunks().0.iter().zip(late.as_chunks().0);
-        let outputs = front.as_chunks_mut().0.iter_mut().zip(back.as_chunks_mut().0);
-        for ((&[a, b, c, d], &[e, f, g, h]), ([i, j, k, l], [m, n, o, p])) in inputs.zip(outputs) {
-            ((*i, *m), (*j, *n)) = (merge(a, e), merge(b, f));
-            ((*k, *o), (*l, *p)) = (merge(c, g), merge(d, h));
+        let inputs = early.as_chunks::<8>().0.iter().zip(late.as_chunks::<8>().0);
+        let outputs = front.as_chunks_mut::<8>().0.iter_mut().zip(back.as_chunks_mut::<8>().0);
+        for ((early, late), (front, back)) in inputs.zip(outputs) {
+            macro_rules! merge {
+                ($($at:literal)+) => { $((front[$at], back[$at]) = merge(early[$at], late[$at]);)+ };
+            }
+            merge!(0 1 2 3 4 5 6 7);
         }
         return;
     }
@@ -117,12 +119,11 @@ pub fn merge_fours(buffers: &mut Buffers) {
             ".purgem run",
             // In the last pass the four points are neighbours, and have rotations of their own.
             "4:",
-            "rotations; butterfly 0, 4, a2, a2, a2, 0",
-            "rotations; butterfly 16, 4, a2, a2, a2, 4",
-            ".irp pointer, s8, s9, s10, s11", r"addi \pointer, \pointer, 8", ".endr",
-            "addi a2, a2, 32; bne s8, t6, 4b",
+            ".irp at, 0, 4, 8, 12", r"rotations; butterfly 4*\at, 4, a2, a2, a2, \at", ".endr",
+            ".irp pointer, s8, s9, s10, s11", r"addi \pointer, \pointer, 16", ".endr",
+            "addi a2, a2, 64; bne s8, t6, 4b",
             "5:",
-            unrolled!(2700);
+            unrolled!(3200);
             inout("a2") from => _,
             inout("a6") buffers.rotations.multiples().as_ptr() => _,
             in("a7") size_of::<[Point; 3]>() * interleaved * buffers.spacing,

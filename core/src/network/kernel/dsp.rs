@@ -100,7 +100,12 @@ unsafe fn prepare<const BYTES: bool>(input: &[i16], prepared: &mut [i32]) -> i32
 ///
 /// There must be an input for each column and a sum for each bias.
 #[inline(always)]
-pub unsafe fn accumulate(layer: &Dense, input: &[i16], spare: &mut [i32], sums: &mut [i32]) -> bool {
+pub unsafe fn accumulate(
+    layer: &Dense,
+    input: &[i16],
+    spare: &mut [i32],
+    sums: &mut [i32],
+) -> bool {
     // SAFETY: the conditions are the same.
     unsafe { accumulate_as::<false>(layer, input, spare, sums) }
 }
@@ -113,7 +118,8 @@ pub unsafe fn accumulate_as<const BYTES: bool>(
     spare: &mut [i32],
     sums: &mut [i32],
 ) -> bool {
-    let (layout, tiles) = (if BYTES { Layout::DspBytes } else { Layout::Dsp }, input.len().div_ceil(4));
+    let (layout, tiles) =
+        (if BYTES { Layout::DspBytes } else { Layout::Dsp }, input.len().div_ceil(4));
     let Some(prepared) = spare.get_mut(..2 * tiles).filter(|_| layer.layout() == layout) else {
         return false;
     };

@@ -43,7 +43,8 @@ pub struct Kernels {
 }
 
 impl Kernels {
-    pub const NONE: Self = Self { bytes: None, portable: None, curves: None, operators: None, energy: None };
+    pub const NONE: Self =
+        Self { bytes: None, portable: None, curves: None, operators: None, energy: None };
     pub const ALL: Self = Self {
         bytes: core::cfg_select! {
             kernel = "dsp" => { Some(tuned::accumulate_as::<true>) }

@@ -19,7 +19,12 @@ use crate::network::layout::Layout;
 ///
 /// There must be an input for each column and a sum for each bias.
 #[inline(always)]
-pub unsafe fn accumulate(layer: &Dense, input: &[i16], spare: &mut [i32], sums: &mut [i32]) -> bool {
+pub unsafe fn accumulate(
+    layer: &Dense,
+    input: &[i16],
+    spare: &mut [i32],
+    sums: &mut [i32],
+) -> bool {
     let (bytes, biases) = (layer.layout() == Layout::DspBytes, layer.biases().as_ptr());
     if !(bytes || layer.layout() == Layout::Dsp) || !biases.addr().is_multiple_of(4) {
         return false;

@@ -49,7 +49,12 @@ fn prepare(input: &[i16], prepared: &mut [i32]) -> i32 {
 ///
 /// There must be an input for each column and a sum for each bias.
 #[inline(always)]
-pub unsafe fn accumulate(layer: &Dense, input: &[i16], spare: &mut [i32], sums: &mut [i32]) -> bool {
+pub unsafe fn accumulate(
+    layer: &Dense,
+    input: &[i16],
+    spare: &mut [i32],
+    sums: &mut [i32],
+) -> bool {
     let (weights, biases) = (layer.weights().as_ptr(), layer.biases().as_ptr());
     if layer.layout() != Layout::Thumb1 || !(weights.addr() | biases.addr()).is_multiple_of(4) {
         return false;

@@ -31,7 +31,7 @@ impl<'a> Convolution<'a> {
     pub(super) fn parse(mut body: &'a [u8]) -> Option<(Self, Sizes)> {
         let (window, groups) = (Window::take(&mut body)?, take_u16(&mut body)?);
         let (layer, padding) = Dense::split(body)?;
-        let Window { down, across, channels } = window;
+        let &Window { ref down, ref across, channels } = &window;
         let filters = whole_quotient(layer.rows(), down.phases * across.phases)?;
         let seen = whole_quotient(product([down.taps, across.taps, channels])?, groups)?;
         whole_quotient(channels, groups)?;
@@ -68,32 +68,47 @@ impl<'a> Convolution<'a> {
     #[inline(never)]
     pub(super) fn apply(&self, values: &mut [i16], lead: usize, work: &mut [i32]) -> Option<()> {
         let Self { window: window @ Window { down, across, .. }, filters, .. } = self;
-        let (copied, work) = work.split_at_mut_checked(self.copied_words())?;
-        let (copied, steps, inner) = (halves(copied), across.steps(), window.inner_steps());
+        let (steps, inner) = (across.steps(), window.inner_steps());
         for y in 0..down.steps() {
             let mut x = 0;
             while x < steps {
-                let ((lines, top), (phases, left)) = (down.kept(y), across.kept(x));
-                let mut target = (top * across.outputs + left) * filters;
-                if let Some(source) = window.source([y, x], [0, 0]).filter(|_| inner.contains(&x)) {
-                    self.slide(values, [lead + source, target], inner.end - x, work)?;
+                let source = window.source([y, x], [0, 0]).filter(|_| inner.contains(&x));
+                let (copied, work) = work.split_at_mut_checked(self.copied_words())?;
+                if let Some(source) = source {
+                    self.slide(values, [lead + source, self.target([y, x])], inner.end - x, work)?;
                     x = inner.end;
-                    continue;
+                } else {
+                    self.copy_window([y, x], values.get(lead..)?, halves(copied))?;
+                    self.slide(halves(copied), [0, 0], 1, work)?;
+                    self.keep_phases([y, x], halves(copied), values)?;
+                    x += 1;
                 }
-                self.copy_window([y, x], values.get(lead..)?, copied)?;
-                self.slide(copied, [0, 0], 1, work)?;
-                for line in lines {
-                    let kept = copied.get((line * across.phases + phases.start) * filters..)?;
-                    copy(kept, values.get_mut(target..)?, phases.len() * filters)?;
-                    target += across.outputs * filters;
-                }
-                x += 1;
             }
         }
         if self.layer.activation.is_curve() {
             self.layer
                 .activation
                 .apply_curve(values.get_mut(..down.outputs * across.outputs * filters)?);
+        }
+        Some(())
+    }
+
+    /// Where the first output of a `step` goes.
+    #[inline(never)]
+    fn target(&self, [y, x]: [usize; 2]) -> usize {
+        let Window { down, across, .. } = &self.window;
+        (down.kept(y).1 * across.outputs + across.kept(x).1) * self.filters
+    }
+
+    /// Puts those of a step's `results` that are not cropped in their places among the `values`.
+    #[inline(never)]
+    fn keep_phases(&self, [y, x]: [usize; 2], results: &[i16], values: &mut [i16]) -> Option<()> {
+        let (Window { down, across, .. }, mut target) = (&self.window, self.target([y, x]));
+        let (phases, filters) = (across.kept(x).0, self.filters);
+        for line in down.kept(y).0 {
+            let kept = results.get((line * across.phases + phases.start) * filters..)?;
+            copy(kept, values.get_mut(target..)?, phases.len() * filters)?;
+            target += across.outputs * filters;
         }
         Some(())
     }
@@ -107,13 +122,13 @@ impl<'a> Convolution<'a> {
         steps: usize,
         work: &mut [i32],
     ) -> Option<()> {
-        let (layer, advance) = (self.layer, self.window.across.stride * self.window.channels);
+        let (layer, advance) = (&self.layer, self.window.across.stride * self.window.channels);
         let (sums, spare) = work.split_at_mut_checked(layer.biases().len())?;
         let byte = layer.activation == Activation::Byte;
         for _ in 0..steps {
             let seen = values.get(source..)?;
             if self.groups == 1 {
-                kernel::accumulate(&Kernels::ALL, &layer, seen.get(..layer.columns())?, spare, sums);
+                kernel::accumulate(&Kernels::ALL, layer, seen.get(..layer.columns())?, spare, sums);
             } else {
                 self.accumulate_groups(seen, sums)?;
             }

@@ -173,7 +173,8 @@ fn body(mut bytes: &[u8]) -> Option<(Tag, usize, &[u8], &[u8])> {
 pub fn check(mut bytes: &[u8]) -> Result<ChainSizes, &[u8]> {
     let mut chain = ChainSizes::default();
     while !bytes.is_empty() {
-        let (Operator { sizes, lead_words, .. }, rest) = Operator::split(bytes).ok_or(bytes)?;
+        let split = Operator::split(bytes);
+        let &(Operator { sizes, lead_words, .. }, rest) = split.as_ref().ok_or(bytes)?;
         if chain.layers == 0 {
             chain.inputs = sizes.inputs;
         } else if chain.outputs != sizes.inputs {
@@ -192,7 +193,9 @@ pub fn run(mut bytes: &[u8], input: &[i16], output: &mut [i16], scratch: &mut [i
     // The word of `scratch` where the latest values start.
     let mut latest = None;
     loop {
-        let (operator, rest) = Operator::split(bytes)?;
+        // It is borrowed, since a move would put a second one on the stack.
+        let split = Operator::split(bytes);
+        let &(ref operator, rest) = split.as_ref()?;
         let Sizes { inputs, outputs, work_words } = operator.sizes;
         let back = scratch.len().checked_sub(words::<i16>(inputs))?;
         let source = match latest {

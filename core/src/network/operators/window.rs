@@ -8,7 +8,7 @@ use super::{product, take_u16};
 ///
 /// A step gives `phases` outputs in a row. With more than one, a convolution is a transposed one, or
 /// one that follows an upsampling, and does none of the products with zeros or repeated values.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Axis {
     /// The length of the input.
     pub inputs: usize,
@@ -33,15 +33,15 @@ impl Axis {
     pub const LIMIT: usize = 1 << 15;
 
     /// Reads the fields, of 16 bits each.
-    fn take(bytes: &mut &[u8]) -> Option<Self> {
-        let mut lengths = [0; 6];
-        for length in &mut lengths {
+    #[inline(never)]
+    fn read(&mut self, bytes: &mut &[u8]) -> Option<()> {
+        let Self { inputs, outputs, taps, stride, dilation, phases, crop, start } = self;
+        for length in [inputs, outputs, taps, stride, dilation, &mut *phases] {
             *length = take_u16(bytes).filter(|length| (1..Self::LIMIT).contains(length))?;
         }
-        let [inputs, outputs, taps, stride, dilation, phases] = lengths;
-        let crop = take_u16(bytes).filter(|&crop| crop < phases)?;
-        let start = (take_u16(bytes)? as i16).into();
-        Some(Self { inputs, outputs, taps, stride, dilation, phases, crop, start })
+        *crop = take_u16(bytes).filter(|crop| crop < phases)?;
+        *start = (take_u16(bytes)? as i16).into();
+        Some(())
     }
 
     /// The steps that it takes to give every output.
@@ -72,7 +72,7 @@ impl Axis {
 }
 
 /// A window over lines of places, each of which has `channels` values.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Window {
     /// From line to line.
     pub down: Axis,
@@ -84,13 +84,13 @@ pub struct Window {
 
 impl Window {
     /// Reads the two axes, and 16 bits of channels.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn take(bytes: &mut &[u8]) -> Option<Self> {
-        Some(Self {
-            down: Axis::take(bytes)?,
-            across: Axis::take(bytes)?,
-            channels: take_u16(bytes)?,
-        })
+        let mut window = Self::default();
+        window.down.read(bytes)?;
+        window.across.read(bytes)?;
+        window.channels = take_u16(bytes)?;
+        Some(window)
     }
 
     /// The values in the input, if they are not too many.
@@ -110,7 +110,7 @@ impl Window {
     }
 
     /// The steps along a line that read one slice of the input, and write all their outputs to another.
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn inner_steps(&self) -> Range<usize> {
         let Self { down, across, .. } = self;
         if down.taps * down.phases != 1 || across.dilation != 1 {

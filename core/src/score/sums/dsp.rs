@@ -2,24 +2,39 @@
 
 use core::arch::asm;
 
-use bytemuck::cast;
-
 use super::Screen;
-use crate::multiply::{add_long_dot, add_squares_of_halves};
 use crate::score::Limit;
 
 /// A difference may need 17 bits, so this takes `Σa² + Σb² − 2·Σa·b`.
 #[inline(always)]
 pub fn energy(a: &[i16], b: &[i16]) -> (usize, u64) {
-    let fours = a.as_chunks::<4>().0.iter().zip(b.as_chunks::<4>().0);
-    let (done, mut squares, mut products) = (4 * fours.len(), 0, 0);
-    for (&a, &b) in fours {
-        let ([a, c], [b, d]): ([i32; 2], [i32; 2]) = (cast(a), cast(b));
-        squares = add_squares_of_halves(add_squares_of_halves(squares, a), b);
-        squares = add_squares_of_halves(add_squares_of_halves(squares, c), d);
-        products = add_long_dot(add_long_dot(products, a, b), c, d);
+    let done = a.len().min(b.len()) & !3;
+    let ([mut low, mut high], [mut cross_low, mut cross_high]) = ([0u32; 2], [0u32; 2]);
+    // SAFETY: both slices have `done` values, which the loop reads in fours. LDR takes any address.
+    unsafe {
+        asm!(
+            env!("MISFIT_ALLOW_DSP"),
+            unrolled!(48),
+            "cbz r4, 3f",
+            "2:",
+            "ldr r1, [{a}, #4]; ldr r3, [{b}, #4]; ldr r0, [{a}], #8; ldr r2, [{b}], #8",
+            ".irp x, r0, r1, r2, r3", r"smlald {low}, {high}, \x, \x", ".endr",
+            "smlald {cross_low}, {cross_high}, r0, r2; smlald {cross_low}, {cross_high}, r1, r3",
+            "subs r4, #4; bne 2b",
+            "3:",
+            a = inout(reg) a.as_ptr() => _,
+            b = inout(reg) b.as_ptr() => _,
+            low = inout(reg) low,
+            high = inout(reg) high,
+            cross_low = inout(reg) cross_low,
+            cross_high = inout(reg) cross_high,
+            inout("r4") done => _,
+            out("r0") _, out("r1") _, out("r2") _, out("r3") _,
+            options(nostack, readonly),
+        );
     }
-    (done, (squares - 2 * products) as u64)
+    let whole = |low: u32, high: u32| u64::from(high) << 32 | u64::from(low);
+    (done, whole(low, high).wrapping_sub(whole(cross_low, cross_high) << 1))
 }
 
 #[inline(always)]
@@ -173,9 +188,10 @@ pub unsafe fn skip_far(
             "push {{r0-r3, r6, r7}}",
             "2:",
             // The shift in r8, and in r9 the weight times 2¹², so that a product's top word is to the
-            // scale of the bound.
+            // scale of the bound. r2 gets the radius.
             "ldrb r8, [lr]; ldrb r0, [lr, #1]; ldrb r2, [lr, #2]; ldr r4, [sp]; ldr r5, [sp, #4]",
-            ".irp x, r0, r2", r"lsrs r1, \x, #4; and \x, #15; adds \x, #16; lsls \x, r1", ".endr",
+            "movs r3, #1",
+            ".irp x, r0, r2", r"lsrs r1, \x, #4; bfi \x, r3, #4, #4; lsls \x, r1", ".endr",
             "and r8, #7; lsl r9, r0, #12; lsrs r2, #4; mla r5, r2, r2, r5",
             "add r12, lr, #3; movs r6, #0; movs r7, #0",
             // As in `Offsets`: r5 gets the offsets' squares, r6 the dot product and r7 the norm.
@@ -186,10 +202,8 @@ pub unsafe fn skip_far(
             "sxtb16 r3, r0, ror #8; smlad r6, r3, r2, r6; smlad r7, r3, r3, r7; smlad r5, r2, r2, r5",
             ".endr",
             "lsl r0, r7, r8; sub r0, r0, r6, lsl #1; lsl r0, r8; add r0, r5",
-            "umull r1, r0, r0, r9; cmp r0, r11; bhi 4f",
-            "cmp r4, r10; bne 3b",
-            "b 5f",
-            "4:",
+            "umull r1, r0, r0, r9; cmp r0, r11; it ls; cmpls r4, r10; blo 3b",
+            "cmp r0, r11; bls 5f",
             "ldrd r0, r1, [sp, #8]; add lr, r0; cmp lr, r1; bls 2b",
             "5:",
             "add sp, #16; pop {{r6, r7}}",

@@ -67,3 +67,10 @@ fn a_commit_that_is_repeated_while_it_is_checked_is_refused_once() {
     rig.outside().window_us = Some(1);
     assert_eq!(rig.push(&file, None), Ok(()));
 }
+
+#[test]
+fn a_model_that_would_never_give_a_verdict_is_refused() {
+    let marked = include_bytes!("../../../../tests/fixtures/models/unreleased/told.misfit");
+    let mut rig = Rig::boot(flash_with_model(), &healthy());
+    assert_eq!(rig.push(marked, None), Err(Refusal::Incompatible));
+}

@@ -1,7 +1,6 @@
 //! Models that a board would take, and then judge wrongly with or not at all.
 
 use anyhow::{Result, bail, ensure};
-use misfit_core::internals::features::EventRule;
 use misfit_core::link::Offer;
 
 use crate::commands::warn;
@@ -11,9 +10,8 @@ use crate::words;
 
 /// Fails if the model waits for firmware to mark each event, which the ready-made one never does.
 pub fn require_trigger(file: &ModelFile) -> Result<()> {
-    let rule = file.contents().recipe.event().map(|event| event.rule());
     ensure!(
-        rule.is_none_or(|rule| rule.trigger != EventRule::ALWAYS),
+        !file.model().needs_marked_events(),
         "the model was trained on one event a file, so a board cannot tell when one begins; record \
          the events with the pauses between them, and train again"
     );

@@ -4,8 +4,8 @@
 use bytemuck::cast_slice;
 use misfit_core::Status;
 use misfit_core::internals::{
-    Arena, Centres, Channel, Coded, Limit, Minifloat, Record, Records, Sampling, Scale, Scoring, States,
-    Window, energy, furthest, largest, scale_round_centres,
+    Arena, Centres, Channel, Coded, Limit, Minifloat, Record, Records, Sampling, Scale, Scoring,
+    States, Window, energy, furthest, largest, scale_round_centres,
 };
 
 const MOST: usize = 64;
@@ -132,10 +132,12 @@ fn limits(random: &mut Random, len: usize, bits: usize, offset: usize) {
     let scoring = of_states(&term[4..]);
     let (features, spare, unusual) = (&features[..len], &mut [0], &mut [u32::MAX; 2]);
     let unusual = &mut unusual[..len.div_ceil(32)];
-    let found = scoring.measure(&mut Coded::new(features, &[0], spare, unusual), &[]).matched.unwrap();
+    let found =
+        scoring.measure(&mut Coded::new(features, &[0], spare, unusual), &[]).matched.unwrap();
     assert_eq!(Some(found.deviation), sizes.clone().max());
     let marks = (0..32 * unusual.len()).map(|at| unusual[at / 32] >> (at % 32) & 1 == 1);
-    let expected = sizes.clone().map(|size| size >= Limit::UNUSUAL).chain(core::iter::repeat(false));
+    let expected =
+        sizes.clone().map(|size| size >= Limit::UNUSUAL).chain(core::iter::repeat(false));
     assert!(marks.zip(expected).all(|(mark, expected)| mark == expected));
     if found.deviation > Limit::REACHED {
         assert_eq!(found.state.cause(features, unusual), largest(&mut sizes));
