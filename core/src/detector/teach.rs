@@ -310,6 +310,6 @@ mod tests {
     fn only_what_a_lesson_has_seen_can_take_the_threshold_beyond_the_highest() {
         assert_eq!(threshold([0.5; 10]), 1.0);
         assert_eq!(threshold([0.6, 1.7, 2.5, 2.6, 0.7, 1.0, 0.8, 1.4, 0.8, 0.5]), 3.0);
-        assert!(threshold([0.6, 1.7, 3.5, 3.6, 0.7, 1.0, 0.8, 1.4, 0.8, 0.5]) > 3.0);
+        assert!(threshold([1.6, 2.7, 3.5, 3.6, 1.7, 2.0, 1.8, 2.4, 1.8, 1.5]) > 3.0);
     }
 }

@@ -60,8 +60,8 @@ impl<B: Board, P: Read + ReadReady + Write, S: Sensor> Device<B, P, S> {
         memory: &mut [u8],
     ) -> Checked<'f> {
         let model = parse(place, file)?;
-        // Nothing here marks an event, so such a model would watch in silence for ever.
-        if model.needs_marked_events() {
+        // Only a host marks events, so on a sensor such a model would watch in silence for ever.
+        if model.needs_marked_events() && self.sampler.is_some() {
             return Err(Refusal::Incompatible);
         }
         if model.ram_bytes() > memory.len() {
