@@ -82,6 +82,12 @@ instruction! {
 }
 
 instruction! {
+    /// `sum` + `a` × `b` / 2³², rounded to nearest
+    add_top_word(sum, a, b) = "smmlar {}, {a}, {b}, {sum}"
+        or sum.wrapping_add(((i64::from(a) * i64::from(b) + (1 << 31)) >> 32) as i32)
+}
+
+instruction! {
     /// `sum` + the product of the low halves + the product of the high halves
     add_dot(sum, a, b) = "smlad {}, {a}, {b}, {sum}" or sum + low(a) * low(b) + high(a) * high(b)
 }

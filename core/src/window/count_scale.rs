@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::channel::Channel;
-use crate::multiply::times_low;
+use crate::multiply::{add_top_word, times_low};
 
 /// A sensor's integer: `i16` or `i32`. The tuned loops load these two by their size.
 pub trait Count: Copy + Into<i32> {}
@@ -56,10 +56,19 @@ impl CountScale {
         (0..=14).contains(&self.doublings)
     }
 
-    /// [`Self::sample`] for a usual scale, in the 32-bit products that are all that a Cortex-M0 has.
+    /// [`Self::sample`] for a usual scale, and a count of 16 bits.
     #[inline(always)]
-    pub fn usual_sample(&self, count: i16) -> i32 {
-        let half_steps = times_low(self.multiplier, count.into()) >> ((14 - self.doublings) & 31);
+    pub fn usual_sample(&self, count: i32) -> i32 {
+        if cfg!(not(any(kernel = "thumb1", test))) {
+            // The product's top word has one fraction bit fewer than the multiplier.
+            return add_top_word(
+                self.zero,
+                (count << 1).wrapping_shl(self.doublings as u32),
+                self.multiplier,
+            );
+        }
+        // A Cortex-M0 has only 32-bit products. Tests take this path too.
+        let half_steps = times_low(self.multiplier, count) >> ((14 - self.doublings) & 31);
         ((half_steps + 1) >> 1).wrapping_add(self.zero)
     }
 }
@@ -84,7 +93,9 @@ mod tests {
             let expected = ((steps + 0.5).floor() - f64::from(offset)) as i32;
             let scale = CountScale::new(channel, size).unwrap();
             let found = match i16::try_from(count) {
-                Ok(count) if scale.is_usual() && random.random() => scale.usual_sample(count),
+                Ok(count) if scale.is_usual() && random.random() => {
+                    scale.usual_sample(count.into())
+                }
                 _ => scale.sample(count),
             };
             assert_eq!(found.clamp(-1 << 16, 1 << 16), expected.clamp(-1 << 16, 1 << 16));

@@ -74,7 +74,7 @@ impl Window<'_> {
         // Every bit that a count or a sample has had, once it is counted from the least that fits.
         let (mut at, mut seen) = (usize::from(self.filled), 0);
         for (state, &count) in self.states.iter().zip(counts) {
-            let sample = state.scale.usual_sample(count as i16);
+            let sample = state.scale.usual_sample(count);
             seen |= count.wrapping_add(0x8000) | sample.wrapping_add(0x8000);
             *self.samples.get_mut(at)? = sample as i16;
             at += usize::from(self.length);

@@ -215,8 +215,13 @@ impl<'a> Window<'a> {
         if !reaches(self.count_repeats(), least.get()) || fault.is_some() {
             return fault;
         }
-        let mut channels = self.states.iter().zip(self.sampling.channels.iter());
-        let frozen = channels.position(|(state, it)| reaches(state.repeats, it.frozen_log2))?;
+        let is_frozen = |(index, state): (usize, &ChannelState)| {
+            self.sampling
+                .channels
+                .get(index)
+                .is_some_and(|it| reaches(state.repeats, it.frozen_log2))
+        };
+        let frozen = self.states.iter().enumerate().position(is_frozen)?;
         Some(Fault { status: Status::Frozen, channel: frozen as u16, is_overload: false })
     }
 
