@@ -3,12 +3,12 @@
 //! # Inside
 //!
 //! ```text
-//! readings → window → features → scale → network → score → Match → rise → watch → verdict
-//!            └── front_end ──┘   └─────────── search ──────────┘
+//! readings → window → features → scale → network → score → search → rise → watch → verdict
+//!            └── front_end ──┘           └─ back_end ──┘
 //! ```
 //!
 //! Each stage is a module of that name, which uses only the stages before it. The trainer runs
-//! `front_end`, `scale` and `back_end`, which is the network with the score. `format` reads the stages'
+//! `front_end`, `scale` and `back_end` by themselves. `format` reads the stages'
 //! parameters, `model` holds them, in flash, and `detector` holds their state, in memory that the
 //! caller lends. `learn` finds states in the stream. `plan` resolves a model before the firmware is linked.
 //! In a model that has one, `context` comes before `scale`.

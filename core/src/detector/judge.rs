@@ -40,7 +40,7 @@ impl Detector<'_> {
         self.judge_measured(fault);
     }
 
-    /// That on what was judged last.
+    /// The verdict on the window or gap that was judged last.
     #[doc(hidden)]
     #[inline(never)]
     pub fn verdict(&self) -> Verdict {
@@ -95,12 +95,8 @@ impl Detector<'_> {
 
     #[inline(never)]
     fn take_features(&mut self, first: usize, count: usize, observes_all: bool) {
-        self.search.take_features(
-            (first, count),
-            self.baseline.centres(),
-            self.measured,
-            observes_all,
-        );
+        let centres = self.baseline.centres();
+        self.search.take_features((first, count), centres, self.measured, observes_all);
     }
 
     /// Sets the score, which is anomalous if the window `has_fault`. Gives the model's own.
@@ -145,12 +141,8 @@ impl Detector<'_> {
         for bound in self.model.contents.bounds.iter() {
             let index = usize::from(bound.feature);
             let searched = || {
-                Some(
-                    self.baseline
-                        .centres()
-                        .get(index)?
-                        .saturating_add(self.search.distance(index)?),
-                )
+                let centre = self.baseline.centres().get(index)?;
+                Some(centre.saturating_add(self.search.distance(index)?))
             };
             if let Some(value) = measured.get(index).copied().or_else(searched) {
                 worst.add_bound(bound.feature, bound.level(value));
@@ -188,11 +180,8 @@ impl Detector<'_> {
         };
         if (shows_fault && !stands) || (may_blame && !self.watch.is_alarm(&model.contents.rules()))
         {
-            self.blame.set(
-                &self.search.matched(self.baseline.added()),
-                cause,
-                evidence.worst.risen(),
-            );
+            let found = &self.search.matched(self.baseline.added());
+            self.blame.set(found, cause, evidence.worst.risen());
         }
     }
 
@@ -203,13 +192,11 @@ impl Detector<'_> {
         if self.stands(evidence) {
             return self.watch.push_standstill(rules, !self.blame.names_a_feature(self.model));
         }
+        // A standstill has no share in the trend, but this one has something grossly wrong.
+        let trend_share = if found.standstill { 1 << 16 } else { found.trend_share };
         let window = Window {
             score: self.score,
-            own_score: evidence.own_score.times(if found.standstill {
-                1 << 16
-            } else {
-                found.trend_share
-            }),
+            own_score: evidence.own_score.times(trend_share),
             gain: self.threshold_gain,
             finding: evidence.worst.finding(),
             is_quieter: self.score > Score::THRESHOLD && self.blame.is_quieter,
