@@ -26,9 +26,15 @@
 
 /**
  * The stack that any call but `misfit_app_poll` needs, on top of its caller's. It is measured on
- * each prebuilt library, and has room to spare. Nothing recurses, so it does not grow with the model.
+ * each prebuilt library. Nothing recurses, so it does not grow with the model.
  */
-#define MISFIT_STACK_BYTES 1024
+#define MISFIT_STACK_BYTES 768
+
+/**
+ * The same for an imported network that is more than dense layers. An exported model's
+ * `NAME_STACK_BYTES` is the one that it needs.
+ */
+#define MISFIT_CONVOLUTION_STACK_BYTES 1280
 
 /**
  * The length of the `uint64_t` array that `misfit_load` needs for a model, given the model's
@@ -46,7 +52,7 @@
     ((MISFIT_APP_STATE_POINTERS * sizeof(void *) + 4 * ((queue_counts) + 1) + 2 * (ram_bytes) + 7) / 8)
 
 // The library's own share of a detector's memory, in pointers. Use `MISFIT_MEMORY_WORDS`.
-#define MISFIT_STATE_POINTERS 272
+#define MISFIT_STATE_POINTERS 288
 
 // The size of what `misfit_save_history` writes.
 #define MISFIT_HISTORY_BYTES 20
