@@ -79,11 +79,13 @@ pub fn accumulate(
 ) {
     #[cfg(tuned)]
     if (input.len(), sums.len()) == (layer.columns(), layer.biases().len()) {
+        // Ruling out the call lets the other kernels keep the layer in registers.
+        let bytes = kernels.bytes.filter(|_| cfg!(kernel = "dsp"));
         #[allow(unsafe_code)]
         // SAFETY: the lengths were just compared.
         if unsafe {
             tuned::accumulate(layer, input, spare, sums)
-                || kernels.bytes.is_some_and(|bytes| bytes(layer, input, spare, sums))
+                || bytes.is_some_and(|bytes| bytes(layer, input, spare, sums))
         } {
             return;
         }
